@@ -1,0 +1,1 @@
+//! Runs analyzers in layers, within budgets.

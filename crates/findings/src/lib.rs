@@ -1,0 +1,1 @@
+//! The weakness catalog, findings, merging and ranking.

@@ -1,0 +1,3 @@
+//! A local security auditor for Solidity.
+
+fn main() {}

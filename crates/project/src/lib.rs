@@ -1,0 +1,1 @@
+//! Finds Solidity files, reads project layouts and resolves imports.

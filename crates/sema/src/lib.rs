@@ -1,0 +1,1 @@
+//! Names, types, IR and the facts that rules share.

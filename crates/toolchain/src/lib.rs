@@ -1,0 +1,1 @@
+//! Compilers, the tool store and confined processes.
