@@ -1,0 +1,139 @@
+//! One bug, as a report states it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Severity, Step, Weakness};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// `MIESC-` and a fingerprint that survives reformatting, moved lines and edits elsewhere.
+    pub id: String,
+    /// The catalog id.
+    #[serde(rename = "type")]
+    pub weakness: String,
+    pub severity: Severity,
+    #[schemars(range(min = 0, max = 1))]
+    pub confidence: f64,
+    /// The offending operation or, if that lies out of scope, the last place in scope on the way to it.
+    pub location: Location,
+    /// The other places that tell the story, the most telling first.
+    pub related: Vec<Related>,
+    pub message: String,
+    pub description: String,
+    pub recommendation: String,
+    pub references: Vec<String>,
+    pub classifications: Classifications,
+    /// Analyzer names.
+    pub detected_by: Vec<String>,
+    /// What each analyzer said, so that merging loses nothing.
+    pub reports: Vec<AnalyzerReport>,
+    pub evidence: Evidence,
+    pub metadata: Metadata,
+}
+
+/// Lines and columns start at 1, and columns count Unicode code points.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    /// Exclusive.
+    pub end_column: u32,
+    pub contract: Option<String>,
+    pub function: Option<String>,
+    /// The source lines from `line` to `end_line`, cut short if there are many or they are very long.
+    pub code_snippet: String,
+    /// The column at which `code_snippet` starts: 1, unless the line is very long.
+    pub snippet_column: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Related {
+    #[serde(flatten)]
+    pub location: Location,
+    pub note: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Classifications {
+    pub swc_id: Option<String>,
+    pub cwe_id: Option<String>,
+    pub dasp_id: Option<String>,
+    /// The category in the newest edition that has one, as in `SC08:2026-Reentrancy`.
+    pub owasp: Option<String>,
+    /// The category in each edition that has one, the oldest first.
+    pub owasp_editions: Vec<String>,
+}
+
+impl From<&Weakness> for Classifications {
+    fn from(weakness: &Weakness) -> Self {
+        let owasp_editions = weakness.owasp_ids();
+        Self {
+            swc_id: weakness.swc_id(),
+            cwe_id: weakness.cwe_id(),
+            dasp_id: weakness.dasp_id(),
+            owasp: owasp_editions.last().cloned(),
+            owasp_editions,
+        }
+    }
+}
+
+/// One analyzer's claim, in its own words.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct AnalyzerReport {
+    pub analyzer: String,
+    pub check: String,
+    /// The catalog id that the check maps to.
+    #[serde(rename = "type")]
+    pub weakness: String,
+    /// On the analyzer's own scale.
+    pub severity: String,
+    pub confidence: f64,
+    pub message: String,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Evidence {
+    pub level: EvidenceLevel,
+    /// The replayed transactions of a proven finding.
+    pub trace: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceLevel {
+    /// By a language model alone.
+    Suggested,
+    /// By one technique.
+    Flagged,
+    /// By two techniques.
+    Corroborated,
+    /// Replayed.
+    Proven,
+}
+
+impl EvidenceLevel {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Suggested => "suggested",
+            Self::Flagged => "flagged",
+            Self::Corroborated => "corroborated",
+            Self::Proven => "proven",
+        }
+    }
+}
+
+/// The only part of a finding that differs between two runs on the same input.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Metadata {
+    /// RFC 3339, in UTC.
+    pub first_detected: String,
+    /// The time that the analyzers in `detected_by` took, together.
+    pub analysis_duration_ms: u64,
+    pub miesc_version: String,
+}

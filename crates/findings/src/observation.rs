@@ -1,0 +1,104 @@
+//! What an analyzer hands over, before merging.
+
+use miesc_syntax::Loc;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Severity;
+
+/// One analyzer's claim about one place.
+///
+/// Two observations from one analyzer at different places are two bugs. The same check at the same place, as when
+/// several contracts inherit the code, is one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Observation {
+    /// A catalog id.
+    pub weakness: &'static str,
+    /// The analyzer's own name for the check.
+    pub check: String,
+    /// Our own judgement of this instance, which replaces the catalog's default. An adapter sets it only to rank a
+    /// vague check below the default: an external tool can never raise a severity.
+    pub severity: Option<Severity>,
+    /// The severity that an external tool gave, in its own words. It is recorded and decides nothing.
+    pub tool_severity: Option<String>,
+    /// The chance that the claim is true, from 0 to 1.
+    pub confidence: f32,
+    /// The offending operation.
+    pub loc: Loc,
+    /// The other places that tell the story, the most telling first, each with a note.
+    pub related: Vec<(Loc, String)>,
+    pub message: String,
+    /// Names of the state variables that the claim is about. They help to match reports from different analyzers.
+    pub state_variables: Vec<String>,
+    pub proof: Option<Proof>,
+}
+
+impl Observation {
+    const DEFAULT_CONFIDENCE: f32 = 0.7;
+
+    pub fn new(weakness: &'static str, check: impl Into<String>, loc: Loc, message: impl Into<String>) -> Self {
+        Self {
+            weakness,
+            check: check.into(),
+            severity: None,
+            tool_severity: None,
+            confidence: Self::DEFAULT_CONFIDENCE,
+            loc,
+            related: Vec::new(),
+            message: message.into(),
+            state_variables: Vec::new(),
+            proof: None,
+        }
+    }
+
+    #[must_use]
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity: Some(severity), ..self }
+    }
+
+    #[must_use]
+    pub fn with_confidence(self, confidence: f32) -> Self {
+        Self { confidence, ..self }
+    }
+
+    #[must_use]
+    pub fn with_related(mut self, loc: Loc, note: impl Into<String>) -> Self {
+        self.related.push((loc, note.into()));
+        self
+    }
+}
+
+/// A call sequence that was replayed and did the harm again.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Proof {
+    pub trace: Vec<Step>,
+    /// Whether the harm is a loss of funds or control, which makes the finding Critical.
+    pub critical: bool,
+}
+
+/// One transaction of a trace.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Step {
+    pub description: String,
+}
+
+/// A check of a built-in analyzer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Check {
+    pub name: &'static str,
+    /// A catalog id.
+    pub weakness: &'static str,
+    /// Markdown: what the check reports and what it lets pass. Its first sentence stands alone in lists.
+    pub explanation: &'static str,
+}
+
+/// How an analyzer reaches its claims. Analyzers that share a technique tend to share mistakes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Technique {
+    Static,
+    Fuzzing,
+    Symbolic,
+    Formal,
+    Model,
+}
