@@ -70,6 +70,12 @@ impl VersionRange {
         self.intervals.first().map(|&Interval { from: [major, minor, patch], .. }| Version::new(major, minor, patch))
     }
 
+    /// The lowest version that is newer than all admitted ones.
+    pub fn ceiling(&self) -> Option<Version> {
+        let [major, minor, patch] = self.intervals.last().map(|last| last.below).filter(|&below| below != UNBOUNDED)?;
+        Some(Version::new(major, minor, patch))
+    }
+
     /// Whether some version older than `version` is admitted.
     pub fn allows_below(&self, version: &Version) -> bool {
         self.intervals.first().is_some_and(|interval| interval.from < release(version))
