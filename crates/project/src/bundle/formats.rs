@@ -1,0 +1,127 @@
+//! The JSON documents that hold a contract's sources.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::CompilerSettings;
+use crate::config::solc_settings;
+use crate::remapping::Remapping;
+
+#[derive(Default)]
+pub(super) struct Contents {
+    /// `None` for a source that is given only by its address.
+    pub sources: BTreeMap<String, Option<String>>,
+    pub remappings: Vec<Remapping>,
+    pub compiler: CompilerSettings,
+}
+
+#[derive(Deserialize)]
+struct Source {
+    content: Option<String>,
+}
+
+/// The fields of every format. Typed, so that a build's large output is skipped and not stored.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Document {
+    language: Option<String>,
+    sources: Option<BTreeMap<String, Source>>,
+    settings: Value,
+    /// Standard JSON inside build-info.
+    input: Option<Box<Document>>,
+    solc_version: Option<String>,
+    /// Standard JSON inside a Sourcify response, and how it was compiled.
+    std_json_input: Option<Box<Document>>,
+    compilation: Value,
+    /// In an Etherscan response: a list of records, or an error message.
+    result: Value,
+    #[serde(rename = "SourceCode")]
+    source_code: Option<String>,
+}
+
+pub(crate) fn looks_like_json(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '['])
+}
+
+pub(super) fn read(text: &str) -> Result<Contents, String> {
+    let text = text.trim();
+    if text.starts_with('[') {
+        return etherscan(&parse::<Value>(text)?[0]);
+    }
+    // Etherscan wraps standard JSON in a second pair of braces.
+    let unwrapped = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+    let text = unwrapped.filter(|inner| inner.trim_start().starts_with('{')).unwrap_or(text);
+
+    let mut document: Document = parse(text)?;
+    let version =
+        document.solc_version.as_deref().or(document.compilation["compilerVersion"].as_str()).map(String::from);
+    if let Some(input) = document.input.take().or(document.std_json_input.take()) {
+        standard_json(*input, version.as_deref())
+    } else if document.sources.is_some() {
+        standard_json(document, version.as_deref())
+    } else if let Some(message) = document.result.as_str() {
+        Err(format!("it is an error from Etherscan: {message}"))
+    } else if document.result.is_array() {
+        etherscan(&document.result[0])
+    } else if document.source_code.is_some() {
+        etherscan(&parse(text)?)
+    } else {
+        let sources = parse(text).map_err(|_| "it has no `sources` and no `SourceCode`")?;
+        standard_json(Document { sources, ..document }, None)
+    }
+}
+
+fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, String> {
+    serde_json::from_str(text).map_err(|error| error.to_string())
+}
+
+fn standard_json(document: Document, version: Option<&str>) -> Result<Contents, String> {
+    let language = document.language.as_deref().or(document.compilation["language"].as_str());
+    if let Some(other) = language.filter(|language| !language.eq_ignore_ascii_case("solidity")) {
+        return Err(format!("its language is {other}"));
+    }
+    let sources: BTreeMap<_, _> =
+        document.sources.into_iter().flatten().map(|(name, source)| (name, source.content)).collect();
+    if sources.values().all(Option::is_none) {
+        return Err("it holds no source text".into());
+    }
+    let settings = document.compilation.get("compilerSettings").unwrap_or(&document.settings);
+    let remappings = settings["remappings"].as_array().into_iter().flatten();
+    Ok(Contents {
+        sources,
+        remappings: remappings.filter_map(|text| Remapping::parse(text.as_str()?)).collect(),
+        compiler: solc_settings(version, settings),
+    })
+}
+
+fn etherscan(record: &Value) -> Result<Contents, String> {
+    let field = |name: &str| record[name].as_str().filter(|text| !text.is_empty());
+    let code = field("SourceCode").ok_or("it has no `SourceCode`, as when a contract is not verified")?;
+    if field("CompilerVersion").is_some_and(|version| version.starts_with("vyper")) {
+        return Err("its language is Vyper".into());
+    }
+    let mut contents = if looks_like_json(code) {
+        read(code)?
+    } else {
+        let name = format!("{}.sol", field("ContractName").unwrap_or("Contract"));
+        Contents { sources: [(name, Some(code.into()))].into(), ..Contents::default() }
+    };
+    let settings = json!({
+        "optimizer": {
+            "enabled": field("OptimizationUsed").map(|used| used == "1"),
+            "runs": field("Runs").and_then(|runs| runs.parse::<u64>().ok()),
+        },
+        "evmVersion": field("EVMVersion"),
+    });
+    let (outer, inner) = (solc_settings(field("CompilerVersion"), &settings), contents.compiler);
+    contents.compiler = CompilerSettings {
+        version: outer.version,
+        optimizer: inner.optimizer.or(outer.optimizer),
+        optimizer_runs: inner.optimizer_runs.or(outer.optimizer_runs),
+        via_ir: inner.via_ir,
+        evm_version: inner.evm_version.or(outer.evm_version),
+    };
+    Ok(contents)
+}

@@ -1,0 +1,163 @@
+//! The two ways to get a [`Project`].
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use miesc_syntax::SourceText;
+
+use crate::bundle::{self, Bundle};
+use crate::discover::Discovery;
+use crate::disk::Disk;
+use crate::graph::Graph;
+use crate::layout::{Layout, Layouts};
+use crate::link::link;
+use crate::memory::Memory;
+use crate::remapping::Remapping;
+use crate::resolve::Resolver;
+use crate::scope::Scope;
+use crate::{
+    Exclusion, ExclusionSource, LoadOptions, Problem, ProblemKind, Project, ProjectKind, Subproject, UsageError, paths,
+    read,
+};
+
+impl Project {
+    /// Loads sources from memory. All are in scope but those under `node_modules/` or `lib/`.
+    pub fn from_sources(sources: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        let sources = sources.into_iter().map(|(path, text)| (path.into(), Some(text.into()))).collect();
+        let memory = Memory::new(sources, Subproject { path: ".".into(), kind: ProjectKind::Plain });
+        let is_dependency = |path: &str| path.starts_with("lib/") || path.split('/').any(|part| part == "node_modules");
+        let roots = memory.units.iter().map(|unit| !is_dependency(&unit.path)).enumerate().collect();
+        let (mut graph, mut project) = (Graph::default(), Self::default());
+        graph.add(&memory, roots);
+        link(graph, &mut project);
+        project
+    }
+
+    /// Loads from disk. Bad input is never an error: it goes into [`Project::problems`], and the rest is loaded.
+    pub fn load(options: &LoadOptions) -> Result<Self, UsageError> {
+        let working_dir = options.working_dir.as_deref().unwrap_or(Path::new("."));
+        let working_dir = &working_dir.canonicalize().map_err(UsageError::WorkingDir)?;
+        let parse_remap =
+            |text: &String| Remapping::parse_folder(text).ok_or_else(|| UsageError::Remapping(text.clone()));
+        let remappings = options.remaps.iter().map(parse_remap).collect::<Result<Vec<_>, _>>()?;
+        let mut scope = Scope::new(options, working_dir)?;
+        let layouts = Layouts::default();
+        let (mut graph, mut project) = (Graph::default(), Self::default());
+
+        let targets = targets(&options.paths, working_dir, &layouts, &mut project.problems);
+        project.base = base(&targets, working_dir);
+        let mut on_disk = Vec::new();
+        for target in &targets {
+            let path = paths::relative(&target.real, &project.base);
+            match target.bundle_text() {
+                None => on_disk.push(target),
+                Some(Err(problem)) => project.problems.push(Problem::new(path, problem)),
+                Some(Ok(text)) => {
+                    let bundle = Bundle { path, text: text.as_str(), is_alone: targets.len() == 1 };
+                    bundle.load(&mut scope, &remappings, &mut graph, &mut project);
+                }
+            }
+        }
+
+        let mut discovery = Discovery {
+            layouts: &layouts,
+            scope: &mut scope,
+            working_dir,
+            project: &mut project,
+            found: BTreeMap::new(),
+        };
+        for Target { reached, real, layout } in on_disk {
+            match real.is_dir() {
+                true => discovery.add_folder(real.clone(), layout.clone()),
+                false => discovery.add_file(reached.clone(), real.clone(), layout.clone()),
+            }
+        }
+        let found = discovery.found;
+        project.report_configurations(found.values().map(|file| &*file.layout));
+        let resolver = Resolver::new(&layouts, &remappings, working_dir, found.values());
+        graph.add(&Disk { base: &project.base, resolver }, found.into_values().map(|file| (file, true)).collect());
+
+        project.settle_scope(&targets, &scope, working_dir, graph.nodes.is_empty());
+        link(graph, &mut project);
+        Ok(project)
+    }
+
+    fn report_configurations<'a>(&mut self, layouts: impl Iterator<Item = &'a Layout>) {
+        let distinct: BTreeMap<_, _> = layouts.map(|layout| (layout.root.as_os_str(), layout)).collect();
+        for (path, kind) in distinct.values().flat_map(|layout| &layout.problems) {
+            self.problems.push(Problem::new(paths::relative(path, &self.base), kind.clone()));
+        }
+    }
+
+    fn settle_scope(&mut self, targets: &[Target], scope: &Scope, working_dir: &Path, is_empty: bool) {
+        let named: Vec<String> = targets.iter().map(|target| paths::relative(&target.real, &self.base)).collect();
+        // What one named path's layout leaves out, another may name.
+        let is_by_layout = |exclusion: &Exclusion| matches!(exclusion.source, ExclusionSource::Layout { .. });
+        self.exclusions.retain(|exclusion| !is_by_layout(exclusion) || !named.contains(&exclusion.path));
+        self.exclusions.sort();
+        self.exclusions.dedup();
+
+        let roots = targets.iter().flat_map(|target| [target.real.as_path(), &target.layout.root]);
+        for (scope_file, entry) in scope.unmatched(&roots.chain([working_dir]).collect::<Vec<_>>()) {
+            self.problems.push(Problem::new(scope_file, ProblemKind::UnmatchedScopeEntry(entry)));
+        }
+        if is_empty && !self.exclusions.is_empty() {
+            self.problems.push(Problem::new(named.join(", "), ProblemKind::NothingInScope));
+        }
+    }
+}
+
+/// A path that the user names.
+struct Target {
+    /// With every link resolved but the last.
+    reached: PathBuf,
+    real: PathBuf,
+    layout: Arc<Layout>,
+}
+
+impl Target {
+    /// The text, if this is a bundle. Etherscan's JSON is often saved as `.sol`, and no Solidity starts as JSON does.
+    fn bundle_text(&self) -> Option<Result<SourceText, ProblemKind>> {
+        if self.real.is_dir() {
+            None
+        } else if self.real.extension().is_some_and(|extension| extension == "json") {
+            Some(read::text(&self.real, read::MAX_BUNDLE_BYTES))
+        } else {
+            read::text(&self.real, read::MAX_FILE_BYTES)
+                .ok()
+                .filter(|text| bundle::looks_like_json(text.as_str()))
+                .map(Ok)
+        }
+    }
+}
+
+fn targets(named: &[PathBuf], working_dir: &Path, layouts: &Layouts, problems: &mut Vec<Problem>) -> Vec<Target> {
+    let mut targets = BTreeMap::new();
+    let here = [PathBuf::from(".")];
+    for path in if named.is_empty() { &here } else { named } {
+        let absolute = working_dir.join(path);
+        let real = match absolute.canonicalize() {
+            Ok(real) => real,
+            Err(error) => {
+                let kind = if error.kind() == ErrorKind::NotFound { ProblemKind::MissingPath } else { error.into() };
+                problems.push(Problem::new(path.to_string_lossy().into(), kind));
+                continue;
+            }
+        };
+        let beside_link = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
+        let reached = if real.is_dir() { real.clone() } else { beside_link().unwrap_or_else(|| real.clone()) };
+        let layout = layouts.owner(reached.parent().filter(|_| !real.is_dir()).unwrap_or(&reached));
+        targets.insert(real.clone(), Target { reached, real, layout });
+    }
+    targets.into_values().collect()
+}
+
+fn base(targets: &[Target], working_dir: &Path) -> PathBuf {
+    if targets.iter().all(|target| target.reached.starts_with(working_dir)) {
+        return working_dir.into();
+    }
+    let roots = targets.iter().map(|target| target.layout.root.as_path());
+    roots.reduce(|a, b| paths::common_ancestor(a, b).unwrap_or(a)).unwrap_or(working_dir).into()
+}
