@@ -53,6 +53,9 @@ pub struct Weakness {
     pub severity: Severity,
     /// Weaknesses that analyzers may give as different names for one bug share a family.
     family: Option<String>,
+    /// Whether it holds unrelated checks, so that two reports of it say nothing about being one bug.
+    #[serde(default)]
+    pub(crate) catch_all: bool,
     pub description: String,
     pub recommendation: String,
     swc: Option<u16>,
@@ -65,7 +68,7 @@ pub struct Weakness {
 }
 
 impl Weakness {
-    pub fn family(&self) -> &str {
+    pub(crate) fn family(&self) -> &str {
         self.family.as_deref().unwrap_or(&self.id)
     }
 
@@ -159,5 +162,42 @@ impl Owasp {
             Self::Timestamp => "Timestamp-Dependence",
             Self::UncheckedCalls => "Unchecked-External-Calls",
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_swc_entry_is_covered() {
+        for number in 100..=136 {
+            assert!(all().iter().any(|entry| entry.swc == Some(number)), "SWC-{number}");
+        }
+    }
+
+    #[test]
+    fn entries_are_well_formed() {
+        assert!(all().is_sorted_by(|a, b| a.id < b.id), "an id stands in two files");
+        for entry in all() {
+            let id = &entry.id;
+            assert!(id.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-'), "{id}");
+            assert!(entry.severity < Severity::Critical, "{id}: only a proof makes a finding Critical");
+            assert!(entry.swc.is_none_or(|swc| (100..=136).contains(&swc)), "{id}");
+            assert!(entry.dasp.is_none_or(|dasp| (1..=10).contains(&dasp)), "{id}");
+            // GitHub takes 1,024 characters in a description.
+            for text in [&entry.description, &entry.recommendation] {
+                assert!(text.ends_with('.') && text.len() <= 1024, "{id}");
+            }
+        }
+    }
+
+    #[test]
+    fn owasp_numbers_follow_the_edition() {
+        let ids = |id| get(id).unwrap().owasp_ids();
+        assert_eq!(ids("reentrancy"), ["SC01:2023-Reentrancy", "SC05:2025-Reentrancy", "SC08:2026-Reentrancy"]);
+        assert_eq!(ids("weak-randomness"), ["SC08:2023-Insecure-Randomness", "SC09:2025-Insecure-Randomness"]);
+        assert_eq!(ids("unbounded-loop"), ["SC09:2023-Gas-Limit", "SC10:2025-Denial-of-Service"]);
+        assert!(ids("style").is_empty());
     }
 }

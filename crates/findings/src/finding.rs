@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Severity, Step, Weakness};
+use crate::{Location, Severity, Step, Weakness};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -30,23 +30,6 @@ pub struct Finding {
     pub reports: Vec<AnalyzerReport>,
     pub evidence: Evidence,
     pub metadata: Metadata,
-}
-
-/// Lines and columns start at 1, and columns count Unicode code points.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub struct Location {
-    pub file: String,
-    pub line: u32,
-    pub column: u32,
-    pub end_line: u32,
-    /// Exclusive.
-    pub end_column: u32,
-    pub contract: Option<String>,
-    pub function: Option<String>,
-    /// The source lines from `line` to `end_line`, cut short if there are many or they are very long.
-    pub code_snippet: String,
-    /// The column at which `code_snippet` starts: 1, unless the line is very long.
-    pub snippet_column: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! What an analyzer hands over, before merging.
 
+use miesc_project::Project;
 use miesc_syntax::Loc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -65,6 +66,12 @@ impl Observation {
     pub fn with_related(mut self, loc: Loc, note: impl Into<String>) -> Self {
         self.related.push((loc, note.into()));
         self
+    }
+
+    /// Where it is reported: at the operation or, if that is out of scope, at the most telling place that is not.
+    pub fn place_in_scope(&self, project: &Project) -> Option<Loc> {
+        let mut places = [self.loc].into_iter().chain(self.related.iter().map(|(loc, _)| *loc));
+        places.find(|loc| project.file(loc.file).in_scope)
     }
 }
 

@@ -1,0 +1,105 @@
+//! Decides which records are one bug, in the manner of Fellegi and Sunter: each field on which two records agree or
+//! differ adds a weight, and pairs whose sum reaches a threshold are linked.
+
+use std::cmp::Reverse;
+
+use miesc_syntax::Loc;
+use rustc_hash::FxHashMap;
+
+use super::Record;
+
+/// Agreement weights: each stands for the base-2 logarithm of how much likelier the agreement is for one bug than for two.
+mod weight {
+    pub(super) const SAME_SPAN: i32 = 8;
+    pub(super) const OVERLAPPING_SPANS: i32 = 6;
+    pub(super) const SAME_STATEMENT: i32 = 5;
+    /// One record's place is among the other's related places.
+    pub(super) const IN_THE_STORY: i32 = 3;
+    /// One record names only the function or contract in which the other lies.
+    pub(super) const ENCLOSED: i32 = 2;
+    pub(super) const APART: i32 = -4;
+    pub(super) const SAME_WEAKNESS: i32 = 2;
+    pub(super) const SHARED_STATE: i32 = 2;
+    pub(super) const DIFFERENT_STATE: i32 = -2;
+
+    pub(super) const THRESHOLD: i32 = 4;
+}
+
+/// Groups `records` into bugs, taking the strongest links first.
+pub(super) fn cluster<'r, 'a>(records: &'r [Record<'a>]) -> Vec<Vec<&'r Record<'a>>> {
+    let mut links: Vec<_> = candidates(records)
+        .into_iter()
+        .map(|(a, b)| (Reverse(score(&records[a], &records[b])), a, b))
+        .filter(|&(Reverse(score), ..)| score >= weight::THRESHOLD)
+        .collect();
+    links.sort_unstable();
+
+    // An analyzer that reports twice has seen two bugs, and a vague report must not join two that are apart.
+    let compatible = |a: &Record<'_>, b: &Record<'_>| a.witness.name != b.witness.name && score(a, b) >= 0;
+    let mut bug_of: Vec<usize> = (0..records.len()).collect();
+    let mut bugs: Vec<Vec<usize>> = (0..records.len()).map(|index| vec![index]).collect();
+    for (_, a, b) in links {
+        let (into, from) = (bug_of[a], bug_of[b]);
+        if bugs[into].iter().all(|&a| bugs[from].iter().all(|&b| compatible(&records[a], &records[b]))) {
+            for member in std::mem::take(&mut bugs[from]) {
+                bug_of[member] = into;
+                bugs[into].push(member);
+            }
+        }
+    }
+    bugs.retain(|bug| !bug.is_empty());
+    bugs.into_iter().map(|bug| bug.into_iter().map(|index| &records[index]).collect()).collect()
+}
+
+/// The pairs from different analyzers whose places have anything in common. No other pair can reach the threshold.
+fn candidates(records: &[Record<'_>]) -> Vec<(usize, usize)> {
+    let mut by_analyzer: FxHashMap<&str, FxHashMap<(&str, Loc), Vec<usize>>> = FxHashMap::default();
+    for (index, record) in records.iter().enumerate() {
+        let by_site = by_analyzer.entry(record.witness.name).or_default();
+        by_site.entry((record.kind, record.anchor.site())).or_default().push(index);
+    }
+    let mut pairs = Vec::new();
+    for (index, record) in records.iter().enumerate() {
+        for (_, by_site) in by_analyzer.iter().filter(|(name, _)| **name != record.witness.name) {
+            let anchor = &record.anchor;
+            let sites = [anchor.site()].into_iter().chain(anchor.sites().skip(1)).chain(record.related_sites());
+            let others = sites.filter_map(|site| by_site.get(&(record.kind, site))).flatten();
+            pairs.extend(others.map(|&other| (index.min(other), index.max(other))));
+        }
+    }
+    pairs.sort_unstable();
+    pairs.dedup();
+    pairs
+}
+
+fn score(a: &Record<'_>, b: &Record<'_>) -> i32 {
+    let weakness = if a.weakness.id == b.weakness.id { weight::SAME_WEAKNESS } else { 0 };
+    place(a, b) + weakness + state(a, b)
+}
+
+fn place(a: &Record<'_>, b: &Record<'_>) -> i32 {
+    let either = |holds: fn(&Record<'_>, Loc) -> bool| holds(a, b.anchor.site()) || holds(b, a.anchor.site());
+    if a.anchor.site() == b.anchor.site() {
+        match (a.anchor.span, b.anchor.span) {
+            (a, b) if a == b => weight::SAME_SPAN,
+            (a, b) if a.start <= b.end && b.start <= a.end => weight::OVERLAPPING_SPANS,
+            _ => weight::SAME_STATEMENT,
+        }
+    } else if either(|record, site| record.related_sites().any(|related| related == site)) {
+        weight::IN_THE_STORY
+    } else if either(|record, site| record.anchor.sites().any(|around| around == site)) {
+        weight::ENCLOSED
+    } else {
+        weight::APART
+    }
+}
+
+fn state(a: &Record<'_>, b: &Record<'_>) -> i32 {
+    if a.state_variables().next().is_none() || b.state_variables().next().is_none() {
+        0
+    } else if a.state_variables().any(|name| b.state_variables().any(|other| name == other)) {
+        weight::SHARED_STATE
+    } else {
+        weight::DIFFERENT_STATE
+    }
+}

@@ -1,0 +1,200 @@
+//! The result of a run. Its JSON form is the published format, and every other format is made from it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Coverage, Finding, Layer, Severity, Technique};
+
+/// Raised when a field is removed or changes its meaning. Fields may be added without that.
+pub const SCHEMA_VERSION: u32 = 1;
+
+/// A MIESC report.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    pub schema_version: u32,
+    /// Whether all input was understood and every analyzer finished. If not, a lack of findings means little.
+    pub complete: bool,
+    pub summary: Summary,
+    pub analyzers: Vec<AnalyzerRun>,
+    pub coverage: Coverage,
+    pub provenance: Provenance,
+    /// Ranked by severity, then evidence, then confidence.
+    pub findings: Vec<Finding>,
+}
+
+/// What a run amounts to. The values are the exit codes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Passed = 0,
+    Findings = 1,
+    NothingAnalysed = 2,
+    Incomplete = 3,
+}
+
+impl Report {
+    pub fn new(
+        files_in_scope: usize,
+        analyzers: Vec<AnalyzerRun>,
+        coverage: Coverage,
+        provenance: Provenance,
+        mut findings: Vec<Finding>,
+    ) -> Self {
+        for Finding { metadata, detected_by, .. } in &mut findings {
+            let detectors = analyzers.iter().filter(|run| detected_by.contains(&run.name));
+            metadata.analysis_duration_ms = detectors.map(|run| run.duration_ms).sum();
+            metadata.first_detected.clone_from(&provenance.started_at);
+            metadata.miesc_version.clone_from(&provenance.miesc_version);
+        }
+        let complete = !coverage.files_examined.is_empty()
+            && !coverage.problems.iter().any(|problem| problem.incomplete)
+            && analyzers.iter().all(AnalyzerRun::is_complete);
+        let summary = Summary::new(files_in_scope, &analyzers, &findings);
+        Self { schema_version: SCHEMA_VERSION, complete, summary, analyzers, coverage, provenance, findings }
+    }
+
+    /// `fail_on` is the least severity that fails the run, if any does.
+    pub fn outcome(&self, fail_on: Option<Severity>) -> Outcome {
+        let fails = |severity| fail_on.is_some_and(|least| severity >= least);
+        let was_to_run = |run: &AnalyzerRun| run.named || run.status != Status::Skipped;
+        if self.summary.files_in_scope == 0 || !self.analyzers.iter().any(was_to_run) {
+            Outcome::NothingAnalysed
+        } else if self.summary.by_severity.counts().any(|(severity, count)| count > 0 && fails(severity)) {
+            Outcome::Findings
+        } else if self.complete {
+            Outcome::Passed
+        } else {
+            Outcome::Incomplete
+        }
+    }
+
+    /// Leaves out the findings below `least`. The summary still counts them.
+    pub fn retain_from(&mut self, least: Severity) {
+        self.findings.retain(|finding| finding.severity >= least);
+    }
+}
+
+/// Counts every finding, also those that `--min-severity` leaves out of `findings`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    pub files_in_scope: usize,
+    /// The analyzers' reports in scope, before merging.
+    pub raw_findings: usize,
+    pub merged_findings: usize,
+    pub by_severity: SeverityCounts,
+    pub by_layer: Vec<LayerCounts>,
+}
+
+impl Summary {
+    fn new(files_in_scope: usize, analyzers: &[AnalyzerRun], findings: &[Finding]) -> Self {
+        let [critical, high, medium, low, informational] =
+            Severity::ALL.map(|severity| findings.iter().filter(|finding| finding.severity == severity).count());
+        let layer_counts = |runs: &[AnalyzerRun]| {
+            let detected = |finding: &&Finding| runs.iter().any(|run| finding.detected_by.contains(&run.name));
+            LayerCounts {
+                layer: runs[0].layer,
+                raw_findings: runs.iter().map(|run| run.raw_findings).sum(),
+                merged_findings: findings.iter().filter(detected).count(),
+            }
+        };
+        Self {
+            files_in_scope,
+            raw_findings: analyzers.iter().map(|run| run.raw_findings).sum(),
+            merged_findings: findings.len(),
+            by_severity: SeverityCounts { critical, high, medium, low, informational },
+            by_layer: analyzers.chunk_by(|a, b| a.layer == b.layer).map(layer_counts).collect(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub struct SeverityCounts {
+    pub critical: usize,
+    pub high: usize,
+    pub medium: usize,
+    pub low: usize,
+    pub informational: usize,
+}
+
+impl SeverityCounts {
+    /// The worst first.
+    pub fn counts(self) -> impl Iterator<Item = (Severity, usize)> {
+        Severity::ALL.into_iter().zip([self.critical, self.high, self.medium, self.low, self.informational])
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct LayerCounts {
+    pub layer: Layer,
+    pub raw_findings: usize,
+    /// The findings that an analyzer of this layer detected.
+    pub merged_findings: usize,
+}
+
+/// One analyzer's part in a run. A report lists them by layer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct AnalyzerRun {
+    pub name: String,
+    pub layer: Layer,
+    pub technique: Technique,
+    pub version: Option<String>,
+    pub status: Status,
+    /// Why the status is not `ok`.
+    pub reason: Option<String>,
+    pub duration_ms: u64,
+    pub raw_findings: usize,
+    /// Whether the user asked for it by name.
+    pub named: bool,
+    /// Whether the result came from the cache.
+    pub cached: bool,
+    /// Its remarks on how it ran, such as which compiler it used.
+    pub notes: Vec<String>,
+}
+
+impl AnalyzerRun {
+    pub fn is_complete(&self) -> bool {
+        self.status == Status::Ok || (self.status == Status::Skipped && !self.named)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// It finished.
+    Ok,
+    /// It is not installed, or does not apply.
+    Skipped,
+    /// Some files in scope could not be read, parsed or compiled.
+    Partial,
+    /// It was cut short by the budget or by the user. What it had found is kept.
+    TimedOut,
+    /// It broke. What it had found is kept.
+    Failed,
+}
+
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Skipped => "skipped",
+            Self::Partial => "partial",
+            Self::TimedOut => "timed out",
+            Self::Failed => "failed",
+        }
+    }
+}
+
+/// How the report came about.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Provenance {
+    pub miesc_version: String,
+    /// RFC 3339, in UTC.
+    pub started_at: String,
+    pub seed: u64,
+    pub offline: bool,
+    pub budget_ms: Option<u64>,
+    /// The root folder or bundle of each project that was found.
+    pub projects: Vec<String>,
+    /// The settings files that were read.
+    pub settings_files: Vec<String>,
+}
