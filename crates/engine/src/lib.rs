@@ -1,1 +1,15 @@
 //! Runs analyzers in layers, within budgets.
+
+mod analyzer;
+mod cache;
+mod context;
+mod job;
+mod registry;
+mod run;
+
+pub use analyzer::{Analyzer, Availability, Cost, Error, Info};
+pub use cache::Cache;
+pub use context::{Cancellation, Context, Output};
+pub use miesc_findings::{Layer, Technique};
+pub use registry::{Registry, Selected, Selection, SelectionError};
+pub use run::{Plan, Progress, Silent, run};

@@ -1,0 +1,99 @@
+//! What the engine asks of an analyzer.
+
+use std::time::Duration;
+
+use miesc_findings::{Check, Layer, Technique};
+use miesc_project::Project;
+
+use crate::Context;
+
+pub trait Analyzer: Send + Sync {
+    fn info(&self) -> Info;
+
+    /// The checks that `miesc rules` and `miesc explain` document. External tools document their own.
+    fn checks(&self) -> Vec<Check> {
+        Vec::new()
+    }
+
+    /// Whether it can run on this machine. The default suits a built-in analyzer.
+    fn availability(&self) -> Availability {
+        Availability::Ready { version: env!("CARGO_PKG_VERSION").to_owned() }
+    }
+
+    /// All that the result depends on besides the sources, their scope, the analyzer's version, the seed and the
+    /// allowance: compiler settings, for one. `None` keeps the result out of the cache.
+    fn cache_key(&self, _project: &Project) -> Option<String> {
+        None
+    }
+
+    /// Hands each observation to `cx` as soon as it is known, and returns soon after [`Context::should_stop`].
+    fn analyze(&self, cx: &Context) -> Result<(), Error>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Info {
+    pub name: &'static str,
+    pub layer: Layer,
+    pub technique: Technique,
+    /// An SPDX expression.
+    pub licence: &'static str,
+    pub cost: Cost,
+    /// Whether it is part of MIESC, and so trusted to judge severity.
+    pub built_in: bool,
+}
+
+impl Info {
+    pub fn built_in(name: &'static str, layer: Layer, technique: Technique, cost: Cost) -> Self {
+        Self { name, layer, technique, licence: env!("CARGO_PKG_LICENSE"), cost, built_in: true }
+    }
+
+    pub fn external(name: &'static str, layer: Layer, technique: Technique, cost: Cost, licence: &'static str) -> Self {
+        Self { name, layer, technique, licence, cost, built_in: false }
+    }
+}
+
+/// How long a run on a typical project takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cost {
+    /// It needs no compiler, network or other program. These make up `miesc scan`.
+    Instant,
+    Seconds,
+    Minutes,
+}
+
+impl Cost {
+    /// The time after which a run without `--budget` is taken to hang. Also its weight in sharing a budget.
+    pub(crate) fn limit(self) -> Duration {
+        match self {
+            Self::Instant => Duration::from_mins(10),
+            Self::Seconds => Duration::from_mins(30),
+            Self::Minutes => Duration::from_mins(60),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Availability {
+    Ready {
+        version: String,
+    },
+    /// `reason` is as "not installed"; `remedy` as "run `miesc tools install slither`".
+    Missing {
+        reason: String,
+        remedy: String,
+    },
+}
+
+/// Why an analyzer did not finish. What it reported until then is kept.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// There is nothing for it in this project. The status is `skipped`.
+    #[error("{0}")]
+    NotApplicable(String),
+    /// It obeyed [`Context::should_stop`]. The status is `timed_out`.
+    #[error("stopped")]
+    Stopped,
+    /// The cause and the next step. The status is `failed`.
+    #[error("{0}")]
+    Failed(String),
+}

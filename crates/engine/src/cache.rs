@@ -1,0 +1,154 @@
+//! Keeps the output of analyzers that finished, so that an unchanged project is not analysed twice.
+
+use std::fs;
+use std::hash::{Hash, Hasher};
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use miesc_findings::{GapKind, Observation, Proof, Severity, catalog};
+use miesc_project::Project;
+use miesc_syntax::{FileId, Loc, Span};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::Output;
+
+/// The folder for this version of the stored form.
+const FORMAT: &str = "results-v1";
+
+#[derive(Clone, Debug)]
+pub struct Cache {
+    folder: PathBuf,
+}
+
+impl Cache {
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { folder: root.into().join(FORMAT) }
+    }
+
+    /// The slot for the result of analysing `project` under `conditions`.
+    pub(crate) fn entry(&self, project: &Project, conditions: impl Hash) -> Entry {
+        let mut key = Key::default();
+        conditions.hash(&mut key);
+        // Another build of MIESC may translate a tool's output differently.
+        let executable = std::env::current_exe().and_then(fs::metadata).ok();
+        (env!("CARGO_PKG_VERSION"), executable.map(|file| (file.len(), file.modified().ok()))).hash(&mut key);
+        for file in &project.files {
+            (&file.path, file.source.as_str(), &file.imports, file.in_scope, &file.compiler).hash(&mut key);
+        }
+        Entry { folder: self.folder.clone(), name: format!("{:x}.json", key.0.finalize()) }
+    }
+}
+
+#[derive(Default)]
+struct Key(Sha256);
+
+impl Hasher for Key {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.clone().finalize()[..8].iter().fold(0, |sum, &byte| sum << 8 | u64::from(byte))
+    }
+}
+
+pub(crate) struct Entry {
+    folder: PathBuf,
+    name: String,
+}
+
+impl Entry {
+    /// A damaged entry counts as none.
+    pub(crate) fn load(&self, project: &Project) -> Option<Output> {
+        let stored: Stored = serde_json::from_slice(&fs::read(self.folder.join(&self.name)).ok()?).ok()?;
+        stored.restore(project)
+    }
+
+    pub(crate) fn store(&self, output: &Output) -> io::Result<()> {
+        fs::create_dir_all(&self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.write_all(&serde_json::to_vec(&Stored::from(output))?)?;
+        file.persist(self.folder.join(&self.name))?;
+        Ok(())
+    }
+}
+
+/// A file's index, and a start and an end.
+type StoredLoc = [u32; 3];
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    observations: Vec<StoredObservation>,
+    functions_examined: usize,
+    gaps: Vec<(GapKind, StoredLoc, String)>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredObservation {
+    weakness: String,
+    check: String,
+    severity: Option<Severity>,
+    tool_severity: Option<String>,
+    confidence: f32,
+    loc: StoredLoc,
+    related: Vec<(StoredLoc, String)>,
+    message: String,
+    state_variables: Vec<String>,
+    proof: Option<Proof>,
+}
+
+impl From<&Output> for Stored {
+    fn from(output: &Output) -> Self {
+        let store = |loc: Loc| [loc.file.0, loc.span.start, loc.span.end];
+        let observation = |o: Observation| StoredObservation {
+            weakness: o.weakness.to_owned(),
+            check: o.check,
+            severity: o.severity,
+            tool_severity: o.tool_severity,
+            confidence: o.confidence,
+            loc: store(o.loc),
+            related: o.related.into_iter().map(|(loc, note)| (store(loc), note)).collect(),
+            message: o.message,
+            state_variables: o.state_variables,
+            proof: o.proof,
+        };
+        Self {
+            observations: output.observations.iter().cloned().map(observation).collect(),
+            functions_examined: output.functions_examined,
+            gaps: output.gaps.iter().map(|(kind, loc, detail)| (*kind, store(*loc), detail.clone())).collect(),
+            notes: output.notes.clone(),
+        }
+    }
+}
+
+impl Stored {
+    fn restore(self, project: &Project) -> Option<Output> {
+        let restore = |[file, start, end]: StoredLoc| {
+            project.files.get(file as usize).map(|_| Loc::new(FileId(file), Span::new(start, end)))
+        };
+        let observation = |o: StoredObservation| {
+            Some(Observation {
+                weakness: &catalog::get(&o.weakness)?.id,
+                check: o.check,
+                severity: o.severity,
+                tool_severity: o.tool_severity,
+                confidence: o.confidence,
+                loc: restore(o.loc)?,
+                related: o.related.into_iter().map(|(loc, note)| Some((restore(loc)?, note))).collect::<Option<_>>()?,
+                message: o.message,
+                state_variables: o.state_variables,
+                proof: o.proof,
+            })
+        };
+        let gap = |(kind, loc, detail)| Some((kind, restore(loc)?, detail));
+        Some(Output {
+            observations: self.observations.into_iter().map(observation).collect::<Option<_>>()?,
+            functions_examined: self.functions_examined,
+            gaps: self.gaps.into_iter().map(gap).collect::<Option<_>>()?,
+            files_not_examined: Vec::new(),
+            notes: self.notes,
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! An analyzer's view of the run, and where it leaves its results.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use miesc_findings::{Finding, GapKind, Observation};
+use miesc_project::Project;
+use miesc_syntax::{FileId, Loc};
+
+/// Ends a run early, from any thread.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Shared freely between an analyzer's threads.
+pub struct Context {
+    pub(crate) project: Arc<Project>,
+    pub(crate) findings: Arc<[Finding]>,
+    pub(crate) seed: u64,
+    pub(crate) offline: bool,
+    pub(crate) deadline: Instant,
+    pub(crate) cancellation: Cancellation,
+    pub(crate) notify: Box<dyn Fn(String) + Send + Sync>,
+    pub(crate) output: Mutex<Output>,
+}
+
+/// All that one analyzer produced.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Output {
+    pub observations: Vec<Observation>,
+    pub functions_examined: usize,
+    pub gaps: Vec<(GapKind, Loc, String)>,
+    pub files_not_examined: Vec<(FileId, String)>,
+    pub notes: Vec<String>,
+}
+
+impl Context {
+    /// A context for running one analyzer by itself, as tests do.
+    pub fn new(project: Arc<Project>) -> Self {
+        Self {
+            project,
+            findings: Arc::default(),
+            seed: 0,
+            offline: false,
+            deadline: Instant::now() + crate::Cost::Minutes.limit(),
+            cancellation: Cancellation::default(),
+            notify: Box::new(drop),
+            output: Mutex::default(),
+        }
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    /// The merged findings of earlier layers.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// Whether the user forbade all use of the network.
+    pub fn offline(&self) -> bool {
+        self.offline
+    }
+
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    /// Whether the deadline has passed or the user has interrupted the run.
+    pub fn should_stop(&self) -> bool {
+        self.cancellation.is_cancelled() || Instant::now() >= self.deadline
+    }
+
+    pub fn report(&self, observation: Observation) {
+        self.output().observations.push(observation);
+    }
+
+    /// Adds to the count of functions in scope that were analysed.
+    pub fn functions_examined(&self, count: usize) {
+        self.output().functions_examined += count;
+    }
+
+    /// Records code that was not fully understood. The run stays complete.
+    pub fn gap(&self, kind: GapKind, loc: Loc, detail: impl Into<String>) {
+        self.output().gaps.push((kind, loc, detail.into()));
+    }
+
+    /// Records a file in scope that could not be analysed, with the cause and the next step. The status is `partial`.
+    pub fn file_not_examined(&self, file: FileId, reason: impl Into<String>) {
+        self.output().files_not_examined.push((file, reason.into()));
+    }
+
+    /// Adds a remark on how the analysis ran to the report, such as which compiler it used.
+    pub fn note(&self, note: impl Into<String>) {
+        self.output().notes.push(note.into());
+    }
+
+    /// Tells the user something now, on standard error, such as that a compiler is being fetched.
+    pub fn notify(&self, message: impl Into<String>) {
+        (self.notify)(message.into());
+    }
+
+    /// Removes and returns what was recorded so far.
+    pub fn take_output(&self) -> Output {
+        std::mem::take(&mut self.output())
+    }
+
+    pub(crate) fn output(&self) -> MutexGuard<'_, Output> {
+        self.output.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

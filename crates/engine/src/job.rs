@@ -1,0 +1,129 @@
+//! One analyzer's run, from the check that it is available to its status.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use miesc_findings::{AnalyzerRun, Status, Witness};
+use miesc_project::{ProblemKind, Project};
+
+use crate::{Availability, Cache, Context, Error, Info, Output, Selected};
+
+pub(crate) struct Job {
+    pub selected: Selected,
+    pub cx: Context,
+    pub cache: Option<Cache>,
+    pub budget: Option<Duration>,
+    pub started: Instant,
+    pub version: OnceLock<String>,
+}
+
+/// Where a result came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    Analyzer,
+    Cache,
+}
+
+pub(crate) struct Finished {
+    pub info: Info,
+    pub run: AnalyzerRun,
+    pub output: Output,
+}
+
+impl Finished {
+    pub(crate) fn witness(&self) -> Witness<'_> {
+        let Info { name, technique, built_in, .. } = self.info;
+        Witness { name, technique, built_in, observations: &self.output.observations }
+    }
+}
+
+impl Job {
+    /// Runs the analyzer on this thread. A panic is its failure, not the run's.
+    pub(crate) fn execute(&self) -> Result<Source, Error> {
+        catch_unwind(AssertUnwindSafe(|| self.analyze())).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
+            Err(Error::Failed(format!("a bug in MIESC, please report it: {}", message.unwrap_or("panic"))))
+        })
+    }
+
+    fn analyze(&self) -> Result<Source, Error> {
+        let (analyzer, cx) = (&self.selected.analyzer, &self.cx);
+        if cx.project.files_in_scope().next().is_none() {
+            return Err(Error::NotApplicable("there is no file to analyse".to_owned()));
+        }
+        let version = match analyzer.availability() {
+            Availability::Ready { version } => self.version.get_or_init(|| version),
+            Availability::Missing { reason, remedy } => {
+                return Err(Error::NotApplicable(format!("{reason}; {remedy}")));
+            }
+        };
+        let entry = self.cache.as_ref().and_then(|cache| {
+            let settings = analyzer.cache_key(&cx.project)?;
+            Some(cache.entry(&cx.project, (analyzer.info().name, version, settings, cx.seed, self.budget)))
+        });
+        if let Some(output) = entry.as_ref().and_then(|entry| entry.load(&cx.project)) {
+            *cx.output() = output;
+            return Ok(Source::Cache);
+        }
+        if cx.should_stop() {
+            return Err(Error::Stopped);
+        }
+        analyzer.analyze(cx)?;
+
+        // Past the deadline the engine may have taken the output already, and an empty result must not be stored.
+        let output = cx.output();
+        if let Some(entry) = entry.filter(|_| output.files_not_examined.is_empty() && !cx.should_stop())
+            && let Err(error) = entry.store(&output)
+        {
+            cx.notify(format!("the result is not cached: {error}"));
+        }
+        Ok(Source::Analyzer)
+    }
+
+    /// Takes what the analyzer has produced so far, even if it is still running.
+    pub(crate) fn finish(&self, result: Result<Source, Error>) -> Finished {
+        let (info, project) = (self.selected.analyzer.info(), self.cx.project());
+        let mut output = self.cx.take_output();
+        let cached = result == Ok(Source::Cache);
+        let (status, reason) = match result {
+            Ok(_) => match files_missed(project, &info, &output) {
+                0 => (Status::Ok, None),
+                1 => (Status::Partial, Some("1 file could not be read, parsed or compiled".to_owned())),
+                count => (Status::Partial, Some(format!("{count} files could not be read, parsed or compiled"))),
+            },
+            Err(Error::NotApplicable(reason)) => (Status::Skipped, Some(reason)),
+            Err(Error::Failed(reason)) => (Status::Failed, Some(reason)),
+            Err(Error::Stopped) if self.cx.cancellation.is_cancelled() => {
+                (Status::TimedOut, Some("interrupted".into()))
+            }
+            Err(Error::Stopped) => (Status::TimedOut, Some("its time ran out; give it more with --budget".to_owned())),
+        };
+        let run = AnalyzerRun {
+            name: info.name.to_owned(),
+            layer: info.layer,
+            technique: info.technique,
+            version: self.version.get().cloned(),
+            status,
+            reason,
+            duration_ms: self.started.elapsed().as_millis() as u64,
+            raw_findings: output.observations.iter().filter(|o| o.place_in_scope(project).is_some()).count(),
+            named: self.selected.named,
+            cached,
+            notes: std::mem::take(&mut output.notes),
+        };
+        Finished { info, run, output }
+    }
+}
+
+/// How many files in scope a finished analyzer did not see whole. Ours work from our syntax trees, errors and all.
+fn files_missed(project: &Project, info: &Info, output: &Output) -> usize {
+    let unreadable = project.problems.iter().filter(|problem| {
+        matches!(problem.kind, ProblemKind::Unreadable(_) | ProblemKind::Binary | ProblemKind::TooLarge { .. })
+    });
+    let unparsed = project.files_in_scope().filter(|file| info.built_in && !file.errors.is_empty()).map(|file| file.id);
+    let mut missed: Vec<_> = unparsed.chain(output.files_not_examined.iter().map(|(file, _)| *file)).collect();
+    missed.sort_unstable();
+    missed.dedup();
+    unreadable.count() + missed.len()
+}
