@@ -31,7 +31,7 @@ struct Place {
     real: PathBuf,
     layout: Arc<Layout>,
     /// The reserved folder that holds it, entered only because the user selects files.
-    within: Option<Exclusion>,
+    within: Option<(PathBuf, Reserved)>,
 }
 
 /// The walk under one named folder.
@@ -50,7 +50,7 @@ impl Discovery<'_> {
     /// A file that the user names is in scope whatever the layout says.
     pub(crate) fn add_file(&mut self, reached: PathBuf, real: PathBuf, layout: Arc<Layout>) {
         let bases = [self.working_dir, &layout.root];
-        let passed_over = self.scope.passes_over(&reached, &bases);
+        let passed_over = self.scope.passes_over(&reached, &bases, None);
         match self.scope.excludes(&reached, &bases).or(passed_over) {
             Some(source) => self.exclude(&real, source),
             None => _ = self.found.insert(real.clone(), DiskFile { reached, real, layout }),
@@ -132,8 +132,12 @@ impl Discovery<'_> {
             return self.report(&link.real, ProblemKind::LinkLoop);
         }
         // A dependency stays one under another name.
-        if !walk.starts_in_reserved && link.layout.reserved_around(&target).is_some() {
-            return;
+        if let Some((folder, reserved)) = link.layout.reserved_around(&target)
+            && !walk.starts_in_reserved
+            && !self.scope.reaches_into(folder, reserved)
+            && (is_folder || is_source)
+        {
+            return self.exclude_by_layout(&link.reached, &link.layout, reserved);
         }
         if is_folder {
             self.visit_folder(Place { real: target, ..link }, walk);
@@ -150,29 +154,26 @@ impl Discovery<'_> {
             return self.exclude(&folder.reached, source);
         }
         if let Some(reserved) = folder.layout.reserved_folder(&folder.reached) {
-            let exclusion = folder.within.take().unwrap_or_else(|| self.by_layout(&folder, reserved));
             if !self.scope.reaches_into(&folder.reached, reserved) {
-                return self.project.exclusions.push(exclusion);
+                return self.exclude_by_layout(&folder.reached, &folder.layout, reserved);
             }
-            folder.within = Some(exclusion);
+            folder.within = Some((folder.reached.clone(), reserved));
         }
         walk.pending.push_back(folder);
     }
 
     fn visit_file(&mut self, file: Place, walk: &mut Walk) {
         let bases = [self.working_dir, &walk.start, &file.layout.root];
-        let passed_over = self.scope.passes_over(&file.reached, &bases);
-        let reserved =
-            file.layout.reserved_file(&file.reached).filter(|_| !walk.starts_in_reserved && !self.scope.selects());
+        let by_name = file.layout.reserved_file(&file.reached).filter(|_| !walk.starts_in_reserved);
+        let reserved = file.within.or_else(|| by_name.map(|reserved| (file.reached.clone(), reserved)));
+        let passed_over = self.scope.passes_over(&file.reached, &bases, reserved.as_ref().map(|(path, _)| &**path));
         if let Some(source) = self.scope.excludes(&file.reached, &bases) {
             self.exclude(&file.reached, source);
         } else if let Some(source) = passed_over {
-            match file.within {
-                Some(folder) => self.project.exclusions.push(folder),
+            match reserved {
+                Some((path, reserved)) => self.exclude_by_layout(&path, &file.layout, reserved),
                 None => self.exclude(&file.reached, source),
             }
-        } else if let Some(reserved) = reserved {
-            self.project.exclusions.push(self.by_layout(&file, reserved));
         } else {
             walk.in_scope += 1;
             let Place { reached, real, layout, .. } = file;
@@ -180,9 +181,9 @@ impl Discovery<'_> {
         }
     }
 
-    fn by_layout(&self, place: &Place, Reserved { role, origin }: Reserved) -> Exclusion {
-        let origin = origin.map(|name| self.name(&place.layout.root.join(name)));
-        Exclusion { path: self.name(&place.reached), source: ExclusionSource::Layout { role, origin } }
+    fn exclude_by_layout(&mut self, path: &Path, layout: &Layout, Reserved { role, origin }: Reserved) {
+        let origin = origin.map(|name| self.name(&layout.root.join(name)));
+        self.exclude(path, ExclusionSource::Layout { role, origin });
     }
 
     fn exclude(&mut self, path: &Path, source: ExclusionSource) {

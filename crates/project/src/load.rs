@@ -11,7 +11,7 @@ use crate::bundle::{self, Bundle};
 use crate::discover::Discovery;
 use crate::disk::Disk;
 use crate::graph::Graph;
-use crate::layout::{Layout, Layouts};
+use crate::layout::{FORBIDDEN, Layout, Layouts};
 use crate::link::link;
 use crate::memory::Memory;
 use crate::remapping::Remapping;
@@ -149,6 +149,10 @@ fn targets(named: &[PathBuf], working_dir: &Path, layouts: &Layouts, problems: &
         let beside_link = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
         let reached = if real.is_dir() { real.clone() } else { beside_link().unwrap_or_else(|| real.clone()) };
         let layout = layouts.owner(reached.parent().filter(|_| !real.is_dir()).unwrap_or(&reached));
+        if reached != real && !layout.may_read(&real) {
+            problems.push(Problem::new(path.to_string_lossy().into(), ProblemKind::Unreadable(FORBIDDEN.into())));
+            continue;
+        }
         targets.insert(real.clone(), Target { reached, real, layout });
     }
     targets.into_values().collect()

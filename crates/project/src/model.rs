@@ -111,7 +111,7 @@ pub struct CompilerSettings {
     pub evm_version: Option<String>,
 }
 
-/// A file, or a whole folder, that is left out of scope.
+/// A file or a folder that is left out of scope, but for any file in it that the user names or selects.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Exclusion {
     pub path: String,

@@ -36,7 +36,7 @@ pub enum ProblemKind {
     MissingPath,
     #[error("the folder holds no Solidity files")]
     NoSources,
-    #[error("every Solidity file is out of scope")]
+    #[error("no Solidity file is in scope")]
     NothingInScope,
     #[error("cannot be read: {0}")]
     Unreadable(String),

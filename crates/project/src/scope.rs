@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::{Candidate, GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use rustc_hash::FxHashSet;
 
 use crate::config::{BUILD_OUTPUT, DEPENDENCIES};
@@ -34,7 +34,7 @@ impl Scope {
 
     /// The exclusion that covers a file or a whole folder. Patterns may start from any of `bases`.
     pub(crate) fn excludes(&self, path: &Path, bases: &[&Path]) -> Option<ExclusionSource> {
-        let first = self.exclude.matching(path, bases).into_iter().min()?;
+        let first = self.exclude.matching(path, bases, None).into_iter().min()?;
         Some(ExclusionSource::Exclude(self.exclude.written[first].clone()))
     }
 
@@ -49,15 +49,21 @@ impl Scope {
         }
     }
 
-    /// Whether the user says what is in scope, in place of the layout.
-    pub(crate) fn selects(&self) -> bool {
+    fn selects(&self) -> bool {
         self.list.is_some() || !self.include.written.is_empty()
     }
 
-    /// Why a file is not among those that the user selects, if it is not.
-    pub(crate) fn passes_over(&mut self, file: &Path, bases: &[&Path]) -> Option<ExclusionSource> {
-        let listed = self.list.as_mut().is_some_and(|list| list.mark(file, bases));
-        if listed || !self.selects() || !self.include.matching(file, bases).is_empty() {
+    /// Why a file is not among those that the user selects, if it is not. `reserved` is the file or folder by which the
+    /// layout leaves it out: selecting a folder above that, like naming one, does not bring it back.
+    pub(crate) fn passes_over(
+        &mut self,
+        file: &Path,
+        bases: &[&Path],
+        reserved: Option<&Path>,
+    ) -> Option<ExclusionSource> {
+        let listed = self.list.as_mut().is_some_and(|list| list.mark(file, bases, reserved));
+        if listed || (!self.selects() && reserved.is_none()) || !self.include.matching(file, bases, reserved).is_empty()
+        {
             return None;
         }
         Some(
@@ -89,8 +95,8 @@ impl ScopeFile {
         Ok(Self { name, folder, matched: vec![false; entries.len()], entries: Patterns::new(&entries, true)? })
     }
 
-    fn mark(&mut self, file: &Path, bases: &[&Path]) -> bool {
-        let matching = self.entries.matching(file, &[bases, &[&self.folder]].concat());
+    fn mark(&mut self, file: &Path, bases: &[&Path], top: Option<&Path>) -> bool {
+        let matching = self.entries.matching(file, &[bases, &[&self.folder]].concat(), top);
         for &entry in &matching {
             self.matched[entry] = true;
         }
@@ -135,22 +141,25 @@ impl Patterns {
         Ok(Self { written: written.into(), globs, origins, names })
     }
 
-    /// The patterns that match `path` or a folder around it, as seen from one of `bases`.
-    fn matching(&self, path: &Path, bases: &[&Path]) -> Vec<usize> {
+    /// The patterns that match `path` or a folder around it, up to `top`, as seen from one of `bases`.
+    fn matching(&self, path: &Path, bases: &[&Path], top: Option<&Path>) -> Vec<usize> {
+        let mut found = Vec::new();
         if self.written.is_empty() {
-            return Vec::new();
+            return found;
         }
-        let matches = |path: &Path| self.globs.matches_candidate(&Candidate::new(path)).into_iter();
-        let from_bases = bases.iter().filter_map(|base| path.strip_prefix(base).ok()).flat_map(Path::ancestors);
-        let relative = from_bases.filter(|way| !way.as_os_str().is_empty()).flat_map(matches);
-        let mut found: Vec<usize> = relative.map(|glob| self.origins[glob]).collect();
-        // A pattern that starts outside the bases must not match the names of the folders around them by chance.
-        let absolute = path.ancestors().flat_map(matches).map(|glob| self.origins[glob]);
-        found.extend(absolute.filter(|&index| Path::new(&self.written[index]).is_absolute()));
-        if let Some(base) = bases.first().filter(|base| !path.starts_with(base)) {
-            let way = PathBuf::from(paths::relative(path, base));
-            let upward = way.ancestors().flat_map(matches).map(|glob| self.origins[glob]);
-            found.extend(upward.filter(|&index| self.written[index].starts_with("../")));
+        let levels = path.ancestors().take_while(|folder| top.is_none_or(|top| folder.starts_with(top))).count();
+        let mut search = |way: &Path, applies: fn(&str) -> bool| {
+            let folders = way.ancestors().take(levels).filter(|folder| !folder.as_os_str().is_empty());
+            let patterns = folders.flat_map(|folder| self.globs.matches(folder)).map(|glob| self.origins[glob]);
+            found.extend(patterns.filter(|&index| applies(&self.written[index])));
+        };
+        // Only a pattern that starts outside the bases sees the folders around them, whose names are chance.
+        search(path, |pattern| Path::new(pattern).is_absolute());
+        for base in bases {
+            match path.strip_prefix(base) {
+                Ok(way) => search(way, |_| true),
+                Err(_) => search(paths::relative(path, base).as_ref(), |pattern| pattern.starts_with("../")),
+            }
         }
         found
     }

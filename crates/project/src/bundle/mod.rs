@@ -51,18 +51,18 @@ impl Bundle<'_> {
         let mut roots = Vec::new();
         for (index, unit) in memory.units.iter_mut().enumerate() {
             let (path, bases) = (Path::new(&unit.path), [Path::new("")]);
-            let by_layout =
-                reserved(&layout, unit).filter(|&(folder, why)| has_own_code && !scope.reaches_into(folder, why));
-            let passed_over = scope.passes_over(path, &bases);
-            match (scope.excludes(path, &bases).or(passed_over), by_layout) {
-                (None, None) => roots.push((index, true)),
-                (Some(source), None) => {
-                    project.exclusions.push(Exclusion { path: format!("{prefix}{}", unit.path), source })
+            let reserved = reserved(&layout, unit).filter(|_| has_own_code);
+            let passed_over = scope.passes_over(path, &bases, reserved.map(|(folder, _)| folder));
+            let left_out = match reserved {
+                None => passed_over.map(|source| (path, source)),
+                Some((folder, why)) if passed_over.is_none() && scope.reaches_into(folder, why) => None,
+                Some((folder, Reserved { role, .. })) => Some((folder, ExclusionSource::Layout { role, origin: None })),
+            };
+            match scope.excludes(path, &bases).map(|source| (path, source)).or(left_out) {
+                None => roots.push((index, true)),
+                Some((path, source)) => {
+                    project.exclusions.push(Exclusion { path: format!("{prefix}{}", path.display()), source });
                 }
-                (_, Some((folder, Reserved { role, .. }))) => project.exclusions.push(Exclusion {
-                    path: format!("{prefix}{}", folder.display()),
-                    source: ExclusionSource::Layout { role, origin: None },
-                }),
             }
             unit.path.insert_str(0, &prefix);
         }
