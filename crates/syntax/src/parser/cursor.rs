@@ -32,14 +32,19 @@ impl<'a> Parser<'a> {
 
     pub(super) fn bump(&mut self) -> Span {
         let token = self.token();
-        self.cursor += usize::from(token.kind != T::End);
+        if token.kind != T::End {
+            self.cursor += 1;
+        }
         token.span
     }
 
+    // This branches because rustc 1.95, when it optimises, loses the step in `cursor += usize::from(found); found`.
     pub(super) fn eat(&mut self, kind: T) -> bool {
-        let found = self.at(kind);
-        self.cursor += usize::from(found);
-        found
+        if !self.at(kind) {
+            return false;
+        }
+        self.cursor += 1;
+        true
     }
 
     /// Takes a word that is a keyword only in this place.
