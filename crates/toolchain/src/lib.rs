@@ -1,1 +1,27 @@
 //! Compilers, the tool store and confined processes.
+//!
+//! Nothing here reads the audited tree. Compilers and tools are given the text that the project already holds, under
+//! the names that [`Sources`] chooses.
+
+mod compile;
+mod error;
+mod package;
+mod process;
+mod program;
+mod solc;
+mod sources;
+mod store;
+
+pub use compile::{Compilation, CompiledFile, Diagnostic, Group, Outcome, Selection, Settings, Unit};
+pub use error::{Error, Result};
+pub use package::{Installed, Package, Registry};
+pub use process::{Confinement, OUTPUT_LIMIT, Output, Process, Sandbox, Stop};
+pub use program::Program;
+pub use solc::{CompilerChoice, CompilerOptions, Compilers, Notify, OFFICIAL_MIRROR, Solc};
+pub use sources::Sources;
+pub use store::Store;
+
+/// An empty folder for one run of a program. It is removed when dropped.
+pub fn scratch_dir() -> Result<tempfile::TempDir> {
+    tempfile::Builder::new().prefix("miesc-").tempdir().map_err(Error::at(&std::env::temp_dir()))
+}

@@ -1,0 +1,143 @@
+//! Child processes that can always be stopped, together with everything they started.
+
+mod sandbox;
+mod tree;
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+pub use sandbox::{Confinement, Sandbox};
+use tree::Tree;
+
+use crate::{Error, Result};
+
+/// The most that a process may print. The syntax trees of a large project reach a tenth of it.
+pub const OUTPUT_LIMIT: u64 = 1 << 30;
+const LONGEST_NAP: Duration = Duration::from_millis(20);
+
+/// Asked often during long work. Once it answers `true`, the work ends with [`Error::Stopped`].
+pub type Stop<'a> = &'a (dyn Fn() -> bool + Sync);
+
+/// A command that is ready to run.
+#[derive(Debug)]
+pub struct Process {
+    name: String,
+    command: Command,
+    input: Vec<u8>,
+    output_limit: u64,
+}
+
+impl Process {
+    /// A program of the user's own, such as an installer, with their environment and network.
+    /// It must never be shown audited code: [`crate::Program::process`] is for that.
+    pub fn trusted(program: &Path, dir: &Path) -> Self {
+        let mut command = Command::new(program);
+        command.current_dir(dir);
+        Self::new(program, command)
+    }
+
+    pub(crate) fn new(program: &Path, command: Command) -> Self {
+        let name = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Self { name, command, input: Vec::new(), output_limit: OUTPUT_LIMIT }
+    }
+
+    pub fn arg(self, arg: impl Into<OsString>) -> Self {
+        self.args([arg])
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.command.args(args.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl Into<OsString>) -> Self {
+        self.command.env(name, value.into());
+        self
+    }
+
+    pub fn input(self, input: Vec<u8>) -> Self {
+        Self { input, ..self }
+    }
+
+    pub fn output_limit(self, output_limit: u64) -> Self {
+        Self { output_limit, ..self }
+    }
+
+    /// Runs to the end. However this returns, no process of the tree is left.
+    pub fn run(mut self, stop: Stop) -> Result<Output> {
+        if stop() {
+            return Err(Error::Stopped);
+        }
+        self.supervise(stop).unwrap_or_else(|source| Err(Error::Run { program: self.name, source }))
+    }
+
+    // Files stand in for pipes: Node drops what a pipe has not taken when a script calls `exit`,
+    // and a stray grandchild could hold a pipe open for ever.
+    fn supervise(&mut self, stop: Stop) -> io::Result<Result<Output>> {
+        let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+        stdin.write_all(&self.input)?;
+        stdin.rewind()?;
+        let mut tree = Tree::spawn(self.command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?))?;
+
+        let mut nap = Duration::from_millis(1);
+        let status = loop {
+            let status = tree.try_wait()?;
+            if stdout.metadata()?.len() + stderr.metadata()?.len() > self.output_limit {
+                return Ok(Err(Error::Flooded { program: self.name.clone(), limit: self.output_limit }));
+            }
+            match status {
+                Some(status) => break status,
+                None if stop() => return Ok(Err(Error::Stopped)),
+                None => std::thread::sleep(nap),
+            }
+            nap = LONGEST_NAP.min(nap * 2);
+        };
+        drop(tree);
+        Ok(Ok(Output { program: self.name.clone(), status, stdout: text_of(stdout)?, stderr: text_of(stderr)? }))
+    }
+}
+
+fn text_of(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// What a finished process left.
+#[derive(Debug)]
+pub struct Output {
+    program: String,
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    /// Turns any exit status but zero into an error.
+    pub fn success(self) -> Result<Self> {
+        if self.status.success() { Ok(self) } else { Err(self.into_crash()) }
+    }
+
+    /// The error for a run that gave no usable answer.
+    pub fn into_crash(self) -> Error {
+        let words = [&self.stderr, &self.stdout].into_iter().find_map(|text| last_words(text));
+        let words = words.unwrap_or_else(|| "it printed nothing".to_owned());
+        Error::Crashed { program: self.program, status: self.status, words }
+    }
+}
+
+/// The lines most likely to say why a program died: the end of what it printed, less any stack trace.
+fn last_words(text: &str) -> Option<String> {
+    const LINES: usize = 3;
+    const WIDTH: usize = 200;
+    let is_prose = |line: &&str| line.starts_with(char::is_alphanumeric) && !line.starts_with("Traceback (");
+    let mut lines: Vec<String> =
+        text.lines().rev().filter(is_prose).take(LINES).map(|line| line.chars().take(WIDTH).collect()).collect();
+    lines.reverse();
+    (!lines.is_empty()).then(|| lines.join("; "))
+}

@@ -1,0 +1,175 @@
+//! Programs that are shown audited code, and what each must see in order to run.
+
+use std::env;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use semver::Version;
+
+use crate::process::{Confinement, Output, Process};
+use crate::{Error, Result, scratch_dir};
+
+/// How long a program may take to answer a trivial question, on a busy machine.
+const PROBE_TIME: Duration = Duration::from_secs(60);
+const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+
+/// An executable with the folders that it runs from.
+#[derive(Clone, Debug)]
+pub struct Program {
+    path: PathBuf,
+    readable: Vec<PathBuf>,
+    search_path: Vec<PathBuf>,
+    confinement: Confinement,
+}
+
+impl Program {
+    /// The executable at an absolute `path`, with its interpreter if it is a script.
+    pub fn new(path: PathBuf) -> Self {
+        let confinement = Confinement::available().clone();
+        let mut program = Self { path: path.clone(), readable: Vec::new(), search_path: Vec::new(), confinement };
+        program.admit(&path);
+        if let Some(interpreter) = interpreter_of(&path) {
+            program.search_path.extend(interpreter.parent().map(Path::to_owned));
+            program.admit(&interpreter);
+        }
+        program
+    }
+
+    /// A program that the user installed in a way of their own, with the version that it reports.
+    /// A version manager's shim needs their home folder, so what cannot start confined runs unconfined.
+    pub fn adopt(path: PathBuf) -> Result<(Self, Version)> {
+        let mut program = Self::new(path);
+        let mut version = program.version();
+        if version.is_err() && program.confinement.why_unconfined().is_none() {
+            let reason = format!("{} does not start in a sandbox", program.path.display());
+            program.confinement = Confinement::Unconfined(reason);
+            version = program.version();
+        }
+        Ok((program, version?))
+    }
+
+    /// Lets the program read `path` as well.
+    pub fn reading(mut self, path: &Path) -> Self {
+        self.readable.retain(|known| !known.starts_with(path));
+        self.readable.push(path.to_owned());
+        self
+    }
+
+    /// Lets the program start `other`, as an analyzer does a compiler.
+    pub fn using(mut self, other: &Program) -> Self {
+        self.search_path.extend(other.search_path.iter().cloned());
+        other.readable.iter().fold(self, |program, path| program.reading(path))
+    }
+
+    pub fn with_confinement(self, confinement: Confinement) -> Self {
+        Self { confinement, ..self }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn confinement(&self) -> &Confinement {
+        &self.confinement
+    }
+
+    /// A run in `dir` that inherits none of the user's variables, and is confined if that is possible.
+    pub fn process(&self, dir: &Path) -> Process {
+        let mut command = match &self.confinement {
+            Confinement::Confined(sandbox) => sandbox.command(&self.path, &self.readable, dir),
+            Confinement::Unconfined(_) => Command::new(&self.path),
+        };
+        let search_path = self.search_path.iter().cloned().chain(SYSTEM_PATH.map(PathBuf::from));
+        command.current_dir(dir).env_clear().env("PATH", env::join_paths(search_path).unwrap_or_default());
+        command.env("HOME", dir).env("TMPDIR", dir).env("LANG", "C.UTF-8").env("NO_COLOR", "1");
+        Process::new(&self.path, command)
+    }
+
+    /// The first `x.y.z` that `--version` prints.
+    pub fn version(&self) -> Result<Version> {
+        let dir = scratch_dir()?;
+        let output = match self.process(dir.path()).arg("--version").run(&within_probe_time()) {
+            Err(Error::Stopped) => return Err(Error::NoVersion(self.path.clone())),
+            outcome => outcome?.success()?,
+        };
+        let mut words = output.stdout.split(|c: char| !c.is_ascii_digit() && c != '.');
+        words.find_map(|word| word.parse().ok()).ok_or_else(|| Error::NoVersion(self.path.clone()))
+    }
+
+    /// Makes an executable readable, with each link on the way to it and the installation that each belongs to.
+    fn admit(&mut self, executable: &Path) {
+        const MOST_LINKS: usize = 16;
+        let follow = |link: &PathBuf| {
+            let target = link.parent()?.join(fs::read_link(link).ok()?);
+            let plain = target.components().all(|part| part != std::path::Component::ParentDir);
+            if plain { Some(target) } else { Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?)) }
+        };
+        for hop in std::iter::successors(Some(executable.to_owned()), follow).take(MOST_LINKS) {
+            for path in installation_of(&hop) {
+                if !self.readable.iter().any(|known| path.starts_with(known)) {
+                    self.readable.push(path);
+                }
+            }
+        }
+    }
+}
+
+/// The parts of the installation that holds `executable`. Never a whole prefix, which may be the user's home.
+fn installation_of(executable: &Path) -> Vec<PathBuf> {
+    if let Some(packages) = executable.ancestors().filter(|dir| dir.ends_with("node_modules")).last() {
+        return vec![packages.to_owned()];
+    }
+    match executable.parent().filter(|dir| dir.ends_with("bin")).and_then(Path::parent) {
+        Some(prefix) => ["bin", "lib", "lib64", "pyvenv.cfg"].map(|part| prefix.join(part)).into(),
+        None => vec![executable.to_owned()],
+    }
+}
+
+/// The program that a script's `#!` line names.
+fn interpreter_of(script: &Path) -> Option<PathBuf> {
+    let mut line = String::new();
+    BufReader::new(File::open(script).ok()?.take(512)).read_line(&mut line).ok()?;
+    match line.strip_prefix("#!")?.split_whitespace().collect::<Vec<_>>()[..] {
+        ["/usr/bin/env", "node"] => node().ok(),
+        ["/usr/bin/env", name, ..] => find_on_path(name),
+        [path, ..] => Some(path.into()),
+        [] => None,
+    }
+}
+
+/// Node's real executable, behind whatever shim is on `PATH`.
+pub(crate) fn node() -> Result<PathBuf> {
+    static NODE: OnceLock<Option<PathBuf>> = OnceLock::new();
+    let locate = || {
+        let question = Process::trusted(&find_on_path("node")?, &env::temp_dir()).args(["-p", "process.execPath"]);
+        Some(question.run(&within_probe_time()).and_then(Output::success).ok()?.stdout.trim_end().into())
+    };
+    NODE.get_or_init(locate).clone().ok_or(Error::Missing("Node.js 20 or later"))
+}
+
+/// Relative entries of `PATH` are passed over, because they would lead into the audited tree.
+pub(crate) fn find_on_path(name: &str) -> Option<PathBuf> {
+    let dirs = env::var_os("PATH")?;
+    env::split_paths(&dirs).filter(|dir| dir.is_absolute()).map(|dir| dir.join(name)).find(|path| path.is_file())
+}
+
+pub(crate) fn within_probe_time() -> impl Fn() -> bool + Sync {
+    let start = Instant::now();
+    move || start.elapsed() > PROBE_TIME
+}
+
+/// Puts an executable in place in one step, so that no run sees half of it.
+pub(crate) fn write_executable(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || {
+        let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?.into_temp_path();
+        fs::write(&draft, content)?;
+        #[cfg(unix)]
+        fs::set_permissions(&draft, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        Ok(draft.persist(path)?)
+    };
+    write().map_err(Error::at(path))
+}
