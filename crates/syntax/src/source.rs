@@ -15,7 +15,7 @@ pub struct SourceText {
 impl SourceText {
     pub fn new(text: impl Into<String>) -> Self {
         let text = text.into();
-        let after_line_feeds = text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
+        let after_line_feeds = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset as u32 + 1);
         let line_starts = std::iter::once(0).chain(after_line_feeds).collect();
         Self { text, line_starts }
     }

@@ -38,7 +38,7 @@ impl<'a> Parser<'a> {
         token.span
     }
 
-    // This branches because rustc 1.95, when it optimises, loses the step in `cursor += usize::from(found); found`.
+    // rustc 1.95 miscompiles `cursor += usize::from(found); found`: https://github.com/rust-lang/rust/issues/158206
     pub(super) fn eat(&mut self, kind: T) -> bool {
         if !self.at(kind) {
             return false;

@@ -1,7 +1,7 @@
 //! Reporting a syntax error, and finding where the next statement or declaration starts.
 //!
-//! A failure unwinds to the nearest sequence, which reports it and skips forward. Nothing is read twice, so broken
-//! text takes no longer than sound text.
+//! A failure unwinds to the nearest sequence, which reports it and skips forward. It never goes back, so broken
+//! text too takes time in proportion to its length.
 
 use super::{MAX_CHAIN, MAX_ERRORS, MAX_NESTING, Parse, Parser, SyntaxError};
 use crate::{Span, TokenKind as T};
@@ -199,7 +199,9 @@ impl Parser<'_> {
     /// Skips the semicolons of a broken `for` header, which end no statement.
     pub(super) fn skip_semicolons(&mut self, mut count: u32) {
         while count > 0 && !matches!(self.kind(), T::OpenBrace | T::CloseBrace | T::End) {
-            count -= u32::from(self.at(T::Semicolon));
+            if self.at(T::Semicolon) {
+                count -= 1;
+            }
             self.bump();
         }
     }
