@@ -1,5 +1,6 @@
 mod grammar;
 mod limits;
+mod oracle;
 mod properties;
 mod recovery;
 
