@@ -10,6 +10,8 @@ use super::Settings;
 
 /// The minor version of each series, with its first usable patch and its last known one.
 const SERIES: [(u64, u64, u64); 5] = [(4, 1, 26), (5, 0, 17), (6, 0, 12), (7, 0, 6), (8, 0, 39)];
+/// Tools make little of an older compiler's syntax trees, so only a file that needs one gets one.
+const FIRST_WITH_FULL_TREES: Version = Version::new(0, 4, 12);
 
 /// Files that one compiler run builds, together with what they import.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,8 +28,11 @@ pub(super) type Candidates = BTreeMap<FileId, BTreeSet<Version>>;
 pub(super) fn admitted(file: &File, installed: &BTreeSet<Version>) -> BTreeSet<Version> {
     let releases =
         SERIES.iter().flat_map(|&(minor, first, last)| (first..=last).map(move |p| Version::new(0, minor, p)));
-    let known: BTreeSet<Version> =
+    let mut known: BTreeSet<Version> =
         releases.chain(installed.iter().cloned()).filter(|version| file.versions.contains(version)).collect();
+    if known.last() >= Some(&FIRST_WITH_FULL_TREES) {
+        known.retain(|version| *version >= FIRST_WITH_FULL_TREES);
+    }
     if known.is_empty() { file.versions.lowest().into_iter().collect() } else { known }
 }
 

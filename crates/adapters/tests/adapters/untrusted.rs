@@ -1,0 +1,60 @@
+//! Projects whose settings would run commands, and tools that misbehave.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use miesc_adapters::Toolbox;
+use miesc_engine::Error;
+use miesc_project::{LoadOptions, Project};
+use miesc_toolchain::Store;
+
+use crate::{Run, SHOP, toolbox};
+
+#[test]
+fn the_projects_own_settings_have_no_effect() {
+    let dir = tempfile::tempdir().unwrap();
+    let marker = dir.path().join("ran");
+    let touch = format!("touch {}", marker.display());
+    let files = [
+        ("slither.config.json", format!(r#"{{"compile_custom_build": "{touch}", "filter_paths": "Shop"}}"#)),
+        ("solhint.config.js", format!("require('child_process').execSync('{touch}')")),
+        (".solhintignore", "*".to_owned()),
+        ("foundry.toml", "[profile.default]\nsrc = '.'\nffi = true".to_owned()),
+        ("Shop.sol", SHOP.to_owned()),
+    ];
+    for (name, text) in &files {
+        fs::write(dir.path().join(name), text).unwrap();
+    }
+    let options = LoadOptions { working_dir: Some(dir.path().to_owned()), ..LoadOptions::default() };
+    for tool in ["slither", "solhint"] {
+        let lines = Run::of(tool, Project::load(&options).unwrap()).complete();
+        assert!(lines.iter().any(|line| line.contains("tx-origin")), "{tool}: {lines:?}");
+    }
+    assert_eq!(fs::read_dir(dir.path()).unwrap().count(), files.len());
+}
+
+/// Runs an adapter on a store where a shell script has taken the place of its tool.
+fn run_broken(tool: &str, executable: &str, script: &str) -> Result<(), Error> {
+    let home = tempfile::tempdir().unwrap();
+    let store = Store::under(home.path()).unwrap();
+    let version = miesc_adapters::packages().find(|package| package.name == tool).unwrap().version;
+    let path = store.get_or_install(tool, &version, &|| false, |_| Ok(())).unwrap().join(executable);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    Run::with(Toolbox { store, ..toolbox() }, tool, Project::from_sources([("Shop.sol", SHOP)])).result
+}
+
+#[test]
+fn a_broken_tool_never_looks_clean() {
+    for (tool, executable) in [("slither", "bin/slither"), ("solhint", "node_modules/.bin/solhint")] {
+        for (script, cause) in [
+            ("echo 'KeyError: 7' >&2; exit 1", "failed (exit status: 1): KeyError: 7"),
+            ("echo '{\"version\": 2}' | tee report.json", "cannot understand the output"),
+            ("exit 0", tool),
+        ] {
+            let Err(Error::Failed(reason)) = run_broken(tool, executable, script) else { panic!("{tool}: {script}") };
+            assert!(reason.contains(cause) && reason.ends_with(&format!("--skip {tool}")), "{reason}");
+        }
+    }
+}
