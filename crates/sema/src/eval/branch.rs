@@ -1,0 +1,173 @@
+//! Splitting a path in two, and joining paths again.
+
+use std::mem;
+
+use miesc_syntax::Span;
+
+use super::*;
+
+/// The first side of a branch, waiting for the second to be run.
+pub(super) struct Fork {
+    arm: ArmId,
+    condition: TermId,
+    event: EventId,
+    /// `None` if the first side did not run on to its end.
+    then: Option<State>,
+    then_reverted: bool,
+    exits_before: usize,
+    exits_between: usize,
+    second_start: usize,
+}
+
+impl Evaluator<'_, '_> {
+    pub(super) fn add_arm(&mut self, parent: Option<ArmId>, condition: TermId) -> ArmId {
+        let depth = parent.map_or(0, |parent| self.trace[parent].depth + 1);
+        self.trace.arms.push(Arm { parent, depth, condition, checks: Vec::new() });
+        ArmId::new(self.trace.arms.len() - 1)
+    }
+
+    pub(super) fn enter(&mut self, condition: TermId) {
+        self.state.arm = self.add_arm(Some(self.state.arm), condition);
+    }
+
+    pub(super) fn assume(&mut self, condition: TermId) {
+        match condition {
+            TermId::ONE => {}
+            TermId::ZERO => self.live = false,
+            _ => self.trace.arms[self.state.arm.index()].checks.push(condition),
+        }
+    }
+
+    /// How many paths have left the current block other than by reverting.
+    fn exits(&self) -> usize {
+        let Activation { returns, breaks, continues, .. } = &self.activation;
+        returns.len() + breaks.len() + continues.len() + self.run.halts as usize
+    }
+
+    pub(super) fn undo_from(&mut self, start: usize) {
+        self.trace.events[start..].iter_mut().for_each(|event| event.kind = EventKind::Undone);
+    }
+
+    /// Runs the first side of a branch, and leaves the evaluator at the start of the second.
+    pub(super) fn fork(&mut self, condition: TermId, span: Span, then: impl FnOnce(&mut Self)) -> Fork {
+        let (arm, event, exits_before) = (self.state.arm, self.next_event(), self.exits());
+        self.emit(EventKind::Condition(condition, Test::Branch), span);
+        let saved = self.state.clone();
+        self.enter(condition);
+        then(self);
+        let then = Some(mem::replace(&mut self.state, saved)).filter(|_| self.live);
+        let exits_between = self.exits();
+        let then_reverted = then.is_none() && exits_between == exits_before;
+        self.live = true;
+        let opposite = self.terms().not(condition);
+        if then_reverted {
+            self.undo_from(event.index() + 1);
+            self.require_at(event, opposite);
+        } else {
+            self.enter(opposite);
+        }
+        let second_start = self.trace.events.len();
+        Fork { arm, condition, event, then, then_reverted, exits_before, exits_between, second_start }
+    }
+
+    /// Ends a branch whose second side has been run.
+    pub(super) fn merge(&mut self, fork: Fork) {
+        if fork.then_reverted {
+            return;
+        }
+        if !self.live && self.exits() == fork.exits_between {
+            self.undo_from(fork.second_start);
+            self.state.arm = fork.arm;
+            self.require_at(fork.event, fork.condition);
+        }
+        self.join_all(fork.then.into_iter().collect());
+        if self.exits() == fork.exits_before {
+            self.settle(fork.arm);
+        }
+    }
+
+    /// A branch with a side that always reverts is a `require`.
+    fn require_at(&mut self, event: EventId, condition: TermId) {
+        self.trace.events[event.index()].kind = EventKind::Condition(condition, Test::Require);
+        self.assume(condition);
+    }
+
+    /// Evaluates an operand that is only needed under a condition, such as the right side of `&&`.
+    pub(super) fn provided(&mut self, condition: TermId, evaluate: impl FnOnce(&mut Self) -> TermId) -> TermId {
+        if condition == TermId::ZERO {
+            return TermId::ZERO;
+        }
+        let (arm, live) = (self.state.arm, self.live);
+        self.enter(condition);
+        let value = evaluate(self);
+        (self.state.arm, self.live) = (arm, live);
+        value
+    }
+
+    /// Goes back to an outer arm once every path through it has come together again.
+    pub(super) fn settle(&mut self, outer: ArmId) {
+        if self.live {
+            let inner = self.trace.arms_around(self.state.arm).take_while(|&arm| arm != outer);
+            let checks: Vec<_> = inner.flat_map(|arm| self.trace[arm].checks.clone()).collect();
+            self.trace.arms[outer.index()].checks.extend(checks);
+        }
+        self.state.arm = outer;
+    }
+
+    pub(super) fn join_all(&mut self, states: Vec<State>) {
+        for other in states.into_iter().rev() {
+            if self.live {
+                self.join(other);
+            } else {
+                (self.state, self.live) = (other, true);
+            }
+        }
+    }
+
+    fn join(&mut self, other: State) {
+        let common = self.common_arm(self.state.arm, other.arm);
+        let (ours, our_checks) = self.path(self.state.arm, common);
+        let (theirs, their_checks) = self.path(other.arm, common);
+        let either = self.terms().or(ours, theirs);
+        self.state.arm = common;
+        if either != TermId::ONE {
+            self.enter(either);
+        }
+        if our_checks != TermId::ONE || their_checks != TermId::ONE {
+            let terms = self.terms();
+            let (ours, theirs) = (terms.and(ours, our_checks), terms.and(theirs, their_checks));
+            let survived = terms.or(theirs, ours);
+            self.assume(survived);
+        }
+        let theirs = if theirs == TermId::ONE { self.terms().not(ours) } else { theirs };
+        for (local, &value) in self.state.locals.iter_mut().zip(&other.locals) {
+            *local = self.trace.terms.choice(theirs, value, *local);
+        }
+        self.join_storage(theirs, &other.storage);
+        self.state.memory.retain(|word| other.memory.contains(word));
+    }
+
+    fn common_arm(&self, mut left: ArmId, mut right: ArmId) -> ArmId {
+        while left != right {
+            let deeper = if self.trace[left].depth >= self.trace[right].depth { &mut left } else { &mut right };
+            match self.trace[*deeper].parent {
+                Some(parent) => *deeper = parent,
+                None => break,
+            }
+        }
+        left
+    }
+
+    /// The branch conditions, and the checks, between an outer arm and an inner one.
+    fn path(&mut self, inner: ArmId, outer: ArmId) -> (TermId, TermId) {
+        let Trace { arms, terms, .. } = &mut self.trace;
+        let (mut conditions, mut checks) = (TermId::ONE, TermId::ONE);
+        let mut next = Some(inner);
+        while let Some(arm) = next.filter(|&arm| arm != outer).map(|arm| &arms[arm.index()]) {
+            conditions = terms.and(arm.condition, conditions);
+            checks = arm.checks.iter().fold(checks, |checks, &check| terms.and(check, checks));
+            next = arm.parent;
+        }
+        (conditions, checks)
+    }
+}

@@ -1,0 +1,177 @@
+//! Internal calls and modifiers.
+
+use std::mem;
+
+use miesc_syntax::Span;
+
+use super::*;
+use crate::ir::{Block, Callee, Expr, ExprKind, LocalId, RoutineId};
+
+/// Keeps the native stack small, however calls and blocks nest.
+const MAX_DEPTH: u32 = 400;
+
+/// A function whose modifiers are running.
+pub(super) struct Continuation<'m> {
+    activation: Activation<'m>,
+    locals: Vec<TermId>,
+    next_modifier: usize,
+}
+
+pub(super) struct Outcome {
+    pub(super) result: TermId,
+    /// What each parameter held at the end.
+    params: Vec<TermId>,
+}
+
+impl<'m> Evaluator<'m, '_> {
+    pub(super) fn resolve(&self, callee: Callee) -> Option<FunctionId> {
+        let caller = self.trace[self.activation.frame].function.and_then(|id| self.model[id].site.contract);
+        Some(match (callee, self.trace.contract, caller) {
+            (Callee::Routine(_), ..) => return None,
+            (Callee::Virtual(id), Some(contract), _) => self.model.dispatch(contract, id),
+            (Callee::Super(id), Some(contract), Some(caller)) => self.model.dispatch_super(contract, caller, id),
+            (Callee::Static(id) | Callee::Virtual(id) | Callee::Super(id), ..) => id,
+        })
+    }
+
+    pub(super) fn internal_call(&mut self, function: FunctionId, args: &'m [Expr], span: Span) -> TermId {
+        let values: Vec<_> = args.iter().map(|arg| self.eval(arg)).collect();
+        let mut stack = self.trace.call_stack(self.activation.frame, self.loc(span));
+        let recursive = stack.any(|(caller, _)| caller == Some(function));
+        drop(stack);
+        if recursive || self.model[function].ast.body.is_none() || !self.has_room() {
+            let operands = values.into_iter().map(|value| self.load(value)).collect();
+            return self.unknown(operands);
+        }
+        let outcome = self.inline(function, values.clone(), Some(span));
+        // Memory is passed by reference, so what the callee wrote into an argument shows in the caller.
+        for ((arg, before), after) in args.iter().zip(values).zip(outcome.params) {
+            let edited = matches!(self.trace.terms[after], Term::With(..) | Term::Choice(..)) && after != before;
+            if let (ExprKind::Local(local), true) = (&arg.kind, edited && arg.ty.is_reference())
+                && !self.trace.terms.is_place(before)
+            {
+                self.state.locals[local.index()] = after;
+            }
+        }
+        outcome.result
+    }
+
+    pub(super) fn has_room(&mut self) -> bool {
+        let has_room = self.run.steps < MAX_STEPS && self.run.depth < MAX_DEPTH;
+        self.run.truncated |= !has_room;
+        has_room
+    }
+
+    /// `call` is the place of the call in the current body, if there is one.
+    pub(super) fn inline(&mut self, function: FunctionId, args: Vec<TermId>, call: Option<Span>) -> Outcome {
+        let (activation, mut locals) = self.activate(function, args, call);
+        let body = activation.body;
+        self.within(activation, &mut locals, |this| this.run_from(0));
+        let values = |ids: &[LocalId]| ids.iter().map(|id| locals[id.index()]).collect::<Vec<_>>();
+        Outcome { result: self.results(values(&body.main.returns)), params: values(&body.main.params) }
+    }
+
+    fn activate(
+        &mut self,
+        function: FunctionId,
+        args: Vec<TermId>,
+        call: Option<Span>,
+    ) -> (Activation<'m>, Vec<TermId>) {
+        let body = self.model.body(function);
+        let mut locals = vec![TermId::ZERO; body.locals.len()];
+        for (&param, value) in body.main.params.iter().zip(args) {
+            locals[param.index()] = call.map_or(value, |span| self.coerce(&body[param], value, span));
+        }
+        let frame = self.add_frame(Some(function), call.map(|span| (self.activation.frame, self.loc(span))));
+        (Activation::new(body, self.model[function].site.file, frame), locals)
+    }
+
+    pub(super) fn add_frame(&mut self, function: Option<FunctionId>, caller: Option<(FrameId, Loc)>) -> FrameId {
+        self.trace.frames.push(Frame { function, caller });
+        FrameId::new(self.trace.frames.len() - 1)
+    }
+
+    /// Runs something in another body, with that body's variables.
+    pub(super) fn within(
+        &mut self,
+        mut activation: Activation<'m>,
+        locals: &mut Vec<TermId>,
+        run: impl FnOnce(&mut Self),
+    ) -> Activation<'m> {
+        mem::swap(&mut self.activation, &mut activation);
+        mem::swap(&mut self.state.locals, locals);
+        self.run.depth += 1;
+        run(self);
+        self.run.depth -= 1;
+        mem::swap(&mut self.state.locals, locals);
+        mem::swap(&mut self.activation, &mut activation);
+        activation
+    }
+
+    /// Runs the current function from one of its modifiers on, or its own block after the last.
+    fn run_from(&mut self, index: usize) {
+        let body = self.activation.body;
+        let Some(modifier) = body.modifiers.get(index) else { return self.routine(&body.main.block) };
+        let args = modifier.args.iter().map(|arg| self.eval(arg)).collect();
+        let resolved = modifier.function.and_then(|id| self.resolve(Callee::Virtual(id)));
+        let Some(function) = resolved.filter(|&id| self.model[id].ast.body.is_some() && self.has_room()) else {
+            self.run.missing_modifiers.push(self.loc(modifier.span));
+            return self.run_from(index + 1);
+        };
+        let (inner, locals) = self.activate(function, args, Some(modifier.span));
+        let activation = mem::replace(&mut self.activation, inner);
+        let locals = mem::replace(&mut self.state.locals, locals);
+        self.continuations.push(Continuation { activation, locals, next_modifier: index + 1 });
+        self.routine(&self.activation.body.main.block);
+        if let Some(continuation) = self.continuations.pop() {
+            (self.activation, self.state.locals) = (continuation.activation, continuation.locals);
+        }
+    }
+
+    pub(super) fn placeholder(&mut self) {
+        let Some(Continuation { activation, mut locals, next_modifier }) = self.continuations.pop() else { return };
+        let has_room = self.run.steps < 2 * MAX_STEPS;
+        let activation = self.within(activation, &mut locals, |this| {
+            if has_room {
+                this.run_from(next_modifier);
+            }
+        });
+        self.continuations.push(Continuation { activation, locals, next_modifier });
+    }
+
+    /// Runs a block that `return` leaves, and joins the ways out of it.
+    pub(super) fn routine(&mut self, block: &'m Block) {
+        let (arm, halts) = (self.state.arm, self.run.halts);
+        let outer = mem::take(&mut self.activation.returns);
+        self.block(block);
+        let returns = mem::replace(&mut self.activation.returns, outer);
+        self.join_all(returns);
+        if self.run.halts == halts {
+            self.settle(arm);
+        }
+    }
+
+    pub(super) fn assembly_call(&mut self, id: RoutineId, args: &'m [Expr]) -> TermId {
+        let routine = &self.activation.body[id];
+        let values: Vec<_> = args.iter().map(|arg| self.eval(arg)).collect();
+        if self.activation.routines.contains(&id) || !self.has_room() {
+            return self.unknown(values);
+        }
+        for (param, value) in routine.params.iter().zip(values) {
+            self.state.locals[param.index()] = value;
+        }
+        routine.returns.iter().for_each(|result| self.state.locals[result.index()] = TermId::ZERO);
+        self.activation.routines.push(id);
+        self.routine(&routine.block);
+        self.activation.routines.pop();
+        self.results(routine.returns.iter().map(|result| self.state.locals[result.index()]).collect())
+    }
+
+    fn results(&mut self, values: Vec<TermId>) -> TermId {
+        match values.as_slice() {
+            [] => TermId::ZERO,
+            [only] => *only,
+            _ => self.terms().intern(Term::Tuple(values.into())),
+        }
+    }
+}

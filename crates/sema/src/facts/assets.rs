@@ -1,0 +1,55 @@
+//! Movements of ether and tokens, however the call is written.
+
+use super::Facts;
+use crate::ir::CallKind;
+use crate::term::{Term, TermId};
+use crate::trace::{Call, EntryId, Event};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Asset {
+    Ether,
+    Token(TermId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Payment {
+    pub asset: Asset,
+    pub from: TermId,
+    pub to: TermId,
+    /// For a non-fungible token, its id.
+    pub amount: TermId,
+}
+
+impl Call {
+    pub fn payment(&self) -> Option<Payment> {
+        if let Some(amount) = self.ether().filter(|_| self.kind != CallKind::Delegate) {
+            return Some(Payment { asset: Asset::Ether, from: TermId::THIS, to: self.target, amount });
+        }
+        // The `safe` forms with these shapes are ERC-721's and ERC-1155's, or those of a library that is missing.
+        let (from, to, amount) = match (self.name.as_deref()?, self.args.as_slice()) {
+            ("transfer" | "safeTransfer", &[to, amount]) => (TermId::THIS, to, amount),
+            ("safeTransferFrom" | "safeBatchTransferFrom", &[from, to, _, amount, _]) => (from, to, amount),
+            ("transferFrom" | "safeTransferFrom", &[from, to, amount] | &[from, to, amount, _]) => (from, to, amount),
+            _ => return None,
+        };
+        Some(Payment { asset: Asset::Token(self.target), from, to, amount })
+    }
+}
+
+impl Facts<'_, '_> {
+    pub fn payments(&self) -> impl Iterator<Item = (&Event, Payment)> {
+        self.calls().filter_map(|(event, call)| Some((event, call.payment()?)))
+    }
+
+    pub fn payments_in(&self, entry: EntryId) -> impl Iterator<Item = (&Event, Payment)> {
+        self.calls_in(entry).filter_map(|(event, call)| Some((event, call.payment()?)))
+    }
+
+    /// The calls whose answers a value is computed from.
+    pub fn answers_in(&self, term: TermId) -> impl Iterator<Item = (&Event, &Call)> {
+        self.terms.ingredients(term).into_iter().filter_map(|id| match self.terms[id] {
+            Term::Returned(call) => Some((&self[call], self[call].call()?)),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,304 @@
+//! Which callers reach a step.
+//!
+//! A guard is any condition that ties the caller to state that an outsider cannot set. Which state that is depends in
+//! turn on the guards of its writers, so every cell starts out trusted, and trust is withdrawn until nothing changes.
+
+use miesc_syntax::Loc;
+use rustc_hash::FxHashSet;
+
+use super::Facts;
+use crate::ir::Env;
+use crate::term::{Op, Origin, Sort, Term, TermId};
+use crate::trace::{ArmId, EntryId, EntryKind, Event, EventKind, Write};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    #[default]
+    Anyone,
+    /// Holders of a role that anyone can take.
+    Claimed,
+    /// Whoever owns the record in question, or has a balance or an allowance.
+    Holder,
+    /// Whoever has a signature, a proof or a secret.
+    Signed,
+    /// An administrator, the deployer, or a contract of their choosing.
+    Role,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Guard {
+    pub access: Access,
+    /// The cell that says who may pass.
+    pub cell: Option<TermId>,
+}
+
+#[derive(Default)]
+pub(super) struct Authority {
+    /// By arm.
+    guards: Vec<Guard>,
+    /// By arm: the flag that lets it be taken only once.
+    latches: Vec<Option<TermId>>,
+    /// Cells into which an outsider can put an account of their own.
+    claimable: FxHashSet<TermId>,
+}
+
+impl Guard {
+    fn by(access: Access) -> Self {
+        Self { access, cell: None }
+    }
+}
+
+impl Facts<'_, '_> {
+    pub(super) fn solve_authority(&mut self) {
+        self.authority.latches = self.latches();
+        loop {
+            self.authority.guards = self.guards();
+            let claims = self.writes().filter(|(event, write)| self.is_open(event) && self.grants(write));
+            let claimed: Vec<_> = claims.map(|(_, write)| self.cell(write.place)).collect();
+            let known = self.authority.claimable.len();
+            self.authority.claimable.extend(claimed);
+            if self.authority.claimable.len() == known {
+                return;
+            }
+        }
+    }
+
+    pub fn guard(&self, arm: ArmId) -> Guard {
+        self.authority.guards[arm.index()]
+    }
+
+    pub fn access(&self, event: &Event) -> Access {
+        self.guard(event.arm).access
+    }
+
+    /// The flag that lets a step be taken only once, as in an initialiser.
+    pub fn latch(&self, event: &Event) -> Option<TermId> {
+        self.authority.latches[event.arm.index()]
+    }
+
+    /// Whether someone who holds no trusted role can take this step in a contract that is set up.
+    pub fn is_open(&self, event: &Event) -> bool {
+        self[event.entry].kind == EntryKind::External
+            && self.access(event) < Access::Role
+            && self.latch(event).is_none()
+    }
+
+    /// Whether anybody at all can take this step.
+    pub fn is_unguarded(&self, event: &Event) -> bool {
+        self.is_open(event) && self.access(event) == Access::Anyone
+    }
+
+    pub fn is_claimable(&self, place: TermId) -> bool {
+        self.terms.enclosing(self.cell(place)).any(|cell| self.authority.claimable.contains(&cell))
+    }
+
+    /// Whether a write lets the caller name the account that is stored, or that something is stored for.
+    pub fn grants(&self, write: &Write) -> bool {
+        let chosen = |term| self.terms.origin(term).intersects(Origin::CALLER);
+        let copies_claim = || self.sources(write.value).any(|source| self.is_claimable(source));
+        write.value != TermId::ZERO
+            && (chosen(write.value) || self.terms.keys(write.place).any(chosen) || copies_claim())
+    }
+
+    /// Code in an entry point that may be a guard, but whose source is missing.
+    pub fn unseen_guard(&self, entry: EntryId) -> Option<Loc> {
+        let lacks_base = self.contract.is_some_and(|contract| !self.model[contract].missing_bases.is_empty());
+        let is_check = |event: &&Event| match event.kind {
+            EventKind::Compute(term) => matches!(&self.terms[term], Term::Unknown(_, args)
+                if args.iter().all(|&arg| self.is_caller(arg) || !self.terms.origin(arg).intersects(Origin::CALLER))),
+            _ => false,
+        };
+        let call = || self.events_of(entry).iter().filter(|_| lacks_base).find(is_check).map(|event| event.loc);
+        self[entry].missing_modifiers.first().copied().or_else(call)
+    }
+
+    /// `msg.sender`, `tx.origin`, or the sender as a trusted forwarder reports it.
+    pub fn is_caller(&self, term: TermId) -> bool {
+        match self.terms[term] {
+            Term::Env(Env::Sender | Env::Origin) => true,
+            Term::Narrow(_, inner) => self.is_caller(inner),
+            Term::Choice(_, then, otherwise) => {
+                let is_forwarded = |id| {
+                    let is_named =
+                        |id| matches!(self.terms[id], Term::Param(..) | Term::Load(_) | Term::Env(Env::This));
+                    !self.terms.ingredients(id).into_iter().any(is_named) && id != TermId::ZERO
+                };
+                self.is_caller(then) && (self.is_caller(otherwise) || is_forwarded(otherwise))
+                    || self.is_caller(otherwise) && is_forwarded(then)
+            }
+            _ => false,
+        }
+    }
+
+    fn guards(&self) -> Vec<Guard> {
+        let mut guards = vec![Guard::default(); self.arms.len()];
+        // A call that returns nothing and changes nothing can only be a check.
+        for (event, call) in self.calls().filter(|(_, call)| call.read_only && call.returns.is_void()) {
+            if call.args.iter().any(|&arg| self.is_caller(arg))
+                && !self.terms.origin(call.target).intersects(Origin::CALLER)
+            {
+                guards[event.arm.index()] = Guard::by(Access::Role);
+            }
+        }
+        for (index, arm) in self.arms.iter().enumerate() {
+            let own = arm.checks.iter().chain([&arm.condition]).map(|&condition| self.guard_of(condition, true));
+            let outer = arm.parent.map(|parent| guards[parent.index()]);
+            guards[index] = own.chain(outer).fold(guards[index], Guard::max);
+        }
+        guards
+    }
+
+    pub fn guard_of(&self, condition: TermId, holds: bool) -> Guard {
+        const IDENTIFYING: Origin = Origin::SENDER.union(Origin::TX_ORIGIN).union(Origin::SIGNER).union(Origin::HASHED);
+        if !self
+            .terms
+            .origin(condition)
+            .intersects(IDENTIFYING | Origin::BY_SENDER | Origin::BY_SIGNER | Origin::RETURNED)
+        {
+            return Guard::default();
+        }
+        match (&self.terms[condition], holds) {
+            (&Term::Not(inner), _) => self.guard_of(inner, !holds),
+            (&Term::Binary(Op::And, left, right), true) | (&Term::Binary(Op::Or, left, right), false) => {
+                self.guard_of(left, holds).max(self.guard_of(right, holds))
+            }
+            (&Term::Binary(Op::And | Op::Or, left, right), _) => {
+                self.guard_of(left, holds).min(self.guard_of(right, holds))
+            }
+            (&Term::Opaque(inner), _) => self.guard_of_opaque(inner, holds),
+            (&Term::Binary(Op::Eq, left, right), true) => {
+                self.comparison(left, right).max(self.comparison(right, left)).max(self.look_up(condition, holds))
+            }
+            _ => self.look_up(condition, holds),
+        }
+    }
+
+    /// A condition too large to take apart counts as a guard if it looks the caller up at all.
+    fn guard_of_opaque(&self, inner: TermId, holds: bool) -> Guard {
+        let mut atoms = Vec::new();
+        self.terms.atoms(inner, holds, &mut atoms);
+        atoms.retain(|&(atom, _)| !matches!(self.terms[atom], Term::Opaque(_)));
+        atoms.into_iter().map(|(atom, holds)| self.guard_of(atom, holds)).max().unwrap_or_default()
+    }
+
+    fn comparison(&self, subject: TermId, other: TermId) -> Guard {
+        let (subject_origin, origin) = (self.terms.origin(subject), self.terms.origin(other));
+        if self.is_caller(subject) {
+            return self.identity(other);
+        }
+        let is_signed = subject_origin.contains(Origin::SIGNER) && other != TermId::ZERO;
+        let is_preimage = subject_origin.contains(Origin::HASHED)
+            && subject_origin.intersects(Origin::CALLER)
+            && !origin.intersects(Origin::CALLER | Origin::BLOCK)
+            && origin.contains(Origin::STATE) | self.terms.constant(other).is_some_and(|hash| hash.bit_len() > 160);
+        let asks_signer = self.terms.ingredients(subject).into_iter().any(|id| match self.terms[id] {
+            Term::Returned(call) => {
+                self[call].call().is_some_and(|call| call.name.as_deref() == Some("isValidSignature"))
+            }
+            _ => false,
+        });
+        Guard::by(if is_signed || is_preimage || asks_signer { Access::Signed } else { Access::Anyone })
+    }
+
+    /// Who the caller is, if they are this account.
+    fn identity(&self, account: TermId) -> Guard {
+        let origin = self.terms.origin(account);
+        match self.terms[account] {
+            Term::Choice(_, TermId::ZERO, only) | Term::Choice(_, only, TermId::ZERO) | Term::Narrow(_, only) => {
+                self.identity(only)
+            }
+            Term::Choice(_, then, otherwise) => self.identity(then).min(self.identity(otherwise)),
+            _ if origin.contains(Origin::HASHED) && !origin.contains(Origin::STATE | Origin::BY_ARGUMENT) => {
+                Guard::by(Access::Role)
+            }
+            _ if origin.intersects(Origin::CALLER) && !origin.contains(Origin::HASHED) => Guard::default(),
+            _ => {
+                let place = self.sources(account).next();
+                let access = match place {
+                    _ if origin.intersects(Origin::BY_ARGUMENT | Origin::BY_SENDER) => Access::Holder,
+                    Some(place) if self.is_claimable(place) => Access::Claimed,
+                    _ => Access::Role,
+                };
+                Guard { access, cell: place.map(|place| self.cell(place)) }
+            }
+        }
+    }
+
+    /// The value that a simple condition says is set, or large enough.
+    pub(super) fn affirmed(&self, atom: TermId, holds: bool) -> Option<TermId> {
+        match (&self.terms[atom], holds) {
+            (&Term::Binary(Op::Eq, subject, TermId::ZERO), false) => Some(subject),
+            (&Term::Binary(Op::Eq, subject, other), true) if other != TermId::ZERO => {
+                self.terms.constant(other).map(|_| subject)
+            }
+            (&Term::Binary(Op::Lt, _, subject), true) | (&Term::Binary(Op::Lt, subject, _), false) => Some(subject),
+            (Term::Binary(..), _) | (_, false) => None,
+            _ => Some(atom),
+        }
+    }
+
+    fn look_up(&self, atom: TermId, holds: bool) -> Guard {
+        let Some(subject) = self.affirmed(atom, holds) else { return Guard::default() };
+        let is_amount = self
+            .terms
+            .operands_of(Op::Lt, atom)
+            .is_some_and(|(a, b)| self.terms.constant(a).or(self.terms.constant(b)).is_none());
+        let entry_of = |id: TermId| {
+            let origin = self.terms.origin(id);
+            match self.terms[id] {
+                Term::Load(_) | Term::Returned(_) if origin.contains(Origin::BY_SIGNER) => Guard::by(Access::Signed),
+                Term::Load(place) if origin.contains(Origin::BY_SENDER) => self.membership(place, is_amount),
+                Term::Returned(call) if origin.contains(Origin::BY_SENDER) => self.answer(&self[call], subject),
+                _ => Guard::default(),
+            }
+        };
+        self.terms.ingredients(subject).into_iter().map(entry_of).max().unwrap_or_default()
+    }
+
+    fn membership(&self, place: TermId, is_amount: bool) -> Guard {
+        let is_balance =
+            is_amount || self.writers(place).any(|(_, write)| self.accumulates(write) && !self.is_bit_set(write));
+        let is_personal =
+            self.terms.sort(place) != Sort::Bool || self.terms.origin(place).contains(Origin::BY_ARGUMENT);
+        let access = match self.is_claimable(place) {
+            _ if is_balance => Access::Holder,
+            false => Access::Role,
+            true if is_personal => Access::Holder,
+            true => Access::Claimed,
+        };
+        Guard { access, cell: Some(self.cell(place)) }
+    }
+
+    fn is_bit_set(&self, write: &Write) -> bool {
+        !self
+            .terms
+            .ingredients(write.value)
+            .into_iter()
+            .any(|id| matches!(self.terms[id], Term::Binary(Op::Add | Op::Sub, ..)))
+    }
+
+    /// What it proves that another contract, asked about the caller, says yes.
+    fn answer(&self, event: &Event, subject: TermId) -> Guard {
+        let Some(call) = event.call() else { return Guard::default() };
+        let is_question =
+            call.read_only || call.args.iter().all(|&arg| self.terms.sort(arg) != Sort::Int(crate::model::Int::WORD));
+        let target = self.terms.origin(call.target);
+        let mentions_others = call.args.iter().any(|&arg| {
+            self.terms.origin(arg).intersects(Origin::ARGUMENT | Origin::BY_ARGUMENT)
+                && self.terms.sort(arg) != Sort::Sequence
+        });
+        Guard::by(match () {
+            () if !is_question || call.success.is_some() && call.name.is_none() || self.is_caller(call.target) => {
+                Access::Anyone
+            }
+            () if matches!(call.name.as_deref(), Some("transfer" | "transferFrom" | "approve")) => Access::Anyone,
+            () if target.intersects(Origin::CALLER)
+                || mentions_others
+                || matches!(self.terms.sort(subject), Sort::Int(_)) =>
+            {
+                Access::Holder
+            }
+            () => Access::Role,
+        })
+    }
+}

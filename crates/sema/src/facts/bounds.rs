@@ -1,0 +1,238 @@
+//! Ranges and order between values, from types and from the conditions of a step.
+//!
+//! A checked-arithmetic library needs no special case: inlined, it is an operation and a condition like any other.
+
+use super::Facts;
+use crate::U256;
+use crate::ir::{Builtin, Env};
+use crate::model::Int;
+use crate::term::{Op, Origin, Sort, Term, TermId};
+use crate::trace::{Arithmetic, Event};
+
+/// How many conditions in a row an argument may rest on.
+const STEPS: u32 = 3;
+
+/// More than all the ether there is, in wei.
+const ETHER: Int = Int::unsigned(96);
+/// More than any time, block number or length.
+const COUNT: Int = Int::unsigned(40);
+/// What an amount in storage or from another contract is taken to stay below, as Uniswap v2 takes it.
+const AMOUNT: Int = Int::unsigned(112);
+
+/// What is known at one step of any transaction that succeeds.
+pub struct Bounds<'f> {
+    facts: &'f Facts<'f, 'f>,
+    event: &'f Event,
+    /// Pairs where the first is at most the second, and whether it is strictly less.
+    order: Vec<(TermId, TermId, bool)>,
+    nonzero: Vec<TermId>,
+}
+
+impl<'f> Facts<'f, 'f> {
+    pub fn bounds(&'f self, event: &'f Event) -> Bounds<'f> {
+        let mut bounds = Bounds { facts: self, event, order: Vec::new(), nonzero: Vec::new() };
+        for (atom, holds) in self.literals(event.arm) {
+            match (&self.terms[atom], holds) {
+                (&Term::Binary(Op::Lt, less, more), true) => bounds.order.push((less, more, true)),
+                (&Term::Binary(Op::Lt, more, less), false) => bounds.order.push((less, more, false)),
+                (&Term::Binary(Op::Eq, a, b), true) => bounds.order.extend([(a, b, false), (b, a, false)]),
+                (&Term::Binary(Op::Eq, value, TermId::ZERO), false) => bounds.nonzero.push(value),
+                _ => {}
+            }
+        }
+        bounds
+    }
+}
+
+impl Bounds<'_> {
+    /// The most that an unsigned value plausibly is: what a caller passes may be anything, and the rest is moderate.
+    pub fn max(&self, term: TermId) -> U256 {
+        self.max_within(term, STEPS)
+    }
+
+    fn max_within(&self, term: TermId, steps: u32) -> U256 {
+        let terms = &self.facts.terms;
+        let max = |term| self.max_within(term, steps);
+        let of_sort = match terms.sort(term) {
+            Sort::Int(int) => int.max(),
+            Sort::Bool => U256::ONE,
+            Sort::Address => Int::unsigned(160).max(),
+            _ => U256::MAX,
+        };
+        let of_shape = match terms[term] {
+            Term::Const(value) => return value,
+            Term::Env(Env::Value) | Term::Apply(Builtin::Balance, _) => ETHER.max(),
+            Term::Env(_) | Term::Part(_, TermId::LENGTH) => COUNT.max(),
+            Term::Load(place) => self.stored_max(place),
+            Term::Narrow(_, inner) => max(inner),
+            Term::Choice(condition, then, otherwise) => {
+                match terms.operands_of(Op::Lt, positive(self.facts, condition)) {
+                    Some(sides) if self.is_minimum(condition, sides, then, otherwise) => max(then).min(max(otherwise)),
+                    _ => max(then).max(max(otherwise)),
+                }
+            }
+            Term::Varying(_, initial) => max(initial).max(COUNT.max()),
+            Term::Binary(op, left, right) => match op {
+                Op::Add => max(left).saturating_add(max(right)),
+                Op::Mul => max(left).saturating_mul(max(right)),
+                Op::Pow => max(left).saturating_pow(max(right)),
+                Op::Shl => max(left).saturating_shl(max(right).saturating_to()),
+                Op::Sub => max(left),
+                Op::Div => max(left) / self.min(right).max(U256::ONE),
+                Op::Shr => max(left).wrapping_shr(self.min(right).saturating_to()),
+                Op::Mod => max(left).min(max(right).saturating_sub(U256::ONE)),
+                Op::BitAnd => max(left).min(max(right)),
+                _ => U256::MAX,
+            },
+            _ if terms.origin(term).intersects(Origin::ARGUMENT | Origin::GIVEN | Origin::HASHED | Origin::ENTROPY) => {
+                U256::MAX
+            }
+            _ => AMOUNT.max(),
+        };
+        let limits = self.order.iter().filter(|&&(less, ..)| steps > 0 && self.contains_addend(less, term));
+        let limit = |&(_, more, strictly): &_| self.max_within(more, steps - 1).saturating_sub(U256::from(strictly));
+        limits.map(limit).fold(of_sort.min(of_shape), U256::min)
+    }
+
+    /// A bound on a sum or a product bounds its parts, if the operation is itself known not to wrap.
+    fn contains_addend(&self, whole: TermId, part: TermId) -> bool {
+        let is_safe = |result| {
+            let mut operations = self.facts.events_of(self.event.entry).iter().filter_map(Event::arithmetic);
+            operations.any(|operation| operation.result == result && (!operation.wraps || self.is_rechecked(operation)))
+        };
+        whole == part
+            || matches!(self.facts.terms[whole], Term::Binary(Op::Add | Op::Mul, left, right)
+                if part < whole && (self.contains_addend(left, part) || self.contains_addend(right, part)) && is_safe(whole))
+    }
+
+    fn stored_max(&self, place: TermId) -> U256 {
+        let terms = &self.facts.terms;
+        if terms.is_length(place) {
+            return COUNT.max();
+        }
+        let written = self.facts.writers(place).map(|(_, write)| match terms[write.value] {
+            Term::Const(value) => value,
+            Term::Env(Env::Timestamp | Env::Number) | Term::Binary(Op::Add | Op::Sub, _, TermId::ONE) => COUNT.max(),
+            _ => AMOUNT.max(),
+        });
+        written.max().unwrap_or(AMOUNT.max())
+    }
+
+    pub fn min(&self, term: TermId) -> U256 {
+        let terms = &self.facts.terms;
+        let limits = self.order.iter().filter(|&&(_, more, _)| more == term);
+        let limits = limits.filter_map(|&(less, _, strictly)| match terms.constant(less) {
+            Some(value) => Some(value.saturating_add(U256::from(strictly))),
+            None => strictly.then_some(U256::ONE),
+        });
+        let of_shape = match terms[term] {
+            Term::Const(value) => value,
+            Term::Binary(Op::Add, left, right) => self.min(left).saturating_add(self.min(right)),
+            Term::Choice(_, then, otherwise) => self.min(then).min(self.min(otherwise)),
+            Term::Env(Env::Timestamp | Env::Number) => U256::from(1 << 20),
+            _ => U256::from(self.nonzero.contains(&term)),
+        };
+        limits.fold(of_shape, U256::max)
+    }
+
+    pub fn at_most(&self, less: TermId, more: TermId) -> bool {
+        self.at_most_within(less, more, STEPS)
+    }
+
+    fn at_most_within(&self, less: TermId, more: TermId, steps: u32) -> bool {
+        let terms = &self.facts.terms;
+        if less == more || self.max_within(less, 1) <= self.min(more) {
+            return true;
+        }
+        let Some(steps) = steps.checked_sub(1) else { return false };
+        let at_most = |less, more| self.at_most_within(less, more, steps);
+        let shrinks = match terms[less] {
+            Term::Binary(Op::Div, whole, divisor) => at_most(whole, more) || self.is_share(whole, divisor, more),
+            Term::Binary(Op::Sub | Op::Shr, whole, _) | Term::Narrow(_, whole) => at_most(whole, more),
+            Term::Binary(Op::Mod | Op::BitAnd, left, right) => at_most(left, more) || at_most(right, more),
+            Term::Choice(condition, then, otherwise) => {
+                match terms.operands_of(Op::Lt, positive(self.facts, condition)) {
+                    Some(sides) if self.is_minimum(condition, sides, then, otherwise) => {
+                        at_most(then, more) || at_most(otherwise, more)
+                    }
+                    _ => at_most(then, more) && at_most(otherwise, more),
+                }
+            }
+            _ => false,
+        };
+        let grows = || match terms[more] {
+            Term::Binary(Op::Add, left, right) => at_most(less, left) || at_most(less, right),
+            // `x + y <= z` gives `y <= z - x`.
+            Term::Binary(Op::Sub, whole, taken) => {
+                let sum = terms.find(&Term::Binary(Op::Add, less.min(taken), less.max(taken)));
+                sum.is_some_and(|sum| at_most(sum, whole))
+            }
+            _ => false,
+        };
+        let follows = |&(from, to, _): &_| self.contains_addend(from, less) && at_most(to, more);
+        shrinks || grows() || self.order.iter().any(follows)
+    }
+
+    /// `whole * rate / scale` is taken to be a part of `whole`, unless constants or the caller say otherwise.
+    fn is_share(&self, product: TermId, scale: TermId, whole: TermId) -> bool {
+        let terms = &self.facts.terms;
+        let Some((left, right)) = terms.operands_of(Op::Mul, product) else { return false };
+        let is_rate = |rate| {
+            !terms.origin(rate).contains(Origin::ARGUMENT) && self.min(rate) <= self.max(scale)
+                || self.at_most_within(rate, scale, 1)
+        };
+        left == whole && is_rate(right) || right == whole && is_rate(left)
+    }
+
+    fn is_minimum(&self, condition: TermId, (less, more): (TermId, TermId), then: TermId, otherwise: TermId) -> bool {
+        let is_negated = positive(self.facts, condition) != condition;
+        (then, otherwise) == if is_negated { (more, less) } else { (less, more) }
+    }
+
+    /// Whether the code tests the result of an operation, or its operands, in a way that a wrap would fail.
+    pub fn is_rechecked(&self, operation: &Arithmetic) -> bool {
+        let terms = &self.facts.terms;
+        let Arithmetic { op, left, right, result, .. } = *operation;
+        let is_operand = |term| term == left || term == right;
+        let is_pair = |a, b| (a, b) == (left, right) || (b, a) == (left, right);
+        let inverse = if op == Op::Add { Op::Sub } else { Op::Div };
+        let leaves_room =
+            |operand, room| terms.operands_of(inverse, room).is_some_and(|(_, other)| is_pair(operand, other));
+        let tests = |atom: TermId| match (op, &terms[atom]) {
+            (_, &Term::Binary(Op::Lt, a, b)) if op != Op::Sub && (leaves_room(a, b) || leaves_room(b, a)) => true,
+            (Op::Add | Op::Sub | Op::Mul, &Term::Binary(Op::Lt, a, b)) => {
+                a == result && is_operand(b) || b == result && is_operand(a)
+            }
+            (Op::Mul, &Term::Binary(Op::Eq, a, b)) => [a, b]
+                .into_iter()
+                .any(|side| terms.operands_of(Op::Div, side).is_some_and(|(product, _)| product == result)),
+            _ => false,
+        };
+        let mut conditions = self.facts.events_of(self.event.entry).iter().filter_map(Event::condition);
+        conditions.any(|condition| terms.search(condition, &mut |atom| tests(atom)).is_some())
+            || terms.search(self.facts[self.event.entry].returned, &mut |atom| tests(atom)).is_some()
+    }
+
+    /// Whether an operation can give a result outside its type.
+    pub fn may_wrap(&self, operation: &Arithmetic) -> bool {
+        let Arithmetic { op, left, right, ty, .. } = *operation;
+        let exceeds = |combine: fn(U256, U256) -> Option<U256>| {
+            combine(self.max(left), self.max(right)).is_none_or(|most| most > ty.max())
+        };
+        let unbounded = match op {
+            Op::Sub => !self.at_most(right, left),
+            Op::Add => exceeds(U256::checked_add),
+            Op::Mul => exceeds(U256::checked_mul),
+            Op::Pow => exceeds(U256::checked_pow),
+            _ => false,
+        };
+        unbounded && !self.is_rechecked(operation)
+    }
+}
+
+fn positive(facts: &Facts, condition: TermId) -> TermId {
+    match facts.terms[condition] {
+        Term::Not(inner) => inner,
+        _ => condition,
+    }
+}

@@ -1,0 +1,65 @@
+//! Code that can run only once, such as an initialiser: it needs a flag to be unset, and sets it for good.
+
+use super::Facts;
+use crate::term::{Op, Origin, Sort, Term, TermId};
+use crate::trace::{EntryId, EntryKind, Event, Write};
+
+impl Facts<'_, '_> {
+    /// By arm.
+    pub(super) fn latches(&self) -> Vec<Option<TermId>> {
+        let mut latches = vec![None; self.arms.len()];
+        for (index, entry) in self.entries.iter().enumerate().filter(|(_, entry)| entry.kind == EntryKind::External) {
+            let end = self.entries.get(index + 1).map_or(self.arms.len(), |next| next.root.index());
+            for index in entry.root.index()..end {
+                let arm = &self.arms[index];
+                let mut atoms = Vec::new();
+                arm.checks.iter().chain([&arm.condition]).for_each(|&it| self.terms.atoms(it, true, &mut atoms));
+                let mut unset = atoms.into_iter().filter_map(|(atom, holds)| self.denied(atom, holds));
+                let outer = arm.parent.and_then(|parent| latches[parent.index()]);
+                let is_root = arm.parent.is_none();
+                latches[index] = outer.or_else(|| unset.find(|&place| self.is_set_for_good(place, entry.id, is_root)));
+            }
+        }
+        latches
+    }
+
+    /// The place, if it has no keys, that a simple condition says is still unset.
+    fn denied(&self, atom: TermId, holds: bool) -> Option<TermId> {
+        let subject = match (&self.terms[atom], holds) {
+            (&Term::Binary(Op::Eq, subject, TermId::ZERO), true) => subject,
+            (&Term::Binary(Op::Lt, subject, limit), true) if self.terms.constant(limit).is_some() => subject,
+            (Term::Load(_), false) => atom,
+            _ => return None,
+        };
+        let source = self
+            .sources(subject)
+            .next()
+            .filter(|_| self.terms.sort(subject) == Sort::Bool || self.terms.loaded(subject).is_some());
+        source.filter(|&place| self.terms.keys(place).next().is_none() && !self.terms.is_length(place))
+    }
+
+    fn is_set_for_good(&self, place: TermId, entry: EntryId, is_root: bool) -> bool {
+        let sets = |write: &Write| write.value != TermId::ZERO && !self.accumulates(write);
+        let sets_here = |(event, write): (&Event, &Write)| {
+            event.entry == entry && sets(write) && (!is_root || self.is_taken_when_unset(event, place))
+        };
+        let resets = |(event, write): (&Event, &Write)| {
+            !sets(write)
+                && (event.entry == entry
+                    || write.value == TermId::ZERO && self.terms.sort(place) != Sort::Address
+                    || self.accumulates(write))
+        };
+        self.updaters(place).any(sets_here) && !self.updaters(place).any(resets)
+    }
+
+    /// A flag that is raised only when a sale fills up, say, does not stop a second call.
+    fn is_taken_when_unset(&self, event: &Event, place: TermId) -> bool {
+        let root = self.terms.root(place);
+        self.arms_around(event.arm).map(|arm| self[arm].condition).all(|condition| {
+            let origin = self.terms.origin(condition);
+            let is_flag = |source: TermId| self.terms.sort(source) == Sort::Bool || self.terms.root(source) == root;
+            !origin.intersects(Origin::CALLER | Origin::BLOCK | Origin::BALANCE | Origin::RETURNED)
+                && self.sources(condition).all(is_flag)
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! What a call back into the contract can do while an outside call is under way.
+
+use super::Facts;
+use crate::U256;
+use crate::term::{Op, Term, TermId};
+use crate::trace::{ArmId, Call, EntryId, Event, EventKind, Test};
+
+impl Facts<'_, '_> {
+    /// Whether what was written before an outside call keeps a call back from taking this arm. That covers a lock of
+    /// any make, and also a balance that is cleared first.
+    pub fn shuts_out(&self, call: &Call, arm: ArmId) -> bool {
+        self.conditions(arm).any(|condition| self.evaluate(condition, &call.storage) == Some(U256::ZERO))
+    }
+
+    /// Whether a call back into `entry` makes the outer call revert afterwards: both step a counter, which the outer
+    /// one checks on its way out.
+    pub fn is_detected(&self, outer: &Event, call: &Call, entry: EntryId) -> bool {
+        let steps = |place, value| {
+            self.terms.operands_of(Op::Add, value).is_some_and(|(old, _)| self.terms.loaded(old) == Some(place))
+        };
+        let mut counters = call.storage.iter().filter(|&&(place, value)| steps(place, value));
+        counters.any(|&(counter, _)| {
+            let later = &self.events[outer.id.index()..self[outer.entry].events.end];
+            let rechecks = |pair: &[Event]| {
+                pair[0].read() == Some(counter)
+                    && matches!(pair[1].kind, EventKind::Condition(TermId::ONE, Test::Require | Test::Assert))
+            };
+            later.windows(2).any(rechecks) && self.writers(counter).any(|(event, _)| event.entry == entry)
+        })
+    }
+
+    /// A term's value, as far as the constants in storage decide it.
+    fn evaluate(&self, term: TermId, storage: &[(TermId, TermId)]) -> Option<U256> {
+        let value = |term| self.evaluate(term, storage);
+        let truth = |term| value(term).map(|value| !value.is_zero());
+        Some(match self.terms[term] {
+            Term::Const(value) => value,
+            Term::Load(place) => {
+                let &(written, held) =
+                    storage.iter().rfind(|&&(written, _)| self.terms.enclosing(place).any(|it| it == written))?;
+                self.terms.constant(held).filter(|value| written == place || value.is_zero())?
+            }
+            Term::Narrow(_, inner) => value(inner)?,
+            Term::Not(inner) => U256::from(!truth(inner)?),
+            Term::Choice(condition, then, otherwise) => value(if truth(condition)? { then } else { otherwise })?,
+            Term::Binary(op @ (Op::And | Op::Or), left, right) => {
+                let decisive = op == Op::Or;
+                match (truth(left), truth(right)) {
+                    (left, right) if left == Some(decisive) || right == Some(decisive) => U256::from(decisive),
+                    (Some(_), Some(_)) => U256::from(!decisive),
+                    _ => return None,
+                }
+            }
+            Term::Binary(Op::Eq, left, TermId::ZERO) if self.holds_account(left, storage) => U256::ZERO,
+            Term::Binary(Op::Eq, left, right) => U256::from(value(left)? == value(right)?),
+            Term::Binary(Op::Lt, left, right) => U256::from(value(left)? < value(right)?),
+            Term::Binary(Op::BitAnd, left, right) => value(left)? & value(right)?,
+            _ => return None,
+        })
+    }
+
+    /// A lock may hold the address of whoever took it.
+    fn holds_account(&self, term: TermId, storage: &[(TermId, TermId)]) -> bool {
+        let is_account = |held| held == TermId::THIS || self.is_caller(held);
+        storage.iter().any(|&(place, held)| self.terms.loaded(term) == Some(place) && is_account(held))
+    }
+}

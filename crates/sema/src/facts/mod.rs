@@ -1,0 +1,56 @@
+//! What holds of a contract across all of its entry points. Computed once, and shared by every rule.
+
+mod assets;
+mod authority;
+mod bounds;
+mod cells;
+mod latches;
+mod locks;
+mod origin;
+mod usage;
+
+pub use assets::{Asset, Payment};
+pub use authority::{Access, Guard};
+pub use bounds::Bounds;
+pub use usage::Usage;
+
+use crate::model::Model;
+use crate::term::{Origin, TermId};
+use crate::trace::{EntryId, Trace};
+
+pub struct Facts<'m, 'p> {
+    pub model: &'m Model<'p>,
+    trace: Trace,
+    cells: cells::Cells,
+    authority: authority::Authority,
+    /// By term, with what earlier transactions stored taken into account.
+    origins: Vec<Origin>,
+    usage: Vec<Usage>,
+}
+
+impl std::ops::Deref for Facts<'_, '_> {
+    type Target = Trace;
+
+    fn deref(&self) -> &Trace {
+        &self.trace
+    }
+}
+
+impl<'m, 'p> Facts<'m, 'p> {
+    pub(crate) fn new(model: &'m Model<'p>, mut trace: Trace) -> Self {
+        let cells = cells::Cells::new(&mut trace);
+        let usage = usage::of_terms(&trace);
+        let mut facts = Self { model, trace, cells, authority: Default::default(), origins: Vec::new(), usage };
+        facts.solve_authority();
+        facts.solve_origins();
+        facts
+    }
+
+    pub fn show(&self, term: TermId) -> String {
+        self.trace.show(self.model, term)
+    }
+
+    pub fn name(&self, entry: EntryId) -> &str {
+        self.trace.entry_name(self.model, entry)
+    }
+}

@@ -1,0 +1,119 @@
+//! Who chooses a value, also through what earlier transactions stored.
+
+use rustc_hash::FxHashMap;
+
+use super::Facts;
+use crate::term::{Op, Origin, Term, TermId};
+use crate::trace::{ArmId, Event, Write};
+
+const STORED: Origin = Origin::PLANTED.union(Origin::STORED_TIME).union(Origin::STORED_ENTROPY);
+
+impl Facts<'_, '_> {
+    pub(super) fn solve_origins(&mut self) {
+        let mut stored: FxHashMap<TermId, Origin> = FxHashMap::default();
+        loop {
+            self.origins = self.origins_given(&stored);
+            let mut changed = false;
+            for (event, write) in self.writes() {
+                let (held, added) = (stored.entry(self.cell(write.place)).or_default(), self.left_by(event, write));
+                changed |= !held.contains(added);
+                *held |= added;
+            }
+            if !changed {
+                return;
+            }
+        }
+    }
+
+    fn origins_given(&self, stored: &FxHashMap<TermId, Origin>) -> Vec<Origin> {
+        let terms = &self.terms;
+        let mut origins: Vec<Origin> = Vec::with_capacity(terms.ids().len());
+        for id in terms.ids() {
+            let inherited = match terms[id] {
+                Term::Load(place) => {
+                    terms.enclosing(self.cell(place)).filter_map(|cell| stored.get(&cell)).copied().collect()
+                }
+                ref term => Origin::of(term, |operand| origins[operand.index()]) & STORED,
+            };
+            origins.push(terms.origin(id) | inherited);
+        }
+        origins
+    }
+
+    fn left_by(&self, event: &Event, write: &Write) -> Origin {
+        let origin = self.origin(write.value);
+        let mut left = origin & STORED;
+        if origin.intersects(Origin::CALLER) && self.is_open(event) {
+            left |= Origin::PLANTED;
+        }
+        if origin.intersects(Origin::TIMESTAMP | Origin::BLOCK_NUMBER) {
+            left |= Origin::STORED_TIME;
+        }
+        if origin.contains(Origin::ENTROPY) {
+            left |= Origin::STORED_ENTROPY;
+        }
+        left
+    }
+
+    pub fn origin(&self, term: TermId) -> Origin {
+        self.origins[term.index()]
+    }
+
+    /// Whether an outsider can make this account be one of their own, at this step.
+    pub fn is_outsider(&self, account: TermId, event: &Event) -> bool {
+        let origin = self.origin(account);
+        let chosen_now = origin.intersects(Origin::CALLER) && self.is_open(event);
+        // What another contract looks up by the caller's key, such as the holder of a token, may be anybody.
+        let looked_up = origin.contains(Origin::RETURNED | Origin::BY_ARGUMENT) && self.is_open(event);
+        (chosen_now || looked_up || origin.contains(Origin::PLANTED))
+            && !origin.contains(Origin::HASHED)
+            && !self.is_vetted(account, event.arm)
+    }
+
+    /// Whether a value has to be on a list, or equal to something, that outsiders do not control.
+    pub fn is_vetted(&self, value: TermId, arm: ArmId) -> bool {
+        self.conditions(arm)
+            .any(|condition| self.implies(condition, true, &|atom, holds| self.vets(value, atom, holds)))
+    }
+
+    fn vets(&self, value: TermId, atom: TermId, holds: bool) -> bool {
+        let terms = &self.terms;
+        let is_fixed = |id| !self.origin(id).intersects(Origin::CALLER | Origin::PLANTED) && id != TermId::ZERO;
+        if let (Some((left, right)), true) = (terms.operands_of(Op::Eq, atom), holds)
+            && (left == value && is_fixed(right) || right == value && is_fixed(left))
+        {
+            return true;
+        }
+        let lists_it = |entry: TermId| match terms[entry] {
+            Term::Load(place) => terms.keys(place).any(|key| key == value) && !self.is_claimable(place),
+            Term::Returned(id) => {
+                self[id].call().is_some_and(|call| call.args.contains(&value) && is_fixed(call.target))
+            }
+            _ => false,
+        };
+        self.affirmed(atom, holds).is_some_and(|subject| terms.ingredients(subject).into_iter().any(lists_it))
+    }
+
+    /// Whether, on every way for a condition to hold or fail, some simple condition passes a test.
+    pub fn implies(&self, condition: TermId, holds: bool, test: &impl Fn(TermId, bool) -> bool) -> bool {
+        match (&self.terms[condition], holds) {
+            (&Term::Not(inner), _) => self.implies(inner, !holds, test),
+            (&Term::Binary(Op::And, left, right), true) | (&Term::Binary(Op::Or, left, right), false) => {
+                self.implies(left, holds, test) || self.implies(right, holds, test)
+            }
+            (&Term::Binary(Op::And | Op::Or, left, right), _) => {
+                self.implies(left, holds, test) && self.implies(right, holds, test)
+            }
+            _ => test(condition, holds),
+        }
+    }
+
+    /// Whether a value has to be the caller's own address at this step.
+    pub fn is_caller_at(&self, value: TermId, arm: ArmId) -> bool {
+        let equates = |atom, holds| {
+            let sides = self.terms.operands_of(Op::Eq, atom).filter(|_| holds);
+            sides.is_some_and(|(a, b)| a == value && self.is_caller(b) || b == value && self.is_caller(a))
+        };
+        self.is_caller(value) || self.conditions(arm).any(|condition| self.implies(condition, true, &equates))
+    }
+}

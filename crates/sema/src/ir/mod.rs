@@ -1,0 +1,276 @@
+//! One small language for Solidity and inline assembly.
+//!
+//! Control flow stays structured, so the tree is also the flow graph. Names are resolved and every expression has a
+//! type. What depends on the deployed contract is left open: which override a call reaches, and whether the
+//! compiler checks arithmetic.
+
+mod print;
+
+use std::sync::Arc;
+
+use miesc_syntax::Span;
+use miesc_syntax::ast::{BinaryOp, Name};
+
+pub use print::print;
+
+use crate::U256;
+use crate::arena::{ids, index_by};
+use crate::model::{ContractId, FunctionId, Type, VariableId};
+
+ids!(LocalId, RoutineId);
+
+/// A function, a modifier or an initialiser.
+#[derive(Debug, Default)]
+pub struct Body {
+    pub locals: Vec<Local>,
+    pub main: Routine,
+    pub modifiers: Vec<Modifier>,
+    /// In a constructor: the arguments that it gives to its bases' constructors.
+    pub base_arguments: Vec<(ContractId, Vec<Expr>)>,
+    /// Assembly functions, which keep their variables among `locals`.
+    pub routines: Vec<Routine>,
+    pub gaps: Vec<Gap>,
+}
+
+index_by!('a, Body: LocalId => locals: Local, RoutineId => routines: Routine);
+
+#[derive(Debug, Default)]
+pub struct Routine {
+    pub params: Vec<LocalId>,
+    pub returns: Vec<LocalId>,
+    pub block: Block,
+}
+
+#[derive(Debug)]
+pub struct Local {
+    pub name: Name,
+    pub ty: Type,
+    /// Refers to storage, where any other variable would hold a copy.
+    pub points_to_storage: bool,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Modifier {
+    /// `None` if its source is missing.
+    pub function: Option<FunctionId>,
+    pub args: Vec<Expr>,
+    pub span: Span,
+}
+
+/// Code whose meaning is not known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    pub kind: GapKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GapKind {
+    UnknownName(Name),
+    /// Jumps and stack operations, which assembly had before 0.5.
+    StackAssembly,
+    SyntaxError,
+}
+
+pub type Block = Vec<Stmt>;
+
+#[derive(Debug)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum StmtKind {
+    Eval(Expr),
+    Declare(Vec<Option<LocalId>>, Option<Expr>),
+    If {
+        arms: Vec<(Expr, Block)>,
+        otherwise: Block,
+    },
+    Loop(Box<Loop>),
+    Try {
+        call: Expr,
+        results: Vec<LocalId>,
+        success: Block,
+        failures: Vec<Block>,
+    },
+    Return(Option<Expr>),
+    Break,
+    Continue,
+    /// Where a modifier runs the rest of the function.
+    Placeholder,
+}
+
+#[derive(Debug)]
+pub struct Loop {
+    pub condition: Option<Expr>,
+    pub body: Block,
+    pub step: Block,
+    /// The variables that change from one round to the next.
+    pub assigned: Vec<LocalId>,
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Const(U256),
+    Text(Arc<[u8]>),
+    /// The selector of a function with this name.
+    Selector(Name),
+    Function(Callee),
+    Env(Env),
+    Local(LocalId),
+    State(VariableId),
+    /// Storage addressed by number, as assembly does.
+    Slot {
+        slot: Box<Expr>,
+        transient: bool,
+    },
+    Field(Box<Expr>, Name),
+    Index(Box<Expr>, Box<Expr>),
+    Length(Box<Expr>),
+    Not(Box<Expr>),
+    Binary(BinaryOp, Arithmetic, Box<Expr>, Box<Expr>),
+    /// To the type of this expression.
+    Convert(Box<Expr>),
+    Choice(Box<[Expr; 3]>),
+    Tuple(Vec<Option<Expr>>),
+    Record(Vec<(Name, Expr)>),
+    Assign {
+        target: Box<Expr>,
+        value: Box<Expr>,
+    },
+    /// `+=`, `++` and their kin.
+    Update {
+        target: Box<Expr>,
+        op: BinaryOp,
+        arithmetic: Arithmetic,
+        operand: Box<Expr>,
+        yields_old: bool,
+    },
+    Delete(Box<Expr>),
+    Push(Box<Expr>, Option<Box<Expr>>),
+    Pop(Box<Expr>),
+    Internal(Callee, Vec<Expr>),
+    /// A call through an internal function value.
+    Indirect(Box<Expr>, Vec<Expr>),
+    External(Box<External>),
+    Builtin(Builtin, Vec<Expr>),
+    Effect(Effect, Vec<Expr>),
+    /// Some function of its operands.
+    Unknown(Vec<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    /// Checked from 0.8 on.
+    Default,
+    Unchecked,
+    Assembly,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callee {
+    Static(FunctionId),
+    Virtual(FunctionId),
+    Super(FunctionId),
+    Routine(RoutineId),
+}
+
+#[derive(Debug)]
+pub struct External {
+    pub kind: CallKind,
+    pub target: Option<Expr>,
+    pub payload: Payload,
+    pub value: Option<Expr>,
+    pub gas: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub enum Payload {
+    /// A call by name; `declaration` is missing for a getter or an unknown interface.
+    Named { name: Name, declaration: Option<FunctionId>, read_only: bool, args: Vec<Expr> },
+    /// The arguments of a low-level call or a constructor.
+    Bytes(Vec<Expr>),
+    /// An offset into memory, and a length.
+    Memory(Expr, Expr),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallKind {
+    /// `token.transfer(...)`, which reverts if the callee does.
+    Typed,
+    Call,
+    Static,
+    /// Also `callcode`.
+    Delegate,
+    Send,
+    Transfer,
+    Create,
+}
+
+/// What a transaction and its block say of themselves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Env {
+    Sender,
+    Value,
+    Data,
+    Signature,
+    Origin,
+    GasPrice,
+    GasLeft,
+    This,
+    Timestamp,
+    Number,
+    Coinbase,
+    Randao,
+    GasLimit,
+    BaseFee,
+    ChainId,
+    FreeMemory,
+}
+
+/// Built-in functions that change nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Builtin {
+    Hash,
+    Recover,
+    BlockHash,
+    Balance,
+    CodeSize,
+    Encode,
+    EncodePacked,
+    /// The first operand is a selector or a signature.
+    EncodeCall,
+    Decode,
+    /// A new array in memory, of this length.
+    Allocate,
+    /// Bitwise and modular operations that no rule looks into.
+    Other,
+}
+
+/// Built-in operations on control and memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Require,
+    Assert,
+    Revert,
+    /// Assembly's `return` and `stop`, which end the whole call.
+    Halt,
+    SelfDestruct,
+    Emit,
+    MemoryLoad,
+    MemoryStore,
+    MemoryHash,
+    CalldataCopy,
+    /// The size or the bytes of what the last call returned.
+    ReturnData,
+}

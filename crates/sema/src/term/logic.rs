@@ -1,0 +1,158 @@
+//! Conditions, in a normal form.
+
+use super::{Op, Sort, Term, TermId, Terms};
+
+impl Terms {
+    /// The simple conditions that a condition implies, each with whether it holds or fails.
+    pub fn literals(&self, condition: TermId, holds: bool, out: &mut Vec<(TermId, bool)>) {
+        match (&self[condition], holds) {
+            (&Term::Not(inner), _) => self.literals(inner, !holds, out),
+            (&Term::Binary(Op::And, left, right), true) | (&Term::Binary(Op::Or, left, right), false) => {
+                self.literals(left, holds, out);
+                self.literals(right, holds, out);
+            }
+            _ => out.push((condition, holds)),
+        }
+    }
+
+    /// Every simple condition within a condition, whether or not it is implied.
+    pub fn atoms(&self, condition: TermId, holds: bool, out: &mut Vec<(TermId, bool)>) {
+        match self[condition] {
+            Term::Not(inner) => self.atoms(inner, !holds, out),
+            Term::Binary(Op::And | Op::Or, left, right) => {
+                self.atoms(left, holds, out);
+                self.atoms(right, holds, out);
+            }
+            _ => out.push((condition, holds)),
+        }
+    }
+
+    pub fn are_opposite(&self, left: TermId, right: TermId) -> bool {
+        self[left] == Term::Not(right) || self[right] == Term::Not(left)
+    }
+
+    /// A word as a condition, as assembly reads it.
+    pub(crate) fn truth(&mut self, id: TermId) -> TermId {
+        match self[id] {
+            Term::Const(value) => {
+                if value.is_zero() {
+                    TermId::ZERO
+                } else {
+                    TermId::ONE
+                }
+            }
+            _ if matches!(self.sort(id), Sort::Bool | Sort::Unknown) => id,
+            Term::Binary(Op::BitOr, left, right) => {
+                let (left, right) = (self.truth(left), self.truth(right));
+                self.or(left, right)
+            }
+            Term::Binary(Op::BitAnd | Op::Mul, left, right) if self.is_boolean(left) || self.is_boolean(right) => {
+                let (left, right) = (self.truth(left), self.truth(right));
+                self.and(left, right)
+            }
+            Term::Binary(Op::BitXor, left, right) => self.differ(left, right),
+            _ => self.differ(id, TermId::ZERO),
+        }
+    }
+
+    pub(crate) fn is_boolean(&self, id: TermId) -> bool {
+        id == TermId::ZERO || id == TermId::ONE || self.sort(id) == Sort::Bool
+    }
+
+    pub(crate) fn not(&mut self, id: TermId) -> TermId {
+        match self[id] {
+            Term::Const(value) => {
+                if value.is_zero() {
+                    TermId::ONE
+                } else {
+                    TermId::ZERO
+                }
+            }
+            Term::Not(inner) => inner,
+            _ => self.intern(Term::Not(id)),
+        }
+    }
+
+    pub(crate) fn and(&mut self, left: TermId, right: TermId) -> TermId {
+        self.connect(Op::And, TermId::ZERO, left, right)
+    }
+
+    pub(crate) fn or(&mut self, left: TermId, right: TermId) -> TermId {
+        self.connect(Op::Or, TermId::ONE, left, right)
+    }
+
+    fn connect(&mut self, op: Op, decisive: TermId, left: TermId, right: TermId) -> TermId {
+        if left == decisive || right == decisive || self.are_opposite(left, right) {
+            decisive
+        } else if left == right || self.constant(right).is_some() {
+            left
+        } else if self.constant(left).is_some() {
+            right
+        } else {
+            self.intern(Term::Binary(op, left, right))
+        }
+    }
+
+    pub(crate) fn equal(&mut self, left: TermId, right: TermId) -> TermId {
+        // A constant goes to the right.
+        let key = |id: TermId| (self.constant(id).is_some(), id);
+        let (left, right) = if key(left) <= key(right) { (left, right) } else { (right, left) };
+        match (&self[left], self.constant(right)) {
+            _ if left == right => TermId::ONE,
+            (Term::Const(_), _) => TermId::ZERO,
+            _ if self.sort(left) == Sort::Bool && right == TermId::ONE => left,
+            _ if self.sort(left) == Sort::Bool && right == TermId::ZERO => self.not(left),
+            // A status code, chosen by a condition and then tested, is that condition.
+            (&Term::Choice(condition, then, otherwise), Some(_))
+                if self.constant(then).or(self.constant(otherwise)).is_some() =>
+            {
+                let (then, otherwise) = (self.equal(then, right), self.equal(otherwise, right));
+                self.choice(condition, then, otherwise)
+            }
+            _ => self.intern(Term::Binary(Op::Eq, left, right)),
+        }
+    }
+
+    pub(crate) fn differ(&mut self, left: TermId, right: TermId) -> TermId {
+        let equal = self.equal(left, right);
+        self.not(equal)
+    }
+
+    pub(crate) fn less(&mut self, left: TermId, right: TermId) -> TermId {
+        let unsigned = matches!(self.sort(right), Sort::Int(int) if !int.signed);
+        match (self.constant(left), self.constant(right)) {
+            _ if left == right => TermId::ZERO,
+            // With the top bit set a constant may be negative.
+            (Some(a), Some(b)) if !a.bit(255) && !b.bit(255) => {
+                if a < b {
+                    TermId::ONE
+                } else {
+                    TermId::ZERO
+                }
+            }
+            _ if left == TermId::ZERO && unsigned => self.differ(right, TermId::ZERO),
+            _ => self.intern(Term::Binary(Op::Lt, left, right)),
+        }
+    }
+
+    pub(crate) fn choice(&mut self, condition: TermId, then: TermId, otherwise: TermId) -> TermId {
+        if then == otherwise || condition == TermId::ONE {
+            return then;
+        }
+        if condition == TermId::ZERO {
+            return otherwise;
+        }
+        if !(self.is_boolean(then) && self.is_boolean(otherwise)) {
+            return self.intern(Term::Choice(condition, then, otherwise));
+        }
+        let opposite = self.not(condition);
+        match (then, otherwise) {
+            (TermId::ONE, _) => self.or(condition, otherwise),
+            (_, TermId::ONE) => self.or(opposite, then),
+            _ => {
+                let (then, otherwise) = (self.and(condition, then), self.and(opposite, otherwise));
+                self.or(then, otherwise)
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Places in storage, and the cells that group them.
+//!
+//! A *cell* is a place with its indices left out: `accounts[alice].debt` and `accounts[bob].debt` are two places in
+//! the cell `accounts[*].debt`. What holds from one transaction to the next is said of cells.
+
+use super::{Origin, Term, TermId, Terms};
+use crate::ir::Builtin;
+use crate::model::VariableId;
+
+impl Terms {
+    pub fn is_place(&self, id: TermId) -> bool {
+        self.origin(id).contains(Origin::PLACE)
+    }
+
+    /// The place whose starting value a term is.
+    pub fn loaded(&self, id: TermId) -> Option<TermId> {
+        match self[id] {
+            Term::Load(place) => Some(place),
+            _ => None,
+        }
+    }
+
+    /// A place, then the places that contain it.
+    pub fn enclosing(&self, place: TermId) -> impl Iterator<Item = TermId> {
+        std::iter::successors(Some(place), |&place| match self[place] {
+            Term::Part(outer, _) => Some(outer),
+            _ => None,
+        })
+    }
+
+    pub fn root(&self, place: TermId) -> TermId {
+        self.enclosing(place).last().unwrap_or(place)
+    }
+
+    pub fn variable(&self, place: TermId) -> Option<VariableId> {
+        match self[self.root(place)] {
+            Term::State(variable) => Some(variable),
+            _ => None,
+        }
+    }
+
+    /// The indices and mapping keys on the way to a place, the innermost first.
+    pub fn keys(&self, place: TermId) -> impl Iterator<Item = TermId> {
+        self.enclosing(place).flat_map(|place| match self[place] {
+            Term::Part(_, key) if !matches!(self[key], Term::Field(_) | Term::Length) => vec![key],
+            Term::Slot { slot, .. } => self.hashed_keys(slot),
+            _ => Vec::new(),
+        })
+    }
+
+    fn hashed_keys(&self, slot: TermId) -> Vec<TermId> {
+        let leaves = self.ingredients(slot).into_iter().filter(|&id| self[id].operands().next().is_none());
+        leaves.filter(|&id| !self.origin(id).is_empty() && !self.is_place(id)).collect()
+    }
+
+    pub fn is_length(&self, place: TermId) -> bool {
+        matches!(self[place], Term::Part(_, TermId::LENGTH))
+    }
+
+    /// Whether one of two places, or of two cells, contains the other.
+    pub fn overlap(&self, left: TermId, right: TermId) -> bool {
+        self.enclosing(left.max(right)).any(|outer| outer == left.min(right))
+    }
+
+    pub(crate) fn intern_cell(&mut self, place: TermId) -> TermId {
+        match self[place] {
+            Term::Part(outer, key) => {
+                let key = if matches!(self[key], Term::Field(_) | Term::Length) { key } else { TermId::ANY_KEY };
+                let outer = self.intern_cell(outer);
+                self.intern(Term::Part(outer, key))
+            }
+            // A mapping laid out by hand is known by the constants that are hashed with its keys.
+            Term::Slot { slot, transient } if !self.origin(slot).difference(Origin::HASHED).is_empty() => {
+                let is_seed = |id| matches!(self[id], Term::Const(_) | Term::Text(_) | Term::State(_));
+                let mut seeds = self.collect(slot, is_seed);
+                seeds.sort();
+                seeds.push(TermId::ANY_KEY);
+                let slot = self.intern(Term::Apply(Builtin::Hash, seeds.into()));
+                self.intern(Term::Slot { slot, transient })
+            }
+            _ => place,
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Arithmetic and aggregates, simplified as they are built.
+
+use super::{Op, Term, TermId, Terms};
+use crate::U256;
+use crate::model::Int;
+
+impl Terms {
+    pub(crate) fn arithmetic(&mut self, op: Op, left: TermId, right: TermId) -> TermId {
+        let commutes = matches!(op, Op::Add | Op::Mul | Op::BitAnd | Op::BitOr | Op::BitXor);
+        let key = |id: TermId| (self.constant(id).is_some(), id);
+        let (left, right) = if commutes && key(left) > key(right) { (right, left) } else { (left, right) };
+        if let (Some(a), Some(b)) = (self.constant(left), self.constant(right))
+            && let Some(value) = fold(op, a, b)
+        {
+            return self.number(value);
+        }
+        let both_boolean = self.is_boolean(left) && self.is_boolean(right);
+        match (op, &self[left], right) {
+            (Op::Add | Op::Sub | Op::Shl | Op::Shr | Op::BitOr | Op::BitXor, _, TermId::ZERO) => left,
+            (Op::Mul | Op::Div | Op::Pow, _, TermId::ONE) => left,
+            (Op::Mul | Op::BitAnd, _, TermId::ZERO) => TermId::ZERO,
+            (Op::Sub, ..) if left == right => TermId::ZERO,
+            (Op::BitAnd, ..) if both_boolean => self.and(left, right),
+            (Op::BitOr, ..) if both_boolean => self.or(left, right),
+            // How assembly clears the bits above an address.
+            (Op::Shr, &Term::Binary(Op::Shl, inner, distance), _) if distance == right && self.is_address(inner) => {
+                inner
+            }
+            (Op::BitAnd, ..) if self.constant(right) == Some(Int::unsigned(160).max()) => left,
+            (Op::Add, &Term::Binary(Op::Add, base, offset), _)
+                if self.constant(offset).and(self.constant(right)).is_some() =>
+            {
+                let offset = self.arithmetic(Op::Add, offset, right);
+                self.arithmetic(Op::Add, base, offset)
+            }
+            _ => self.intern(Term::Binary(op, left, right)),
+        }
+    }
+
+    fn is_address(&self, id: TermId) -> bool {
+        self.sort(id) == super::Sort::Address
+    }
+
+    pub(crate) fn narrow(&mut self, to: Int, id: TermId) -> TermId {
+        match self.constant(id) {
+            Some(_) if to.signed => id,
+            Some(value) => self.number(value & to.max()),
+            None => self.intern(Term::Narrow(to, id)),
+        }
+    }
+
+    pub(crate) fn part(&mut self, base: TermId, key: TermId) -> TermId {
+        match self[base] {
+            Term::Const(value) if value.is_zero() => base,
+            Term::With(_, replaced, value) if replaced == key => value,
+            Term::With(inner, replaced, _) if self.keys_differ(replaced, key) => self.part(inner, key),
+            Term::Apply(crate::ir::Builtin::Allocate, ref length) if key == TermId::LENGTH && !length.is_empty() => {
+                length[0]
+            }
+            Term::Load(place) => {
+                let place = self.part(place, key);
+                self.load(place)
+            }
+            Term::Choice(condition, then, otherwise) => {
+                let (then, otherwise) = (self.part(then, key), self.part(otherwise, key));
+                self.choice(condition, then, otherwise)
+            }
+            Term::Tuple(ref parts) if key == TermId::LENGTH => self.number(U256::from(parts.len())),
+            Term::Tuple(ref parts) => {
+                match self.constant(key).and_then(|index| parts.get(index.saturating_to::<usize>())) {
+                    Some(&part) => part,
+                    None => self.intern(Term::Part(base, key)),
+                }
+            }
+            _ => self.intern(Term::Part(base, key)),
+        }
+    }
+
+    /// One of the several results of a call.
+    pub(crate) fn component(&mut self, tuple: TermId, index: usize) -> TermId {
+        match self[tuple] {
+            Term::Success(_) if index == 0 => tuple,
+            Term::Success(call) => self.intern(Term::Returned(call)),
+            _ => {
+                let key = self.number(U256::from(index));
+                self.part(tuple, key)
+            }
+        }
+    }
+
+    pub(crate) fn load(&mut self, place: TermId) -> TermId {
+        match self[place] {
+            Term::Choice(condition, then, otherwise) => {
+                let (then, otherwise) = (self.load(then), self.load(otherwise));
+                self.choice(condition, then, otherwise)
+            }
+            _ if self.is_place(place) => self.intern(Term::Load(place)),
+            _ => place,
+        }
+    }
+
+    pub(super) fn keys_differ(&self, left: TermId, right: TermId) -> bool {
+        let is_name = |id| matches!(self[id], Term::Field(_) | Term::Length);
+        left != right && (is_name(left) || is_name(right) || self.constant(left).and(self.constant(right)).is_some())
+    }
+}
+
+fn fold(op: Op, a: U256, b: U256) -> Option<U256> {
+    let maybe_negative = a.bit(255) && a != U256::MAX;
+    Some(match op {
+        Op::Add => a.wrapping_add(b),
+        Op::Sub => a.wrapping_sub(b),
+        Op::Mul => a.wrapping_mul(b),
+        Op::Div if !maybe_negative => a.checked_div(b)?,
+        Op::Mod if !maybe_negative => a.checked_rem(b)?,
+        Op::Pow => a.wrapping_pow(b),
+        Op::Shl => a.wrapping_shl(b.saturating_to()),
+        Op::Shr => a.wrapping_shr(b.saturating_to()),
+        Op::BitAnd => a & b,
+        Op::BitOr => a | b,
+        Op::BitXor => a ^ b,
+        _ => return None,
+    })
+}

@@ -1,0 +1,292 @@
+//! What a contract does: for each way into it, the steps in order, and the conditions under which each is taken.
+
+use std::ops::Range;
+
+use miesc_syntax::Loc;
+use miesc_syntax::ast::Name;
+
+use crate::arena::{ids, index_by};
+use crate::ir::CallKind;
+use crate::model::{ContractId, FunctionId, Int, Model, Type};
+use crate::term::{Op, TermId, Terms};
+
+ids!(EntryId, EventId, ArmId, FrameId, LoopId);
+
+#[derive(Default)]
+pub struct Trace {
+    /// `None` for a file's free functions.
+    pub contract: Option<ContractId>,
+    pub terms: Terms,
+    pub entries: Vec<Entry>,
+    pub events: Vec<Event>,
+    pub arms: Vec<Arm>,
+    pub frames: Vec<Frame>,
+    pub loops: Vec<Loop>,
+}
+
+index_by!('a, Trace:
+    EntryId => entries: Entry,
+    EventId => events: Event,
+    ArmId => arms: Arm,
+    FrameId => frames: Frame,
+    LoopId => loops: Loop,
+);
+
+pub struct Entry {
+    pub id: EntryId,
+    pub kind: EntryKind,
+    /// `None` for a deployment with no constructor of the contract's own.
+    pub function: Option<FunctionId>,
+    pub events: Range<usize>,
+    pub root: ArmId,
+    pub returned: TermId,
+    /// Modifiers on the way whose source is missing.
+    pub missing_modifiers: Vec<Loc>,
+    /// The step limit was reached, so some calls were not followed.
+    pub truncated: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    Deployment,
+    External,
+    /// Code that no entry point reaches, such as a library's. Its callers are unknown.
+    Internal,
+}
+
+pub struct Event {
+    pub id: EventId,
+    pub kind: EventKind,
+    pub loc: Loc,
+    pub entry: EntryId,
+    pub arm: ArmId,
+    pub frame: FrameId,
+    /// The innermost loop around it.
+    pub repeat: Option<LoopId>,
+}
+
+pub enum EventKind {
+    Read(TermId),
+    Write(Write),
+    Call(Box<Call>),
+    Condition(TermId, Test),
+    Arithmetic(Arithmetic),
+    /// A conversion that can lose part of a number.
+    Narrowing {
+        value: TermId,
+        from: Int,
+        to: Int,
+    },
+    /// A use of the environment or of a built-in function.
+    Compute(TermId),
+    Emit(Box<[TermId]>),
+    SelfDestruct(TermId),
+    /// A step on a path that always reverts, and so leaves no mark.
+    Undone,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Test {
+    /// The transaction reverts unless the condition holds, whether by `require` or by `if` and `revert`.
+    Require,
+    Assert,
+    Branch,
+    Loop,
+}
+
+#[derive(Clone, Copy)]
+pub struct Write {
+    pub place: TermId,
+    pub old: TermId,
+    pub value: TermId,
+    /// `delete`, or the assignment of a whole array, whose cost grows with its length.
+    pub clears: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Arithmetic {
+    pub op: Op,
+    pub left: TermId,
+    pub right: TermId,
+    pub result: TermId,
+    pub ty: Int,
+    /// The compiler adds no overflow check.
+    pub wraps: bool,
+    /// In an `unchecked` block, and so meant to go unchecked.
+    pub deliberate: bool,
+}
+
+pub struct Call {
+    pub kind: CallKind,
+    pub target: TermId,
+    /// The function called, also when a low-level call encodes it.
+    pub name: Option<Name>,
+    pub declaration: Option<FunctionId>,
+    pub args: Vec<TermId>,
+    /// The bytes of a low-level call, if it has any.
+    pub data: Option<TermId>,
+    pub value: Option<TermId>,
+    pub gas: Option<TermId>,
+    pub read_only: bool,
+    /// `None` if a failure reverts the caller too.
+    pub success: Option<TermId>,
+    pub returned: TermId,
+    pub returns: Type,
+    pub in_assembly: bool,
+    /// The places written so far, with their values: what a call back into the contract finds.
+    pub storage: Vec<(TermId, TermId)>,
+}
+
+/// One side of a branch. Arms nest, and an entry's root arm is always taken.
+pub struct Arm {
+    pub parent: Option<ArmId>,
+    pub depth: u32,
+    pub condition: TermId,
+    /// What else must hold, sooner or later, for a transaction that takes this arm to succeed.
+    pub checks: Vec<TermId>,
+}
+
+/// One inlined call of a function or a modifier.
+pub struct Frame {
+    pub function: Option<FunctionId>,
+    /// The calling frame, and the call in it.
+    pub caller: Option<(FrameId, Loc)>,
+}
+
+pub struct Loop {
+    pub parent: Option<LoopId>,
+    pub loc: Loc,
+    pub frame: FrameId,
+    pub condition: TermId,
+    /// The arm that every round takes.
+    pub arm: ArmId,
+    pub events: Range<usize>,
+}
+
+impl Event {
+    pub fn call(&self) -> Option<&Call> {
+        match &self.kind {
+            EventKind::Call(call) => Some(call),
+            _ => None,
+        }
+    }
+
+    pub fn write(&self) -> Option<&Write> {
+        match &self.kind {
+            EventKind::Write(write) => Some(write),
+            _ => None,
+        }
+    }
+
+    pub fn read(&self) -> Option<TermId> {
+        match self.kind {
+            EventKind::Read(place) => Some(place),
+            _ => None,
+        }
+    }
+
+    pub fn condition(&self) -> Option<TermId> {
+        match self.kind {
+            EventKind::Condition(condition, _) => Some(condition),
+            _ => None,
+        }
+    }
+
+    pub fn arithmetic(&self) -> Option<&Arithmetic> {
+        match &self.kind {
+            EventKind::Arithmetic(arithmetic) => Some(arithmetic),
+            _ => None,
+        }
+    }
+}
+
+impl Call {
+    pub fn is(&self, name: &str, arguments: usize) -> bool {
+        self.name.as_deref() == Some(name) && self.args.len() == arguments
+    }
+
+    /// The ether sent, unless it is plainly none.
+    pub fn ether(&self) -> Option<TermId> {
+        self.value.filter(|&value| value != TermId::ZERO)
+    }
+}
+
+impl Trace {
+    pub fn events_of(&self, entry: EntryId) -> &[Event] {
+        &self.events[self[entry].events.clone()]
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = (&Event, &Call)> {
+        self.events.iter().filter_map(|event| Some((event, event.call()?)))
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = (&Event, &Write)> {
+        self.events.iter().filter_map(|event| Some((event, event.write()?)))
+    }
+
+    pub fn calls_in(&self, entry: EntryId) -> impl Iterator<Item = (&Event, &Call)> {
+        self.events_of(entry).iter().filter_map(|event| Some((event, event.call()?)))
+    }
+
+    pub fn writes_in(&self, entry: EntryId) -> impl Iterator<Item = (&Event, &Write)> {
+        self.events_of(entry).iter().filter_map(|event| Some((event, event.write()?)))
+    }
+
+    /// The steps that can come before this one in the same transaction.
+    pub fn before<'t>(&'t self, event: &'t Event) -> impl DoubleEndedIterator<Item = &'t Event> {
+        let earlier = &self.events[self[event.entry].events.start..event.id.index()];
+        earlier.iter().filter(move |other| self.compatible(event.arm, other.arm))
+    }
+
+    /// The steps that can follow this one in the same transaction, later rounds of a loop aside.
+    pub fn after<'t>(&'t self, event: &'t Event) -> impl Iterator<Item = &'t Event> {
+        let later = &self.events[event.id.index() + 1..self[event.entry].events.end];
+        later.iter().filter(move |other| self.compatible(event.arm, other.arm))
+    }
+
+    /// An arm, then those that it lies in.
+    pub fn arms_around(&self, arm: ArmId) -> impl Iterator<Item = ArmId> {
+        std::iter::successors(Some(arm), |&arm| self[arm].parent)
+    }
+
+    pub fn loops_around(&self, event: &Event) -> impl Iterator<Item = &Loop> {
+        std::iter::successors(event.repeat, |&id| self[id].parent).map(|id| &self[id])
+    }
+
+    /// All that holds in any successful transaction that takes this arm.
+    pub fn conditions(&self, arm: ArmId) -> impl Iterator<Item = TermId> {
+        let of_arm = |arm: ArmId| self[arm].checks.iter().copied().chain([self[arm].condition]);
+        self.arms_around(arm).flat_map(of_arm).filter(|&condition| condition != TermId::ONE)
+    }
+
+    /// [`Self::conditions`], broken into simple ones, each with whether it holds or fails.
+    pub fn literals(&self, arm: ArmId) -> Vec<(TermId, bool)> {
+        let mut literals = Vec::new();
+        self.conditions(arm).for_each(|condition| self.terms.literals(condition, true, &mut literals));
+        literals
+    }
+
+    /// Whether one transaction can take both arms.
+    pub fn compatible(&self, mut left: ArmId, mut right: ArmId) -> bool {
+        while left != right {
+            let (Some(up_left), Some(up_right)) = (self[left].parent, self[right].parent) else { break };
+            if self.terms.are_opposite(self[left].condition, self[right].condition) {
+                return false;
+            }
+            let (left_depth, right_depth) = (self[left].depth, self[right].depth);
+            left = if left_depth >= right_depth { up_left } else { left };
+            right = if right_depth >= left_depth { up_right } else { right };
+        }
+        true
+    }
+
+    /// Where a step is written, then each call on the way to it, with the function that the place lies in.
+    pub fn call_stack(&self, frame: FrameId, loc: Loc) -> impl Iterator<Item = (Option<FunctionId>, Loc)> {
+        std::iter::successors(Some((frame, loc)), |&(frame, _)| self[frame].caller)
+            .map(|(frame, loc)| (self[frame].function, loc))
+    }
+
+    pub fn entry_name<'m>(&self, model: &'m Model, entry: EntryId) -> &'m str {
+        self[entry].function.map_or("constructor", |function| model[function].name())
+    }
+}
