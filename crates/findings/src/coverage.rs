@@ -65,6 +65,11 @@ pub struct Exclusion {
     pub origin: String,
 }
 
+impl Exclusion {
+    /// The origin of what a project's layout leaves out.
+    pub const BY_LAYOUT: &str = "layout";
+}
+
 /// The flag, variable or file that gave each setting that narrows the scope.
 #[derive(Clone, Debug, Default)]
 pub struct ScopeOrigins {
@@ -104,7 +109,7 @@ impl<'p> CoverageBuilder<'p> {
         }
         for miesc_project::Exclusion { path, source } in &project.exclusions {
             let origin = match source {
-                ExclusionSource::Layout { .. } => "layout",
+                ExclusionSource::Layout { .. } => Exclusion::BY_LAYOUT,
                 ExclusionSource::Exclude(_) => &origins.exclude,
                 ExclusionSource::NotIncluded => &origins.include,
                 ExclusionSource::NotListed(_) => &origins.scope,
