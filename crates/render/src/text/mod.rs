@@ -1,0 +1,89 @@
+//! Text for a terminal, in the manner of rustc. It is always coloured; the stream that prints it strips what is unwanted.
+
+mod excerpt;
+mod summary;
+
+use annotate_snippets::{Group, Level, Renderer};
+use miesc_findings::{Finding, Location, Problem, Report, Severity};
+
+use self::excerpt::Mark;
+pub use self::summary::verdict;
+use crate::one_line;
+
+/// How many problems are shown in full. One missing dependency can cause hundreds.
+const MAX_PROBLEMS: usize = 20;
+
+/// Shows findings from `in_full` up, then the problems with the input, then a summary that counts everything.
+pub fn render(report: &Report, in_full: Severity) -> String {
+    let renderer = Renderer::styled();
+    let findings = report.findings.iter().filter(|finding| finding.severity >= in_full).map(finding);
+    let problems = report.coverage.problems.iter().take(MAX_PROBLEMS).map(problem);
+    let mut text: String = findings.chain(problems).map(|group| renderer.render(&[group]) + "\n\n").collect();
+    if let Some(more @ 1..) = report.coverage.problems.len().checked_sub(MAX_PROBLEMS) {
+        text += &format!("{} not shown; --format json lists them all\n\n", count(more, "more problem"));
+    }
+    text + &summary::render(report, in_full)
+}
+
+/// A problem with its place and the next step, on one line.
+pub fn problem_line(problem: &Problem) -> String {
+    let position = problem.location.as_ref().map(|at| format!(":{}:{}", at.line, at.column)).unwrap_or_default();
+    let next_step = problem.next_step.as_ref().map(|step| format!("; {step}")).unwrap_or_default();
+    one_line(&format!("{}{position}: {}{next_step}", problem.file, cause(problem)))
+}
+
+fn finding(finding: &Finding) -> Group<'_> {
+    let level = match finding.severity {
+        Severity::Critical | Severity::High => Level::ERROR,
+        Severity::Medium => Level::WARNING,
+        Severity::Low | Severity::Informational => Level::INFO,
+    };
+    let label = qualified_name(&finding.location).map(|name| format!("in {name}")).unwrap_or_default();
+    let related = finding.related.iter().map(|related| Mark { location: &related.location, label: &related.note });
+    let excerpts = excerpt::elements(Mark { location: &finding.location, label: &label }, related);
+
+    let classes = &finding.classifications;
+    let tags = classes.swc_id.iter().chain(&classes.cwe_id).chain(&classes.owasp_editions);
+    let evidence = format!(
+        "{} by {}, confidence {:.2}",
+        finding.evidence.level.name(),
+        finding.detected_by.join(", "),
+        finding.confidence
+    );
+    let steps = finding.evidence.trace.iter().zip(1..).map(|(step, n)| ("step", format!("{n}. {}", step.description)));
+    let notes = [("help", finding.recommendation.clone()), ("evidence", evidence)]
+        .into_iter()
+        .chain(steps)
+        .chain([("class", tags.map(String::as_str).collect::<Vec<_>>().join(", ")), ("id", finding.id.clone())])
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(name, text)| Level::NOTE.with_name(name).message(one_line(&text)));
+    let title = level.with_name(finding.severity.name()).primary_title(one_line(&finding.message));
+    title.id(one_line(&finding.weakness)).elements(excerpts).elements(notes)
+}
+
+fn problem(problem: &Problem) -> Group<'_> {
+    let level = if problem.incomplete { Level::ERROR } else { Level::WARNING };
+    let (title, excerpt) = match &problem.location {
+        Some(location) => (cause(problem), excerpt::elements(Mark { location, label: "" }, [])),
+        None => (format!("{}: {}", problem.file, cause(problem)), Vec::new()),
+    };
+    let help = problem.next_step.iter().map(|step| Level::HELP.message(one_line(step)));
+    level.primary_title(one_line(&title)).elements(excerpt).elements(help)
+}
+
+fn cause(problem: &Problem) -> String {
+    match &problem.analyzer {
+        Some(analyzer) => format!("not examined by {analyzer}: {}", problem.reason),
+        None => problem.reason.clone(),
+    }
+}
+
+/// As in `Bank.withdraw`.
+pub(crate) fn qualified_name(location: &Location) -> Option<String> {
+    let names: Vec<_> = [&location.contract, &location.function].into_iter().flatten().map(String::as_str).collect();
+    (!names.is_empty()).then(|| names.join("."))
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
