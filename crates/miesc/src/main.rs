@@ -1,3 +1,61 @@
 //! A local security auditor for Solidity.
 
-fn main() {}
+mod commands;
+mod output;
+mod progress;
+mod registry;
+mod settings;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::commands::{analyze, rules};
+
+/// The exit code for wrong usage, as clap has it too.
+const USAGE: u8 = 2;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  complete, and nothing at or above --fail-on
+  1  a finding at or above --fail-on
+  2  wrong usage, or nothing could be analysed
+  3  no such finding, but incomplete";
+
+/// A local security auditor for Solidity
+#[derive(Parser)]
+#[command(name = "miesc", version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the built-in static analysis, which needs no compiler, network or other program
+    #[command(after_help = EXIT_CODES)]
+    Scan(analyze::ScanArgs),
+    /// Run every available analyzer, and merge what they find
+    #[command(after_help = EXIT_CODES)]
+    Audit(analyze::AuditArgs),
+    /// List the weaknesses that findings are classified by, and the rules that find them
+    Rules(rules::ListArgs),
+    /// Describe a weakness or a rule
+    Explain(rules::ExplainArgs),
+}
+
+fn main() -> ExitCode {
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let matches = matches.subcommand().map_or(&matches, |(_, matches)| matches);
+    let result = match cli.command {
+        Command::Scan(args) => analyze::scan(args, matches),
+        Command::Audit(args) => analyze::audit(args, matches),
+        Command::Rules(args) => rules::list(&args),
+        Command::Explain(args) => rules::explain(&args),
+    };
+    result.unwrap_or_else(|error| {
+        output::tell_error(&format!("{error:#}"));
+        ExitCode::from(USAGE)
+    })
+}

@@ -1,0 +1,2 @@
+pub(crate) mod analyze;
+pub(crate) mod rules;

@@ -1,0 +1,79 @@
+//! Results go to standard output or a file, and everything else to standard error.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result, ensure};
+use miesc_project::LoadOptions;
+
+const ERROR: Style = AnsiColor::BrightRed.on_default().bold();
+
+pub(crate) enum Destination {
+    StandardOutput,
+    File(File, PathBuf),
+}
+
+impl Destination {
+    /// Opens the file now, so that a wrong path does not cost a whole audit, but keeps its content until the write.
+    pub(crate) fn open(path: Option<&Path>, input: &LoadOptions) -> Result<Self> {
+        let Some(path) = path.filter(|path| path.as_os_str() != "-") else { return Ok(Self::StandardOutput) };
+        let is_same = |named: &PathBuf| named.canonicalize().is_ok_and(|real| path.canonicalize().ok() == Some(real));
+        let is_input = input.paths.iter().chain(&input.scope_file).any(is_same);
+        let is_source = path.canonicalize().is_ok_and(|real| real.extension().is_some_and(|ending| ending == "sol"));
+        ensure!(!is_input && !is_source, "the report would overwrite {}; give --output another name", path.display());
+
+        let file = OpenOptions::new().write(true).create(true).truncate(false).open(path);
+        Ok(Self::File(file.with_context(|| cannot_write(path))?, path.to_owned()))
+    }
+
+    pub(crate) fn is_file(&self) -> bool {
+        matches!(self, Self::File(..))
+    }
+
+    pub(crate) fn is_terminal(&self) -> bool {
+        !self.is_file() && io::stdout().is_terminal()
+    }
+
+    pub(crate) fn write(self, text: &str) -> Result<()> {
+        let Self::File(mut file, path) = self else { return print(text) };
+        let mut replace = || {
+            // A pipe or a device has no length.
+            if file.metadata()?.is_file() {
+                file.set_len(0)?;
+            }
+            file.write_all(text.as_bytes())
+        };
+        replace().with_context(|| cannot_write(&path))
+    }
+
+    /// Keeps the colours only for a terminal that wants them.
+    pub(crate) fn write_styled(self, text: &str) -> Result<()> {
+        if self.is_file() || AutoStream::choice(&io::stdout()) == ColorChoice::Never {
+            return self.write(&anstream::adapter::strip_str(text).to_string());
+        }
+        until_closed(anstream::stdout().write_all(text.as_bytes()))
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write the report to {}", path.display())
+}
+
+pub(crate) fn print(text: &str) -> Result<()> {
+    until_closed(io::stdout().write_all(text.as_bytes()))
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn until_closed(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+pub(crate) fn tell_error(message: &str) {
+    anstream::eprintln!("{ERROR}error{ERROR:#}: {}", miesc_render::one_line(message));
+}

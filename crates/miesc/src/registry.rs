@@ -1,0 +1,7 @@
+//! Every analyzer.
+
+use miesc_engine::Registry;
+
+pub(crate) fn built_in() -> Registry {
+    Registry::new(vec![])
+}

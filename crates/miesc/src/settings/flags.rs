@@ -1,0 +1,165 @@
+//! Every setting, defined once: as a flag, as a variable, and under the flag's name as a key of `miesc.toml`.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+use clap::{Arg, Args, Parser, ValueEnum};
+use miesc_findings::{Layer, Severity};
+
+const MAX_BUDGET: Duration = Duration::from_hours(30 * 24);
+
+/// `None` and an empty list are where a source is silent.
+#[derive(Parser)]
+#[command(no_binary_name = true, disable_help_flag = true)]
+pub(crate) struct Settings {
+    #[command(flatten)]
+    pub scan: ScanSettings,
+    #[command(flatten)]
+    pub audit: AuditSettings,
+}
+
+#[derive(Args, Clone)]
+pub(crate) struct ScanSettings {
+    /// The report's format [default: by the ending of --output, else text]
+    #[arg(short, long, env = "MIESC_FORMAT", value_enum, ignore_case = true)]
+    pub format: Option<Format>,
+    /// Exit with 1 on a finding at least this severe, or `never` [default: high]
+    #[arg(long, env = "MIESC_FAIL_ON", value_name = "SEVERITY")]
+    pub fail_on: Option<FailOn>,
+    /// List findings from critical, high, medium, low or informational up [default: medium in text, else all]
+    #[arg(long, env = "MIESC_MIN_SEVERITY", value_name = "SEVERITY")]
+    pub min_severity: Option<Severity>,
+    /// Threads for built-in analysis [default: one for each core]
+    #[arg(short, long, env = "MIESC_JOBS", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub jobs: Option<u16>,
+    /// Neither read nor write cached results
+    #[arg(long, env = "MIESC_NO_CACHE", switch = ())]
+    pub no_cache: Option<bool>,
+    /// Never use the network, not even for a missing compiler
+    #[arg(long, env = "MIESC_OFFLINE", switch = ())]
+    pub offline: Option<bool>,
+
+    /// Report only on files that match; may be repeated
+    #[arg(long, env = "MIESC_INCLUDE", value_name = "GLOB", help_heading = "Scope")]
+    pub include: Vec<String>,
+    /// Do not report on files that match; may be repeated
+    #[arg(long, env = "MIESC_EXCLUDE", value_name = "GLOB", help_heading = "Scope")]
+    pub exclude: Vec<String>,
+    /// Report only on the paths that FILE lists, one a line
+    #[arg(long, env = "MIESC_SCOPE", value_name = "FILE", help_heading = "Scope")]
+    pub scope: Option<PathBuf>,
+    /// Add an import remapping; may be repeated
+    #[arg(long, env = "MIESC_REMAP", value_name = "PREFIX=FOLDER", help_heading = "Scope")]
+    pub remap: Vec<String>,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Analyzers")]
+pub(crate) struct AuditSettings {
+    /// Run only these layers, from 1 to 7
+    #[arg(long, env = "MIESC_LAYERS", value_name = "N,...", value_delimiter = ',', value_parser = layer)]
+    pub layers: Vec<Layer>,
+    /// Run only these analyzers; the audit is incomplete if one of them cannot run
+    #[arg(long, env = "MIESC_ONLY", value_name = "NAME,...", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// Do not run these analyzers
+    #[arg(long, env = "MIESC_SKIP", value_name = "NAME,...", value_delimiter = ',')]
+    pub skip: Vec<String>,
+    /// Stop the analyzers after this long in all, as in 90s or 10m, and keep what they found
+    #[arg(long, env = "MIESC_BUDGET", value_name = "TIME", value_parser = budget)]
+    pub budget: Option<Duration>,
+    /// The seed for analyzers that search at random [default: 0]
+    #[arg(long, env = "MIESC_SEED", value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+impl Settings {
+    /// `self`, and `weaker` where that is silent. A list replaces a weaker one; it does not add to it.
+    pub(super) fn or(self, weaker: Self) -> Self {
+        fn list<T>(strong: Vec<T>, weak: Vec<T>) -> Vec<T> {
+            if strong.is_empty() { weak } else { strong }
+        }
+        let (strong, weak) = (self.scan, weaker.scan);
+        let scan = ScanSettings {
+            format: strong.format.or(weak.format),
+            fail_on: strong.fail_on.or(weak.fail_on),
+            min_severity: strong.min_severity.or(weak.min_severity),
+            jobs: strong.jobs.or(weak.jobs),
+            no_cache: strong.no_cache.or(weak.no_cache),
+            offline: strong.offline.or(weak.offline),
+            include: list(strong.include, weak.include),
+            exclude: list(strong.exclude, weak.exclude),
+            scope: strong.scope.or(weak.scope),
+            remap: list(strong.remap, weak.remap),
+        };
+        let (strong, mut weak) = (self.audit, weaker.audit);
+        // These three make one choice, so a weaker source must not contradict a part of it.
+        if !(strong.layers.is_empty() && strong.only.is_empty() && strong.skip.is_empty()) {
+            (weak.layers, weak.only, weak.skip) = Default::default();
+        }
+        let audit = AuditSettings {
+            layers: list(strong.layers, weak.layers),
+            only: list(strong.only, weak.only),
+            skip: list(strong.skip, weak.skip),
+            budget: strong.budget.or(weak.budget),
+            seed: strong.seed.or(weak.seed),
+        };
+        Self { scan, audit }
+    }
+}
+
+trait Switch {
+    /// A flag that can also be turned off, as `--flag=false`, to overrule a settings file.
+    fn switch(self, _: ()) -> Self;
+}
+
+impl Switch for Arg {
+    fn switch(self, (): ()) -> Self {
+        let optional_value = self.num_args(0..=1).require_equals(true).default_missing_value("true");
+        optional_value.value_name("BOOL").value_parser(BoolishValueParser::new()).hide_possible_values(true)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+    Sarif,
+}
+
+impl Format {
+    pub(crate) fn of_file(path: &Path) -> Option<Self> {
+        <Self as ValueEnum>::from_str(path.extension()?.to_str()?, true).ok()
+    }
+}
+
+/// The least severity that fails a run, if any does.
+#[derive(Clone, Copy)]
+pub(crate) struct FailOn(pub Option<Severity>);
+
+impl FromStr for FailOn {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.eq_ignore_ascii_case("never") {
+            return Ok(Self(None));
+        }
+        text.parse().map(|severity| Self(Some(severity))).map_err(|expected| format!("{expected}, or never"))
+    }
+}
+
+fn layer(text: &str) -> Result<Layer, &'static str> {
+    Layer::try_from(text.trim().parse().unwrap_or(0u8))
+}
+
+fn budget(text: &str) -> Result<Duration, &'static str> {
+    let budget =
+        humantime::parse_duration(text).map_err(|_| "expected a time with its unit, such as 90s, 10m or 1h")?;
+    if budget.is_zero() || budget > MAX_BUDGET {
+        Err("expected more than no time, and at most 30 days")
+    } else {
+        Ok(budget)
+    }
+}

@@ -1,0 +1,47 @@
+//! Settings come from flags, `MIESC_*` variables, the project's `miesc.toml` and the user's, in that order.
+
+mod file;
+mod flags;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ArgMatches;
+use clap::parser::ValueSource;
+use etcetera::BaseStrategy;
+use miesc_findings::ScopeOrigins;
+
+use self::file::SettingsFile;
+pub(crate) use self::flags::{AuditSettings, FailOn, Format, ScanSettings, Settings};
+
+pub(crate) struct Resolved {
+    pub settings: Settings,
+    pub scope_origins: ScopeOrigins,
+    /// The settings files that were read.
+    pub files: Vec<String>,
+}
+
+/// Fills in what flags and variables leave open. `project` is the audited paths, unless their settings are to be ignored.
+pub(crate) fn resolve(given: Settings, matches: &ArgMatches, project: Option<&[PathBuf]>) -> Result<Resolved> {
+    let of_project = project.map(SettingsFile::of_project).transpose()?.flatten();
+    let files: Vec<_> = of_project.into_iter().chain(SettingsFile::of_user()?).collect();
+
+    let origin = |key: &str| match matches.value_source(key) {
+        Some(ValueSource::CommandLine) => format!("--{key}"),
+        Some(_) => format!("MIESC_{}", key.to_uppercase()),
+        None => files.iter().find(|file| file.sets(key)).map(|file| file.name.clone()).unwrap_or_default(),
+    };
+    Ok(Resolved {
+        scope_origins: ScopeOrigins { include: origin("include"), exclude: origin("exclude"), scope: origin("scope") },
+        files: files.iter().map(|file| file.name.clone()).collect(),
+        settings: files.into_iter().fold(given, |settings, file| settings.or(file.settings)),
+    })
+}
+
+/// Under `MIESC_HOME`, or else under the user's cache folder.
+pub(crate) fn cache_folder() -> Option<PathBuf> {
+    match std::env::var_os("MIESC_HOME").filter(|home| !home.is_empty()) {
+        Some(home) => Some(PathBuf::from(home).join("cache")),
+        None => Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("miesc")),
+    }
+}
