@@ -27,7 +27,7 @@ pub(crate) struct ScanArgs {
     /// Write the report to FILE and not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Ignore the audited project's miesc.toml
+    /// Ignore the audited project's miesc.toml, and comments in its code that silence a tool
     #[arg(long, env = "MIESC_NO_PROJECT_CONFIG", value_parser = clap::builder::FalseyValueParser::new())]
     no_project_config: bool,
     #[command(flatten)]
@@ -59,7 +59,7 @@ pub(crate) fn scan(args: ScanArgs, matches: &ArgMatches) -> Result<ExitCode> {
 pub(crate) fn audit(AuditArgs { scan: args, settings }: AuditArgs, matches: &ArgMatches) -> Result<ExitCode> {
     let resolved = args.resolve(settings, matches)?;
     let Settings { scan, audit } = &resolved.settings;
-    let registry = registry::built_in();
+    let registry = registry::all(resolved.settings.compiler_options(), !args.no_project_config)?;
     let selection = Selection { layers: audit.layers.clone(), only: audit.only.clone(), skip: audit.skip.clone() };
     let plan = Plan {
         analyzers: registry.select(&selection)?,

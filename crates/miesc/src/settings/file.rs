@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{CommandFactory, FromArgMatches};
 use etcetera::BaseStrategy;
 use miesc_syntax::SourceText;
+use miesc_toolchain::CompilerChoice;
 use toml::{Table, Value};
 
 use super::Settings;
@@ -66,6 +67,11 @@ impl SettingsFile {
             anyhow!("line {}: {}", text.line(error.span().unwrap_or_default().start as u32), error.message())
         })?;
         let mut settings = parse(&table)?;
+        // A relative name would be looked for in the working directory, which may be the audited tree.
+        let is_absolute = table.get("solc").and_then(Value::as_str).is_some_and(|solc| Path::new(solc).is_absolute());
+        if matches!(settings.audit.solc, Some(CompilerChoice::Path(_))) && !is_absolute {
+            bail!("`solc` must be a version or, in your own settings, an absolute path");
+        }
         let folder = path.parent().unwrap_or(path);
         settings.scan.scope = settings.scan.scope.map(|scope| folder.join(scope));
         for remap in &mut settings.scan.remap {
@@ -78,7 +84,9 @@ impl SettingsFile {
 
     /// The audited tree is untrusted: it may name no program, no address and no path outside itself.
     fn confine(&mut self, root: &Path) -> Result<()> {
-        let Settings { scan, .. } = &mut self.settings;
+        let Settings { scan, audit } = &mut self.settings;
+        ensure!(!matches!(audit.solc, Some(CompilerChoice::Path(_))), "`solc` may be a version here, but no program");
+        ensure!(audit.solc_mirror.is_none(), "`solc-mirror` is an address, which a project may not name");
         if let Some(scope) = &scan.scope {
             ensure_inside(root, scope, "`scope`")?;
         }

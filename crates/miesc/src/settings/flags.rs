@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::builder::BoolishValueParser;
 use clap::{Arg, Args, Parser, ValueEnum};
 use miesc_findings::{Layer, Severity};
+use miesc_toolchain::{CompilerChoice, CompilerOptions, OFFICIAL_MIRROR};
 
 const MAX_BUDGET: Duration = Duration::from_hours(30 * 24);
 
@@ -73,9 +74,29 @@ pub(crate) struct AuditSettings {
     /// The seed for analyzers that search at random [default: 0]
     #[arg(long, env = "MIESC_SEED", value_name = "N")]
     pub seed: Option<u64>,
+
+    /// One compiler for every file [default: by the pragmas and the project's settings]
+    #[arg(long, env = "MIESC_SOLC", value_name = "VERSION|PATH", help_heading = "Compilers")]
+    pub solc: Option<CompilerChoice>,
+    /// Compile through the IR
+    #[arg(long, env = "MIESC_VIA_IR", switch = (), help_heading = "Compilers")]
+    pub via_ir: Option<bool>,
+    /// Where native compilers come from; with `none`, solc-js comes from npm [default: the official site]
+    #[arg(long, env = "MIESC_SOLC_MIRROR", value_name = "URL|none", help_heading = "Compilers")]
+    pub solc_mirror: Option<String>,
 }
 
 impl Settings {
+    pub(crate) fn compiler_options(&self) -> CompilerOptions {
+        let mirror = self.audit.solc_mirror.as_deref().unwrap_or(OFFICIAL_MIRROR);
+        CompilerOptions {
+            solc: self.audit.solc.clone(),
+            via_ir: self.audit.via_ir == Some(true),
+            offline: self.scan.offline == Some(true),
+            mirror: (mirror != "none").then(|| mirror.to_owned()),
+        }
+    }
+
     /// `self`, and `weaker` where that is silent. A list replaces a weaker one; it does not add to it.
     pub(super) fn or(self, weaker: Self) -> Self {
         fn list<T>(strong: Vec<T>, weak: Vec<T>) -> Vec<T> {
@@ -105,6 +126,9 @@ impl Settings {
             skip: list(strong.skip, weak.skip),
             budget: strong.budget.or(weak.budget),
             seed: strong.seed.or(weak.seed),
+            solc: strong.solc.or(weak.solc),
+            via_ir: strong.via_ir.or(weak.via_ir),
+            solc_mirror: strong.solc_mirror.or(weak.solc_mirror),
         };
         Self { scan, audit }
     }
