@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::{analyze, rules};
+use crate::commands::{analyze, rules, tools};
 
 /// The exit code for wrong usage, as clap has it too.
 const USAGE: u8 = 2;
@@ -38,6 +38,8 @@ enum Command {
     /// Run every available analyzer, and merge what they find
     #[command(after_help = EXIT_CODES)]
     Audit(analyze::AuditArgs),
+    /// Show which analyzers can run, or install and remove external tools
+    Tools(tools::ToolsArgs),
     /// List the weaknesses that findings are classified by, and the rules that find them
     Rules(rules::ListArgs),
     /// Describe a weakness or a rule
@@ -51,6 +53,7 @@ fn main() -> ExitCode {
     let result = match cli.command {
         Command::Scan(args) => analyze::scan(args, matches),
         Command::Audit(args) => analyze::audit(args, matches),
+        Command::Tools(args) => tools::run(args),
         Command::Rules(args) => rules::list(&args),
         Command::Explain(args) => rules::explain(&args),
     };

@@ -1,2 +1,3 @@
 pub(crate) mod analyze;
 pub(crate) mod rules;
+pub(crate) mod tools;
