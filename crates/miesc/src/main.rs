@@ -57,6 +57,7 @@ fn main() -> ExitCode {
         Command::Rules(args) => rules::list(&args),
         Command::Explain(args) => rules::explain(&args),
     };
+    miesc_toolchain::shut_down();
     result.unwrap_or_else(|error| {
         output::tell_error(&format!("{error:#}"));
         ExitCode::from(USAGE)

@@ -15,7 +15,7 @@ mod store;
 pub use compile::{Compilation, CompiledFile, Diagnostic, Group, Outcome, Selection, Settings, Unit};
 pub use error::{Error, Result};
 pub use package::{Installed, Package, Registry};
-pub use process::{Confinement, OUTPUT_LIMIT, Output, Process, Sandbox, Stop};
+pub use process::{Confinement, OUTPUT_LIMIT, Output, Process, Sandbox, Stop, shut_down};
 pub use program::Program;
 pub use solc::{CompilerChoice, CompilerOptions, Compilers, Notify, OFFICIAL_MIRROR, Solc};
 pub use sources::Sources;

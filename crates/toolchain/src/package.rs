@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use crate::program::find_on_path;
+use crate::program::{find_on_path, node};
 use crate::{Error, Process, Program, Result, Stop, Store};
 
 /// A tool as its registry publishes it.
@@ -41,8 +41,11 @@ impl Package {
         Ok(adopted.map(|(program, version)| Installed { program, version }))
     }
 
-    /// Puts the pinned version into the store, unless it is there already.
+    /// Puts the pinned version into the store, unless it is there already and its interpreter still exists.
     pub fn install(&self, store: &Store, stop: Stop) -> Result<Installed> {
+        if store.get(self.name, &self.version).is_some_and(|dir| self.installed_in(&dir).is_err()) {
+            store.remove(self.name, stop)?;
+        }
         let dir = store.get_or_install(self.name, &self.version, stop, |dir| {
             match self.registry {
                 Registry::PyPi { project, with } => {
@@ -58,11 +61,8 @@ impl Package {
 
     fn installed_in(&self, dir: &Path) -> Result<Installed> {
         let program = match self.registry {
-            Registry::PyPi { .. } => Program::new(dir.join("bin").join(self.name)).using(&Program::new(python_in(dir))),
-            Registry::Npm { .. } => {
-                crate::program::node()?;
-                Program::new(dir.join("node_modules/.bin").join(self.name))
-            }
+            Registry::PyPi { .. } => Program::script(dir.join("bin").join(self.name), &Program::adopt(python_in(dir))?.0),
+            Registry::Npm { .. } => Program::script(dir.join("node_modules/.bin").join(self.name), node()?),
         };
         Ok(Installed { program: program.reading(dir), version: self.version.clone() })
     }
@@ -93,6 +93,5 @@ pub(crate) fn npm_install(spec: &str, dir: &Path, stop: Stop) -> Result<()> {
 /// npm, kept to `dir` so that it reads no project's `.npmrc`.
 pub(crate) fn npm(dir: &Path) -> Result<Process> {
     let npm = find_on_path("npm").ok_or(Error::Missing("npm, which comes with Node.js,"))?;
-    let quiet = ["--ignore-scripts", "--no-update-notifier", "--loglevel=error", "--logs-max=0"];
-    Ok(Process::trusted(&npm, dir).arg("--prefix").arg(dir).args(quiet))
+    Ok(Process::trusted(&npm, dir).arg("--prefix").arg(dir).args(["--ignore-scripts", "--no-update-notifier"]))
 }

@@ -24,32 +24,39 @@ pub struct Program {
     readable: Vec<PathBuf>,
     search_path: Vec<PathBuf>,
     confinement: Confinement,
+    /// Whether it gets the user's `HOME` and `PATH`.
+    needs_home: bool,
 }
 
 impl Program {
     /// The executable at an absolute `path`, with its interpreter if it is a script.
     pub fn new(path: PathBuf) -> Self {
         let confinement = Confinement::available().clone();
-        let mut program = Self { path: path.clone(), readable: Vec::new(), search_path: Vec::new(), confinement };
-        program.admit(&path);
-        if let Some(interpreter) = interpreter_of(&path) {
-            program.search_path.extend(interpreter.parent().map(Path::to_owned));
-            program.admit(&interpreter);
+        let executables = [interpreter_of(&path), Some(path.clone())];
+        let mut program = Self { path, readable: Vec::new(), search_path: Vec::new(), confinement, needs_home: false };
+        for executable in executables.iter().flatten() {
+            program.search_path.extend(executable.parent().map(Path::to_owned));
+            program.admit(executable);
         }
         program
     }
 
     /// A program that the user installed in a way of their own, with the version that it reports.
-    /// A version manager's shim needs their home folder, so what cannot start confined runs unconfined.
+    /// One that cannot start without their files, as a version manager's shim cannot, runs unconfined.
     pub fn adopt(path: PathBuf) -> Result<(Self, Version)> {
         let mut program = Self::new(path);
         let mut version = program.version();
-        if version.is_err() && program.confinement.why_unconfined().is_none() {
-            let reason = format!("{} does not start in a sandbox", program.path.display());
-            program.confinement = Confinement::Unconfined(reason);
+        if version.as_ref().is_err_and(Error::is_malfunction) {
+            let reason = format!("{} does not start without your own files", program.path.display());
+            program = Self { confinement: Confinement::Unconfined(reason), needs_home: true, ..program };
             version = program.version();
         }
         Ok((program, version?))
+    }
+
+    /// A script for `runtime`, which can be confined no better than that can.
+    pub(crate) fn script(path: PathBuf, runtime: &Program) -> Self {
+        Self { path, ..runtime.clone() }
     }
 
     /// Lets the program read `path` as well.
@@ -77,7 +84,7 @@ impl Program {
         &self.confinement
     }
 
-    /// A run in `dir` that inherits none of the user's variables, and is confined if that is possible.
+    /// A run in `dir` that inherits none of the user's secrets from the environment, and is confined if that is possible.
     pub fn process(&self, dir: &Path) -> Process {
         let mut command = match &self.confinement {
             Confinement::Confined(sandbox) => sandbox.command(&self.path, &self.readable, dir),
@@ -86,6 +93,9 @@ impl Program {
         let search_path = self.search_path.iter().cloned().chain(SYSTEM_PATH.map(PathBuf::from));
         command.current_dir(dir).env_clear().env("PATH", env::join_paths(search_path).unwrap_or_default());
         command.env("HOME", dir).env("TMPDIR", dir).env("LANG", "C.UTF-8").env("NO_COLOR", "1");
+        if self.needs_home {
+            command.envs(["HOME", "PATH"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
+        }
         Process::new(&self.path, command)
     }
 
@@ -134,7 +144,7 @@ fn interpreter_of(script: &Path) -> Option<PathBuf> {
     let mut line = String::new();
     BufReader::new(File::open(script).ok()?.take(512)).read_line(&mut line).ok()?;
     match line.strip_prefix("#!")?.split_whitespace().collect::<Vec<_>>()[..] {
-        ["/usr/bin/env", "node"] => node().ok(),
+        ["/usr/bin/env", "node"] => node().ok().map(|node| node.path.clone()),
         ["/usr/bin/env", name, ..] => find_on_path(name),
         [path, ..] => Some(path.into()),
         [] => None,
@@ -142,13 +152,14 @@ fn interpreter_of(script: &Path) -> Option<PathBuf> {
 }
 
 /// Node's real executable, behind whatever shim is on `PATH`.
-pub(crate) fn node() -> Result<PathBuf> {
-    static NODE: OnceLock<Option<PathBuf>> = OnceLock::new();
+pub(crate) fn node() -> Result<&'static Program> {
+    static NODE: OnceLock<Option<Program>> = OnceLock::new();
     let locate = || {
         let question = Process::trusted(&find_on_path("node")?, &env::temp_dir()).args(["-p", "process.execPath"]);
-        Some(question.run(&within_probe_time()).and_then(Output::success).ok()?.stdout.trim_end().into())
+        let answer = question.run(&within_probe_time()).and_then(Output::success).ok()?;
+        Program::adopt(answer.stdout.trim_end().into()).ok().map(|(node, _)| node)
     };
-    NODE.get_or_init(locate).clone().ok_or(Error::Missing("Node.js 20 or later"))
+    NODE.get_or_init(locate).as_ref().ok_or(Error::Missing("Node.js 20 or later"))
 }
 
 /// Relative entries of `PATH` are passed over, because they would lead into the audited tree.

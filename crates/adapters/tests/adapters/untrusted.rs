@@ -38,10 +38,12 @@ fn run_broken(tool: &str, executable: &str, script: &str) -> Result<(), Error> {
     let home = tempfile::tempdir().unwrap();
     let store = Store::under(home.path()).unwrap();
     let version = miesc_adapters::packages().find(|package| package.name == tool).unwrap().version;
-    let path = store.get_or_install(tool, &version, &|| false, |_| Ok(())).unwrap().join(executable);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    let dir = store.get_or_install(tool, &version, &|| false, |_| Ok(())).unwrap();
+    for (path, script) in [(dir.join(executable), script), (dir.join("bin/python"), "echo 3.11.0")] {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
     Run::with(Toolbox { store, ..toolbox() }, tool, Project::from_sources([("Shop.sol", SHOP)])).result
 }
 

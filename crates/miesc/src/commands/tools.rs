@@ -89,14 +89,11 @@ fn change(packages: impl Iterator<Item = Package>, action: fn(&Package, &Store, 
 
 fn install(package: &Package, store: &Store, stop: Stop) -> Result<String> {
     let Package { name, version, .. } = package;
-    if store.get(name, version).is_some() {
-        return Ok(format!("{name} {version} is already installed"));
-    }
     let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     spinner.set_message(format!("installing {name} {version}"));
     spinner.enable_steady_tick(Duration::from_millis(100));
     package.install(store, stop)?;
-    Ok(format!("installed {name} {version}"))
+    Ok(format!("{name} {version} is installed"))
 }
 
 fn remove(Package { name, .. }: &Package, store: &Store, stop: Stop) -> Result<String> {

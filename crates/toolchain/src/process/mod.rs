@@ -8,6 +8,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{PoisonError, RwLock};
 use std::time::Duration;
 
 pub use sandbox::{Confinement, Sandbox};
@@ -21,6 +23,16 @@ const LONGEST_NAP: Duration = Duration::from_millis(20);
 
 /// Asked often during long work. Once it answers `true`, the work ends with [`Error::Stopped`].
 pub type Stop<'a> = &'a (dyn Fn() -> bool + Sync);
+
+static SHUTTING_DOWN: AtomicBool = AtomicBool::new(false);
+/// Every run holds this for reading.
+static RUNS: RwLock<()> = RwLock::new(());
+
+/// Stops every run on any thread, waits until their processes are gone, and refuses new ones. Call it before exiting.
+pub fn shut_down() {
+    SHUTTING_DOWN.store(true, Ordering::Relaxed);
+    drop(RUNS.write());
+}
 
 /// A command that is ready to run.
 #[derive(Debug)]
@@ -69,10 +81,12 @@ impl Process {
 
     /// Runs to the end. However this returns, no process of the tree is left.
     pub fn run(mut self, stop: Stop) -> Result<Output> {
+        let _running = RUNS.read().unwrap_or_else(PoisonError::into_inner);
+        let stop = || SHUTTING_DOWN.load(Ordering::Relaxed) || stop();
         if stop() {
             return Err(Error::Stopped);
         }
-        self.supervise(stop).unwrap_or_else(|source| Err(Error::Run { program: self.name, source }))
+        self.supervise(&stop).unwrap_or_else(|source| Err(Error::Run { program: self.name, source }))
     }
 
     // Files stand in for pipes: Node drops what a pipe has not taken when a script calls `exit`,

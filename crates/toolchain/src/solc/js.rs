@@ -58,5 +58,5 @@ fn facade(dir: &Path, bindings: &Path) -> Result<Program> {
     if !fs::read(&path).is_ok_and(|present| present == script.as_bytes()) {
         write_executable(&path, script.as_bytes())?;
     }
-    Ok(Program::new(path).reading(dir).reading(bindings))
+    Ok(Program::script(path, node()?).reading(dir).reading(bindings))
 }
