@@ -51,7 +51,7 @@ impl Package {
                 Registry::PyPi { project, with } => {
                     pip_install(&format!("{project}=={}", self.version), with, dir, stop)
                 }
-                Registry::Npm { package } => npm_install(&format!("{package}@{}", self.version), dir, stop),
+                Registry::Npm { package } => npm("install", &format!("{package}@{}", self.version), dir, stop),
             }?;
             // An interpreter that is too old shows only once the tool starts.
             self.installed_in(dir)?.program.version().map(drop)
@@ -61,7 +61,9 @@ impl Package {
 
     fn installed_in(&self, dir: &Path) -> Result<Installed> {
         let program = match self.registry {
-            Registry::PyPi { .. } => Program::script(dir.join("bin").join(self.name), &Program::adopt(python_in(dir))?.0),
+            Registry::PyPi { .. } => {
+                Program::script(dir.join("bin").join(self.name), &Program::adopt(python_in(dir))?.0)
+            }
             Registry::Npm { .. } => Program::script(dir.join("node_modules/.bin").join(self.name), node()?),
         };
         Ok(Installed { program: program.reading(dir), version: self.version.clone() })
@@ -86,12 +88,15 @@ fn pip_install(requirement: &str, with: &[&str], dir: &Path, stop: Stop) -> Resu
     install.arg(requirement).args(with).run(stop)?.success().map(drop)
 }
 
-pub(crate) fn npm_install(spec: &str, dir: &Path, stop: Stop) -> Result<()> {
-    npm(dir)?.args(["install", "--no-audit", "--no-fund", spec]).run(stop)?.success().map(drop)
-}
-
-/// npm, kept to `dir` so that it reads no project's `.npmrc`.
-pub(crate) fn npm(dir: &Path) -> Result<Process> {
+/// Runs `npm install` or `npm pack`, kept to `dir` so that it reads no project's `.npmrc`.
+pub(crate) fn npm(verb: &str, spec: &str, dir: &Path, stop: Stop) -> Result<()> {
     let npm = find_on_path("npm").ok_or(Error::Missing("npm, which comes with Node.js,"))?;
-    Ok(Process::trusted(&npm, dir).arg("--prefix").arg(dir).args(["--ignore-scripts", "--no-update-notifier"]))
+    let options = ["--json", "--ignore-scripts", "--no-audit", "--no-update-notifier", "--prefix"];
+    let mut output = Process::trusted(&npm, dir).args([verb, spec]).args(options).arg(dir).run(stop)?;
+    // Its log ends in general advice, whereas this is the cause.
+    let answer: serde_json::Value = serde_json::from_str(&output.stdout).unwrap_or_default();
+    if let Some(cause) = answer["error"]["summary"].as_str() {
+        output.stderr = cause.to_owned();
+    }
+    output.success().map(drop)
 }

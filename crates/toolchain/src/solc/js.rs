@@ -5,7 +5,7 @@ use std::path::Path;
 
 use semver::Version;
 
-use crate::package::{npm, npm_install};
+use crate::package::npm;
 use crate::program::{find_on_path, node, write_executable};
 use crate::{Error, Process, Program, Result, Stop, Store};
 
@@ -26,7 +26,7 @@ pub(super) fn installed(store: &Store) -> Vec<Version> {
 pub(super) fn install(store: &Store, version: &Version, stop: Stop) -> Result<Program> {
     node()?;
     let bindings = store.get_or_install(BINDINGS_ENTRY, &BINDINGS_VERSION, stop, |dir| {
-        npm_install(&format!("solc@{BINDINGS_VERSION}"), dir, stop)
+        npm("install", &format!("solc@{BINDINGS_VERSION}"), dir, stop)
     })?;
     let dir = store.get_or_install(ENTRY, version, stop, |dir| {
         unpack_compiler(version, dir, stop)?;
@@ -41,7 +41,7 @@ pub(super) fn install(store: &Store, version: &Version, stop: Stop) -> Result<Pr
 
 fn unpack_compiler(version: &Version, dir: &Path, stop: Stop) -> Result<()> {
     let release = if REPUBLISHED.contains(version) { format!("{version}-fixed") } else { version.to_string() };
-    npm(dir)?.args(["pack", &format!("solc@{release}")]).run(stop)?.success()?;
+    npm("pack", &format!("solc@{release}"), dir, stop)?;
     let archive = dir.join(format!("solc-{release}.tgz"));
     let tar = Process::trusted(&find_on_path("tar").ok_or(Error::Missing("tar"))?, dir);
     tar.arg("-xzf").arg(&archive).args(["--strip-components=1", "package/soljson.js"]).run(stop)?.success()?;
