@@ -87,7 +87,7 @@ pub(crate) fn forge_lint(project: &Path) -> Result<Command> {
 
 /// A warm forge still asks solc for its version. This one answers without starting Node, as a native build would.
 fn quick_solc(project: &Path) -> Result<PathBuf> {
-    let compilers = Compilers::new(Store::under(downloads())?, CompilerOptions::default());
+    let compilers = Compilers::new(Store::under(&downloads())?, CompilerOptions::default());
     let solc = compilers.get(&SOLC, &|| false, &|message| eprintln!("{message}"))?;
     let version = String::from_utf8(Command::new(solc.program.path()).arg("--version").output()?.stdout)?;
     let real = solc.program.path().display().to_string().replace('\'', r"'\''");
@@ -98,13 +98,13 @@ fn quick_solc(project: &Path) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn downloads() -> &'static Path {
-    Path::new(env!("CARGO_TARGET_TMPDIR"))
+fn downloads() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("benches")
 }
 
 /// The `node_modules` folder that holds the package.
 fn npm_install(package: &str) -> Result<PathBuf> {
-    let prefix = downloads().join("benches");
+    let prefix = downloads().join("npm");
     let mut npm = Command::new("npm");
     npm.args(["install", "--ignore-scripts", "--silent", "--save-exact", "--prefix"]).arg(&prefix).arg(package);
     if npm.status()?.success() {

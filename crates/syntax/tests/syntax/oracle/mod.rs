@@ -21,8 +21,9 @@ type Fact = (Span, String);
 /// Text by file name.
 type Sources = BTreeMap<String, String>;
 
+/// Apart from the other crates' store, because the compilers in a store sway which one a test gets.
 fn store() -> Store {
-    Store::under(Path::new(env!("CARGO_TARGET_TMPDIR"))).unwrap()
+    Store::under(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("oracle")).unwrap()
 }
 
 fn compile(version: &Version, sources: &Sources) -> Value {
