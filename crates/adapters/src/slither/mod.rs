@@ -88,7 +88,7 @@ impl Run<'_> {
         let Ok(json) = fs::read_to_string(stage.path().join(REPORT)) else { return Err(output.into_crash()) };
         let report = Report::parse(&json).map_err(|source| Error::Unreadable { program: "slither", source })?;
 
-        report.observations(self.sources).into_iter().for_each(|observation| self.cx.report(observation));
+        report.observations(self.sources, roots[0]).into_iter().for_each(|observation| self.cx.report(observation));
         for (loc, detail) in [&output.stdout, &output.stderr].into_iter().flat_map(|log| gaps(log, self.sources)) {
             match loc {
                 Some(loc) if roots.contains(&loc.file) => self.cx.gap(GapKind::FunctionNotExamined, loc, detail),

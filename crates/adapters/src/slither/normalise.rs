@@ -1,7 +1,7 @@
 //! From Slither's JSON and log to observations and gaps.
 
 use miesc_findings::Observation;
-use miesc_syntax::{Loc, Span};
+use miesc_syntax::{FileId, Loc, Span};
 use miesc_toolchain::Sources;
 use serde::Deserialize;
 use serde::de::Error;
@@ -68,8 +68,12 @@ impl Report {
         }
     }
 
-    pub fn observations(&self, sources: &Sources) -> Vec<Observation> {
-        self.results.detectors.iter().flat_map(|detection| detection.observations(sources)).collect()
+    /// A result that has no place in the project is put at the start of `first_file`, so that it is not lost.
+    pub fn observations(&self, sources: &Sources, first_file: FileId) -> Vec<Observation> {
+        // Without a pragma to point at, this check judges the compiler that we chose, not the code.
+        let is_about_code = |found: &&Detection| found.check != "solc-version" || !found.elements.is_empty();
+        let detections = self.results.detectors.iter().filter(is_about_code);
+        detections.flat_map(|detection| detection.observations(sources, first_file)).collect()
     }
 }
 
@@ -77,12 +81,16 @@ impl Report {
 type Placed<'a> = (Loc, &'a Element);
 
 impl Detection {
-    fn observations(&self, sources: &Sources) -> Vec<Observation> {
+    fn observations(&self, sources: &Sources, first_file: FileId) -> Vec<Observation> {
         let row = CHECKS.iter().find(|(mapping, _)| mapping.check == self.check);
         let (mapping, anchor) = row.unwrap_or(&(Mapping::UNKNOWN, Anchor::Statement));
         let placed: Vec<Placed> =
             self.elements.iter().filter_map(|e| Some((e.source_mapping.loc(sources)?, e))).collect();
-        let (message, subjects) = (self.message(), anchor.subjects(&placed));
+        let (mut message, mut subjects) = (self.message(), anchor.subjects(&placed));
+        if subjects.is_empty() {
+            message.push_str(" (Slither gave no place)");
+            subjects.push(Loc::new(first_file, Span::default()));
+        }
         let observe = |&subject: &Loc| {
             let mut observation = mapping.observe(&self.check, anchor.narrow(subject, sources), &message, &self.impact);
             observation.confidence = self.confidence(mapping);
@@ -225,10 +233,8 @@ fn split_place(place: &str) -> Option<(&str, u32)> {
 pub fn gaps(log: &str, sources: &Sources) -> Vec<(Option<Loc>, String)> {
     let place = |word: &str| {
         let (name, line) = split_place(word)?;
-        let file = sources.file_named(name)?;
-        let start = sources.project().file(file).source.line_start(line);
-        let token = focus::operation_at(sources.project().file(file), start);
-        Some(Loc::new(file, Span::new(token.start, token.end)))
+        let file = sources.project().file(sources.file_named(name)?);
+        Some(Loc::new(file.id, focus::operation_at(file, file.source.line_start(line))))
     };
     let gap = |line: &str| {
         let (_logger, words) = line.strip_prefix("ERROR:")?.split_once(':')?;

@@ -73,13 +73,13 @@ fn lint(
     let process = tool.process(stage.path()).args(["--disc", "--config", CONFIG, "--formatter", "json", "**/*.sol"]);
     let output = process.run(&|| cx.should_stop())?;
     // Status 1 means either that there are errors among the results, or that Node crashed.
-    let report = match Report::parse(&output.stdout) {
+    let report = match Report::parse(&output.stdout, sources) {
         Ok(report) if matches!(output.status.code(), Some(0 | 1)) => report,
         Err(source) if output.status.success() => return Err(Error::Unreadable { program: "solhint", source }),
         _ => return Err(output.into_crash()),
     };
-    report.observations(sources).into_iter().for_each(|observation| cx.report(observation));
-    Ok(report.unparsed(sources))
+    report.observations().into_iter().for_each(|observation| cx.report(observation));
+    Ok(report.unparsed())
 }
 
 fn config() -> String {
@@ -91,8 +91,8 @@ fn config() -> String {
 }
 
 /// What `solhint --formatter json` prints.
-#[derive(Debug, Deserialize)]
-pub struct Report(Vec<Entry>);
+#[derive(Debug)]
+pub struct Report<'p>(Vec<(&'p File, Item)>);
 
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
@@ -116,38 +116,36 @@ struct Item {
     rule_id: Option<String>,
 }
 
-impl Report {
-    pub fn parse(json: &str) -> serde_json::Result<Self> {
-        serde_json::from_str(json)
+impl<'p> Report<'p> {
+    pub fn parse(json: &str, sources: &Sources<'p>) -> serde_json::Result<Self> {
+        let mut items = Vec::new();
+        for entry in serde_json::from_str::<Vec<Entry>>(json)? {
+            if let Entry::Item(item) = entry {
+                let unknown =
+                    || serde::de::Error::custom(format!("it names a file `{}` that it was not given", item.file_path));
+                items.push((sources.project().file(sources.file_named(&item.file_path).ok_or_else(unknown)?), item));
+            }
+        }
+        Ok(Self(items))
     }
 
-    pub fn observations(&self, sources: &Sources) -> Vec<Observation> {
-        let observe = |(file, item): (&File, &Item)| {
+    pub fn observations(&self) -> Vec<Observation> {
+        let observe = |(file, item): &(&File, Item)| {
             let rule = item.rule_id.as_deref()?;
             let mapping = ENABLED.iter().chain(DISABLED).find(|row| row.check == rule).unwrap_or(&Mapping::UNKNOWN);
             let loc = Loc::new(file.id, focus::operation_at(file, item.offset(file)));
             Some(mapping.observe(rule, loc, &item.message, &item.severity).with_confidence(CONFIDENCE))
         };
-        self.items(sources).filter_map(observe).collect()
+        self.0.iter().filter_map(observe).collect()
     }
 
     /// The files that Solhint could not parse, and so did not lint.
-    pub fn unparsed(&self, sources: &Sources) -> Vec<(FileId, String)> {
+    pub fn unparsed(&self) -> Vec<(FileId, String)> {
         let reason = |item: &Item| {
             let words = item.message.split(" expecting {").next().unwrap_or_default();
             format!("solhint cannot read line {}: {words}; leave the tool out with --skip solhint", item.line)
         };
-        self.items(sources)
-            .filter(|(_, item)| item.rule_id.is_none())
-            .map(|(file, item)| (file.id, reason(item)))
-            .collect()
-    }
-
-    fn items<'a>(&'a self, sources: &'a Sources) -> impl Iterator<Item = (&'a File, &'a Item)> {
-        self.0.iter().filter_map(|entry| match entry {
-            Entry::Item(item) => Some((sources.project().file(sources.file_named(&item.file_path)?), item)),
-            Entry::Total { .. } => None,
-        })
+        self.0.iter().filter(|(_, item)| item.rule_id.is_none()).map(|(file, item)| (file.id, reason(item))).collect()
     }
 }
 

@@ -1,6 +1,7 @@
 use miesc_adapters::Toolbox;
 use miesc_adapters::slither::{CHECKS, Report, gaps};
 use miesc_project::Project;
+use miesc_syntax::FileId;
 use miesc_toolchain::{Sources, scratch_dir};
 use serde_json::Value;
 
@@ -42,7 +43,7 @@ fn the_table_has_every_check_of_the_real_tool() {
 #[test]
 fn recorded_results_are_anchored_at_the_operation() {
     let project = Project::from_sources([("Shop.sol", SHOP)]);
-    let observations = Report::parse(RECORDED).unwrap().observations(&Sources::new(&project));
+    let observations = Report::parse(RECORDED).unwrap().observations(&Sources::new(&project), FileId(0));
     assert_eq!(summary(&project, &observations), IN_THE_SHOP);
 
     let reentrancy = observations.iter().find(|o| o.check == "reentrancy-eth").unwrap();
@@ -64,12 +65,21 @@ fn recorded_results_are_anchored_at_the_operation() {
 fn an_unknown_check_is_kept_and_a_failure_is_not_clean() {
     let project = Project::from_sources([("Shop.sol", SHOP)]);
     let renamed = Report::parse(&RECORDED.replace("\"tx-origin\"", "\"brand-new\"")).unwrap();
-    let lines = summary(&project, &renamed.observations(&Sources::new(&project)));
+    let lines = summary(&project, &renamed.observations(&Sources::new(&project), FileId(0)));
     assert!(lines.iter().any(|line| line.starts_with("35 Low unclassified brand-new")), "{lines:?}");
 
     let error = Report::parse(r#"{"success": false, "error": "out of sync", "results": {}}"#).unwrap_err();
     assert_eq!(error.to_string(), "out of sync");
     assert!(Report::parse("{}").is_err());
+}
+
+#[test]
+fn a_result_without_a_place_is_kept() {
+    let project = Project::from_sources([("Shop.sol", SHOP)]);
+    let report = Report::parse(&RECORDED.replace("source_mapping", "renamed")).unwrap();
+    let observations = report.observations(&Sources::new(&project), FileId(0));
+    let suicidal = observations.iter().find(|o| o.check == "suicidal").unwrap();
+    assert_eq!(suicidal.message, "Shop.close() allows anyone to destruct the contract (Slither gave no place)");
 }
 
 #[test]
@@ -100,7 +110,10 @@ fn slither_can_compile_through_our_solc() {
     let solc = toolbox().compilers.get(&"0.4.26".parse().unwrap(), &|| false, &drop).unwrap().program;
     let slither = install("slither").program.using(&solc).process(stage.path());
     let output = slither.args(["Shop.sol", "--json", "-", "--solc"]).arg(solc.path()).run(&|| false).unwrap();
-    assert_eq!(summary(&project, &Report::parse(&output.stdout).unwrap().observations(&sources)), IN_THE_SHOP);
+    assert_eq!(
+        summary(&project, &Report::parse(&output.stdout).unwrap().observations(&sources, FileId(0))),
+        IN_THE_SHOP
+    );
 }
 
 #[test]

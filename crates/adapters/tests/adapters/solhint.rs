@@ -28,9 +28,12 @@ fn the_table_has_every_rule_of_the_real_tool() {
 #[test]
 fn recorded_results_are_anchored_at_the_operation() {
     let project = Project::from_sources([("Shop.sol", SHOP)]);
-    let observations = Report::parse(RECORDED).unwrap().observations(&Sources::new(&project));
+    let sources = Sources::new(&project);
+    let observations = Report::parse(RECORDED, &sources).unwrap().observations();
     assert_eq!(summary(&project, &observations), IN_THE_SHOP);
-    assert!(Report::parse(r#"[{"file": "Shop.sol"}]"#).is_err(), "a changed format must not read as clean");
+    for changed in [RECORDED.replace("filePath", "file"), RECORDED.replace("Shop.sol", "/tmp/Shop.sol")] {
+        assert!(Report::parse(&changed, &sources).is_err(), "a changed format must not read as clean");
+    }
 }
 
 #[test]
