@@ -8,7 +8,7 @@ use miesc_engine::{Analyzer, Registry};
 use miesc_toolchain::{CompilerOptions, Compilers, Store};
 
 fn our_own() -> Vec<Arc<dyn Analyzer>> {
-    vec![]
+    vec![Arc::new(miesc_rules::StaticAnalyzer)]
 }
 
 /// The analyzers that need no tool store.

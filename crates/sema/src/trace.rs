@@ -44,6 +44,7 @@ pub struct Entry {
     pub missing_modifiers: Vec<Loc>,
     /// The step limit was reached, so some calls were not followed.
     pub truncated: bool,
+    pub always_reverts: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

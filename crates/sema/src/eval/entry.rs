@@ -40,12 +40,23 @@ impl Evaluator<'_, '_> {
         self.live = true;
         let start = self.trace.events.len();
         let returned = run(self);
-        if !self.live && self.run.halts == 0 {
+        let always_reverts = !self.live && self.run.halts == 0;
+        if always_reverts {
             self.undo_from(start);
         }
         let Run { missing_modifiers, truncated, .. } = mem::take(&mut self.run);
         let (id, events) = (EntryId::new(self.trace.entries.len()), start..self.trace.events.len());
-        self.trace.entries.push(Entry { id, kind, function, events, root, returned, missing_modifiers, truncated });
+        self.trace.entries.push(Entry {
+            id,
+            kind,
+            function,
+            events,
+            root,
+            returned,
+            missing_modifiers,
+            truncated,
+            always_reverts,
+        });
     }
 
     fn parameters(&mut self, function: FunctionId, origin: Origin) -> Vec<TermId> {

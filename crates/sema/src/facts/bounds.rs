@@ -135,6 +135,11 @@ impl Bounds<'_> {
         limits.fold(of_shape, U256::max)
     }
 
+    /// The values that conditions say a term, or a sum that it is part of, does not exceed.
+    pub fn limits(&self, term: TermId) -> impl Iterator<Item = TermId> {
+        self.order.iter().filter(move |&&(less, ..)| self.contains_addend(less, term)).map(|&(_, more, _)| more)
+    }
+
     pub fn at_most(&self, less: TermId, more: TermId) -> bool {
         self.at_most_within(less, more, STEPS)
     }

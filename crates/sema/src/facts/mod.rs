@@ -14,9 +14,9 @@ pub use authority::{Access, Guard};
 pub use bounds::Bounds;
 pub use usage::Usage;
 
-use crate::model::Model;
+use crate::model::{Contract, ContractId, Model};
 use crate::term::{Origin, TermId};
-use crate::trace::{EntryId, Trace};
+use crate::trace::{Entry, EntryId, Trace};
 
 pub struct Facts<'m, 'p> {
     pub model: &'m Model<'p>,
@@ -44,6 +44,16 @@ impl<'m, 'p> Facts<'m, 'p> {
         facts.solve_authority();
         facts.solve_origins();
         facts
+    }
+
+    /// The contract, if it can be deployed and all that it does was traced. Only then does absence prove anything.
+    pub fn complete_contract(&self) -> Option<&Contract<'p>> {
+        let contract = &self.model[self.contract?];
+        let is_whole = |entry: &Entry| !entry.truncated && entry.missing_modifiers.is_empty();
+        let has_errors = |&base: &ContractId| !self.model.file(self.model[base].file).errors.is_empty();
+        let is_traced = self.entries.iter().all(is_whole) && !contract.linearization.iter().any(has_errors);
+        let is_final = contract.missing_bases.is_empty() && !contract.has_heirs;
+        (is_traced && is_final && self.model.is_deployable(contract.id)).then_some(contract)
     }
 
     pub fn show(&self, term: TermId) -> String {

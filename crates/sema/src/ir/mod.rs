@@ -5,6 +5,7 @@
 //! compiler checks arithmetic.
 
 mod print;
+mod walk;
 
 use std::sync::Arc;
 

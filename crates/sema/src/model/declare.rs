@@ -73,6 +73,7 @@ impl<'p> Model<'p> {
             ast,
             linearization: Vec::new(),
             missing_bases: Vec::new(),
+            has_heirs: false,
             functions: Vec::new(),
             variables: Vec::new(),
             members: Members::default(),

@@ -52,6 +52,7 @@ pub struct Contract<'p> {
     pub linearization: Vec<ContractId>,
     /// Bases, direct or not, whose source is missing.
     pub missing_bases: Vec<Name>,
+    pub has_heirs: bool,
     pub functions: Vec<FunctionId>,
     pub variables: Vec<VariableId>,
     members: Members<'p>,

@@ -1,0 +1,104 @@
+use super::funds::{gives_something, is_accounted_for};
+use super::roles::{greatest_power, is_misnamed_constructor};
+use crate::prelude::*;
+
+pub(crate) const RULE: Rule = Rule {
+    name: "missing-guard",
+    weakness: "missing-access-control",
+    explanation: "Reports a function that lets anyone do what is elsewhere kept for an administrator or an owner.\n\n\
+        It overwrites a setting that only the deployer or a role sets otherwise, credits any amount to a balance, or \
+        debits the balance of any account.\n\n\
+        It lets pass changes that are paid for, signed, or limited to the caller's own records.",
+    confidence: 0.55,
+    query: Query::Behaviour(check),
+};
+
+fn check(facts: &Facts, out: &mut Sink) {
+    for entry in facts.entries.iter().filter(|entry| entry.kind == EntryKind::External) {
+        let open = || facts.writes_in(entry.id).filter(|(event, _)| facts.is_unguarded(event));
+        if open().next().is_none() || gives_something(facts, entry.id) || is_misnamed_constructor(facts, entry.id) {
+            continue;
+        }
+        // Taking a role is the greater fault, and has its own rule.
+        if open().any(|(_, write)| {
+            facts.terms.sort(write.place) == Sort::Address
+                && facts.grants(write)
+                && facts.terms.keys(write.place).next().is_none()
+                && greatest_power(facts, write.place).is_some()
+        }) {
+            continue;
+        }
+        let judged = open().find_map(|(event, write)| {
+            Some((event, write, abuse(facts, event, write)?, guarded_sibling(facts, event, write)?))
+        });
+        if let Some((event, write, (action, severity), sibling)) = judged {
+            let (function, place) = (facts.name(entry.id), facts.show(write.place));
+            out.entry(facts, event, format!("anyone can call `{function}` to {action} `{place}`"))
+                .if_open(facts, event, severity)
+                .about(facts, write.place)
+                .note(facts, event, "nothing checks who the caller is")
+                .note(facts, sibling, format!("in `{}` not everyone can change it", facts.name(sibling.entry)));
+        }
+    }
+}
+
+fn abuse(facts: &Facts, event: &Event, write: &Write) -> Option<(&'static str, Severity)> {
+    let terms = &facts.terms;
+    let is_named = |term| matches!(terms[term], Term::Param(..));
+    let account = terms.keys(write.place).find(|&key| terms.sort(key) == Sort::Address);
+    let is_checked = |value| {
+        facts
+            .conditions(event.arm)
+            .any(|it| terms.mentions(it, value) && facts.origin(it).intersects(Origin::STATE | Origin::RETURNED))
+    };
+    match (account, &terms[write.value]) {
+        (None, _)
+            if is_named(write.value)
+                && terms.keys(write.place).next().is_none()
+                && !is_checked(write.value)
+                && !facts.is_vetted(write.value, event.arm) =>
+        {
+            let matters = facts
+                .usage(terms.find(&Term::Load(write.place))?)
+                .intersects(Usage::SENT | Usage::TESTED | Usage::STORED);
+            matters.then_some(("overwrite", if terms.sort(write.place) == Sort::Address { High } else { Medium }))
+        }
+        (Some(account), &Term::Binary(Op::Sub, old, amount)) if old == write.old && is_named(amount) => {
+            (is_named(account)
+                && !facts.is_caller_at(account, event.arm)
+                && !terms.keys(write.place).any(|key| facts.is_caller(key)))
+            .then_some(("debit", High))
+        }
+        (Some(_), &Term::Binary(Op::Add, left, right)) => {
+            let amount = [left, right]
+                .into_iter()
+                .find(|&side| is_named(side))
+                .filter(|_| left == write.old || right == write.old)?;
+            let is_spendable =
+                facts.updaters(write.place).any(|(_, other)| terms.operands_of(Op::Sub, other.value).is_some());
+            let is_moved = facts.writes_in(event.entry).any(|(_, other)| {
+                terms.operands_of(Op::Sub, other.value).is_some_and(|(_, taken)| terms.mentions(taken, amount))
+            });
+            let is_own_grant =
+                terms.keys(write.place).count() > 1 && terms.keys(write.place).any(|key| facts.is_caller(key));
+            (is_spendable && !is_moved && !is_own_grant && !is_accounted_for(facts, event, amount))
+                .then_some(("add any amount to", High))
+        }
+        _ => None,
+    }
+}
+
+/// Another write to the cell, which not everyone can make.
+fn guarded_sibling<'f>(facts: &'f Facts, event: &Event, write: &Write) -> Option<&'f Event> {
+    let has_roles = || facts.entries.iter().any(|entry| facts.guard(entry.root).access == Access::Role);
+    let is_guarded = |other: &Event| match facts[other.entry].kind {
+        EntryKind::External => facts.access(other) >= Access::Holder || facts.latch(other).is_some(),
+        EntryKind::Deployment => has_roles(),
+        EntryKind::Internal => false,
+    };
+    facts
+        .writers(write.place)
+        .map(|(other, _)| other)
+        .filter(|other| other.entry != event.entry && is_guarded(other))
+        .last()
+}

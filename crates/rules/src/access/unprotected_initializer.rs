@@ -1,0 +1,45 @@
+use super::roles::{Power, greatest_power};
+use crate::prelude::*;
+
+pub(crate) const RULE: Rule = Rule {
+    name: "unprotected-initializer",
+    weakness: "unprotected-initializer",
+    explanation: "Reports an initialiser that gives a role to whoever calls it first, and that deployment leaves open.\n\n\
+        It is High when that role can destroy the contract or delegate, since a proxy's implementation is often never \
+        initialised. Otherwise it is Low: the deployment has to call it in the same transaction.\n\n\
+        It lets pass a contract whose constructor uses the initialiser up.",
+    confidence: 0.7,
+    query: Query::Behaviour(check),
+};
+
+fn check(facts: &Facts, out: &mut Sink) {
+    for entry in facts.entries.iter().filter(|entry| entry.kind == EntryKind::External) {
+        let claims =
+            facts.writes_in(entry.id).filter(|(event, write)| is_first_come(facts, event) && facts.grants(write));
+        let powers = claims.filter_map(|(event, write)| Some((event, write, greatest_power(facts, write.place)?)));
+        let Some((event, write, (power, used))) = powers.min_by_key(|&(_, _, (power, _))| std::cmp::Reverse(power))
+        else {
+            continue;
+        };
+        // Upgradeable code checks that it runs behind a proxy.
+        let needs_proxy = facts.conditions(used.arm).any(|condition| facts.terms.mentions(condition, TermId::THIS));
+        let (function, role) = (facts.name(entry.id), facts.show(write.place));
+        out.entry(
+            facts,
+            event,
+            format!("whoever calls `{function}` first sets `{role}`, and can then {}", power.describe()),
+        )
+        .severity(if power == Power::ReplaceCode && !needs_proxy { High } else { Low })
+        .note(facts, used, format!("`{}` trusts the role", facts.name(used.entry)))
+        .note(facts, event, "the role is given here");
+    }
+}
+
+fn is_first_come(facts: &Facts, event: &Event) -> bool {
+    let is_used_up = |latch| {
+        facts
+            .writers(latch)
+            .any(|(other, write)| facts[other.entry].kind == EntryKind::Deployment && write.value != TermId::ZERO)
+    };
+    facts.access(event) == Access::Anyone && facts.latch(event).is_some_and(|latch| !is_used_up(latch))
+}

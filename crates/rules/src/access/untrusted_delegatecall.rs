@@ -1,0 +1,38 @@
+use crate::prelude::*;
+
+pub(crate) const RULE: Rule = Rule {
+    name: "untrusted-delegatecall",
+    weakness: "untrusted-delegatecall",
+    explanation: "Reports a `delegatecall` to code that an outsider picks.\n\n\
+        It is Medium when the code is fixed but anyone picks the function, in a contract that keeps state and has \
+        functions of its own: every function of the callee can then overwrite that state.\n\n\
+        It lets pass a call to the contract itself, and a proxy.",
+    confidence: 0.85,
+    query: Query::Behaviour(check),
+};
+
+fn check(facts: &Facts, out: &mut Sink) {
+    for (event, call) in facts.calls().filter(|(event, call)| call.kind == CallKind::Delegate && facts.is_open(event)) {
+        let (function, callee) = (facts.name(event.entry), facts.show(call.target));
+        if facts.is_outsider(call.target, event) && facts.access(event) < Access::Signed {
+            out.call(facts, event, format!("`{function}` runs the code of `{callee}`, which an outsider picks, with full control of this contract")).if_open(facts, event, High);
+        } else if facts.is_unguarded(event) && forwards_anything(facts, call) {
+            out.call(
+                facts,
+                event,
+                format!("`{function}` lets anyone run any function of `{callee}` on this contract's storage"),
+            )
+            .if_open(facts, event, Medium)
+            .doubt(0.6);
+        }
+    }
+}
+
+/// A proxy needs assembly to hand the callee's answer back.
+fn forwards_anything(facts: &Facts, call: &Call) -> bool {
+    let is_raw = call.data.is_some_and(|data| matches!(facts.terms[data], Term::Env(Env::Data) | Term::Param(..)));
+    let has_state = facts
+        .contract
+        .is_some_and(|id| facts.model.state_variables(id).filter(|&it| !facts.model[it].is_constant()).count() > 1);
+    is_raw && has_state && !call.in_assembly && call.target != TermId::THIS && facts.usage(call.returned).is_empty()
+}

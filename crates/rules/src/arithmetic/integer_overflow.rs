@@ -1,0 +1,107 @@
+use miesc_sema::facts::Bounds;
+
+use crate::prelude::*;
+use crate::sink::quote;
+
+pub(crate) const RULE: Rule = Rule {
+    name: "integer-overflow",
+    weakness: "integer-overflow",
+    explanation: "Reports arithmetic that the compiler does not check, and that a caller's argument can make wrap.\n\n\
+        That is code before Solidity 0.8, and `unchecked` blocks. It is High when the result is stored or paid, Medium \
+        when it only decides a condition, and Low when it goes nowhere or takes a trusted role.\n\n\
+        It lets pass operands that types and conditions bound, and results that are checked afterwards, as \
+        checked-arithmetic libraries do. Amounts in storage are taken to be below 2^112.",
+    confidence: 0.7,
+    query: Query::Behaviour(check),
+};
+
+fn check(facts: &Facts, out: &mut Sink) {
+    let mut wrapped: Vec<(EntryId, TermId)> = Vec::new();
+    for event in facts.events.iter().filter(|event| facts[event.entry].kind == EntryKind::External) {
+        let Some(operation) = event.arithmetic().filter(|it| it.wraps && !it.ty.signed && is_steered(facts, it)) else {
+            continue;
+        };
+        let bounds = facts.bounds(event);
+        // What is computed from a wrapped value is the same bug.
+        let follows = wrapped.iter().any(|&(entry, result)| {
+            entry == event.entry && result != operation.result && facts.terms.mentions(operation.result, result)
+        });
+        if follows
+            || !bounds.may_wrap(operation)
+            || is_part_of_total(facts, &bounds, operation)
+            || is_argued(facts, event, operation)
+        {
+            continue;
+        }
+        wrapped.push((event.entry, operation.result));
+        let direction = if operation.op == Op::Sub { "below zero" } else { "past its maximum" };
+        let message = format!(
+            "a caller of `{}` can make {} wrap {direction}",
+            facts.name(event.entry),
+            quote(facts.model, event.loc)
+        );
+        out.step(facts, event, message).if_open(facts, event, severity(facts, event, operation));
+    }
+}
+
+/// Whether an argument decides the result's size.
+fn is_steered(facts: &Facts, operation: &Arithmetic) -> bool {
+    let terms = &facts.terms;
+    let is_amount = |id| match terms[id] {
+        Term::Param(..) | Term::Part(..) => {
+            terms.origin(id).contains(Origin::ARGUMENT)
+                && matches!(terms.sort(id), Sort::Int(_))
+                && !terms.is_length(id)
+        }
+        _ => false,
+    };
+    let operand = if operation.op == Op::Sub && terms.constant(operation.right).is_none() {
+        operation.right
+    } else {
+        operation.result
+    };
+    matches!(operation.op, Op::Add | Op::Sub | Op::Mul | Op::Pow)
+        && !terms.origin(operand).contains(Origin::HASHED)
+        && terms.ingredients(operand).into_iter().any(is_amount)
+}
+
+/// What one account has is no more than a total of all, so `total -= amount` follows from `amount <= balance`.
+fn is_part_of_total(facts: &Facts, bounds: &Bounds, operation: &Arithmetic) -> bool {
+    let keys = |term| facts.sources(term).map(|place| facts.terms.keys(place).count()).max();
+    let covers = |limit| keys(limit) > keys(operation.left) || facts.origin(limit).contains(Origin::RETURNED);
+    operation.op == Op::Sub && keys(operation.left).is_some() && bounds.limits(operation.right).any(covers)
+}
+
+/// In an `unchecked` block the author has reasons that may span functions, so any limit on the operand will do.
+fn is_argued(facts: &Facts, event: &Event, operation: &Arithmetic) -> bool {
+    let terms = &facts.terms;
+    let arguments =
+        terms.collect(operation.result, |id| matches!(terms[id], Term::Param(..)) && terms.sort(id) != Sort::Address);
+    let involves = |term| arguments.iter().any(|&argument| terms.mentions(term, argument));
+    let limits = |other: &Event| match &other.kind {
+        EventKind::Condition(condition, _) => {
+            terms.search(*condition, &mut |atom| terms.operands_of(Op::Lt, atom).is_some() && involves(atom)).is_some()
+        }
+        EventKind::Arithmetic(checked) => {
+            !checked.wraps && (checked.op == Op::Sub || operation.op != Op::Sub) && involves(checked.result)
+        }
+        _ => false,
+    };
+    operation.deliberate && facts.events_of(event.entry).iter().any(limits)
+}
+
+fn severity(facts: &Facts, event: &Event, operation: &Arithmetic) -> Severity {
+    let has = |term| facts.terms.ingredients(term).contains(&operation.result);
+    let steps = || facts.events_of(event.entry).iter();
+    let acts = steps().any(|step| step.write().is_some() || step.call().is_some_and(|call| !call.read_only));
+    let is_kept = |step: &Event| {
+        step.write().is_some_and(|write| has(write.value))
+            || step.call().and_then(Call::payment).is_some_and(|payment| has(payment.amount))
+    };
+    let decides = |step: &Event| matches!(step.kind, EventKind::Condition(condition, Test::Require | Test::Assert | Test::Branch) if has(condition));
+    match (steps().any(is_kept), acts && steps().any(decides)) {
+        (true, _) => High,
+        (_, true) => Medium,
+        _ => Low,
+    }
+}

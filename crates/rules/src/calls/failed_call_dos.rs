@@ -1,0 +1,66 @@
+use super::outside::must_succeed;
+use crate::prelude::*;
+
+pub(crate) const RULE: Rule = Rule {
+    name: "failed-call-dos",
+    weakness: "failed-call-dos",
+    explanation: "Reports a payment that must succeed, to an account that can block others by refusing it.\n\n\
+        The account is one of many that a loop pays, or the previous holder of a place that the caller is taking, \
+        such as the highest bidder.\n\n\
+        It lets pass a payment whose failure is tolerated. A list that the caller supplies is Low, since they can \
+        leave the account out.",
+    confidence: 0.6,
+    query: Query::Behaviour(check),
+};
+
+fn check(facts: &Facts, out: &mut Sink) {
+    for (event, call) in facts.calls().filter(|(event, _)| facts[event.entry].kind == EntryKind::External) {
+        let can_refuse =
+            call.ether().is_some() || !call.read_only && facts.origin(call.target).contains(Origin::PLANTED);
+        if !can_refuse || facts.is_caller_at(call.target, event.arm) || !must_succeed(facts, event, call) {
+            continue;
+        }
+        let (function, account) = (facts.name(event.entry), facts.show(call.target));
+        let origin = facts.origin(call.target);
+        if varies(facts, event, call.target) {
+            let is_stored = origin.contains(Origin::STATE) && !origin.contains(Origin::BY_ARGUMENT);
+            out.call(
+                facts,
+                event,
+                format!("if one account refuses this call, `{function}` fails for all the others in the loop"),
+            )
+            .severity(if is_stored { Medium } else { Low });
+        } else if let Some(replaced) =
+            replacement(facts, event, call.target).filter(|_| origin.contains(Origin::PLANTED))
+        {
+            out.call(
+                facts,
+                event,
+                format!(
+                    "`{account}` can keep its place for ever by refusing this payment, which makes `{function}` fail"
+                ),
+            )
+            .if_open(facts, event, Medium)
+            .note(facts, replaced, "it is replaced only if the payment succeeds");
+        }
+    }
+}
+
+/// Whether each round of a loop has another account.
+fn varies(facts: &Facts, event: &Event, account: TermId) -> bool {
+    let terms = &facts.terms;
+    facts.loops_around(event).any(|repeat| {
+        let mut writes = facts.events[repeat.events.clone()].iter().filter_map(Event::write);
+        terms.search(account, &mut |id| matches!(terms[id], Term::Varying(..))).is_some()
+            || writes
+                .any(|write| terms.find(&Term::Load(write.place)).is_some_and(|cursor| terms.mentions(account, cursor)))
+    })
+}
+
+fn replacement<'f>(facts: &'f Facts, event: &Event, account: TermId) -> Option<&'f Event> {
+    let place = facts.terms.loaded(account)?;
+    let mut writes = facts.writes_in(event.entry).filter(|(other, _)| facts.compatible(other.arm, event.arm));
+    writes
+        .find(|(_, write)| write.place == place && facts.origin(write.value).intersects(Origin::CALLER))
+        .map(|(other, _)| other)
+}

@@ -1,0 +1,66 @@
+//! Which calls hand control to code that may be hostile.
+
+use miesc_syntax::ast::ContractKind;
+
+use crate::prelude::*;
+
+/// With no more gas than this a callee cannot write to storage.
+const HARMLESS_GAS: u64 = 5_000;
+const LAST_PRECOMPILE: u64 = 0x100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Exposure {
+    /// A token that someone trusted chose, which calls the other party if it has hooks.
+    TokenHook,
+    /// An account of an outsider's choosing.
+    Outsider,
+}
+
+pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Exposure> {
+    let is_starved =
+        call.gas.and_then(|gas| facts.terms.constant(gas)).is_some_and(|gas| gas <= U256::from(HARMLESS_GAS));
+    // Before 0.5 nothing held a `view` function to its word.
+    let is_static = call.read_only && !(facts.model.predates(event.loc.file, 5, 0) && facts.is_caller(call.target));
+    if !matches!(call.kind, CallKind::Typed | CallKind::Call) || is_static || is_starved || call.target == TermId::THIS
+    {
+        return None;
+    }
+    if facts.is_outsider(call.target, event) {
+        return Some(Exposure::Outsider);
+    }
+    let payment = call.payment().filter(|payment| payment.asset != Asset::Ether)?;
+    if ![payment.from, payment.to].into_iter().any(|party| facts.is_outsider(party, event)) {
+        return None;
+    }
+    // ERC-721 and ERC-1155 always call the recipient of a safe transfer.
+    let calls_recipient =
+        call.declaration.is_some() && call.name.as_deref().is_some_and(|name| name.starts_with("safe"));
+    if calls_recipient && facts.is_outsider(payment.to, event) {
+        Some(Exposure::Outsider)
+    } else {
+        (!has_known_code(facts, call)).then_some(Exposure::TokenHook)
+    }
+}
+
+/// Whether the callee is typed as a contract whose code the project has, and not as a mere interface.
+pub(crate) fn has_known_code(facts: &Facts, call: &Call) -> bool {
+    call.declaration.map(|id| &facts.model[id]).is_some_and(|function| {
+        let is_contract = function.site.contract.is_some_and(|id| facts.model[id].ast.kind != ContractKind::Interface);
+        is_contract && function.ast.body.is_some()
+    })
+}
+
+pub(crate) fn is_precompile(facts: &Facts, call: &Call) -> bool {
+    facts.terms.constant(call.target).is_some_and(|address| address <= U256::from(LAST_PRECOMPILE))
+        && call.ether().is_none()
+}
+
+/// Whether the transaction reverts if this call fails.
+pub(crate) fn must_succeed(facts: &Facts, event: &Event, call: &Call) -> bool {
+    call.success.is_none_or(|success| facts.literals(event.arm).contains(&(success, true)))
+}
+
+/// `balanceOf(this)`, on any token.
+pub(crate) fn asks_own_balance(call: &Call) -> bool {
+    call.is("balanceOf", 1) && call.args[0] == TermId::THIS
+}

@@ -1,0 +1,95 @@
+use miesc_sema::trace::Loop;
+
+use crate::prelude::*;
+
+pub(crate) const RULE: Rule = Rule {
+    name: "unbounded-loop",
+    weakness: "unbounded-loop",
+    explanation: "Reports a transaction whose cost grows with a list that outsiders can lengthen without limit.\n\n\
+        The transaction loops over the list, or clears it. Once the list is long enough it no longer fits in a block.\n\n\
+        It lets pass views, lists with a cap, lists that only their own user can lengthen, and loops that the caller \
+        can end early.",
+    confidence: 0.5,
+    query: Query::Behaviour(check),
+};
+
+fn check(facts: &Facts, out: &mut Sink) {
+    let changes_state = |entry: EntryId| {
+        facts[entry].kind == EntryKind::External
+            && facts
+                .events_of(entry)
+                .iter()
+                .any(|it| it.write().is_some() || it.call().is_some_and(|call| !call.read_only))
+    };
+    for repeat in &facts.loops {
+        let mut steps = facts.events[repeat.events.clone()].iter();
+        let Some(test) =
+            steps.find(|it| matches!(it.kind, EventKind::Condition(_, Test::Loop)) && it.frame == repeat.frame)
+        else {
+            continue;
+        };
+        if let Some((size, growth)) = growing_limit(facts, repeat).filter(|_| changes_state(test.entry)) {
+            report(facts, test, "loops up to", size, growth, out);
+        }
+    }
+    for (event, write) in
+        facts.writes().filter(|(event, write)| write.clears && facts[event.entry].kind == EntryKind::External)
+    {
+        let length = facts.terms.find(&Term::Part(write.place, TermId::LENGTH));
+        if let Some((length, growth)) = length.and_then(|length| Some((length, growth(facts, length)?))) {
+            report(facts, event, "clears as many entries as", length, growth, out);
+        }
+    }
+}
+
+fn report(facts: &Facts, event: &Event, action: &str, size: TermId, growth: &Event, out: &mut Sink) {
+    let (function, size, grower) = (facts.name(event.entry), facts.show(size), facts.name(growth.entry));
+    out.step(
+        facts,
+        event,
+        format!("`{function}` {action} `{size}`, which anyone can raise through `{grower}` until it runs out of gas"),
+    )
+    .severity(Medium)
+    .note(facts, growth, "it grows here, with no limit");
+}
+
+/// The size that ends a loop, if every condition that can end it is one that outsiders can push away.
+fn growing_limit<'f>(facts: &'f Facts, repeat: &Loop) -> Option<(TermId, &'f Event)> {
+    let mut literals = Vec::new();
+    facts.terms.literals(repeat.condition, true, &mut literals);
+    let limit = |&(atom, _): &(TermId, bool)| {
+        let (left, right) = facts.terms.operands_of(Op::Lt, atom)?;
+        // A search that halves its range is quick however long the list.
+        let is_search = [left, right].iter().all(|&side| matches!(facts.terms[side], Term::Varying(..)));
+        let is_chosen = facts.origin(atom).contains(Origin::ARGUMENT);
+        facts.sources(atom).filter(|_| !is_search && !is_chosen).find_map(|size| Some((size, growth(facts, size)?)))
+    };
+    literals.iter().map(limit).collect::<Option<Vec<_>>>()?.pop()
+}
+
+fn growth<'f>(facts: &'f Facts, size: TermId) -> Option<&'f Event> {
+    let grows = |&(event, write): &(&Event, &Write)| {
+        let steps_up = facts.terms.operands_of(Op::Add, write.value).is_some_and(|(_, step)| step == TermId::ONE);
+        let is_own = facts.terms.keys(write.place).any(|key| facts.is_caller_at(key, event.arm));
+        let is_capped = || {
+            facts.literals(event.arm).iter().any(|&(atom, _)| {
+                matches!(facts.terms[atom], Term::Binary(Op::Lt | Op::Eq, _, limit) if limit != TermId::ZERO)
+                    && facts.sources(atom).any(|source| source == write.place)
+                    && facts.terms.search(atom, &mut |id| matches!(facts.terms[id], Term::Varying(..))).is_none()
+            })
+        };
+        let is_reset = || {
+            facts
+                .writes_in(event.entry)
+                .any(|(_, other)| other.value == TermId::ZERO && facts.terms.overlap(other.place, write.place))
+        };
+        facts.cell(write.place) == facts.cell(size)
+            && steps_up
+            && facts.is_open(event)
+            && facts.access(event) < Access::Signed
+            && !is_own
+            && !is_capped()
+            && !is_reset()
+    };
+    facts.updaters(size).find(grows).map(|(event, _)| event)
+}

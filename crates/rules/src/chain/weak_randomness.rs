@@ -1,0 +1,113 @@
+use crate::prelude::*;
+
+pub(crate) const RULE: Rule = Rule {
+    name: "weak-randomness",
+    weakness: "weak-randomness",
+    explanation: "Reports a draw made from a block's hash, time, number or producer.\n\n\
+        A draw is a remainder, a few bits, or a comparison of such a value or of its hash. A contract in the same block \
+        computes the same value, and the block's producer can choose it.\n\n\
+        It lets pass a hash that serves as an id, and the position of a time within a period.",
+    confidence: 0.8,
+    query: Query::Behaviour(check),
+};
+
+const SEEDED: Origin = Origin::BLOCK.union(Origin::STORED_ENTROPY).union(Origin::STORED_TIME);
+
+fn check(facts: &Facts, out: &mut Sink) {
+    let has_stakes = facts.payments().next().is_some();
+    for entry in &facts.entries {
+        let mut reported = Vec::new();
+        for (draw, seed) in
+            facts.events_of(entry.id).iter().filter_map(|event| Some((event, drawn_from(facts, event)?)))
+        {
+            let mut sources = sources(facts, draw, seed);
+            let first = if sources.is_empty() { draw } else { sources.remove(0) };
+            if reported.contains(&first.id) {
+                continue;
+            }
+            reported.push(first.id);
+            let message = format!(
+                "`{}` makes a draw from values of the block, which others can predict or choose",
+                facts.name(entry.id)
+            );
+            let report = out.step(facts, first, message).severity(if has_stakes { High } else { Medium });
+            for source in sources {
+                report.note(facts, source, "this goes into the draw too");
+            }
+            for (stored, _) in facts
+                .sources(seed)
+                .flat_map(|place| facts.writers(place))
+                .filter(|(_, write)| facts.origin(write.value).intersects(Origin::BLOCK))
+            {
+                report.note(facts, stored, "this is stored for the draw, where everyone can read it");
+            }
+            report.note(facts, draw, "the draw is made here");
+        }
+    }
+}
+
+/// The value that a step reduces to an outcome.
+fn drawn_from(facts: &Facts, event: &Event) -> Option<TermId> {
+    let terms = &facts.terms;
+    let looks_random = |term| {
+        let origin = facts.origin(term);
+        origin.intersects(Origin::ENTROPY | Origin::STORED_ENTROPY)
+            || origin.contains(Origin::HASHED) && origin.intersects(SEEDED)
+    };
+    match event.kind {
+        EventKind::Arithmetic(Arithmetic { op: Op::Mod | Op::BitAnd, left, .. }) if looks_random(left) => Some(left),
+        EventKind::Arithmetic(Arithmetic { op: Op::Mod, left, right, .. })
+            if facts.origin(left).intersects(Origin::BLOCK) =>
+        {
+            let is_few = terms
+                .constant(right)
+                .is_some_and(|modulus| modulus <= U256::from(1000) && !is_calendar(facts, left, modulus));
+            (is_few || facts.sources(right).any(|place| terms.is_length(place))).then_some(left)
+        }
+        EventKind::Narrowing { value, to, .. } if to.bits < 160 && looks_random(value) => Some(value),
+        EventKind::Condition(condition, _) if facts.origin(condition).intersects(Origin::ENTROPY) => {
+            let side = |atom| match terms[atom] {
+                Term::Binary(Op::Eq | Op::Lt, a, b)
+                    if b != TermId::ZERO
+                        && facts.origin(atom).contains(Origin::STATE) | terms.constant(b).is_some() =>
+                {
+                    [a, b]
+                        .into_iter()
+                        .find(|&side| facts.origin(side).contains(Origin::ENTROPY) && terms.sort(side) != Sort::Address)
+                }
+                _ => None,
+            };
+            let pays = facts.after(event).any(|later| later.call().and_then(Call::payment).is_some());
+            terms.search(condition, &mut |atom| side(atom).is_some()).and_then(side).filter(|_| pays)
+        }
+        _ => None,
+    }
+}
+
+/// Dates are worked out with divisions, and with these remainders.
+fn is_calendar(facts: &Facts, time: TermId, modulus: U256) -> bool {
+    let is_derived =
+        facts.terms.ingredients(time).into_iter().any(|id| {
+            matches!(facts.terms[id], Term::Binary(Op::Div | Op::Sub, ..) | Term::Varying(..) | Term::Opaque(_))
+        });
+    is_derived || modulus % U256::from(60) == U256::ZERO
+}
+
+/// The steps that read the block for a draw, the latest first, one for each statement.
+fn sources<'f>(facts: &'f Facts, draw: &'f Event, seed: TermId) -> Vec<&'f Event> {
+    let terms = &facts.terms;
+    let mut parts = vec![seed];
+    let mut next = 0;
+    while let Some(&part) = parts.get(next) {
+        next += 1;
+        let operands = terms[part].operands().filter(|&operand| terms.origin(operand).intersects(Origin::BLOCK));
+        parts.extend(operands.filter(|operand| !parts.contains(operand)).collect::<Vec<_>>());
+    }
+    let reads_block =
+        |term| matches!(terms[term], Term::Env(_) | Term::Apply(Builtin::BlockHash, _)) && parts.contains(&term);
+    let mut seen = Vec::new();
+    let is_new = |event: &&Event| matches!(event.kind, EventKind::Compute(term) if reads_block(term) && !seen.contains(&term) && *seen.push_mut(term) == term);
+    let mut sources: Vec<_> = facts.before(draw).rev().filter(is_new).collect();
+    sources.dedup_by_key(|event| (event.loc.file, facts.model.file(event.loc.file).source.line(event.loc.span.start)));
+    sources
+}

@@ -1,0 +1,25 @@
+use crate::prelude::*;
+
+pub(crate) const RULE: Rule = Rule {
+    name: "assert-violation",
+    weakness: "assert-violation",
+    explanation: "Reports an `assert` on nothing but the caller's input, which any caller can make fail.\n\n\
+        `assert` is for what must always hold. Before Solidity 0.8 its failure also burns all the gas.",
+    confidence: 0.8,
+    query: Query::Behaviour(check),
+};
+
+fn check(facts: &Facts, out: &mut Sink) {
+    for event in facts.events.iter().filter(|event| facts.is_open(event)) {
+        let EventKind::Condition(condition, Test::Assert) = event.kind else { continue };
+        let origin = facts.origin(condition);
+        let in_library = facts[event.frame].function.is_some_and(|function| facts.model.in_library(function));
+        if !origin.is_empty()
+            && Origin::CALLER.contains(origin)
+            && !in_library
+            && !facts.before(event).any(|earlier| earlier.condition() == Some(condition))
+        {
+            out.step(facts, event, format!("any caller of `{}` can make this assertion fail", facts.name(event.entry)));
+        }
+    }
+}

@@ -1,0 +1,80 @@
+use super::exchanges::{is_spot_quote, trade};
+use crate::prelude::*;
+
+pub(crate) const RULE: Rule = Rule {
+    name: "spot-price-oracle",
+    weakness: "spot-price-oracle",
+    explanation: "Reports a pool's reserves, balances or current price taken as the value of something.\n\n\
+        A flash loan moves these within one transaction. It is High when the price decides what the caller is paid or \
+        credited, and Medium when a view hands it on.\n\n\
+        It lets pass a quote for a trade on that pool, and a time-weighted average.",
+    confidence: 0.5,
+    query: Query::Behaviour(check),
+};
+
+fn check(facts: &Facts, out: &mut Sink) {
+    for entry in facts.entries.iter().filter(|entry| entry.kind == EntryKind::External) {
+        let is_average = |call: &Call| {
+            call.is("observe", 1) || call.is("price0CumulativeLast", 0) || call.is("price1CumulativeLast", 0)
+        };
+        let trades = |call: &Call| {
+            trade(facts, call).is_some()
+                || !call.read_only
+                    && matches!(call.name.as_deref(), Some("swap" | "mint" | "burn"))
+                    && facts.calls_in(entry.id).any(|(_, quote)| is_spot_quote(quote) && quote.target == call.target)
+        };
+        let quotes = || facts.events_of(entry.id).iter().filter_map(|event| spot_price(facts, event));
+        if quotes().next().is_none() || facts.calls_in(entry.id).any(|(_, call)| is_average(call) || trades(call)) {
+            continue;
+        }
+        for (quote, price) in quotes() {
+            let has = |term| facts.terms.ingredients(term).contains(&price);
+            let settles = |step: &&Event| {
+                step.write().is_some_and(|write| has(write.value))
+                    || step
+                        .call()
+                        .is_some_and(|call| !call.read_only && call.args.iter().chain(&call.value).any(|&it| has(it)))
+            };
+            let function = facts.name(entry.id);
+            if let Some(effect) = facts.after(quote).find(settles) {
+                out.call(
+                    facts,
+                    quote,
+                    format!(
+                        "`{function}` settles at a pool's current price, which the caller can move with a flash loan"
+                    ),
+                )
+                .if_open(facts, effect, High)
+                .note(facts, effect, "the price takes effect here");
+            } else if has(entry.returned)
+                && quote.call().is_some_and(|call| {
+                    !facts.terms.origin(call.target).contains(Origin::HASHED) && call.args.is_empty()
+                })
+            {
+                out.call(
+                    facts,
+                    quote,
+                    format!("`{function}` returns a pool's current price, which anyone can move with a flash loan"),
+                )
+                .severity(Medium)
+                .doubt(0.7);
+            }
+        }
+    }
+}
+
+/// The call that reads a pool, and the price that a step makes of it.
+fn spot_price<'f>(facts: &'f Facts, event: &'f Event) -> Option<(&'f Event, TermId)> {
+    if let Some(call) = event.call() {
+        return (is_spot_quote(call) && !call.args.is_empty()).then_some((event, call.returned));
+    }
+    let operation = event.arithmetic().filter(|it| matches!(it.op, Op::Div | Op::Mul))?;
+    let quote = facts.answers_in(operation.result).find(|(_, call)| is_spot_quote(call) && call.args.is_empty());
+    let holder = |term| {
+        facts.answers_in(term).find(|(_, call)| call.is("balanceOf", 1) && facts.terms.loaded(call.args[0]).is_some())
+    };
+    let ratio = holder(operation.left)
+        .zip(holder(operation.right))
+        .filter(|((_, a), (_, b))| operation.op == Op::Div && a.args == b.args && a.target != b.target);
+    quote.or(ratio.map(|(first, _)| first)).map(|(quote, _)| (quote, operation.result))
+}

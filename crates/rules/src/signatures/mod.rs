@@ -1,0 +1,7 @@
+//! Signatures and hashes.
+
+pub(crate) mod hash_collision;
+pub(crate) mod recovery;
+pub(crate) mod signature_malleability;
+pub(crate) mod signature_replay;
+pub(crate) mod zero_signer;

@@ -1,0 +1,73 @@
+use miesc_sema::ir::{Expr, ExprKind, LocalId, StmtKind};
+
+use crate::prelude::*;
+
+pub(crate) const RULE: Rule = Rule {
+    name: "lost-storage-write",
+    weakness: "lost-storage-write",
+    explanation: "Reports a change to a memory copy of storage that is neither stored back nor used.\n\n\
+        The variable was meant to be `storage`.",
+    confidence: 0.85,
+    query: Query::Code(check),
+};
+
+fn check(code: &Code, out: &mut Sink) {
+    for stmt in code.stmts.iter().filter(|_| !code.function.is_read_only()) {
+        let StmtKind::Declare(locals, Some(source)) = &stmt.kind else { continue };
+        let &[Some(copy)] = locals.as_slice() else { continue };
+        let local = &code.body[copy];
+        if !local.ty.is_reference() || local.points_to_storage || !is_in_storage(code, source) {
+            continue;
+        }
+        if let Some(change) = code
+            .exprs
+            .iter()
+            .rfind(|expr| changed_part(expr, copy).is_some_and(|part| !is_used_after(code, expr, part, copy)))
+        {
+            out.at(
+                code.loc(change.span),
+                format!("this changes only `{}`, a copy in memory, and the change is lost", local.name),
+            )
+            .note_at(code.loc(stmt.span), "the copy is made here");
+        }
+    }
+}
+
+fn is_in_storage(code: &Code, expr: &Expr) -> bool {
+    match expr.base().kind {
+        ExprKind::Local(local) => code.body[local].points_to_storage,
+        ref kind => matches!(kind, ExprKind::State(_)),
+    }
+}
+
+fn changed_part(expr: &Expr, copy: LocalId) -> Option<&Expr> {
+    let (ExprKind::Assign { target, .. } | ExprKind::Update { target, .. } | ExprKind::Delete(target)) = &expr.kind
+    else {
+        return None;
+    };
+    (matches!(target.base().kind, ExprKind::Local(local) if local == copy)
+        && !matches!(target.kind, ExprKind::Local(_)))
+    .then_some(target)
+}
+
+/// Whether the changed field, or the copy as a whole, is read later or in another round of a loop.
+fn is_used_after(code: &Code, change: &Expr, part: &Expr, copy: LocalId) -> bool {
+    let declared = code.body[copy].span.start;
+    let repeats = code.stmts.iter().find(|stmt| {
+        matches!(stmt.kind, StmtKind::Loop(_)) && stmt.span.contains(change.span) && stmt.span.start > declared
+    });
+    let from = repeats.map_or(change.span.end, |repeat| repeat.span.start);
+    let changed = first_field(part);
+    let is_copy = |expr: &Expr| matches!(expr.kind, ExprKind::Local(local) if local == copy);
+    let later = || code.exprs.iter().filter(|expr| expr.span.start >= from && !change.span.contains(expr.span));
+    let other_fields = later().filter(|expr| matches!(&expr.kind, ExprKind::Field(base, name) if is_copy(base) && changed.is_some_and(|changed| name != changed)));
+    later().filter(|expr| is_copy(expr)).count() > other_fields.count()
+}
+
+fn first_field(part: &Expr) -> Option<&str> {
+    match &part.kind {
+        ExprKind::Field(base, name) if matches!(base.kind, ExprKind::Local(_)) => Some(name),
+        ExprKind::Field(base, _) | ExprKind::Index(base, _) => first_field(base),
+        _ => None,
+    }
+}
