@@ -32,7 +32,7 @@ pub(crate) trait Adapter: Sync {
 pub(crate) struct External {
     adapter: &'static dyn Adapter,
     toolbox: Arc<Toolbox>,
-    tool: OnceLock<Result<Installed, String>>,
+    tool: OnceLock<Result<Installed, Trouble>>,
 }
 
 impl External {
@@ -40,14 +40,27 @@ impl External {
         Self { adapter, toolbox, tool: OnceLock::new() }
     }
 
-    /// The tool, or why it cannot run.
-    fn tool(&self) -> Result<&Installed, &String> {
-        let find = || match self.adapter.package().find(&self.toolbox.store) {
-            Ok(tool) => tool.ok_or_else(|| "not installed".to_owned()),
-            Err(error) => Err(format!("installed, but does not start: {error}")),
-        };
-        self.tool.get_or_init(find).as_ref()
+    fn tool(&self) -> Result<&Installed, &Trouble> {
+        self.tool.get_or_init(|| find(&self.adapter.package(), &self.toolbox.store)).as_ref()
     }
+}
+
+/// Why a tool cannot run.
+#[derive(Debug)]
+pub struct Trouble {
+    /// Whether the tool is there, but does not start.
+    pub is_broken: bool,
+    pub reason: String,
+    pub remedy: String,
+}
+
+pub fn find(package: &Package, store: &Store) -> Result<Installed, Trouble> {
+    let (is_broken, reason) = match package.find(store) {
+        Ok(Some(tool)) => return Ok(tool),
+        Ok(None) => (false, "not installed".to_owned()),
+        Err(error) => (true, format!("installed, but does not start: {error}")),
+    };
+    Err(Trouble { is_broken, reason, remedy: format!("run `miesc tools install {}`", package.name) })
 }
 
 impl Analyzer for External {
@@ -58,10 +71,11 @@ impl Analyzer for External {
     fn availability(&self) -> Availability {
         match self.tool() {
             Ok(tool) => Availability::Ready { version: tool.version.to_string() },
-            Err(reason) => Availability::Missing {
-                reason: reason.clone(),
-                remedy: format!("run `miesc tools install {}`", self.info().name),
-            },
+            // It goes on to fail, since a skipped tool would leave the audit looking complete.
+            Err(Trouble { is_broken: true, .. }) => Availability::Ready { version: "unknown".to_owned() },
+            Err(Trouble { reason, remedy, .. }) => {
+                Availability::Missing { reason: reason.clone(), remedy: remedy.clone() }
+            }
         }
     }
 
@@ -72,7 +86,8 @@ impl Analyzer for External {
     }
 
     fn analyze(&self, cx: &Context) -> Result<(), Error> {
-        let tool = self.tool().map_err(|reason| Error::NotApplicable(reason.clone()))?;
+        let tool =
+            self.tool().map_err(|Trouble { reason, remedy, .. }| Error::Failed(format!("{reason}; {remedy}")))?;
         let mut batches = Batches::new(cx, self.info().name);
         batches.note_confinement(self.info().name, &tool.program);
         match self.adapter.analyze(&tool.program, &self.toolbox, &mut batches) {

@@ -12,8 +12,8 @@ pub mod solhint;
 
 use std::sync::Arc;
 
-pub use adapter::Toolbox;
 use adapter::{Adapter, External};
+pub use adapter::{Toolbox, Trouble, find};
 pub use checks::Mapping;
 use miesc_engine::Analyzer;
 use miesc_toolchain::Package;

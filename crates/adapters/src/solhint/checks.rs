@@ -6,8 +6,7 @@ use crate::checks::{Mapping, maps};
 
 /// The rules that bear on security. Solhint sees syntax alone, so most rank below the catalog's default.
 pub const ENABLED: &[Mapping] = &[
-    maps("avoid-call-value", "style"),
-    maps("avoid-low-level-calls", "style"),
+    maps("avoid-call-value", "deprecated-feature"),
     maps("avoid-sha3", "deprecated-feature"),
     maps("avoid-suicide", "deprecated-feature"),
     maps("avoid-throw", "deprecated-feature"),
@@ -19,7 +18,6 @@ pub const ENABLED: &[Mapping] = &[
     maps("no-complex-fallback", "style"),
     maps("no-console", "style"),
     maps("no-immutable-before-declaration", "uninitialized-state"),
-    maps("no-inline-assembly", "style"),
     maps("no-unchecked-calls", "unchecked-call"),
     maps("no-unused-private-funcs", "no-effect").at_most(Informational),
     maps("no-unused-vars", "unused-variable"),
@@ -28,8 +26,9 @@ pub const ENABLED: &[Mapping] = &[
     maps("state-visibility", "state-default-visibility"),
 ];
 
-/// The rules that we leave off, because they would bury the rest under thousands of remarks on taste.
+/// The rules that we leave off, because they are remarks on taste or only repeat Slither's inventory of risky syntax.
 pub const DISABLED: &[Mapping] = &[
+    maps("avoid-low-level-calls", "style"),
     maps("code-complexity", "style"),
     maps("comprehensive-interface", "style"),
     maps("const-name-snakecase", "style"),
@@ -66,6 +65,7 @@ pub const DISABLED: &[Mapping] = &[
     maps("named-parameters-mapping", "style"),
     maps("no-empty-blocks", "no-effect").at_most(Informational),
     maps("no-global-import", "style"),
+    maps("no-inline-assembly", "style"),
     maps("no-unused-import", "style"),
     maps("not-rely-on-time", "time-dependence"),
     maps("one-contract-per-file", "style"),

@@ -10,8 +10,7 @@ const RECORDED: &str = include_str!("recorded/solhint.json");
 const IN_THE_SHOP: &[&str] = &[
     "1 Informational outdated-compiler compiler-version: pragma",
     "9 Informational state-default-visibility state-visibility: mapping",
-    "20 Informational style avoid-call-value: msg.sender.call.value(credit[msg.sender])()",
-    "20 Informational style avoid-low-level-calls: msg.sender.call.value(credit[msg.sender])()",
+    "20 Informational deprecated-feature avoid-call-value: msg.sender.call.value(credit[msg.sender])()",
     "31 Low unchecked-call check-send-result: b.send(1)",
     "35 Low tx-origin avoid-tx-origin: tx.origin",
 ];

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish};
+use miesc_adapters::Trouble;
 use miesc_engine::{Analyzer, Availability, Cancellation, Technique};
 use miesc_render::one_line;
 use miesc_toolchain::{CompilerOptions, Compilers, Confinement, Error, Package, Stop, Store};
@@ -115,11 +116,16 @@ struct Entry {
 }
 
 impl Entry {
-    fn of(analyzer: &dyn Analyzer) -> Self {
+    fn of(analyzer: &dyn Analyzer, store: &Store) -> Self {
         let info = analyzer.info();
-        let (version, reason, remedy) = match analyzer.availability() {
-            Availability::Ready { version } => (Some(version), None, None),
-            Availability::Missing { reason, remedy } => (None, Some(reason), Some(remedy)),
+        let package = miesc_adapters::packages().find(|package| package.name == info.name);
+        let (version, reason, remedy) = match package.map(|package| miesc_adapters::find(&package, store)) {
+            Some(Ok(tool)) => (Some(tool.version.to_string()), None, None),
+            Some(Err(Trouble { reason, remedy, .. })) => (None, Some(reason), Some(remedy)),
+            None => match analyzer.availability() {
+                Availability::Ready { version } => (Some(version), None, None),
+                Availability::Missing { reason, remedy } => (None, Some(reason), Some(remedy)),
+            },
         };
         Self {
             name: info.name,
@@ -146,15 +152,15 @@ impl Entry {
 }
 
 fn list(format: Format) -> Result<()> {
+    let store = Store::from_env()?;
     let registry = registry::all(CompilerOptions::default(), true)?;
-    let entries: Vec<_> = registry.analyzers().iter().map(|analyzer| Entry::of(&**analyzer)).collect();
+    let entries: Vec<_> = registry.analyzers().iter().map(|analyzer| Entry::of(&**analyzer, &store)).collect();
     if let Format::Json = format {
         return output::print(&(serde_json::to_string_pretty(&entries)? + "\n"));
     }
     let header = ["ANALYZER", "LAYER", "VERSION", "LICENCE", "STATUS"].map(str::to_owned);
     let table = table([header].into_iter().chain(entries.iter().map(Entry::row)).collect());
 
-    let store = Store::from_env()?;
     let installed = Compilers::new(store.clone(), CompilerOptions::default()).installed();
     let versions: Vec<_> = installed.iter().map(ToString::to_string).collect();
     let compilers = if versions.is_empty() { "none yet".to_owned() } else { versions.join(", ") };
