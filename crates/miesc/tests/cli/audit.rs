@@ -1,0 +1,110 @@
+//! The real Slither, Solhint and solc are installed on first use, into a store that outlives the test run.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+use std::time::{Duration, Instant, SystemTime};
+
+use serde_json::json;
+
+use crate::*;
+
+const AUDIT: [&str; 3] = ["audit", "--format", "json"];
+
+fn with_real_tools(tree: &Tree, args: &[&str]) -> Run {
+    let run = |args: &[&str]| Run::of(tree.command(args).env("MIESC_HOME", env!("CARGO_TARGET_TMPDIR")));
+    run(&["tools", "install", "slither", "solhint"]).assert_told(0, &[]);
+    // Pinned, since a compiler that another test fetches meanwhile could be chosen the next time.
+    let audit = run(&[&AUDIT[..], &["--solc", "0.8.19"], args].concat());
+    assert_eq!(statuses(&audit.json()), ["static ok", "slither ok", "solhint ok"], "{}", audit.stderr);
+    audit
+}
+
+/// An audit of the bank in which the only tool on `PATH` is a `solhint` that runs `script`.
+fn with_broken_tool(tree: &Tree, script: &str, args: &[&str]) -> Command {
+    tree.write("Bank.sol", BANK);
+    tree.write("../bin/solhint", format!("#!/bin/sh\n[ \"$1\" = --version ] && echo 6.2.4 && exit\n{script}\n"));
+    fs::set_permissions(tree.path("../bin/solhint"), fs::Permissions::from_mode(0o755)).unwrap();
+    let mut command = tree.command(&[&AUDIT[..], &["--fail-on", "never"], args].concat());
+    command.env("PATH", tree.path("../bin"));
+    command
+}
+
+fn statuses(report: &Value) -> Vec<String> {
+    items(&report["analyzers"]).map(|run| format!("{} {}", text(&run["name"]), text(&run["status"]))).collect()
+}
+
+fn wait_until_running(command_line: &str, count: usize) {
+    let running = || {
+        let listing = Run::of(Command::new("ps").args(["-A", "-o", "args="])).stdout;
+        listing.lines().filter(|line| line.trim() == command_line).count()
+    };
+    let give_up = Instant::now() + Duration::from_mins(1);
+    while running() != count {
+        assert!(Instant::now() < give_up, "{} of `{command_line}` are running, not {count}", running());
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+#[test]
+fn the_bank_is_one_finding_from_two_analyzers_and_the_second_audit_is_cached() {
+    let tree = Tree::of(&[]);
+    // The cache outlives the test run too, so the source has to be new.
+    tree.write("Bank.sol", format!("{BANK}// {:?}\n", SystemTime::now()));
+    let is_cached = |args: &[&str]| {
+        let run = with_real_tools(&tree, args);
+        let mut report = run.json();
+        assert_eq!((run.code, serious(&report)), (1, vec!["reentrancy Bank.sol:18".to_owned()]));
+        assert_eq!(report["findings"][0]["detected_by"], json!(["static", "slither"]));
+        assert_eq!(report["findings"][0]["id"], tree.scan(&[]).1["findings"][0]["id"]);
+        report["analyzers"][1]["cached"].take()
+    };
+    assert_eq!([is_cached(&[]), is_cached(&[]), is_cached(&["--no-cache"])], [false, true, false]);
+    assert_eq!(fs::read_dir(tree.path("")).unwrap().count(), 1, "the audited tree was written to");
+}
+
+#[test]
+fn the_fixed_bank_passes() {
+    let run = with_real_tools(&Tree::of(&[("Bank.sol", FIXED_BANK)]), &[]);
+    assert_eq!((run.code, serious(&run.json())), (0, vec![]));
+}
+
+#[test]
+fn a_missing_tool_matters_only_if_it_is_named() {
+    let tree = Tree::of(&[("Bank.sol", FIXED_BANK)]);
+    let audit = |args: &[&str]| Run::of(tree.command(&[&AUDIT[..], args].concat()).env("PATH", ""));
+    let run = audit(&[]);
+    assert_eq!(run.code, 0);
+    assert_eq!(statuses(&run.json()), ["static ok", "slither skipped", "solhint skipped"]);
+    audit(&["--only", "static,slither"]).assert_told(3, &["slither", "miesc tools install slither"]);
+}
+
+#[test]
+fn a_crashing_tool_costs_no_other_findings() {
+    let run = Run::of(&mut with_broken_tool(&Tree::of(&[]), "echo 'out of cheese' >&2; exit 70", &[]));
+    run.assert_told(3, &["solhint failed", "out of cheese", "--skip solhint"]);
+    assert_eq!(serious(&run.json()), ["reentrancy Bank.sol:18"]);
+}
+
+#[test]
+fn a_time_out_ends_the_whole_process_tree_and_keeps_what_was_found() {
+    let sleep = format!("sleep 600.1{}", std::process::id());
+    let run = Run::of(&mut with_broken_tool(&Tree::of(&[]), &format!("{sleep} & {sleep}"), &["--budget", "3s"]));
+    run.assert_told(3, &["solhint timed out", "--budget"]);
+    assert_eq!(serious(&run.json()), ["reentrancy Bank.sol:18"]);
+    wait_until_running(&sleep, 0);
+}
+
+#[test]
+fn ctrl_c_ends_the_whole_process_tree_and_still_gives_a_report() {
+    let tree = Tree::of(&[]);
+    let sleep = format!("sleep 600.2{}", std::process::id());
+    let mut command = with_broken_tool(&tree, &format!("{sleep} & {sleep}"), &[]);
+    let audit = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    wait_until_running(&sleep, 2);
+    assert!(Command::new("kill").args(["-INT", &audit.id().to_string()]).status().unwrap().success());
+
+    let run = Run::from(audit.wait_with_output().unwrap());
+    run.assert_told(3, &["solhint timed out: interrupted"]);
+    assert_eq!(run.json()["complete"], false);
+    wait_until_running(&sleep, 0);
+}
