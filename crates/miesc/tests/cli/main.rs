@@ -7,6 +7,8 @@ mod cases;
 mod rules;
 mod scan;
 mod settings;
+#[cfg(unix)]
+mod tools;
 
 use std::fs;
 use std::path::{Path, PathBuf};
