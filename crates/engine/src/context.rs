@@ -12,6 +12,12 @@ use miesc_syntax::{FileId, Loc};
 #[derive(Clone, Debug, Default)]
 pub struct Cancellation(Arc<AtomicBool>);
 
+impl From<Arc<AtomicBool>> for Cancellation {
+    fn from(is_cancelled: Arc<AtomicBool>) -> Self {
+        Self(is_cancelled)
+    }
+}
+
 impl Cancellation {
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);

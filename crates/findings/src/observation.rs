@@ -95,7 +95,7 @@ pub struct Check {
     pub name: &'static str,
     /// A catalog id.
     pub weakness: &'static str,
-    /// Markdown: what the check reports and what it lets pass. Its first sentence stands alone in lists.
+    /// Markdown: what the check reports and what it lets pass.
     pub explanation: &'static str,
 }
 

@@ -1,6 +1,7 @@
 //! A local security auditor for Solidity.
 
 mod commands;
+mod interrupt;
 mod output;
 mod progress;
 mod registry;

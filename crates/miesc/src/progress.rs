@@ -27,10 +27,12 @@ impl Progress for Spinners {
             return;
         }
         let style = ProgressStyle::with_template("{spinner:.cyan} {prefix:.dim} {msg} {elapsed:.dim}");
-        let spinner = self.screen.add(ProgressBar::new_spinner()).with_finish(ProgressFinish::AndClear);
+        let spinner = self
+            .screen
+            .add(ProgressBar::new_spinner().with_message(analyzer.name))
+            .with_finish(ProgressFinish::AndClear);
         spinner.set_style(style.expect("the template is valid"));
         spinner.set_prefix(format!("[{}/7] {}:", analyzer.layer.number(), analyzer.layer.title()));
-        spinner.set_message(analyzer.name);
         spinner.enable_steady_tick(Duration::from_millis(100));
         self.running.lock().unwrap_or_else(PoisonError::into_inner).insert(analyzer.name, spinner);
     }

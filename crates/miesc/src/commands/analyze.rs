@@ -14,7 +14,7 @@ use miesc_render::{json, sarif, text};
 
 use crate::output::{self, Destination};
 use crate::settings::{self, AuditSettings, FailOn, Format, Resolved, ScanSettings, Settings};
-use crate::{progress, registry};
+use crate::{interrupt, progress, registry};
 
 /// How many problems standard error repeats when the report is not on the screen.
 const MAX_PROBLEMS_TOLD: usize = 10;
@@ -73,8 +73,6 @@ pub(crate) fn audit(AuditArgs { scan: args, settings }: AuditArgs, matches: &Arg
 
 fn run(args: ScanArgs, resolved: Resolved, registry: &Registry, plan: Plan) -> Result<ExitCode> {
     let Resolved { settings: Settings { scan: settings, .. }, scope_origins, files } = resolved;
-    let cache = settings::cache_folder().filter(|_| settings.no_cache != Some(true)).map(miesc_engine::Cache::new);
-    let plan = Plan { cache, scope_origins, settings_files: files, ..plan };
     rayon::ThreadPoolBuilder::new()
         .num_threads(settings.jobs.map_or(0, usize::from))
         .stack_size(miesc_syntax::STACK_BYTES)
@@ -93,8 +91,8 @@ fn run(args: ScanArgs, resolved: Resolved, registry: &Registry, plan: Plan) -> R
     let project = ManuallyDrop::new(Arc::new(rayon::scope(|_| Project::load(&options))?));
     let destination = Destination::open(args.output.as_deref(), &options)?;
 
-    let cancellation = plan.cancellation.clone();
-    ctrlc::set_handler(move || cancellation.cancel()).context("cannot watch for Ctrl-C")?;
+    let cache = settings::cache_folder().filter(|_| settings.no_cache != Some(true)).map(miesc_engine::Cache::new);
+    let plan = Plan { cache, cancellation: interrupt::watch()?, scope_origins, settings_files: files, ..plan };
     let mut report = miesc_engine::run(&project, &plan, &progress::for_standard_error());
 
     report.retain_from(settings.min_severity.unwrap_or(Severity::Informational));

@@ -95,13 +95,17 @@ fn a_time_out_ends_the_whole_process_tree_and_keeps_what_was_found() {
 }
 
 #[test]
-fn ctrl_c_ends_the_whole_process_tree_and_still_gives_a_report() {
+fn a_signal_ends_the_whole_process_tree_and_still_gives_a_report() {
+    ["-INT", "-TERM"].into_iter().for_each(interrupt);
+}
+
+fn interrupt(signal: &str) {
     let tree = Tree::of(&[]);
     let sleep = format!("sleep 600.2{}", std::process::id());
     let mut command = with_broken_tool(&tree, &format!("{sleep} & {sleep}"), &[]);
     let audit = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     wait_until_running(&sleep, 2);
-    assert!(Command::new("kill").args(["-INT", &audit.id().to_string()]).status().unwrap().success());
+    assert!(Command::new("kill").args([signal, &audit.id().to_string()]).status().unwrap().success());
 
     let run = Run::from(audit.wait_with_output().unwrap());
     run.assert_told(3, &["solhint timed out: interrupted"]);
