@@ -47,14 +47,14 @@ fn written_code(model: &Model, cx: &Context) -> Vec<Observation> {
     let files = model.project.files.par_iter().filter(|file| in_scope(file.id)).flat_map_iter(|file| {
         each_rule(model, |query, sink| {
             if let Query::Source(run) = query {
-                run(model, file, sink)
+                run(model, file, sink);
             }
         })
     });
     let contracts = model.contracts.par_iter().filter(|contract| in_scope(contract.file)).flat_map_iter(|contract| {
         each_rule(model, |query, sink| {
             if let Query::Declarations(run) = query {
-                run(model, contract, sink)
+                run(model, contract, sink);
             }
         })
     });
@@ -64,7 +64,7 @@ fn written_code(model: &Model, cx: &Context) -> Vec<Observation> {
         record_coverage(&code, cx);
         each_rule(model, |query, sink| {
             if let Query::Code(run) = query {
-                run(&code, sink)
+                run(&code, sink);
             }
         })
     });
@@ -82,7 +82,7 @@ fn behaviour(facts: &Facts, cx: &Context) -> Vec<Observation> {
     }
     each_rule(facts.model, |query, sink| {
         if let Query::Behaviour(run) = query {
-            run(facts, sink)
+            run(facts, sink);
         }
     })
 }

@@ -2,6 +2,8 @@
 
 use miesc_findings::Observation;
 use miesc_sema::model::FunctionId;
+use miesc_syntax::ast::DataLocation;
+use rustc_hash::FxHashSet;
 
 use crate::prelude::*;
 
@@ -111,8 +113,8 @@ impl Report {
             observation.severity = observation.severity.map(|severity| severity.min(Low));
             observation.confidence /= 3.0;
         }
-        let mut seen = vec![observation.loc];
-        observation.related.retain(|(loc, _)| !seen.contains(loc) && *seen.push_mut(*loc) == *loc);
+        let mut seen = FxHashSet::from_iter([observation.loc]);
+        observation.related.retain(|(loc, _)| seen.insert(*loc));
         observation
     }
 }
@@ -124,9 +126,12 @@ pub(crate) fn place(facts: &Facts, event: &Event) -> Loc {
 
 pub(crate) fn place_in_contract(facts: &Facts, event: &Event) -> Loc {
     let model = facts.model;
+    // A library function that is handed storage does the contract's own work.
+    let is_wrapper = |id| {
+        model.in_library(id) && model[id].ast.params.iter().all(|param| param.location != Some(DataLocation::Storage))
+    };
     let mut stack = facts.call_stack(event.frame, event.loc);
-    let own =
-        stack.find(|(function, loc)| model.file(loc.file).in_scope && !function.is_some_and(|id| model.in_library(id)));
+    let own = stack.find(|(function, loc)| model.file(loc.file).in_scope && !function.is_some_and(is_wrapper));
     own.map_or_else(|| place(facts, event), |(_, loc)| loc)
 }
 

@@ -102,11 +102,15 @@ fn trace_entries(model: &Model, evaluator: &mut Evaluator, contract: ContractId)
     }
 }
 
+pub(crate) fn trace_contract(model: &Model, contract: ContractId) -> Trace {
+    let mut evaluator = Evaluator::new(model, model[contract].file, Some(contract));
+    trace_entries(model, &mut evaluator, contract);
+    evaluator.finish()
+}
+
 impl<'m, 'p> Facts<'m, 'p> {
     /// The facts of one contract as it is deployed.
     pub fn of(model: &'m Model<'p>, contract: ContractId) -> Self {
-        let mut evaluator = Evaluator::new(model, model[contract].file, Some(contract));
-        trace_entries(model, &mut evaluator, contract);
-        Self::new(model, evaluator.finish())
+        Self::new(model, trace_contract(model, contract))
     }
 }

@@ -40,8 +40,8 @@ pub struct Entry {
     pub events: Range<usize>,
     pub root: ArmId,
     pub returned: TermId,
-    /// Modifiers on the way whose source is missing.
-    pub missing_modifiers: Vec<Loc>,
+    /// Modifiers and hooks on the way whose source is missing, or is left to an heir.
+    pub missing_code: Vec<Loc>,
     /// The step limit was reached, so some calls were not followed.
     pub truncated: bool,
     pub always_reverts: bool,

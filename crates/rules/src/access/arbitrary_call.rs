@@ -1,4 +1,5 @@
 use super::funds::keeps;
+use crate::calls::outside::asks_own_balance;
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -7,6 +8,7 @@ pub(crate) const RULE: Rule = Rule {
     explanation: "Reports a call whose target and data are both the caller's choice.\n\n\
         The caller can make the contract transfer its tokens, or those that users have approved for it. It is Low in \
         a contract that handles no tokens and keeps no ether.\n\n\
+        It is Medium when the target is trusted, but has just been approved for all the contract's tokens.\n\n\
         It lets pass a target that is checked against a list, and a call that is signed or scheduled.",
     confidence: 0.7,
     query: Query::Behaviour(check),
@@ -24,10 +26,16 @@ fn check(facts: &Facts, out: &mut Sink) {
                 .into_iter()
                 .any(is_named)
         };
-        if !(is_named(call.target) && call.data.is_some_and(is_raw) && facts.is_outsider(call.target, event))
+        if !call.data.is_some_and(is_raw)
+            || !facts.is_open(event)
             || facts.access(event) >= Access::Signed
+            || facts.checks_signature(event.entry)
             || facts.conditions(event.arm).any(is_agreed)
         {
+            continue;
+        }
+        if !(is_named(call.target) && facts.is_outsider(call.target, event)) {
+            report_open_approval(facts, event, call, out);
             continue;
         }
         let handles_funds = facts.payments().any(|(_, payment)| payment.asset != Asset::Ether)
@@ -41,5 +49,25 @@ fn check(facts: &Facts, out: &mut Sink) {
             ),
         )
         .if_open(facts, event, if handles_funds { High } else { Low });
+    }
+}
+
+fn report_open_approval(facts: &Facts, event: &Event, call: &Call, out: &mut Sink) {
+    let approves_all = |approval: &Call| {
+        approval.is("approve", 2) && facts.answers_in(approval.args[1]).any(|(_, look)| asks_own_balance(look))
+    };
+    if let Some(approval) = facts
+        .before(event)
+        .find(|earlier| earlier.call().is_some_and(approves_all))
+        .filter(|_| !facts.costs_caller(event.entry))
+    {
+        let (function, callee) = (facts.name(event.entry), facts.show(call.target));
+        out.call(
+            facts,
+            event,
+            format!("the caller of `{function}` tells `{callee}` what to do with the contract's tokens"),
+        )
+        .if_open(facts, event, Medium)
+        .note(facts, approval, "the whole balance is approved here");
     }
 }

@@ -14,7 +14,7 @@ pub(crate) const RULE: Rule = Rule {
 fn check(facts: &Facts, out: &mut Sink) {
     for entry in &facts.entries {
         let Some((event, payment)) =
-            facts.payments_in(entry.id).find(|&(event, payment)| is_anyones(facts, event, payment))
+            spendings(facts, entry.id).find(|&(event, payment)| is_anyones(facts, event, payment))
         else {
             continue;
         };
@@ -39,6 +39,17 @@ fn check(facts: &Facts, out: &mut Sink) {
     }
 }
 
+/// The entry point's own payments, and those that it has another of the project's contracts make.
+fn spendings<'f>(facts: &'f Facts, entry: EntryId) -> impl Iterator<Item = (&'f Event, Payment)> {
+    facts.calls_in(entry).filter_map(|(event, call)| {
+        let relayed = |from| Payment { asset: Asset::Token(call.target), from, to: call.target, amount: TermId::ZERO };
+        Some((
+            event,
+            call.payment().or_else(|| facts.arguments_in(call, |summary| &summary.spends).pop().map(relayed))?,
+        ))
+    })
+}
+
 fn is_anyones(facts: &Facts, event: &Event, payment: Payment) -> bool {
     let is_named =
         facts.terms.origin(payment.from) & (Origin::CALLER | Origin::HASHED | Origin::STATE) == Origin::ARGUMENT;
@@ -59,5 +70,6 @@ fn is_anyones(facts: &Facts, event: &Event, payment: Payment) -> bool {
         && payment.asset != Asset::Token(TermId::THIS)
         && !(facts.is_caller_at(payment.from, event.arm)
             || facts.conditions(event.arm).any(is_authorised)
-            || has_agreed())
+            || has_agreed()
+            || facts.checks_signature(event.entry))
 }

@@ -41,7 +41,7 @@ pub(crate) fn unearned(facts: &Facts, event: &Event, payment: Payment) -> Option
                 && !terms.mentions(condition, amount)
                 && !is_sanity_check(facts, condition)
         };
-        let is_earned = facts.conditions(event.arm).any(is_earned) || gives_something(facts, event.entry);
+        let is_earned = facts.conditions(event.arm).any(is_earned) || facts.costs_caller(event.entry);
         return (!is_earned).then_some("its whole balance");
     }
     if matches!(terms[amount], Term::Param(..)) {
@@ -59,18 +59,6 @@ fn is_sanity_check(facts: &Facts, condition: TermId) -> bool {
     let mut atoms = Vec::new();
     facts.terms.atoms(condition, true, &mut atoms);
     atoms.iter().all(|&(atom, _)| matches!(facts.terms[atom], Term::Success(_)) || matches!(facts.terms.operands_of(Op::Eq, atom), Some((subject, TermId::ZERO)) if facts.terms.loaded(subject).is_none()))
-}
-
-/// Whether the caller pays, or gives up something that another contract keeps track of.
-pub(crate) fn gives_something(facts: &Facts, entry: EntryId) -> bool {
-    facts.events_of(entry).iter().any(|event| match &event.kind {
-        EventKind::Compute(TermId::VALUE) => true,
-        EventKind::Call(call) => match call.payment() {
-            Some(payment) => payment.from != TermId::THIS,
-            None => !call.read_only && call.args.iter().any(|&arg| facts.is_caller(arg)),
-        },
-        _ => false,
-    })
 }
 
 /// Whether an amount that the caller names is limited by, taken from, or paid for with something else.

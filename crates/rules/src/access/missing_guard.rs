@@ -1,13 +1,13 @@
-use super::funds::{gives_something, is_accounted_for};
-use super::roles::{greatest_power, is_misnamed_constructor};
+use super::funds::is_accounted_for;
+use super::roles::{is_misnamed_constructor, is_role};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
     name: "missing-guard",
     weakness: "missing-access-control",
     explanation: "Reports a function that lets anyone do what is elsewhere kept for an administrator or an owner.\n\n\
-        It overwrites a setting that only the deployer or a role sets otherwise, credits any amount to a balance, or \
-        debits the balance of any account.\n\n\
+        It overwrites a setting that only the deployer or a role sets otherwise, flags any account, credits any \
+        amount to a balance, or debits the balance of any account.\n\n\
         It lets pass changes that are paid for, signed, or limited to the caller's own records.",
     confidence: 0.55,
     query: Query::Behaviour(check),
@@ -16,16 +16,11 @@ pub(crate) const RULE: Rule = Rule {
 fn check(facts: &Facts, out: &mut Sink) {
     for entry in facts.entries.iter().filter(|entry| entry.kind == EntryKind::External) {
         let open = || facts.writes_in(entry.id).filter(|(event, _)| facts.is_unguarded(event));
-        if open().next().is_none() || gives_something(facts, entry.id) || is_misnamed_constructor(facts, entry.id) {
+        if open().next().is_none() || facts.costs_caller(entry.id) || is_misnamed_constructor(facts, entry.id) {
             continue;
         }
         // Taking a role is the greater fault, and has its own rule.
-        if open().any(|(_, write)| {
-            facts.terms.sort(write.place) == Sort::Address
-                && facts.grants(write)
-                && facts.terms.keys(write.place).next().is_none()
-                && greatest_power(facts, write.place).is_some()
-        }) {
+        if open().any(|(event, write)| facts.usurps(event, write) && is_role(facts, write.place)) {
             continue;
         }
         let judged = open().find_map(|(event, write)| {
@@ -63,10 +58,26 @@ fn abuse(facts: &Facts, event: &Event, write: &Write) -> Option<(&'static str, S
                 .intersects(Usage::SENT | Usage::TESTED | Usage::STORED);
             matters.then_some(("overwrite", if terms.sort(write.place) == Sort::Address { High } else { Medium }))
         }
+        (Some(account), Term::Const(_)) if is_named(account) && terms.keys(write.place).count() == 1 => {
+            let is_free = facts
+                .conditions(event.arm)
+                .all(|it| !terms.mentions(it, account) || facts.origin(it) == Origin::ARGUMENT);
+            let is_tested = facts
+                .readers(write.place)
+                .any(|(reader, _)| reader.entry != event.entry && facts.writes_in(reader.entry).next().is_some());
+            let is_all_it_does =
+                facts.writes_in(event.entry).count() == 1 && facts.calls_in(event.entry).next().is_none();
+            (terms.sort(write.place) == Sort::Bool
+                && is_free
+                && is_tested
+                && is_all_it_does
+                && !is_role(facts, write.place))
+            .then_some(("set", Medium))
+        }
         (Some(account), &Term::Binary(Op::Sub, old, amount)) if old == write.old && is_named(amount) => {
             (is_named(account)
                 && !facts.is_caller_at(account, event.arm)
-                && !terms.keys(write.place).any(|key| facts.is_caller(key)))
+                && !consults_approval(facts, event.entry, account))
             .then_some(("debit", High))
         }
         (Some(_), &Term::Binary(Op::Add, left, right)) => {
@@ -88,12 +99,20 @@ fn abuse(facts: &Facts, event: &Event, write: &Write) -> Option<(&'static str, S
     }
 }
 
+/// Whether the entry point looks at anything that is kept for both an account and the caller.
+fn consults_approval(facts: &Facts, entry: EntryId, account: TermId) -> bool {
+    let mut reads = facts.events_of(entry).iter().filter_map(Event::read);
+    reads.any(|place| {
+        facts.terms.keys(place).any(|key| key == account) && facts.terms.keys(place).any(|key| facts.is_caller(key))
+    })
+}
+
 /// Another write to the cell, which not everyone can make.
 fn guarded_sibling<'f>(facts: &'f Facts, event: &Event, write: &Write) -> Option<&'f Event> {
     let has_roles = || facts.entries.iter().any(|entry| facts.guard(entry.root).access == Access::Role);
     let is_guarded = |other: &Event| match facts[other.entry].kind {
         EntryKind::External => facts.access(other) >= Access::Holder || facts.latch(other).is_some(),
-        EntryKind::Deployment => has_roles(),
+        EntryKind::Deployment => facts.terms.sort(write.place) == Sort::Bool || has_roles(),
         EntryKind::Internal => false,
     };
     facts

@@ -1,5 +1,4 @@
-use super::funds::gives_something;
-use super::roles::{Power, greatest_power, is_misnamed_constructor};
+use super::roles::{Power, greatest_power, is_misnamed_constructor, written_check};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -17,50 +16,28 @@ fn check(facts: &Facts, out: &mut Sink) {
     let mut reported = None;
     for (event, write) in facts.writes() {
         if reported == Some(event.entry)
-            || !is_free_claim(facts, event, write)
+            || !facts.is_free_claim(event, write)
             || is_misnamed_constructor(facts, event.entry)
         {
             continue;
         }
-        let Some((power, used)) = greatest_power(facts, write.place).filter(|(_, used)| {
-            facts.access(used) == Access::Claimed || facts.terms.sort(write.place) != Sort::Address
-        }) else {
-            continue;
-        };
-        let is_list = facts.terms.keys(write.place).next().is_some();
-        let is_granted_by_members = facts
-            .updaters(write.place)
-            .any(|(other, grant)| facts.grants(grant) && facts.access(other) == Access::Claimed);
-        if is_list && (power == Power::Configure && !is_granted_by_members || facts.accumulates(write)) {
-            continue;
-        }
-        reported = Some(event.entry);
+        let is_office = facts.usurps(event, write);
+        let is_list_of_the_powerful = |power, used| power > Power::Configure && facts.access(used) == Access::Claimed;
         let (function, role) = (facts.name(event.entry), facts.show(write.place));
-        out.entry(
-            facts,
-            event,
-            format!(
-                "anyone can call `{function}` to set `{role}`, and then {} through `{}`",
-                power.describe(),
-                facts.name(used.entry)
-            ),
-        )
-        .if_open(facts, event, High)
-        .about(facts, write.place)
-        .note(facts, event, "the role is given here, whoever calls")
-        .note(facts, used, "this trusts the role");
+        let (outcome, severity, trust) = match greatest_power(facts, write.place) {
+            Some((power, used)) if is_office || is_list_of_the_powerful(power, used) => {
+                (format!(", and then {} through `{}`", power.describe(), facts.name(used.entry)), High, used.loc)
+            }
+            _ => match written_check(facts, write.place).filter(|_| is_office) {
+                Some(check) => (", which the contract takes for a role".into(), Medium, check),
+                None => continue,
+            },
+        };
+        reported = Some(event.entry);
+        out.entry(facts, event, format!("anyone can call `{function}` to set `{role}`{outcome}"))
+            .if_open(facts, event, severity)
+            .about(facts, write.place)
+            .note(facts, event, "the role is given here, whoever calls")
+            .note_at(trust, "this trusts the role");
     }
-}
-
-fn is_free_claim(facts: &Facts, event: &Event, write: &Write) -> bool {
-    let is_won = |condition| {
-        let origin = facts.origin(condition);
-        origin.intersects(Origin::BLOCK | Origin::RETURNED)
-            || origin.contains(Origin::ARGUMENT | Origin::STATE)
-                && facts.terms.search(condition, &mut |id| facts.terms.operands_of(Op::Lt, id).is_some()).is_some()
-    };
-    facts.is_unguarded(event)
-        && facts.grants(write)
-        && !gives_something(facts, event.entry)
-        && !facts.conditions(event.arm).any(is_won)
 }

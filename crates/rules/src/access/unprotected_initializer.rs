@@ -23,23 +23,20 @@ fn check(facts: &Facts, out: &mut Sink) {
         };
         // Upgradeable code checks that it runs behind a proxy.
         let needs_proxy = facts.conditions(used.arm).any(|condition| facts.terms.mentions(condition, TermId::THIS));
+        let is_proxy =
+            facts.calls().any(|(event, call)| call.kind == CallKind::Delegate && facts.name(event.entry) == "fallback");
         let (function, role) = (facts.name(entry.id), facts.show(write.place));
         out.entry(
             facts,
             event,
             format!("whoever calls `{function}` first sets `{role}`, and can then {}", power.describe()),
         )
-        .severity(if power == Power::ReplaceCode && !needs_proxy { High } else { Low })
+        .severity(if power == Power::ReplaceCode && !needs_proxy && !is_proxy { High } else { Low })
         .note(facts, used, format!("`{}` trusts the role", facts.name(used.entry)))
         .note(facts, event, "the role is given here");
     }
 }
 
 fn is_first_come(facts: &Facts, event: &Event) -> bool {
-    let is_used_up = |latch| {
-        facts
-            .writers(latch)
-            .any(|(other, write)| facts[other.entry].kind == EntryKind::Deployment && write.value != TermId::ZERO)
-    };
-    facts.access(event) == Access::Anyone && facts.latch(event).is_some_and(|latch| !is_used_up(latch))
+    facts.access(event) == Access::Anyone && facts.latch(event).is_some_and(|latch| !facts.is_used_up(latch))
 }

@@ -23,9 +23,9 @@ fn check(facts: &Facts, out: &mut Sink) {
         };
         let bounds = facts.bounds(event);
         // What is computed from a wrapped value is the same bug.
-        let follows = wrapped.iter().any(|&(entry, result)| {
-            entry == event.entry && result != operation.result && facts.terms.mentions(operation.result, result)
-        });
+        let follows = wrapped
+            .iter()
+            .any(|&(entry, result)| entry == event.entry && facts.terms.mentions(operation.result, result));
         if follows
             || !bounds.may_wrap(operation)
             || is_part_of_total(facts, &bounds, operation)
@@ -40,7 +40,11 @@ fn check(facts: &Facts, out: &mut Sink) {
             facts.name(event.entry),
             quote(facts.model, event.loc)
         );
-        out.step(facts, event, message).if_open(facts, event, severity(facts, event, operation));
+        out.step(facts, event, message).if_open(
+            facts,
+            event,
+            if facts.access(event) == Access::Signed { Low } else { severity(facts, event, operation) },
+        );
     }
 }
 
@@ -55,13 +59,15 @@ fn is_steered(facts: &Facts, operation: &Arithmetic) -> bool {
         }
         _ => false,
     };
+    let packs_bits = terms.ingredients(operation.result).into_iter().any(|id| terms.operands_of(Op::Shl, id).is_some());
     let operand = if operation.op == Op::Sub && terms.constant(operation.right).is_none() {
         operation.right
     } else {
         operation.result
     };
     matches!(operation.op, Op::Add | Op::Sub | Op::Mul | Op::Pow)
-        && !terms.origin(operand).contains(Origin::HASHED)
+        && !terms.origin(operation.result).intersects(Origin::HASHED | Origin::FOLDED)
+        && !packs_bits
         && terms.ingredients(operand).into_iter().any(is_amount)
 }
 
@@ -72,7 +78,8 @@ fn is_part_of_total(facts: &Facts, bounds: &Bounds, operation: &Arithmetic) -> b
     operation.op == Op::Sub && keys(operation.left).is_some() && bounds.limits(operation.right).any(covers)
 }
 
-/// In an `unchecked` block the author has reasons that may span functions, so any limit on the operand will do.
+/// In an `unchecked` block the author has reasons that may span functions, so any limit on the operand will do,
+/// and a library is taken at its word.
 fn is_argued(facts: &Facts, event: &Event, operation: &Arithmetic) -> bool {
     let terms = &facts.terms;
     let arguments =
@@ -87,7 +94,8 @@ fn is_argued(facts: &Facts, event: &Event, operation: &Arithmetic) -> bool {
         }
         _ => false,
     };
-    operation.deliberate && facts.events_of(event.entry).iter().any(limits)
+    let in_library = facts[event.frame].function.is_some_and(|function| facts.model.in_library(function));
+    operation.deliberate && (in_library || facts.events_of(event.entry).iter().any(limits))
 }
 
 fn severity(facts: &Facts, event: &Event, operation: &Arithmetic) -> Severity {

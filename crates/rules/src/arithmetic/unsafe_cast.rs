@@ -49,8 +49,16 @@ fn check(facts: &Facts, out: &mut Sink) {
             })
             .collect();
         let is_kept = effects.iter().any(|&effect| terms.ingredients(effect).contains(&cut));
+        let is_input = |part| {
+            part == value
+                || terms.origin(part) == Origin::ARGUMENT
+                    && matches!(terms.sort(part), Sort::Int(_))
+                    && terms.mentions(value, part)
+        };
         let whole_is_used = cut == value
-            || effects.iter().any(|&effect| terms.ingredients(effect).contains(&value) && !terms.mentions(effect, cut));
+            || effects
+                .iter()
+                .any(|&effect| terms.ingredients(effect).into_iter().any(is_input) && !terms.mentions(effect, cut));
         if is_kept {
             reported = Some(event.entry);
             let message = format!(

@@ -15,23 +15,26 @@ pub(crate) const RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Sink) {
     for (event, call) in facts.calls().filter(|(event, _)| facts[event.entry].kind == EntryKind::External) {
-        let can_refuse =
-            call.ether().is_some() || !call.read_only && facts.origin(call.target).contains(Origin::PLANTED);
-        if !can_refuse || facts.is_caller_at(call.target, event.arm) || !must_succeed(facts, event, call) {
+        // A token may refuse on an account's behalf, as those with a blocklist do.
+        let party =
+            call.payment().filter(|_| !varies(facts, event, call.target)).map_or(call.target, |payment| payment.to);
+        if call.read_only || facts.is_caller_at(party, event.arm) || !must_succeed(facts, event, call) {
             continue;
         }
-        let (function, account) = (facts.name(event.entry), facts.show(call.target));
-        let origin = facts.origin(call.target);
-        if varies(facts, event, call.target) {
-            let is_stored = origin.contains(Origin::STATE) && !origin.contains(Origin::BY_ARGUMENT);
+        let (function, account) = (facts.name(event.entry), facts.show(party));
+        let origin = facts.origin(party);
+        if varies(facts, event, party) {
+            let is_stored = origin.contains(Origin::STATE)
+                && !origin.contains(Origin::BY_ARGUMENT)
+                && (call.ether().is_some() || origin.contains(Origin::PLANTED));
             out.call(
                 facts,
                 event,
-                format!("if one account refuses this call, `{function}` fails for all the others in the loop"),
+                format!("if this call fails for one account, `{function}` fails for all the others in the loop"),
             )
             .severity(if is_stored { Medium } else { Low });
         } else if let Some(replaced) =
-            replacement(facts, event, call.target).filter(|_| origin.contains(Origin::PLANTED))
+            replacement(facts, event, party).filter(|_| party == call.target && origin.contains(Origin::PLANTED))
         {
             out.call(
                 facts,

@@ -12,3 +12,4 @@ pub(crate) mod unbounded_loop;
 pub(crate) mod unchecked_call;
 pub(crate) mod unchecked_token_result;
 pub(crate) mod unused_return;
+pub(crate) mod windows;

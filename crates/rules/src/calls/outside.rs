@@ -10,8 +10,12 @@ const LAST_PRECOMPILE: u64 = 0x100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Exposure {
+    /// An account that someone trusted chose, and that is sent ether or a token's callback.
+    Trusted,
     /// A token that someone trusted chose, which calls the other party if it has hooks.
     TokenHook,
+    /// Another of the project's contracts, which calls an account that it is given.
+    Relayed,
     /// An account of an outsider's choosing.
     Outsider,
 }
@@ -28,7 +32,15 @@ pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Expo
     if facts.is_outsider(call.target, event) {
         return Some(Exposure::Outsider);
     }
-    let payment = call.payment().filter(|payment| payment.asset != Asset::Ether)?;
+    if facts.arguments_in(call, |summary| &summary.calls).into_iter().any(|account| facts.is_outsider(account, event)) {
+        return Some(Exposure::Relayed);
+    }
+    let Some(payment) = call.payment().filter(|payment| payment.asset != Asset::Ether) else {
+        let is_receiver_hook =
+            matches!(call.name.as_deref(), Some("onERC721Received" | "onERC1155Received" | "onERC1155BatchReceived"));
+        return (is_receiver_hook || call.kind == CallKind::Call && call.ether().is_some())
+            .then_some(Exposure::Trusted);
+    };
     if ![payment.from, payment.to].into_iter().any(|party| facts.is_outsider(party, event)) {
         return None;
     }
@@ -36,7 +48,7 @@ pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Expo
     let calls_recipient =
         call.declaration.is_some() && call.name.as_deref().is_some_and(|name| name.starts_with("safe"));
     if calls_recipient && facts.is_outsider(payment.to, event) {
-        Some(Exposure::Outsider)
+        Some(Exposure::Relayed)
     } else {
         (!has_known_code(facts, call)).then_some(Exposure::TokenHook)
     }

@@ -19,7 +19,7 @@ fn check(facts: &Facts, out: &mut Sink) {
     let ratios: Vec<_> = views.filter(|view| has_division(facts, view.returned)).collect();
     for (event, call) in facts.calls().filter(|_| !ratios.is_empty()) {
         // With no lock the plain reentrancy is the finding.
-        if exposure(facts, event, call) != Some(Exposure::Outsider) || !facts.shuts_out(call, event.arm) {
+        if exposure(facts, event, call) < Some(Exposure::Relayed) || !facts.shuts_out(call, event.arm) {
             continue;
         }
         for view in ratios.iter().filter(|view| !facts.shuts_out(call, view.root)) {

@@ -13,9 +13,9 @@ pub(crate) const RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Sink) {
     for (event, call) in facts.calls().filter(|(_, call)| !is_precompile(facts, call)) {
-        // A failed `staticcall` shows in its answer as well.
-        let answer_is_tested = call.read_only && facts.usage(call.returned).contains(Usage::TESTED);
-        if call.success.is_none_or(|success| !facts.usage(success).is_empty()) || answer_is_tested {
+        // A failed `staticcall` shows in its answer too, which then does not decode.
+        let answer_is_used = call.read_only && !facts.usage(call.returned).is_empty();
+        if call.success.is_none_or(|success| !facts.usage(success).is_empty()) || answer_is_used {
             continue;
         }
         let what = if call.ether().is_some() { "payment" } else { "call" };

@@ -47,6 +47,8 @@ fn is_ignored(facts: &Facts, event: &Event, call: &Call) -> bool {
         && answers
         && facts.usage(call.returned).is_empty()
         && call.target != TermId::THIS
+        // An address that is computed from a hash of code has that code.
+        && !facts.origin(call.target).contains(Origin::HASHED)
         && !(is_reported_as_call || has_known_code(facts, call) || is_measured())
 }
 

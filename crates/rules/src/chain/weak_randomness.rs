@@ -15,12 +15,20 @@ const SEEDED: Origin = Origin::BLOCK.union(Origin::STORED_ENTROPY).union(Origin:
 
 fn check(facts: &Facts, out: &mut Sink) {
     let has_stakes = facts.payments().next().is_some();
+    let mut drawn_cells = Vec::new();
     for entry in &facts.entries {
         let mut reported = Vec::new();
         for (draw, seed) in
             facts.events_of(entry.id).iter().filter_map(|event| Some((event, drawn_from(facts, event)?)))
         {
+            // One seed that is cut into several outcomes is one bug.
+            let stored: Vec<_> =
+                facts.sources(seed).filter(|&place| is_seeded(facts, place)).map(|place| facts.cell(place)).collect();
             let mut sources = sources(facts, draw, seed);
+            if sources.is_empty() && stored.iter().all(|cell| drawn_cells.contains(cell)) {
+                continue;
+            }
+            drawn_cells.extend(stored);
             let first = if sources.is_empty() { draw } else { sources.remove(0) };
             if reported.contains(&first.id) {
                 continue;
@@ -46,6 +54,10 @@ fn check(facts: &Facts, out: &mut Sink) {
     }
 }
 
+fn is_seeded(facts: &Facts, place: TermId) -> bool {
+    facts.writers(place).any(|(_, write)| facts.origin(write.value).intersects(SEEDED))
+}
+
 /// The value that a step reduces to an outcome.
 fn drawn_from(facts: &Facts, event: &Event) -> Option<TermId> {
     let terms = &facts.terms;
@@ -56,15 +68,23 @@ fn drawn_from(facts: &Facts, event: &Event) -> Option<TermId> {
     };
     match event.kind {
         EventKind::Arithmetic(Arithmetic { op: Op::Mod | Op::BitAnd, left, .. }) if looks_random(left) => Some(left),
-        EventKind::Arithmetic(Arithmetic { op: Op::Mod, left, right, .. })
+        EventKind::Arithmetic(Arithmetic { op: Op::Mod, left, right, result, .. })
             if facts.origin(left).intersects(Origin::BLOCK) =>
         {
+            let rounds_down = terms.find(&Term::Binary(Op::Sub, left, result)).is_some();
             let is_few = terms
                 .constant(right)
                 .is_some_and(|modulus| modulus <= U256::from(1000) && !is_calendar(facts, left, modulus));
-            (is_few || facts.sources(right).any(|place| terms.is_length(place))).then_some(left)
+            (!rounds_down && (is_few || facts.sources(right).any(|place| terms.is_length(place)))).then_some(left)
         }
         EventKind::Narrowing { value, to, .. } if to.bits < 160 && looks_random(value) => Some(value),
+        // Traits that are stored whole, and cut into outcomes off the chain.
+        EventKind::Write(Write { value, place, .. })
+            if terms.origin(value).contains(Origin::HASHED | Origin::ENTROPY) =>
+        {
+            let is_drawn_later = facts.readers(place).any(|(reader, _)| facts.writes_in(reader.entry).next().is_some());
+            (!is_drawn_later && terms.keys(place).next().is_some()).then_some(value)
+        }
         EventKind::Condition(condition, _) if facts.origin(condition).intersects(Origin::ENTROPY) => {
             let side = |atom| match terms[atom] {
                 Term::Binary(Op::Eq | Op::Lt, a, b)
@@ -93,7 +113,7 @@ fn is_calendar(facts: &Facts, time: TermId, modulus: U256) -> bool {
     is_derived || modulus % U256::from(60) == U256::ZERO
 }
 
-/// The steps that read the block for a draw, the latest first, one for each statement.
+/// The steps that read the block for a draw, its hashes first and then the latest, one for each line.
 fn sources<'f>(facts: &'f Facts, draw: &'f Event, seed: TermId) -> Vec<&'f Event> {
     let terms = &facts.terms;
     let mut parts = vec![seed];
@@ -105,9 +125,13 @@ fn sources<'f>(facts: &'f Facts, draw: &'f Event, seed: TermId) -> Vec<&'f Event
     }
     let reads_block =
         |term| matches!(terms[term], Term::Env(_) | Term::Apply(Builtin::BlockHash, _)) && parts.contains(&term);
-    let mut seen = Vec::new();
-    let is_new = |event: &&Event| matches!(event.kind, EventKind::Compute(term) if reads_block(term) && !seen.contains(&term) && *seen.push_mut(term) == term);
+    let mut seen = rustc_hash::FxHashSet::default();
+    let is_new =
+        |event: &&Event| matches!(event.kind, EventKind::Compute(term) if reads_block(term) && seen.insert(term));
     let mut sources: Vec<_> = facts.before(draw).rev().filter(is_new).collect();
+    sources.sort_by_key(
+        |event| !matches!(event.kind, EventKind::Compute(term) if terms.origin(term).contains(Origin::ENTROPY)),
+    );
     sources.dedup_by_key(|event| (event.loc.file, facts.model.file(event.loc.file).source.line(event.loc.span.start)));
     sources
 }

@@ -7,17 +7,16 @@ use crate::sink::quote;
 pub(crate) const RULE: Rule = Rule {
     name: "swapped-shift",
     weakness: "incorrect-assembly",
-    explanation: "Reports an assembly shift whose operands look swapped.\n\n\
+    explanation: "Reports an assembly `shr` whose operands look swapped.\n\n\
         The distance comes first, so `shr(x, 8)` shifts the number 8. It lets pass masks and tables, which are written \
-        in hexadecimal, and the shifting of 1.",
+        in hexadecimal, and `shl`, which often scales a constant.",
     confidence: 0.65,
     query: Query::Code(check),
 };
 
 fn check(code: &Code, out: &mut Sink) {
     for expr in &code.exprs {
-        let ExprKind::Binary(BinaryOp::Shl | BinaryOp::Shr, Arithmetic::Assembly, shifted, distance) = &expr.kind
-        else {
+        let ExprKind::Binary(BinaryOp::Shr, Arithmetic::Assembly, shifted, distance) = &expr.kind else {
             continue;
         };
         let is_distance =

@@ -15,6 +15,7 @@ pub(crate) const RULE: Rule = Rule {
 fn check(facts: &Facts, out: &mut Sink) {
     let is_approval =
         |call: &Call| call.is("approve", 2) && call.target != TermId::THIS && !has_known_code(facts, call);
+    let mut reported = None;
     for (event, call) in
         facts.calls().filter(|(event, call)| is_approval(call) && facts[event.entry].kind == EntryKind::External)
     {
@@ -30,6 +31,9 @@ fn check(facts: &Facts, out: &mut Sink) {
             }
             _ => continue,
         };
+        if reported.replace(event.entry) == Some(event.entry) {
+            continue;
+        }
         out.call(
             facts,
             event,

@@ -17,11 +17,11 @@ fn check(facts: &Facts, out: &mut Sink) {
         let is_average = |call: &Call| {
             call.is("observe", 1) || call.is("price0CumulativeLast", 0) || call.is("price1CumulativeLast", 0)
         };
-        let trades = |call: &Call| {
-            trade(facts, call).is_some()
-                || !call.read_only
-                    && matches!(call.name.as_deref(), Some("swap" | "mint" | "burn"))
-                    && facts.calls_in(entry.id).any(|(_, quote)| is_spot_quote(quote) && quote.target == call.target)
+        let is_quoted = |pool| facts.calls_in(entry.id).any(|(_, quote)| is_spot_quote(quote) && quote.target == pool);
+        let trades = |call: &Call| match call.name.as_deref() {
+            Some("swap") => true,
+            Some("mint" | "burn") => is_quoted(call.target),
+            _ => trade(facts, call).is_some(),
         };
         let quotes = || facts.events_of(entry.id).iter().filter_map(|event| spot_price(facts, event));
         if quotes().next().is_none() || facts.calls_in(entry.id).any(|(_, call)| is_average(call) || trades(call)) {

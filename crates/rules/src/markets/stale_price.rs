@@ -17,8 +17,15 @@ fn check(facts: &Facts, out: &mut Sink) {
     let terms = &facts.terms;
     for (event, call) in facts.calls().filter(|(_, call)| !facts.usage(call.returned).is_empty()) {
         let feed = || facts.show(call.target);
+        // A view that returns whole records feeds a front end, which loses nothing.
+        let is_shown = facts[event.entry]
+            .function
+            .map(|id| &facts.model[id])
+            .is_some_and(|it| it.is_read_only() && it.returns.iter().any(Type::is_reference));
+        let severity = if is_shown { Low } else { Medium };
         if call.is("latestAnswer", 0) && !facts.calls_in(event.entry).any(|(_, other)| other.is("latestTimestamp", 0)) {
-            out.call(facts, event, format!("`latestAnswer` does not say how old the price from `{}` is", feed()));
+            out.call(facts, event, format!("`latestAnswer` does not say how old the price from `{}` is", feed()))
+                .severity(severity);
         } else if call.is("latestRoundData", 0) && facts[event.entry].returned != call.returned {
             let time = terms
                 .find(&Term::Const(U256::from(UPDATED_AT)))
@@ -30,7 +37,8 @@ fn check(facts: &Facts, out: &mut Sink) {
                     || facts.after(event).filter_map(Event::condition).any(compares_with_now)
             };
             if !time.is_some_and(is_aged) {
-                out.call(facts, event, format!("the price from `{}` is used however long ago it was updated", feed()));
+                out.call(facts, event, format!("the price from `{}` is used however long ago it was updated", feed()))
+                    .severity(severity);
             }
         }
     }

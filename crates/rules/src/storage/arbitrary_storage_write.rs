@@ -17,7 +17,9 @@ fn check(facts: &Facts, out: &mut Sink) {
     {
         let function = facts.name(event.entry);
         match terms[write.place] {
-            Term::Slot { slot, transient: false } if matches!(terms[slot], Term::Param(..)) => {
+            Term::Slot { slot, transient: false }
+                if matches!(terms[slot], Term::Param(..)) && terms.sort(slot) != Sort::Address =>
+            {
                 out.step(facts, event, format!("`{function}` writes to whichever slot `{}` names", facts.show(slot)))
                     .if_open(facts, event, High);
             }

@@ -44,7 +44,7 @@ impl Evaluator<'_, '_> {
         if always_reverts {
             self.undo_from(start);
         }
-        let Run { missing_modifiers, truncated, .. } = mem::take(&mut self.run);
+        let Run { missing_code, truncated, .. } = mem::take(&mut self.run);
         let (id, events) = (EntryId::new(self.trace.entries.len()), start..self.trace.events.len());
         self.trace.entries.push(Entry {
             id,
@@ -53,7 +53,7 @@ impl Evaluator<'_, '_> {
             events,
             root,
             returned,
-            missing_modifiers,
+            missing_code,
             truncated,
             always_reverts,
         });

@@ -5,7 +5,7 @@ use miesc_syntax::ast::BinaryOp;
 use super::*;
 use crate::ir::{self, Builtin, Callee, Effect, Env, Expr, ExprKind};
 use crate::model::{Int, Type};
-use crate::term::Op;
+use crate::term::{Op, Origin};
 
 impl<'m> Evaluator<'m, '_> {
     /// An array, a struct or a mapping in storage evaluates to its place; anything else to its value.
@@ -67,6 +67,11 @@ impl<'m> Evaluator<'m, '_> {
             }
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), _, left, right) => {
                 return self.logical(*op, left, right);
+            }
+            // Assembly evaluates from right to left.
+            ExprKind::Binary(op, arithmetic @ ir::Arithmetic::Assembly, left, right) => {
+                let (right, left) = (self.value(right), self.value(left));
+                return self.binary(*op, *arithmetic, (left, right), expr);
             }
             ExprKind::Binary(op, arithmetic, left, right) => {
                 let operands = (self.value(left), self.value(right));
@@ -191,6 +196,16 @@ impl<'m> Evaluator<'m, '_> {
             let arithmetic =
                 Arithmetic { op, left, right, result, ty: *ty, wraps: deliberate || self.wraps, deliberate };
             self.emit(EventKind::Arithmetic(arithmetic), expr.span);
+            // The compiler's check is all that many a debit has for a guard.
+            if op == Op::Sub
+                && !arithmetic.wraps
+                && !ty.signed
+                && self.trace.terms.origin(left).intersects(Origin::LOOKED_UP)
+            {
+                let short = self.terms().less(left, right);
+                let covered = self.terms().not(short);
+                self.assume(covered);
+            }
         }
         result
     }
@@ -200,6 +215,7 @@ impl<'m> Evaluator<'m, '_> {
         let from = match self.model.underlying(&operand.ty) {
             Type::Int(from) => from,
             Type::Literal => Int::WORD,
+            Type::FixedBytes(size) => Int::unsigned(8 * u16::from(size)),
             _ => return value,
         };
         match expr.ty {

@@ -39,6 +39,9 @@ impl<'m> Evaluator<'m, '_> {
         let mut stack = self.trace.call_stack(self.activation.frame, self.loc(span));
         let recursive = stack.any(|(caller, _)| caller == Some(function));
         drop(stack);
+        if self.model[function].ast.body.is_none() {
+            self.run.missing_code.push(self.loc(span));
+        }
         if recursive || self.model[function].ast.body.is_none() || !self.has_room() {
             let operands = values.into_iter().map(|value| self.load(value)).collect();
             return self.unknown(operands);
@@ -115,7 +118,7 @@ impl<'m> Evaluator<'m, '_> {
         let args = modifier.args.iter().map(|arg| self.eval(arg)).collect();
         let resolved = modifier.function.and_then(|id| self.resolve(Callee::Virtual(id)));
         let Some(function) = resolved.filter(|&id| self.model[id].ast.body.is_some() && self.has_room()) else {
-            self.run.missing_modifiers.push(self.loc(modifier.span));
+            self.run.missing_code.push(self.loc(modifier.span));
             return self.run_from(index + 1);
         };
         let (inner, locals) = self.activate(function, args, Some(modifier.span));

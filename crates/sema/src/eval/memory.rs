@@ -44,7 +44,10 @@ impl Evaluator<'_, '_> {
                 self.terms().part(address, TermId::LENGTH)
             }
             // A call may have left its answer in scratch space or in free memory.
-            _ if base == TermId::ZERO || self.trace.terms[base] == Term::Env(Env::FreeMemory) => {
+            _ if base == TermId::ZERO
+                || self.trace.terms.is_length(base)
+                || self.trace.terms[base] == Term::Env(Env::FreeMemory) =>
+            {
                 self.unknown(self.run.last_call.into_iter().collect())
             }
             _ => self.terms().intern(Term::Apply(Builtin::Other, [address].into())),

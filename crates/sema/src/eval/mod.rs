@@ -49,7 +49,7 @@ struct Run {
     halts: u32,
     repeat: Option<LoopId>,
     last_call: Option<TermId>,
-    missing_modifiers: Vec<Loc>,
+    missing_code: Vec<Loc>,
     truncated: bool,
 }
 

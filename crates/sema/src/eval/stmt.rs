@@ -20,6 +20,12 @@ impl<'m> Evaluator<'m, '_> {
 
     fn stmt(&mut self, stmt: &'m Stmt) {
         match &stmt.kind {
+            // `success;` alone says that a value is ignored on purpose.
+            StmtKind::Eval(expr @ Expr { kind: ir::ExprKind::Local(_), .. }) => {
+                let value = self.eval(expr);
+                let acknowledged = self.unknown(vec![value]);
+                self.emit(EventKind::Compute(acknowledged), stmt.span);
+            }
             StmtKind::Eval(expr) => {
                 self.eval(expr);
             }
@@ -145,7 +151,11 @@ impl<'m> Evaluator<'m, '_> {
         let was_live = self.live;
         self.enter(condition);
         let arm = self.state.arm;
-        self.round(repeat);
+        if !self.round(repeat) {
+            // A loop that never comes round again is how assembly writes an early exit.
+            let own = self.trace.events[start..].iter_mut().filter(|event| event.repeat == Some(id));
+            own.for_each(|event| event.repeat = parent);
+        }
         self.run.repeat = parent;
         let record = &mut self.trace.loops[id.index()];
         (record.condition, record.arm, record.events.end) = (condition, arm, self.trace.events.len());
@@ -161,13 +171,16 @@ impl<'m> Evaluator<'m, '_> {
         }
     }
 
-    fn round(&mut self, repeat: &'m ir::Loop) {
+    /// Tells whether another round can follow.
+    fn round(&mut self, repeat: &'m ir::Loop) -> bool {
         let outer = (mem::take(&mut self.activation.breaks), mem::take(&mut self.activation.continues));
         self.block(&repeat.body);
         let continues = mem::replace(&mut self.activation.continues, outer.1);
         self.join_all(continues);
         self.block(&repeat.step);
+        let comes_round = self.live;
         let breaks = mem::replace(&mut self.activation.breaks, outer.0);
         self.join_all(breaks);
+        comes_round
     }
 }

@@ -2,8 +2,9 @@
 
 use super::Facts;
 use crate::ir::CallKind;
+use crate::model::Summary;
 use crate::term::{Term, TermId};
-use crate::trace::{Call, EntryId, Event};
+use crate::trace::{Call, EntryId, Event, EventKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Asset {
@@ -43,6 +44,24 @@ impl Facts<'_, '_> {
 
     pub fn payments_in(&self, entry: EntryId) -> impl Iterator<Item = (&Event, Payment)> {
         self.calls_in(entry).filter_map(|(event, call)| Some((event, call.payment()?)))
+    }
+
+    /// Whether the caller pays, or gives up something that another contract keeps track of.
+    pub fn costs_caller(&self, entry: EntryId) -> bool {
+        self.events_of(entry).iter().any(|event| match &event.kind {
+            EventKind::Compute(TermId::VALUE) => true,
+            EventKind::Call(call) => match call.payment() {
+                Some(payment) => payment.from != TermId::THIS,
+                None => !call.read_only && call.args.iter().any(|&arg| self.is_caller(arg)),
+            },
+            _ => false,
+        })
+    }
+
+    /// The arguments of a call at the positions that the callee's summary lists.
+    pub fn arguments_in(&self, call: &Call, list: fn(&Summary) -> &[usize]) -> Vec<TermId> {
+        let summary = call.declaration.filter(|_| !call.read_only).and_then(|function| self.model.summary(function));
+        summary.map_or(&[][..], list).iter().filter_map(|&position| call.args.get(position).copied()).collect()
     }
 
     /// The calls whose answers a value is computed from.

@@ -84,6 +84,7 @@ impl Bounds<'_> {
                 Op::BitAnd => max(left).min(max(right)),
                 _ => U256::MAX,
             },
+            _ if self.is_paid_in(term) => AMOUNT.max(),
             _ if terms.origin(term).intersects(Origin::ARGUMENT | Origin::GIVEN | Origin::HASHED | Origin::ENTROPY) => {
                 U256::MAX
             }
@@ -103,6 +104,14 @@ impl Bounds<'_> {
         whole == part
             || matches!(self.facts.terms[whole], Term::Binary(Op::Add | Op::Mul, left, right)
                 if part < whole && (self.contains_addend(left, part) || self.contains_addend(right, part)) && is_safe(whole))
+    }
+
+    /// Nobody can pay in more of a token than there is.
+    fn is_paid_in(&self, amount: TermId) -> bool {
+        let mut payments = self.facts.payments_in(self.event.entry);
+        payments.any(|(event, payment)| {
+            payment.amount == amount && payment.from != TermId::THIS && self.facts.compatible(event.arm, self.event.arm)
+        })
     }
 
     fn stored_max(&self, place: TermId) -> U256 {

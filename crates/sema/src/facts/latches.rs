@@ -2,7 +2,7 @@
 
 use super::Facts;
 use crate::term::{Op, Origin, Sort, Term, TermId};
-use crate::trace::{EntryId, EntryKind, Event, Write};
+use crate::trace::{Entry, EntryId, EntryKind, Event, Write};
 
 impl Facts<'_, '_> {
     /// By arm.
@@ -14,13 +14,35 @@ impl Facts<'_, '_> {
                 let arm = &self.arms[index];
                 let mut atoms = Vec::new();
                 arm.checks.iter().chain([&arm.condition]).for_each(|&it| self.terms.atoms(it, true, &mut atoms));
-                let mut unset = atoms.into_iter().filter_map(|(atom, holds)| self.denied(atom, holds));
+                let decisive = atoms.iter().filter(|&&(atom, holds)| {
+                    self.terms.sort(atom) == Sort::Bool && !self.is_mere_branch(&atoms, atom, holds)
+                });
+                let mut unset = decisive.filter_map(|&(atom, holds)| self.denied(atom, holds));
                 let outer = arm.parent.and_then(|parent| latches[parent.index()]);
                 let is_root = arm.parent.is_none();
-                latches[index] = outer.or_else(|| unset.find(|&place| self.is_set_for_good(place, entry.id, is_root)));
+                latches[index] = outer.or_else(|| {
+                    unset.find(|&place| self.may_set_up(entry, place) && self.is_set_for_good(place, entry.id, is_root))
+                });
             }
         }
         latches
+    }
+
+    /// What is paid out only once is a prize, and not part of setting a contract up.
+    fn may_set_up(&self, entry: &Entry, latch: TermId) -> bool {
+        self.is_used_up(latch) || self.payments_in(entry.id).all(|(_, payment)| payment.from != TermId::THIS)
+    }
+
+    /// Whether deployment itself sets a latch, so that it is open only in a proxy's storage.
+    pub fn is_used_up(&self, latch: TermId) -> bool {
+        self.writers(latch)
+            .any(|(event, write)| self[event.entry].kind == EntryKind::Deployment && write.value != TermId::ZERO)
+    }
+
+    /// A test for zero whose either outcome lets the transaction go on.
+    fn is_mere_branch(&self, atoms: &[(TermId, bool)], atom: TermId, holds: bool) -> bool {
+        self.terms.operands_of(Op::Eq, atom).is_some_and(|(subject, _)| self.terms.sort(subject) == Sort::Address)
+            && atoms.contains(&(atom, !holds))
     }
 
     /// The place, if it has no keys, that a simple condition says is still unset.

@@ -2,7 +2,7 @@
 
 use super::Facts;
 use crate::U256;
-use crate::term::{Op, Term, TermId};
+use crate::term::{Op, Origin, Term, TermId};
 use crate::trace::{ArmId, Call, EntryId, Event, EventKind, Test};
 
 impl Facts<'_, '_> {
@@ -27,6 +27,18 @@ impl Facts<'_, '_> {
             };
             later.windows(2).any(rechecks) && self.writers(counter).any(|(event, _)| event.entry == entry)
         })
+    }
+
+    /// Whether a condition asks a variable for a value that nothing ever gives it.
+    pub(super) fn is_impossible(&self, condition: TermId) -> bool {
+        let sources =
+            if self.terms.origin(condition) == Origin::STATE { self.sources(condition).collect() } else { Vec::new() };
+        let &[place] = sources.as_slice() else { return false };
+        let values = || self.writers(place).map(|(_, write)| write.value);
+        let fails = |value| self.evaluate(condition, &[(place, value)]) == Some(U256::ZERO);
+        matches!(self.terms[place], Term::State(_))
+            && values().next().is_some()
+            && values().chain([TermId::ZERO]).all(fails)
     }
 
     /// A term's value, as far as the constants in storage decide it.

@@ -1,17 +1,18 @@
 //! What holds of a contract across all of its entry points. Computed once, and shared by every rule.
 
 mod assets;
-mod authority;
 mod bounds;
 mod cells;
+mod guards;
 mod latches;
 mod locks;
 mod origin;
+mod roles;
 mod usage;
 
 pub use assets::{Asset, Payment};
-pub use authority::{Access, Guard};
 pub use bounds::Bounds;
+pub use guards::{Access, Guard};
 pub use usage::Usage;
 
 use crate::model::{Contract, ContractId, Model};
@@ -22,7 +23,7 @@ pub struct Facts<'m, 'p> {
     pub model: &'m Model<'p>,
     trace: Trace,
     cells: cells::Cells,
-    authority: authority::Authority,
+    authority: roles::Authority,
     /// By term, with what earlier transactions stored taken into account.
     origins: Vec<Origin>,
     usage: Vec<Usage>,
@@ -49,10 +50,10 @@ impl<'m, 'p> Facts<'m, 'p> {
     /// The contract, if it can be deployed and all that it does was traced. Only then does absence prove anything.
     pub fn complete_contract(&self) -> Option<&Contract<'p>> {
         let contract = &self.model[self.contract?];
-        let is_whole = |entry: &Entry| !entry.truncated && entry.missing_modifiers.is_empty();
+        let is_whole = |entry: &Entry| !entry.truncated && entry.missing_code.is_empty();
         let has_errors = |&base: &ContractId| !self.model.file(self.model[base].file).errors.is_empty();
         let is_traced = self.entries.iter().all(is_whole) && !contract.linearization.iter().any(has_errors);
-        let is_final = contract.missing_bases.is_empty() && !contract.has_heirs;
+        let is_final = contract.missing_bases.is_empty() && contract.heirs.is_empty();
         (is_traced && is_final && self.model.is_deployable(contract.id)).then_some(contract)
     }
 

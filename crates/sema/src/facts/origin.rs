@@ -63,8 +63,8 @@ impl Facts<'_, '_> {
     pub fn is_outsider(&self, account: TermId, event: &Event) -> bool {
         let origin = self.origin(account);
         let chosen_now = origin.intersects(Origin::CALLER) && self.is_open(event);
-        // What another contract looks up by the caller's key, such as the holder of a token, may be anybody.
-        let looked_up = origin.contains(Origin::RETURNED | Origin::BY_ARGUMENT) && self.is_open(event);
+        // The holder of a token may be anybody.
+        let looked_up = self.answers_in(account).any(|(_, call)| call.is("ownerOf", 1));
         (chosen_now || looked_up || origin.contains(Origin::PLANTED))
             && !origin.contains(Origin::HASHED)
             && !self.is_vetted(account, event.arm)
@@ -85,7 +85,7 @@ impl Facts<'_, '_> {
             return true;
         }
         let lists_it = |entry: TermId| match terms[entry] {
-            Term::Load(place) => terms.keys(place).any(|key| key == value) && !self.is_claimable(place),
+            Term::Load(place) => terms.keys(place).any(|key| terms.mentions(key, value)) && !self.is_claimable(place),
             Term::Returned(id) => {
                 self[id].call().is_some_and(|call| call.args.contains(&value) && is_fixed(call.target))
             }

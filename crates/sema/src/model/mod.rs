@@ -3,6 +3,7 @@
 mod declare;
 mod inheritance;
 mod scope;
+mod summary;
 mod types;
 
 use std::sync::OnceLock;
@@ -15,6 +16,7 @@ use semver::Version;
 
 pub(crate) use scope::{FileScope, Members};
 pub use scope::{Site, Symbol};
+pub use summary::Summary;
 pub use types::{Int, Type};
 
 use crate::arena::{ids, index_by};
@@ -52,10 +54,12 @@ pub struct Contract<'p> {
     pub linearization: Vec<ContractId>,
     /// Bases, direct or not, whose source is missing.
     pub missing_bases: Vec<Name>,
-    pub has_heirs: bool,
+    /// The contracts that name it as a base.
+    pub heirs: Vec<ContractId>,
     pub functions: Vec<FunctionId>,
     pub variables: Vec<VariableId>,
     members: Members<'p>,
+    summaries: OnceLock<summary::Summaries>,
 }
 
 pub struct Function<'p> {

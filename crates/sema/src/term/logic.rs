@@ -130,6 +130,11 @@ impl Terms {
                     TermId::ZERO
                 }
             }
+            // How assembly writes `!left && right`.
+            (_, None) if self.sort(right) == Sort::Bool => {
+                let is_zero = self.equal(left, TermId::ZERO);
+                self.and(is_zero, right)
+            }
             _ if left == TermId::ZERO && unsigned => self.differ(right, TermId::ZERO),
             _ => self.intern(Term::Binary(Op::Lt, left, right)),
         }

@@ -40,6 +40,9 @@ bitflags::bitflags! {
         const STORED_TIME = 1 << 20;
         const STORED_ENTROPY = 1 << 21;
 
+        /// Computed from a term too large to look into.
+        const FOLDED = 1 << 23;
+
         /// Not a value at all, but a place in storage.
         const PLACE = 1 << 22;
 
@@ -58,6 +61,9 @@ impl Origin {
             Term::Env(env) => Self::of_environment(env),
             Term::State(_) | Term::Dangling(_) => Self::STATE | Self::PLACE,
             Term::Slot { slot, .. } => Self::STATE | Self::PLACE | origin(slot).as_key(),
+            // The origin of a whole struct says little of any one field.
+            Term::Part(base, _) if origin(base).contains(Self::FOLDED) => Self::FOLDED | Self::UNKNOWN,
+            Term::Opaque(_) => Self::FOLDED | operands(),
             Term::Part(base, key) => origin(base) | origin(key).as_key(),
             Term::Choice(_, then, otherwise) => origin(then) | origin(otherwise),
             Term::With(base, _, value) => (origin(base) | origin(value)) - Self::PLACE,

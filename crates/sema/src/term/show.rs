@@ -6,21 +6,23 @@ use crate::model::Model;
 use crate::trace::Trace;
 
 const DEPTH: usize = 5;
+const MAX_LENGTH: usize = 48;
 
 impl Trace {
     pub fn show(&self, model: &Model, id: TermId) -> String {
-        self.show_within(model, id, DEPTH)
+        let mut texts = (2..=DEPTH).rev().map(|depth| self.show_within(model, id, depth));
+        texts.find(|text| text.len() <= MAX_LENGTH).unwrap_or_else(|| self.show_within(model, id, 1))
     }
 
     fn show_within(&self, model: &Model, id: TermId, depth: usize) -> String {
         let Some(depth) = depth.checked_sub(1) else { return "…".into() };
         let show = |id| self.show_within(model, id, depth);
         let operand = |id| match self.terms[id] {
-            Term::Binary(..) | Term::Choice(..) => format!("({})", show(id)),
+            Term::Binary(..) => format!("({})", show(id)),
             _ => show(id),
         };
         match &self.terms[id] {
-            Term::Const(value) if value.bit_len() > 128 => format!("{value:#x}"),
+            Term::Const(value) if value.bit_len() > 128 => format!("{value:#x}")[..10].to_owned() + "…",
             Term::Const(value) => value.to_string(),
             Term::Function(function) => model[*function].name().into(),
             Term::Selector(name) | Term::Field(name) => name.to_string(),
@@ -51,8 +53,8 @@ impl Trace {
             Term::Apply(Builtin::Hash, _) => "keccak256(…)".into(),
             Term::Apply(Builtin::Recover, _) => "ecrecover(…)".into(),
             Term::Apply(Builtin::BlockHash, _) => "blockhash(…)".into(),
-            Term::Choice(condition, then, otherwise) => {
-                format!("{} ? {} : {}", operand(*condition), operand(*then), operand(*otherwise))
+            Term::Choice(_, TermId::ZERO, value) | Term::Choice(_, value, _) => {
+                self.show_within(model, *value, depth + 1)
             }
             Term::Returned(call) | Term::Success(call) => match self[*call].call() {
                 Some(call) => format!("{}.{}(…)", show(call.target), call.name.as_deref().unwrap_or("call")),

@@ -1,15 +1,11 @@
-//! Which callers reach a step.
+//! Which callers a condition lets pass.
 //!
-//! A guard is any condition that ties the caller to state that an outsider cannot set. Which state that is depends in
-//! turn on the guards of its writers, so every cell starts out trusted, and trust is withdrawn until nothing changes.
-
-use miesc_syntax::Loc;
-use rustc_hash::FxHashSet;
+//! A guard is any condition that ties the caller to state that an outsider cannot set.
 
 use super::Facts;
 use crate::ir::Env;
 use crate::term::{Op, Origin, Sort, Term, TermId};
-use crate::trace::{ArmId, EntryId, EntryKind, Event, EventKind, Write};
+use crate::trace::{EntryId, Event, Write};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
@@ -21,7 +17,7 @@ pub enum Access {
     Holder,
     /// Whoever has a signature, a proof or a secret.
     Signed,
-    /// An administrator, the deployer, or a contract of their choosing.
+    /// An administrator, the deployer, a contract of their choosing, or nobody at all.
     Role,
 }
 
@@ -32,16 +28,6 @@ pub struct Guard {
     pub cell: Option<TermId>,
 }
 
-#[derive(Default)]
-pub(super) struct Authority {
-    /// By arm.
-    guards: Vec<Guard>,
-    /// By arm: the flag that lets it be taken only once.
-    latches: Vec<Option<TermId>>,
-    /// Cells into which an outsider can put an account of their own.
-    claimable: FxHashSet<TermId>,
-}
-
 impl Guard {
     fn by(access: Access) -> Self {
         Self { access, cell: None }
@@ -49,69 +35,6 @@ impl Guard {
 }
 
 impl Facts<'_, '_> {
-    pub(super) fn solve_authority(&mut self) {
-        self.authority.latches = self.latches();
-        loop {
-            self.authority.guards = self.guards();
-            let claims = self.writes().filter(|(event, write)| self.is_open(event) && self.grants(write));
-            let claimed: Vec<_> = claims.map(|(_, write)| self.cell(write.place)).collect();
-            let known = self.authority.claimable.len();
-            self.authority.claimable.extend(claimed);
-            if self.authority.claimable.len() == known {
-                return;
-            }
-        }
-    }
-
-    pub fn guard(&self, arm: ArmId) -> Guard {
-        self.authority.guards[arm.index()]
-    }
-
-    pub fn access(&self, event: &Event) -> Access {
-        self.guard(event.arm).access
-    }
-
-    /// The flag that lets a step be taken only once, as in an initialiser.
-    pub fn latch(&self, event: &Event) -> Option<TermId> {
-        self.authority.latches[event.arm.index()]
-    }
-
-    /// Whether someone who holds no trusted role can take this step in a contract that is set up.
-    pub fn is_open(&self, event: &Event) -> bool {
-        self[event.entry].kind == EntryKind::External
-            && self.access(event) < Access::Role
-            && self.latch(event).is_none()
-    }
-
-    /// Whether anybody at all can take this step.
-    pub fn is_unguarded(&self, event: &Event) -> bool {
-        self.is_open(event) && self.access(event) == Access::Anyone
-    }
-
-    pub fn is_claimable(&self, place: TermId) -> bool {
-        self.terms.enclosing(self.cell(place)).any(|cell| self.authority.claimable.contains(&cell))
-    }
-
-    /// Whether a write lets the caller name the account that is stored, or that something is stored for.
-    pub fn grants(&self, write: &Write) -> bool {
-        let chosen = |term| self.terms.origin(term).intersects(Origin::CALLER);
-        let copies_claim = || self.sources(write.value).any(|source| self.is_claimable(source));
-        write.value != TermId::ZERO
-            && (chosen(write.value) || self.terms.keys(write.place).any(chosen) || copies_claim())
-    }
-
-    /// Code in an entry point that may be a guard, but whose source is missing.
-    pub fn unseen_guard(&self, entry: EntryId) -> Option<Loc> {
-        let lacks_base = self.contract.is_some_and(|contract| !self.model[contract].missing_bases.is_empty());
-        let is_check = |event: &&Event| match event.kind {
-            EventKind::Compute(term) => matches!(&self.terms[term], Term::Unknown(_, args)
-                if args.iter().all(|&arg| self.is_caller(arg) || !self.terms.origin(arg).intersects(Origin::CALLER))),
-            _ => false,
-        };
-        let call = || self.events_of(entry).iter().filter(|_| lacks_base).find(is_check).map(|event| event.loc);
-        self[entry].missing_modifiers.first().copied().or_else(call)
-    }
-
     /// `msg.sender`, `tx.origin`, or the sender as a trusted forwarder reports it.
     pub fn is_caller(&self, term: TermId) -> bool {
         match self.terms[term] {
@@ -130,7 +53,8 @@ impl Facts<'_, '_> {
         }
     }
 
-    fn guards(&self) -> Vec<Guard> {
+    /// By arm.
+    pub(super) fn guards(&self) -> Vec<Guard> {
         let mut guards = vec![Guard::default(); self.arms.len()];
         // A call that returns nothing and changes nothing can only be a check.
         for (event, call) in self.calls().filter(|(_, call)| call.read_only && call.returns.is_void()) {
@@ -140,8 +64,17 @@ impl Facts<'_, '_> {
                 guards[event.arm.index()] = Guard::by(Access::Role);
             }
         }
+        // A threshold of signatures is checked one a round, and the loop is taken to run.
+        for repeat in &self.loops {
+            let arm = &self[repeat.arm];
+            if let Some(outer) = arm.parent.filter(|_| arm.checks.iter().any(|&check| self.is_signed(check))) {
+                guards[outer.index()] = guards[outer.index()].max(Guard::by(Access::Signed));
+            }
+        }
         for (index, arm) in self.arms.iter().enumerate() {
-            let own = arm.checks.iter().chain([&arm.condition]).map(|&condition| self.guard_of(condition, true));
+            let own = arm.checks.iter().chain([&arm.condition]).map(|&condition| {
+                if self.is_impossible(condition) { Guard::by(Access::Role) } else { self.guard_of(condition, true) }
+            });
             let outer = arm.parent.map(|parent| guards[parent.index()]);
             guards[index] = own.chain(outer).fold(guards[index], Guard::max);
         }
@@ -163,7 +96,7 @@ impl Facts<'_, '_> {
                 self.guard_of(left, holds).max(self.guard_of(right, holds))
             }
             (&Term::Binary(Op::And | Op::Or, left, right), _) => {
-                self.guard_of(left, holds).min(self.guard_of(right, holds))
+                self.alternative(left, holds).min(self.alternative(right, holds))
             }
             (&Term::Opaque(inner), _) => self.guard_of_opaque(inner, holds),
             (&Term::Binary(Op::Eq, left, right), true) => {
@@ -171,6 +104,28 @@ impl Facts<'_, '_> {
             }
             _ => self.look_up(condition, holds),
         }
+    }
+
+    fn is_signed(&self, condition: TermId) -> bool {
+        self.terms.origin(condition).intersects(Origin::SIGNER | Origin::BY_SIGNER)
+            && self.guard_of(condition, true).access >= Access::Signed
+    }
+
+    /// Whether an entry point tests a signature on any of its paths. The others usually rest on an earlier test.
+    pub fn checks_signature(&self, entry: EntryId) -> bool {
+        let mut conditions = self.events_of(entry).iter().filter_map(Event::condition);
+        conditions.any(|condition| self.is_signed(condition) || self.terms.origin(condition).contains(Origin::SIGNER))
+    }
+
+    /// One of several ways to pass. Being the account that one names is as good as holding its approval.
+    fn alternative(&self, condition: TermId, holds: bool) -> Guard {
+        let is_named =
+            |caller, account| self.is_caller(caller) && self.terms.origin(account).contains(Origin::ARGUMENT);
+        let names_self = |atom, holds: bool| {
+            holds && self.terms.operands_of(Op::Eq, atom).is_some_and(|(a, b)| is_named(a, b) || is_named(b, a))
+        };
+        let least = if self.implies(condition, holds, &names_self) { Access::Holder } else { Access::Anyone };
+        self.guard_of(condition, holds).max(Guard::by(least))
     }
 
     /// A condition too large to take apart counts as a guard if it looks the caller up at all.
@@ -183,7 +138,8 @@ impl Facts<'_, '_> {
 
     fn comparison(&self, subject: TermId, other: TermId) -> Guard {
         let (subject_origin, origin) = (self.terms.origin(subject), self.terms.origin(other));
-        if self.is_caller(subject) {
+        // A rollup shifts the address of a caller from the other chain.
+        if self.is_caller(subject) || subject_origin == Origin::SENDER {
             return self.identity(other);
         }
         let is_signed = subject_origin.contains(Origin::SIGNER) && other != TermId::ZERO;

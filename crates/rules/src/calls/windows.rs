@@ -1,0 +1,177 @@
+//! State that is out of date during an outside call, and the ways back in that would use it.
+
+use std::cmp::Reverse;
+
+use super::outside::{Exposure, asks_own_balance};
+use crate::prelude::*;
+
+pub(crate) struct Window<'f> {
+    /// As a message names it.
+    pub(crate) state: String,
+    /// The step that brings the state up to date, too late.
+    pub(crate) update: &'f Event,
+    /// What the function had already relied on.
+    pub(crate) read: Option<&'f Event>,
+    pub(crate) way_in: EntryId,
+    pub(crate) severity: Severity,
+}
+
+pub(crate) fn widest_window<'f>(
+    facts: &'f Facts,
+    event: &'f Event,
+    call: &'f Call,
+    exposure: Exposure,
+) -> Option<Window<'f>> {
+    let outside = OutsideCall { facts, event, call, exposure };
+    let windows = [event].into_iter().chain(facts.after(event)).filter_map(|later| match &later.kind {
+        EventKind::Write(write) => outside.stale_variable(later, write),
+        EventKind::Call(other) if !other.read_only && exposure > Exposure::Trusted => {
+            outside.stale_balance(later, other).or_else(|| outside.stale_record(later, other))
+        }
+        _ => None,
+    });
+    windows.min_by_key(|window| (Reverse(window.severity), window.way_in != event.entry))
+}
+
+struct OutsideCall<'f> {
+    facts: &'f Facts<'f, 'f>,
+    event: &'f Event,
+    call: &'f Call,
+    exposure: Exposure,
+}
+
+impl<'f> OutsideCall<'f> {
+    /// Whether a call back can take this step.
+    fn admits(&self, step: &Event) -> bool {
+        let Self { facts, event, call, .. } = *self;
+        let may_call = facts.is_open(step) || self.exposure == Exposure::Trusted && step.entry == event.entry;
+        may_call && !facts.shuts_out(call, step.arm) && !facts.is_detected(event, call, step.entry)
+    }
+
+    fn stale_variable(&self, update: &'f Event, write: &Write) -> Option<Window<'f>> {
+        let Self { facts, event, call, .. } = *self;
+        if write.value == write.old || call.storage.iter().any(|&(written, _)| written == write.place) {
+            return None;
+        }
+        let reads_it = |step: &&Event| step.read().is_some_and(|place| facts.terms.overlap(place, write.place));
+        let (read, measured) = (facts.before(event).rfind(reads_it), self.measurement(write));
+        let severity = self
+            .severity(write, read.is_some(), measured.is_some())
+            .filter(|_| !self.is_checked_again(update, write))?;
+        let read = read.or(measured);
+        let way_in =
+            if read.is_some() && self.admits(event) { event.entry } else { self.other_way_in(write, read.is_some())? };
+        Some(Window { state: format!("`{}`", facts.show(write.place)), update, read, way_in, severity })
+    }
+
+    /// A look at the contract's own balance, before the call, that is reckoned with after it.
+    fn measurement(&self, write: &Write) -> Option<&'f Event> {
+        let Self { facts, event, .. } = *self;
+        let is_reckoned_late = |balance| {
+            let mut operations = facts.after(event).filter_map(Event::arithmetic);
+            operations
+                .any(|it| matches!(it.op, Op::Sub | Op::Div) && facts.terms.ingredients(it.right).contains(&balance))
+        };
+        let mut looks = facts.answers_in(write.value);
+        looks
+            .find(|(look, asked)| look.id < event.id && asks_own_balance(asked) && is_reckoned_late(asked.returned))
+            .map(|(look, _)| look)
+    }
+
+    fn is_checked_again(&self, update: &Event, write: &Write) -> bool {
+        let facts = self.facts;
+        let mut between = facts
+            .after(self.event)
+            .take_while(|step| step.id < update.id)
+            .skip_while(|step| step.read() != Some(write.place));
+        !facts.accumulates(write) && between.any(|step| matches!(step.kind, EventKind::Condition(it, Test::Require) if facts.terms.mentions(it, write.old)))
+    }
+
+    fn severity(&self, write: &Write, was_read: bool, was_measured: bool) -> Option<Severity> {
+        let Self { facts, event, call, exposure } = *self;
+        let uses_it = |term| was_read && facts.sources(term).any(|source| facts.terms.overlap(source, write.place));
+        let gates = || facts.before(event).filter_map(Event::condition).any(uses_it);
+        // What a maths library demands of its operands limits nobody.
+        let caps = || {
+            facts.before(event).any(|step| matches!(step.kind, EventKind::Condition(it, Test::Require) if uses_it(it) && !facts[step.frame].function.is_some_and(|id| facts.model.in_library(id))))
+        };
+        let pays_out =
+            || facts.payments_in(event.entry).any(|(_, it)| it.from == TermId::THIS && (uses_it(it.amount) || gates()));
+        // What is computed before the call and stored after it undoes whatever the call back stored.
+        let overwrites = || uses_it(write.value) && !facts.after(event).any(|later| later.read() == Some(write.place));
+        let payment = call.payment().filter(|payment| payment.asset != Asset::Ether);
+        match exposure {
+            Exposure::Trusted => was_read.then_some(Low),
+            Exposure::TokenHook => match payment? {
+                Payment { from: TermId::THIS, amount, .. } if uses_it(amount) => Some(Medium),
+                Payment { from: TermId::THIS, .. } => gates().then_some(Low),
+                _ if was_measured => Some(Medium),
+                _ => {
+                    gates().then(|| if facts.terms.keys(write.place).next().is_none() && caps() { Medium } else { Low })
+                }
+            },
+            _ if payment.is_none() && pays_out() => Some(High),
+            _ if was_measured || pays_out() || gates() || overwrites() || call.args.iter().any(|&arg| uses_it(arg)) => {
+                Some(Medium)
+            }
+            _ if facts.accumulates(write) && call.payment().is_none() && !call.storage.is_empty() => Some(Medium),
+            _ => was_read.then_some(Low),
+        }
+    }
+
+    /// Another entry point, open during the call, that acts on a place.
+    fn other_way_in(&self, write: &Write, was_read: bool) -> Option<EntryId> {
+        let facts = self.facts;
+        let depends = |term| facts.sources(term).any(|source| facts.may_alias(source, write.place));
+        let conflicts = |other: &Write| {
+            if facts.may_alias(other.place, write.place) { was_read } else { !was_read && depends(other.value) }
+        };
+        let acts_on_it = |entry| {
+            facts.writes_in(entry).any(|(_, other)| conflicts(other))
+                || facts.payments_in(entry).any(|(_, it)| depends(it.amount))
+        };
+        let mut readers =
+            facts.readers(write.place).map(|(reader, _)| reader).filter(|reader| reader.entry != self.event.entry);
+        readers.find(|reader| self.admits(reader) && acts_on_it(reader.entry)).map(|reader| reader.entry)
+    }
+
+    /// The books are already changed, the tokens have yet to move, and some function divides the one by the other.
+    fn stale_balance(&self, update: &'f Event, transfer: &Call) -> Option<Window<'f>> {
+        let Self { facts, event, call, .. } = *self;
+        let Payment { asset: Asset::Token(token), from, to, .. } = transfer.payment()? else { return None };
+        // A token calls its sender before it moves, and its recipient after.
+        let moves_late =
+            if update.id == event.id { to == TermId::THIS } else { from == TermId::THIS || to == TermId::THIS };
+        let is_booked = |step: &Event| step.call().is_some_and(|other| !other.read_only && other.payment().is_none());
+        let has_booked = call.storage.iter().any(|&(_, value)| facts.terms.constant(value).is_none())
+            || self.exposure == Exposure::Relayed
+            || facts.before(event).any(is_booked);
+        let prices = |step: &&Event| {
+            let by_balance =
+                |term| facts.answers_in(term).any(|(_, look)| asks_own_balance(look) && look.target == token);
+            let acts = || {
+                facts.after(step).any(|later| later.write().is_some() || later.call().is_some_and(|it| !it.read_only))
+            };
+            step.arithmetic()
+                .is_some_and(|it| it.op == Op::Div && facts.terms.constant(it.right).is_none() && by_balance(it.result))
+                && self.admits(step)
+                && acts()
+        };
+        let price = facts.events.iter().filter(|_| moves_late && has_booked).find(prices)?;
+        let state = format!("its balance of `{}`", facts.show(token));
+        Some(Window { state, update, read: None, way_in: price.entry, severity: Medium })
+    }
+
+    /// Another contract is asked before the call, and changed after it according to its answer.
+    fn stale_record(&self, update: &'f Event, change: &Call) -> Option<Window<'f>> {
+        let Self { facts, event, call, exposure } = *self;
+        let is_old_answer = |(look, asked): &(&Event, &Call)| {
+            look.id < event.id && asked.read_only && asked.target == change.target && !asks_own_balance(asked)
+        };
+        let is_elsewhere = change.target != call.target && change.payment().is_none() && exposure > Exposure::TokenHook;
+        let (read, _) =
+            change.args.iter().filter(|_| is_elsewhere).flat_map(|&arg| facts.answers_in(arg)).find(is_old_answer)?;
+        let state = format!("`{}`", facts.show(change.target));
+        self.admits(event).then_some(Window { state, update, read: Some(read), way_in: event.entry, severity: Medium })
+    }
+}
