@@ -74,9 +74,10 @@ pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) ->
         budget_ms: plan.budget.map(|budget| budget.as_millis() as u64),
         projects: project.subprojects.iter().map(|subproject| subproject.path.clone()).collect(),
         settings_files: plan.settings_files.clone(),
+        ..Provenance::default()
     };
     let runs = finished.into_iter().map(|finished| finished.run).collect();
-    Report::new(project.files_in_scope().count(), runs, coverage.finish(), provenance, findings)
+    Report::new(project.files_in_scope().count(), runs, coverage.finish(), provenance, findings).with_sources(project)
 }
 
 /// The first of `layers`' part of the time `left`, by the cost of its slowest analyzer. What it does not use passes on.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, Severity, Step, Weakness};
+use crate::{Change, Location, Severity, Standing, Step, Suppression, Tracking, Triage, Weakness};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -12,6 +12,8 @@ pub struct Finding {
     /// The catalog id.
     #[serde(rename = "type")]
     pub weakness: String,
+    /// The weakness's title, or the auditor's.
+    pub title: String,
     pub severity: Severity,
     #[schemars(range(min = 0, max = 1))]
     pub confidence: f64,
@@ -20,7 +22,9 @@ pub struct Finding {
     /// The other places that tell the story, the most telling first.
     pub related: Vec<Related>,
     pub message: String,
+    /// Markdown.
     pub description: String,
+    /// Markdown.
     pub recommendation: String,
     pub references: Vec<String>,
     pub classifications: Classifications,
@@ -30,6 +34,35 @@ pub struct Finding {
     pub reports: Vec<AnalyzerReport>,
     pub evidence: Evidence,
     pub metadata: Metadata,
+    pub status: Standing,
+    pub triage: Option<Triage>,
+    pub suppression: Option<Suppression>,
+    /// Set if the run was compared with an earlier one.
+    pub baseline: Option<Change>,
+    pub tracking: Tracking,
+}
+
+impl Finding {
+    /// Stands in `detected_by` for a finding that a person wrote.
+    pub const AUDITOR: &str = "auditor";
+
+    pub fn is_written_by_auditor(&self) -> bool {
+        self.detected_by == [Self::AUDITOR]
+    }
+
+    pub fn is_proven(&self) -> bool {
+        self.evidence.level == EvidenceLevel::Proven
+    }
+
+    /// Whether it counts towards the exit code.
+    pub fn can_fail_run(&self) -> bool {
+        self.status.is_active() && self.baseline != Some(Change::Unchanged)
+    }
+
+    /// The severity before any triage.
+    pub fn analysed_severity(&self) -> Severity {
+        self.triage.as_ref().and_then(|triage| triage.original.severity).unwrap_or(self.severity)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,7 +1,5 @@
 //! Finding ids. An id is made of what the code says, never of where it stands or of who reported it.
 
-use std::fmt::Write;
-
 use miesc_project::File;
 use miesc_syntax::ast::Item;
 use miesc_syntax::{Lexer, Loc, Span, TokenKind};
@@ -10,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::anchor::{Anchor, Anchors};
 
-type Hash = [u8; 32];
+pub(crate) type Hash = [u8; 32];
 
 #[derive(Default)]
 pub(crate) struct Fingerprints {
@@ -27,13 +25,10 @@ impl Fingerprints {
         let contract = anchor.contract.map_or("", |contract| &contract.name.name);
         let code = self.code(anchors, anchor);
         let hash = self.issued.distinct(hash([kind.as_bytes(), file_name.as_bytes(), contract.as_bytes(), &code]));
-        hash[..8].iter().fold(String::from("MIESC-"), |mut id, byte| {
-            let _ = write!(id, "{byte:02x}");
-            id
-        })
+        format!("MIESC-{}", short(hash))
     }
 
-    fn code(&mut self, anchors: &mut Anchors<'_>, anchor: &Anchor<'_>) -> Hash {
+    pub(crate) fn code(&mut self, anchors: &mut Anchors<'_>, anchor: &Anchor<'_>) -> Hash {
         let (file, site) = (anchor.file, anchor.site());
         if !self.code.contains_key(&site) {
             let declaration = hash([declaration(anchor)]);
@@ -62,7 +57,11 @@ impl Repeats {
     }
 }
 
-fn hash<const N: usize>(parts: [impl AsRef<[u8]>; N]) -> Hash {
+pub(crate) fn short(hash: Hash) -> String {
+    format!("{:016x}", u64::from_be_bytes(std::array::from_fn(|index| hash[index])))
+}
+
+pub(crate) fn hash<const N: usize>(parts: [impl AsRef<[u8]>; N]) -> Hash {
     parts.iter().fold(Sha256::new(), |hasher, part| hasher.chain_update(part).chain_update([0])).finalize().into()
 }
 
@@ -80,7 +79,7 @@ fn declaration(anchor: &Anchor<'_>) -> String {
 }
 
 /// The code in `span`, less what formatters change: spacing, comments, quotes, digit groups and the names of types.
-fn canonical(file: &File, span: Span) -> String {
+pub(crate) fn canonical(file: &File, span: Span) -> String {
     let text = file.source.slice(span);
     let mut code = String::new();
     for token in Lexer::new(text) {

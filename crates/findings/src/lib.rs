@@ -1,25 +1,36 @@
 //! The weakness catalog, and the way from analyzers' observations to a merged, ranked report.
 
 mod anchor;
+pub mod baseline;
 pub mod catalog;
 mod coverage;
 mod finding;
 mod fingerprint;
+mod follow;
 mod layer;
 mod location;
 mod merge;
 mod observation;
 mod report;
 mod severity;
+mod sources;
+mod standing;
+mod stored;
+mod tracking;
 
 pub use catalog::Weakness;
 pub use coverage::{Coverage, CoverageBuilder, Exclusion, Gap, GapKind, Problem, ScopeOrigins};
 pub use finding::{AnalyzerReport, Classifications, Evidence, EvidenceLevel, Finding, Metadata, Related};
+pub use follow::FileExists;
 pub use layer::Layer;
 pub use location::Location;
 pub use merge::{Witness, merge};
 pub use observation::{Check, Observation, Proof, Step, Technique};
 pub use report::{
-    AnalyzerRun, LayerCounts, Outcome, Provenance, Report, SCHEMA_VERSION, SeverityCounts, Status, Summary,
+    AnalyzerRun, LayerCounts, Outcome, Provenance, Report, Repository, SCHEMA_VERSION, SeverityCounts, Status, Summary,
 };
 pub use severity::Severity;
+pub use sources::{Excerpt, SourceFile};
+pub use standing::{Change, Decision, Overruled, Standing, Suppression, Triage, Wording};
+pub use stored::ReadError;
+pub use tracking::Tracking;

@@ -1,9 +1,10 @@
 //! The result of a run. Its JSON form is the published format, and every other format is made from it.
 
+use miesc_project::Project;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Coverage, Finding, Layer, Severity, Technique};
+use crate::{Coverage, Finding, Layer, Severity, SourceFile, Standing, Technique};
 
 /// Raised when a field is removed or changes its meaning. Fields may be added without that.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -20,6 +21,12 @@ pub struct Report {
     pub provenance: Provenance,
     /// Ranked by severity, then evidence, then confidence.
     pub findings: Vec<Finding>,
+    /// Findings that are gone from the code: the baseline's, and those that triage marks as fixed.
+    pub fixed: Vec<Finding>,
+    /// The baseline's findings that this run could not look for.
+    pub not_rechecked: Vec<Finding>,
+    /// The files in scope.
+    pub sources: Vec<SourceFile>,
 }
 
 /// What a run amounts to. The values are the exit codes.
@@ -49,16 +56,44 @@ impl Report {
             && !coverage.problems.iter().any(|problem| problem.incomplete)
             && analyzers.iter().all(AnalyzerRun::is_complete);
         let summary = Summary::new(files_in_scope, &analyzers, &findings);
-        Self { schema_version: SCHEMA_VERSION, complete, summary, analyzers, coverage, provenance, findings }
+        let (fixed, not_rechecked, sources) = Default::default();
+        Self {
+            schema_version: SCHEMA_VERSION,
+            complete,
+            summary,
+            analyzers,
+            coverage,
+            provenance,
+            findings,
+            fixed,
+            not_rechecked,
+            sources,
+        }
+    }
+
+    /// Takes from the project what is needed to show the findings, and to recognise them in a later run.
+    #[must_use]
+    pub fn with_sources(mut self, project: &Project) -> Self {
+        crate::tracking::track(project, &mut self.findings);
+        self.sources = crate::sources::collect(project, &self.findings);
+        self
+    }
+
+    /// Changes the findings and keeps the summary true, also of the findings that are not listed.
+    pub(crate) fn revise(&mut self, change: impl FnOnce(&mut Vec<Finding>)) {
+        self.findings.iter().for_each(|finding| self.summary.tally(finding, -1));
+        change(&mut self.findings);
+        self.findings.iter().for_each(|finding| self.summary.tally(finding, 1));
     }
 
     /// `fail_on` is the least severity that fails the run, if any does.
     pub fn outcome(&self, fail_on: Option<Severity>) -> Outcome {
         let fails = |severity| fail_on.is_some_and(|least| severity >= least);
+        let counted = if self.provenance.baseline.is_some() { self.summary.new } else { self.summary.by_severity };
         let was_to_run = |run: &AnalyzerRun| run.named || run.status != Status::Skipped;
         if self.summary.files_in_scope == 0 || !self.analyzers.iter().any(was_to_run) {
             Outcome::NothingAnalysed
-        } else if self.summary.by_severity.counts().any(|(severity, count)| count > 0 && fails(severity)) {
+        } else if counted.counts().any(|(severity, count)| count > 0 && fails(severity)) {
             Outcome::Findings
         } else if self.complete {
             Outcome::Passed
@@ -67,9 +102,15 @@ impl Report {
         }
     }
 
-    /// Leaves out the findings below `least`. The summary still counts them.
+    /// Leaves out the findings below `least`, unless they are proven or were High or above before someone set them
+    /// aside. The summary still counts them.
     pub fn retain_from(&mut self, least: Severity) {
-        self.findings.retain(|finding| finding.severity >= least);
+        self.findings.retain(|finding| {
+            let was_set_aside = !finding.status.is_active() || finding.severity < finding.analysed_severity();
+            finding.severity >= least
+                || finding.is_proven()
+                || (was_set_aside && finding.analysed_severity() >= Severity::High)
+        });
     }
 }
 
@@ -80,14 +121,19 @@ pub struct Summary {
     /// The analyzers' reports in scope, before merging.
     pub raw_findings: usize,
     pub merged_findings: usize,
+    /// The findings that are open or confirmed.
     pub by_severity: SeverityCounts,
+    /// Those of `by_severity` that the baseline lacks. All zero if there is no baseline.
+    pub new: SeverityCounts,
+    /// The findings that comments in the code suppress.
+    pub suppressed: SeverityCounts,
+    /// The findings that triage marks as false positives, accepted or fixed.
+    pub dismissed: SeverityCounts,
     pub by_layer: Vec<LayerCounts>,
 }
 
 impl Summary {
     fn new(files_in_scope: usize, analyzers: &[AnalyzerRun], findings: &[Finding]) -> Self {
-        let [critical, high, medium, low, informational] =
-            Severity::ALL.map(|severity| findings.iter().filter(|finding| finding.severity == severity).count());
         let layer_counts = |runs: &[AnalyzerRun]| {
             let detected = |finding: &&Finding| runs.iter().any(|run| finding.detected_by.contains(&run.name));
             LayerCounts {
@@ -96,17 +142,35 @@ impl Summary {
                 merged_findings: findings.iter().filter(detected).count(),
             }
         };
-        Self {
+        let none = SeverityCounts::default();
+        let mut summary = Self {
             files_in_scope,
             raw_findings: analyzers.iter().map(|run| run.raw_findings).sum(),
             merged_findings: findings.len(),
-            by_severity: SeverityCounts { critical, high, medium, low, informational },
+            by_severity: none,
+            new: none,
+            suppressed: none,
+            dismissed: none,
             by_layer: analyzers.chunk_by(|a, b| a.layer == b.layer).map(layer_counts).collect(),
+        };
+        findings.iter().for_each(|finding| summary.tally(finding, 1));
+        summary
+    }
+
+    fn tally(&mut self, finding: &Finding, by: isize) {
+        let counts = match finding.status {
+            Standing::Open | Standing::Confirmed => &mut self.by_severity,
+            Standing::Suppressed => &mut self.suppressed,
+            Standing::FalsePositive | Standing::Accepted | Standing::Fixed => &mut self.dismissed,
+        };
+        counts.add(finding.severity, by);
+        if finding.baseline.is_some() && finding.can_fail_run() {
+            self.new.add(finding.severity, by);
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub struct SeverityCounts {
     pub critical: usize,
@@ -120,6 +184,21 @@ impl SeverityCounts {
     /// The worst first.
     pub fn counts(self) -> impl Iterator<Item = (Severity, usize)> {
         Severity::ALL.into_iter().zip([self.critical, self.high, self.medium, self.low, self.informational])
+    }
+
+    pub fn total(self) -> usize {
+        self.counts().fold(0, |total, (_, count)| total.saturating_add(count))
+    }
+
+    fn add(&mut self, severity: Severity, by: isize) {
+        let count = match severity {
+            Severity::Critical => &mut self.critical,
+            Severity::High => &mut self.high,
+            Severity::Medium => &mut self.medium,
+            Severity::Low => &mut self.low,
+            Severity::Informational => &mut self.informational,
+        };
+        *count = count.saturating_add_signed(by);
     }
 }
 
@@ -197,4 +276,37 @@ pub struct Provenance {
     pub projects: Vec<String>,
     /// The settings files that were read.
     pub settings_files: Vec<String>,
+    /// The triage file that was read.
+    pub triage_file: Option<String>,
+    /// Whether the audited tree's settings, triage file and suppressing comments were ignored.
+    pub no_project_config: bool,
+    /// The report or the commit that the findings were compared with.
+    pub baseline: Option<String>,
+    pub repository: Option<Repository>,
+}
+
+/// The git repository that holds the audited code.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Repository {
+    /// The folder at which the report's paths start, from the repository's root.
+    pub folder: String,
+    pub commit: Option<String>,
+    /// Whether a file in scope differs from the commit, or is not in it.
+    pub modified: bool,
+}
+
+impl Provenance {
+    /// A path of the report, from the root of the repository if there is one.
+    pub fn path_in_repository(&self, path: &str) -> String {
+        let folder = self.repository.as_ref().map_or("", |repository| &repository.folder);
+        if folder.is_empty() || path.starts_with('/') {
+            return path.to_owned();
+        }
+        let (mut folders, mut path): (Vec<_>, _) = (folder.split('/').collect(), path);
+        while let Some(rest) = path.strip_prefix("../").filter(|_| folders.pop().is_some()) {
+            path = rest;
+        }
+        folders.push(path);
+        folders.join("/")
+    }
 }

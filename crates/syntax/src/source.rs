@@ -4,8 +4,9 @@ use crate::Span;
 
 /// Decoded source with a line index.
 ///
-/// Lines are numbered as solc numbers them: only a line feed starts a new one, so CRLF counts once and a lone
-/// carriage return not at all. Offsets are 32 bits wide, and callers refuse files long before that matters.
+/// Lines are numbered as solc numbers them: only a line feed starts a new one, so CRLF counts once and a stray
+/// carriage return not at all. Where most lines end in a lone carriage return, those become line feeds.
+/// Offsets are 32 bits wide, and callers refuse files long before that matters.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceText {
     text: String,
@@ -14,7 +15,12 @@ pub struct SourceText {
 
 impl SourceText {
     pub fn new(text: impl Into<String>) -> Self {
-        let text = text.into();
+        let mut text = text.into();
+        let count = |ending| memchr::memchr_iter(ending, text.as_bytes()).count();
+        if count(b'\r') > 2 * count(b'\n') {
+            // The text keeps its offsets, and every tool that is given it counts the same lines.
+            text = text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n");
+        }
         let after_line_feeds = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset as u32 + 1);
         let line_starts = std::iter::once(0).chain(after_line_feeds).collect();
         Self { text, line_starts }
@@ -96,6 +102,12 @@ mod tests {
         let lines: Vec<_> = (1..=4).map(|line| source.slice(source.line_span(line))).collect();
         assert_eq!(lines, ["a", "b\rc", "d", ""]);
         assert_eq!(source.line_count(), 3);
+    }
+
+    #[test]
+    fn carriage_returns_end_lines_where_they_are_the_rule() {
+        assert_eq!(SourceText::new("a\rb\rc\r").as_str(), "a\nb\nc\n");
+        assert_eq!(SourceText::new("a\rb\rc\r\n").as_str(), "a\nb\nc\r\n");
     }
 
     #[test]

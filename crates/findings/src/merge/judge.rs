@@ -59,6 +59,12 @@ impl<'r, 'a> Verdict<'r, 'a> {
                 None => Evidence { level: self.agreement(), trace: Vec::new() },
             },
             metadata: Metadata::default(),
+            title: lead.weakness.title.clone(),
+            status: Default::default(),
+            triage: None,
+            suppression: None,
+            baseline: None,
+            tracking: Default::default(),
         }
     }
 

@@ -1,0 +1,53 @@
+//! Marks findings as new, unchanged or fixed since an earlier run.
+
+use rustc_hash::FxHashSet;
+
+use crate::follow::{Examined, FileExists, Trail, follow};
+use crate::{Change, Finding, Report, Standing, Status};
+
+/// `name` says where `earlier` came from. Compare before triage, which judges the result.
+pub fn compare(report: &mut Report, earlier: &Report, name: String, exists: FileExists<'_>) {
+    let old: Vec<_> = earlier.findings.iter().filter(|finding| !finding.is_written_by_auditor()).collect();
+    let before: Vec<_> = old.iter().map(|finding| Trail::of(finding, earlier)).collect();
+    let now: Vec<_> = report.findings.iter().map(|finding| Trail::of(finding, report)).collect();
+    let examined = Examined::by(report);
+    let found = follow(&before, &now, |trail| examined.find(&trail.file).is_some() || !exists(&trail.file));
+
+    let still_there: FxHashSet<_> = found.iter().flatten().collect();
+    let troubled = report.coverage.problems.iter().filter(|problem| problem.incomplete);
+    let troubled: FxHashSet<_> = troubled.map(|problem| (problem.file.as_str(), problem.analyzer.as_deref())).collect();
+    let was_rechecked = |finding: &Finding, trail: &Trail<'_>| {
+        let mut runs = report.analyzers.iter().filter(|run| finding.detected_by.contains(&run.name));
+        runs.any(|run| match (run.status, examined.find(&trail.file)) {
+            (Status::Ok | Status::Partial, Some(file)) => {
+                !troubled.contains(&(file, None)) && !troubled.contains(&(file, Some(&run.name)))
+            }
+            (Status::Ok, None) => !exists(&trail.file),
+            _ => false,
+        })
+    };
+    let (mut fixed, mut not_rechecked) = (Vec::new(), Vec::new());
+    for (index, &finding) in old.iter().enumerate().filter(|(index, _)| !still_there.contains(index)) {
+        if was_rechecked(finding, &before[index]) {
+            fixed.push(Finding { baseline: Some(Change::Fixed), status: Standing::Fixed, ..finding.clone() });
+        } else {
+            not_rechecked.push(Finding { baseline: Some(Change::NotRechecked), ..finding.clone() });
+        }
+    }
+
+    (report.fixed, report.not_rechecked, report.provenance.baseline) = (fixed, not_rechecked, Some(name));
+    report.revise(|findings| {
+        for (finding, earlier) in findings.iter_mut().zip(found) {
+            let earlier = earlier.map(|index| old[index]).filter(|earlier| !got_worse(earlier, finding));
+            finding.baseline = Some(if earlier.is_some() { Change::Unchanged } else { Change::New });
+            if let Some(earlier) = earlier {
+                finding.metadata.first_detected.clone_from(&earlier.metadata.first_detected);
+            }
+        }
+    });
+}
+
+/// As when a guard elsewhere is dropped. A proof raises the severity too, but only tells more of the same bug.
+fn got_worse(earlier: &Finding, now: &Finding) -> bool {
+    now.analysed_severity() > earlier.analysed_severity() && (!now.is_proven() || earlier.is_proven())
+}

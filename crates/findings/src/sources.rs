@@ -1,0 +1,67 @@
+//! What a report keeps of the source, so that it can be shown and checked without the tree.
+
+use std::collections::BTreeSet;
+
+use miesc_project::{File, Project};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::Finding;
+use crate::anchor::Anchors;
+
+/// How far an excerpt reaches to each side of a finding, within its function.
+const CONTEXT_LINES: u32 = 8;
+const MAX_MARKED_LINES: u32 = 20;
+/// A longer line is left to the finding's own snippet, which cuts it.
+const MAX_LINE_BYTES: usize = 400;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct SourceFile {
+    pub path: String,
+    /// Of its bytes on disk, or of its text if it comes from a bundle.
+    pub sha256: String,
+    pub lines: u32,
+    /// The code around its findings.
+    pub excerpts: Vec<Excerpt>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Excerpt {
+    /// The number of the first line.
+    pub line: u32,
+    pub lines: Vec<String>,
+}
+
+pub(crate) fn collect(project: &Project, findings: &[Finding]) -> Vec<SourceFile> {
+    let mut anchors = Anchors::new(project);
+    let mut wanted = vec![BTreeSet::new(); project.files.len()];
+    for at in findings.iter().map(|finding| &finding.location) {
+        let Some(loc) = at.find_in(project) else { continue };
+        let anchor = anchors.at(loc);
+        let (source, end) = (&anchor.file.source, at.end_line.min(at.line + MAX_MARKED_LINES));
+        let function = anchor.function().map(|it| (source.line(it.span.start), source.line(it.span.end)));
+        let (first, last) = function.unwrap_or((at.line, end));
+        wanted[loc.file.index()]
+            .extend(first.max(at.line.saturating_sub(CONTEXT_LINES))..=last.min(end + CONTEXT_LINES));
+    }
+    project.files_in_scope().map(|file| SourceFile::new(file, &wanted[file.id.index()])).collect()
+}
+
+impl SourceFile {
+    fn new(file: &File, wanted: &BTreeSet<u32>) -> Self {
+        let source = &file.source;
+        let lines = wanted.iter().map(|&number| (number, source.slice(source.line_span(number))));
+        let lines: Vec<_> = lines.filter(|(_, text)| text.len() <= MAX_LINE_BYTES).collect();
+        let excerpt =
+            |run: &[(u32, &str)]| Excerpt { line: run[0].0, lines: run.iter().map(|it| it.1.into()).collect() };
+        // Decoding drops a byte order mark, and the hash has to agree with `sha256sum`.
+        let on_disk = file.disk_path.as_ref().and_then(|path| std::fs::read(path).ok());
+        Self {
+            path: file.path.clone(),
+            sha256: format!("{:x}", Sha256::digest(on_disk.as_deref().unwrap_or(source.as_str().as_bytes()))),
+            lines: source.line_count() - u32::from(source.as_str().ends_with('\n')),
+            excerpts: lines.chunk_by(|a, b| a.0 + 1 == b.0).map(excerpt).collect(),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! The fingerprints by which a finding is recognised when its id changes, and by which a change to its code is noticed.
+
+use miesc_project::{File, Project};
+use miesc_syntax::ast::{Contract, Function, Item, Stmt, StmtKind};
+use miesc_syntax::visit::{Visitor, walk_stmt};
+use miesc_syntax::{Lexer, Loc, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::anchor::{Anchor, Anchors};
+use crate::fingerprint::{Fingerprints, Hash, canonical, hash, short};
+use crate::{Finding, catalog};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Tracking {
+    /// As the id, but without the file's name.
+    pub place: String,
+    /// Covers the whole function, and the modifiers and functions that it names, but not the contract's name.
+    pub code: String,
+}
+
+pub(crate) fn track(project: &Project, findings: &mut [Finding]) {
+    let (mut anchors, mut fingerprints) = (Anchors::new(project), Fingerprints::default());
+    let mut bodies = Bodies::new(project);
+    let mut seen = FxHashMap::default();
+    let mut in_order: Vec<_> = findings.iter_mut().collect();
+    in_order.sort_by(|a, b| (&a.location, &a.weakness).cmp(&(&b.location, &b.weakness)));
+    for finding in in_order {
+        let Some(loc) = finding.location.find_in(project) else { continue };
+        let anchor = anchors.at(loc);
+        let weakness = catalog::get_or_unclassified(&finding.weakness);
+        let check = finding.reports.first().filter(|_| weakness.catch_all);
+        let kind = check.map_or(weakness.family(), |report| &report.check);
+        let site = hash([kind.as_bytes(), &fingerprints.code(&mut anchors, &anchor)]);
+        let owner = owner(&anchor);
+        let count: &mut u32 = seen.entry((loc.file, site, owner.clone())).or_default();
+        *count += 1;
+        let count = count.to_le_bytes();
+        finding.tracking = Tracking {
+            place: short(hash([site.as_slice(), &count, owner.as_bytes()])),
+            code: short(hash([site.as_slice(), &count, &bodies.around(&anchor)])),
+        };
+    }
+}
+
+/// The contract's name. Outside any, the names of the file's contracts stand for the file.
+fn owner(anchor: &Anchor<'_>) -> String {
+    if let Some(contract) = anchor.contract {
+        return contract.name.name.to_string();
+    }
+    let mut names: Vec<_> = contracts(anchor.file).map(|contract| contract.name.name.as_str()).collect();
+    names.sort_unstable();
+    names.join(" ")
+}
+
+pub(crate) fn contracts(file: &File) -> impl Iterator<Item = &Contract> {
+    file.unit.items.iter().filter_map(|item| match item {
+        Item::Contract(contract) => Some(contract),
+        _ => None,
+    })
+}
+
+pub(crate) fn functions(items: &[Item]) -> impl Iterator<Item = &Function> {
+    items.iter().filter_map(|item| match item {
+        Item::Function(function) => Some(function),
+        _ => None,
+    })
+}
+
+type Members<'p> = FxHashMap<&'p str, Vec<(&'p File, &'p Function)>>;
+
+/// Hashes functions. It goes by names alone, since this crate has only the syntax.
+struct Bodies<'p> {
+    project: &'p Project,
+    contracts: FxHashMap<&'p str, Vec<(&'p File, &'p Contract)>>,
+    members: FxHashMap<Loc, Members<'p>>,
+    alone: FxHashMap<Loc, Hash>,
+    with_helpers: FxHashMap<Loc, Hash>,
+}
+
+impl<'p> Bodies<'p> {
+    fn new(project: &'p Project) -> Self {
+        let mut by_name: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for file in &project.files {
+            contracts(file).for_each(|it| by_name.entry(it.name.name.as_str()).or_default().push((file, it)));
+        }
+        let (members, alone, with_helpers) = Default::default();
+        Self { project, contracts: by_name, members, alone, with_helpers }
+    }
+
+    fn around(&mut self, anchor: &Anchor<'p>) -> Hash {
+        let file = anchor.file;
+        let Some(function) = anchor.function() else {
+            return hash([anchor.item.map(|_| canonical(file, anchor.site().span)).unwrap_or_default()]);
+        };
+        let key = Loc::new(file.id, function.span);
+        if let Some(known) = self.with_helpers.get(&key) {
+            return *known;
+        }
+        let mut parts = Vec::new();
+        if let Some(contract) = anchor.contract {
+            let owner = Loc::new(file.id, contract.span);
+            if !self.members.contains_key(&owner) {
+                self.members.insert(owner, self.members_of(file, contract));
+            }
+            let text = file.source.slice(function.span);
+            let words = Lexer::new(text).filter_map(|token| text.get(token.span.range()));
+            let mut names: FxHashSet<_> = words.collect();
+            names.remove(anchor.function_name().unwrap_or_default());
+            for &(file, helper) in names.iter().filter_map(|name| self.members[&owner].get(name)).flatten() {
+                parts.push(*self.alone.entry(Loc::new(file.id, helper.span)).or_insert_with(|| body(file, helper)));
+            }
+        }
+        parts.sort_unstable();
+        parts.dedup();
+        parts.push(body(file, function));
+        *self.with_helpers.entry(key).or_insert(hash([parts.as_flattened()]))
+    }
+
+    /// The functions and modifiers of a contract and of its bases.
+    fn members_of(&self, file: &'p File, contract: &'p Contract) -> Members<'p> {
+        let mut members = Members::default();
+        let (mut pending, mut seen) = (vec![(file, contract)], FxHashSet::default());
+        let visible = std::cell::LazyCell::new(|| self.project.import_closure([file.id]));
+        while let Some((file, contract)) = pending.pop() {
+            for function in functions(&contract.items) {
+                if let Some(name) = &function.name {
+                    members.entry(&name.name).or_default().push((file, function));
+                }
+            }
+            for base in &contract.bases {
+                let name = base.path.segments.last().map_or("", |last| last.name.as_str());
+                let named = self.contracts.get(name).filter(|_| seen.insert(name)).map_or(&[][..], Vec::as_slice);
+                let is_meant = |other: &File| named.len() == 1 || visible.binary_search(&other.id).is_ok();
+                pending.extend(named.iter().filter(|(other, _)| is_meant(other)));
+            }
+        }
+        members
+    }
+}
+
+/// A function, less what formatters change: also the order of its attributes, and braces around one statement.
+fn body(file: &File, function: &Function) -> Hash {
+    let variables = function.params.iter().chain(&function.returns).map(|variable| variable.span);
+    let header = variables.chain(function.modifiers.iter().map(|modifier| modifier.span));
+    let mut code = format!("{:?} {:?}", function.visibility, function.mutability);
+    header.for_each(|span| code += &(canonical(file, span).replace("()", "") + ","));
+    if let Some(block) = &function.body {
+        let mut braces = OptionalBraces::default();
+        braces.visit_block(block);
+        braces.0.sort_unstable();
+        let mut start = block.span.start;
+        for brace in braces.0.into_iter().chain([block.span.end]) {
+            code += &canonical(file, Span::new(start.min(brace), brace));
+            start = brace + 1;
+        }
+    }
+    hash([code])
+}
+
+#[derive(Default)]
+struct OptionalBraces(Vec<u32>);
+
+impl<'ast> Visitor<'ast> for OptionalBraces {
+    fn visit_stmt(&mut self, stmt: &'ast Stmt) {
+        if let StmtKind::Block(block) = &stmt.kind
+            && block.stmts.len() == 1
+        {
+            self.0.extend([block.span.start, block.span.end - 1]);
+        }
+        walk_stmt(self, stmt);
+    }
+}
