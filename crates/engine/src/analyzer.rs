@@ -5,7 +5,7 @@ use std::time::Duration;
 use miesc_findings::{Check, Layer, Technique};
 use miesc_project::Project;
 
-use crate::Context;
+use crate::{AnyInspector, Context};
 
 pub trait Analyzer: Send + Sync {
     fn info(&self) -> Info;
@@ -23,6 +23,11 @@ pub trait Analyzer: Send + Sync {
     /// All that the result depends on besides the sources, their scope, the analyzer's version, the seed and the
     /// allowance: compiler settings, for one. `None` keeps the result out of the cache.
     fn cache_key(&self, _project: &Project) -> Option<String> {
+        None
+    }
+
+    /// Itself, if it is an [`Inspector`](crate::Inspector), so that it shares its survey with the others.
+    fn inspector(&self) -> Option<&dyn AnyInspector> {
         None
     }
 

@@ -149,6 +149,7 @@ impl Stored {
             gaps: self.gaps.into_iter().map(gap).collect::<Option<_>>()?,
             files_not_examined: Vec::new(),
             notes: self.notes,
+            threat_model: None,
         })
     }
 }

@@ -4,9 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use miesc_findings::threats::ThreatModel;
 use miesc_findings::{Finding, GapKind, Observation};
 use miesc_project::Project;
 use miesc_syntax::{FileId, Loc};
+
+use crate::inspect::Party;
 
 /// Ends a run early, from any thread.
 #[derive(Clone, Debug, Default)]
@@ -37,6 +40,7 @@ pub struct Context {
     pub(crate) deadline: Instant,
     pub(crate) cancellation: Cancellation,
     pub(crate) notify: Box<dyn Fn(String) + Send + Sync>,
+    pub(crate) party: Arc<Party>,
     pub(crate) output: Mutex<Output>,
 }
 
@@ -48,6 +52,7 @@ pub struct Output {
     pub gaps: Vec<(GapKind, Loc, String)>,
     pub files_not_examined: Vec<(FileId, String)>,
     pub notes: Vec<String>,
+    pub threat_model: Option<ThreatModel>,
 }
 
 impl Context {
@@ -61,6 +66,7 @@ impl Context {
             deadline: Instant::now() + crate::Cost::Minutes.limit(),
             cancellation: Cancellation::default(),
             notify: Box::new(drop),
+            party: Arc::default(),
             output: Mutex::default(),
         }
     }
@@ -94,6 +100,10 @@ impl Context {
 
     pub fn report(&self, observation: Observation) {
         self.output().observations.push(observation);
+    }
+
+    pub fn report_threat_model(&self, model: ThreatModel) {
+        self.output().threat_model = Some(model);
     }
 
     /// Adds to the count of functions in scope that were analysed.

@@ -3,6 +3,7 @@
 mod analyzer;
 mod cache;
 mod context;
+mod inspect;
 mod job;
 mod registry;
 mod run;
@@ -10,6 +11,7 @@ mod run;
 pub use analyzer::{Analyzer, Availability, Cost, Error, Info};
 pub use cache::Cache;
 pub use context::{Cancellation, Context, Output};
+pub use inspect::{AnyInspector, Inspector};
 pub use miesc_findings::{Layer, Technique};
 pub use registry::{Registry, Selected, Selection, SelectionError};
 pub use run::{Plan, Progress, Silent, run};

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 use miesc_findings::{AnalyzerRun, CoverageBuilder, Finding, Provenance, Report, ScopeOrigins, Status, merge};
 use miesc_project::Project;
 
+use crate::inspect::Party;
 use crate::job::{Finished, Job};
 use crate::{Cache, Cancellation, Context, Error, Info, Selected};
 
@@ -48,12 +49,13 @@ pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) ->
     let started = Instant::now();
     let layers: Vec<_> = plan.analyzers.chunk_by(|a, b| a.analyzer.info().layer == b.analyzer.info().layer).collect();
 
+    let party = Arc::new(Party::new(plan.analyzers.iter().map(|selected| Arc::clone(&selected.analyzer))));
     let mut finished: Vec<Finished> = Vec::new();
     let mut findings = Vec::new();
     for (index, layer) in layers.iter().enumerate() {
         let allowance = plan.budget.map(|budget| share(budget.saturating_sub(started.elapsed()), &layers[index..]));
         let earlier: Arc<[Finding]> = findings.into();
-        let job = |selected| Arc::new(job(selected, project, plan, progress, allowance, &earlier));
+        let job = |selected| Arc::new(job(selected, project, plan, progress, allowance, &earlier, &party));
         finished.extend(run_side_by_side(&layer.iter().map(job).collect::<Vec<_>>(), progress.as_ref()));
         findings = merge(project, &finished.iter().map(Finished::witness).collect::<Vec<_>>());
     }
@@ -76,8 +78,11 @@ pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) ->
         settings_files: plan.settings_files.clone(),
         ..Provenance::default()
     };
+    let mut threat_model = finished.iter_mut().find_map(|finished| finished.output.threat_model.take());
+    threat_model.iter_mut().for_each(|model| model.link(&findings));
     let runs = finished.into_iter().map(|finished| finished.run).collect();
-    Report::new(project.files_in_scope().count(), runs, coverage.finish(), provenance, findings).with_sources(project)
+    let report = Report::new(project.files_in_scope().count(), runs, coverage.finish(), provenance, findings);
+    Report { threat_model, ..report.with_sources(project) }
 }
 
 /// The first of `layers`' part of the time `left`, by the cost of its slowest analyzer. What it does not use passes on.
@@ -93,12 +98,14 @@ fn job(
     progress: &Arc<dyn Progress>,
     allowance: Option<Duration>,
     findings: &Arc<[Finding]>,
+    party: &Arc<Party>,
 ) -> Job {
     let Info { name, cost, .. } = selected.analyzer.info();
     let progress = Arc::clone(progress);
     let started = Instant::now();
     let cx = Context {
         findings: Arc::clone(findings),
+        party: Arc::clone(party),
         seed: plan.seed,
         offline: plan.offline,
         deadline: started + allowance.unwrap_or(cost.limit()),

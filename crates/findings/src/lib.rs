@@ -16,6 +16,7 @@ mod severity;
 mod sources;
 mod standing;
 mod stored;
+pub mod threats;
 mod tracking;
 
 pub use catalog::Weakness;

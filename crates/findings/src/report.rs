@@ -4,6 +4,7 @@ use miesc_project::Project;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::threats::ThreatModel;
 use crate::{Coverage, Finding, Layer, Severity, SourceFile, Standing, Technique};
 
 /// Raised when a field is removed or changes its meaning. Fields may be added without that.
@@ -27,6 +28,9 @@ pub struct Report {
     pub not_rechecked: Vec<Finding>,
     /// The files in scope.
     pub sources: Vec<SourceFile>,
+    /// Present if the `threat-model` analyzer ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub threat_model: Option<ThreatModel>,
 }
 
 /// What a run amounts to. The values are the exit codes.
@@ -68,6 +72,7 @@ impl Report {
             fixed,
             not_rechecked,
             sources,
+            threat_model: None,
         }
     }
 

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use miesc_engine::{Analyzer, Context, Cost, Error, Info};
+use miesc_engine::{Analyzer, AnyInspector, Context, Cost, Error, Info, Inspector};
 use miesc_findings::{Check, GapKind, Layer, Observation, Technique, catalog};
-use miesc_sema::{Surveyed, ir, survey};
+use miesc_sema::ir;
 use rayon::prelude::*;
 
 use crate::prelude::*;
@@ -24,20 +24,36 @@ impl Analyzer for StaticAnalyzer {
             .collect()
     }
 
+    fn inspector(&self) -> Option<&dyn AnyInspector> {
+        Some(self)
+    }
+
     fn analyze(&self, cx: &Context) -> Result<(), Error> {
-        let model = &Model::build(cx.project());
-        let mut found = written_code(model, cx);
-        for Surveyed { site, result } in survey(model, || cx.should_stop(), |facts| behaviour(facts, cx)) {
-            match result {
-                Some(observations) => found.extend(observations),
-                None if cx.should_stop() => {}
-                None => {
-                    cx.file_not_examined(site.file, "the analysis of a contract broke, which is a fault of MIESC's")
-                }
-            }
-        }
+        cx.inspect(self)
+    }
+}
+
+impl Inspector for StaticAnalyzer {
+    type Notes = Vec<Observation>;
+
+    fn contract(&self, facts: &Facts, cx: &Context) -> Self::Notes {
+        behaviour(facts, cx)
+    }
+
+    fn conclude(&self, model: &Model, notes: Vec<Self::Notes>, cx: &Context) {
+        let found = written_code(model, cx).into_iter().chain(notes.into_iter().flatten()).collect();
         strongest(found).into_iter().for_each(|observation| cx.report(observation));
-        if cx.should_stop() { Err(Error::Stopped) } else { Ok(()) }
+    }
+}
+
+impl StaticAnalyzer {
+    /// What the rules for one weakness find in a contract's behaviour, for an analyzer that has more to say about it.
+    pub fn observe(weakness: &str, facts: &Facts) -> Vec<Observation> {
+        let ask = |&rule: &&'static Rule| match rule.query {
+            Query::Behaviour(run) => Sink::run(facts.model, rule, |sink| run(facts, sink)),
+            _ => Vec::new(),
+        };
+        RULES.iter().filter(|rule| rule.weakness == weakness).flat_map(ask).collect()
     }
 }
 
