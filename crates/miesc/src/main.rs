@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::{analyze, rules, tools};
+use crate::commands::{analyze, ir, rules, tools};
 
 /// The exit code for wrong usage, as clap has it too.
 const USAGE: u8 = 2;
@@ -45,6 +45,8 @@ enum Command {
     Rules(rules::ListArgs),
     /// Describe a weakness or a rule
     Explain(rules::ExplainArgs),
+    /// Print what the static analyzer makes of code, in a form that may change
+    Ir(ir::IrArgs),
 }
 
 fn main() -> ExitCode {
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         Command::Scan(args) => analyze::scan(args, matches),
         Command::Audit(args) => analyze::audit(args, matches),
         Command::Tools(args) => tools::run(args),
+        Command::Ir(args) => ir::print(args),
         Command::Rules(args) => rules::list(&args),
         Command::Explain(args) => rules::explain(&args),
     };

@@ -84,7 +84,11 @@ impl<'f> OutsideCall<'f> {
             .after(self.event)
             .take_while(|step| step.id < update.id)
             .skip_while(|step| step.read() != Some(write.place));
-        !facts.accumulates(write) && between.any(|step| matches!(step.kind, EventKind::Condition(it, Test::Require) if facts.terms.mentions(it, write.old)))
+        !matches!(facts.terms[write.value], Term::Binary(Op::Add | Op::Sub, ..))
+            && between.any(|step| {
+                step.condition()
+                    .is_some_and(|it| facts.terms.mentions(it, write.old) || facts.terms.constant(it).is_some())
+            })
     }
 
     fn severity(&self, write: &Write, was_read: bool, was_measured: bool) -> Option<Severity> {
@@ -124,7 +128,14 @@ impl<'f> OutsideCall<'f> {
         let facts = self.facts;
         let depends = |term| facts.sources(term).any(|source| facts.may_alias(source, write.place));
         let conflicts = |other: &Write| {
-            if facts.may_alias(other.place, write.place) { was_read } else { !was_read && depends(other.value) }
+            // A deposit that the late write wipes out harms only the intruder.
+            let is_deposit = facts.terms.operands_of(Op::Add, other.value).is_some()
+                && facts.origin(other.value).contains(Origin::VALUE);
+            if facts.may_alias(other.place, write.place) {
+                was_read && !is_deposit
+            } else {
+                !was_read && depends(other.value)
+            }
         };
         let acts_on_it = |entry| {
             facts.writes_in(entry).any(|(_, other)| conflicts(other))

@@ -6,6 +6,8 @@ use miesc_syntax::Span;
 
 use super::*;
 
+const RECENT_CONDITIONS: usize = 32;
+
 /// The first side of a branch, waiting for the second to be run.
 pub(super) struct Fork {
     arm: ArmId,
@@ -34,8 +36,34 @@ impl Evaluator<'_, '_> {
         match condition {
             TermId::ONE => {}
             TermId::ZERO => self.live = false,
-            _ => self.trace.arms[self.state.arm.index()].checks.push(condition),
+            _ => self.add_check(self.state.arm, condition),
         }
+    }
+
+    fn add_check(&mut self, arm: ArmId, condition: TermId) {
+        let checks = &mut self.trace.arms[arm.index()].checks;
+        if checks.last() != Some(&condition) {
+            checks.push(condition);
+        }
+    }
+
+    /// No transaction that succeeds takes the current arm.
+    pub(super) fn revert(&mut self) {
+        let Arm { parent, condition, .. } = self.trace[self.state.arm];
+        if let Some(parent) = parent.filter(|_| self.live && condition != TermId::ONE) {
+            let opposite = self.terms().not(condition);
+            self.add_check(parent, opposite);
+        }
+        self.live = false;
+    }
+
+    /// A condition as a constant, if a recent one has settled it.
+    pub(super) fn decided(&self, condition: TermId) -> TermId {
+        let verdict = |known| match known {
+            _ if known == condition => Some(TermId::ONE),
+            _ => self.trace.terms.are_opposite(known, condition).then_some(TermId::ZERO),
+        };
+        self.trace.conditions(self.state.arm).take(RECENT_CONDITIONS).find_map(verdict).unwrap_or(condition)
     }
 
     /// How many paths have left the current block other than by reverting.

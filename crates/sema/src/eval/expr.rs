@@ -48,7 +48,9 @@ impl<'m> Evaluator<'m, '_> {
             ExprKind::Text(text) => Term::Text(text.clone()),
             ExprKind::Selector(name) => Term::Selector(name.clone()),
             ExprKind::Function(callee) => self.resolve(*callee).map_or(Term::AnyKey, Term::Function),
-            ExprKind::Env(env @ (Env::Sender | Env::This | Env::Data | Env::FreeMemory)) => Term::Env(*env),
+            ExprKind::Env(env @ (Env::Sender | Env::This | Env::Data | Env::DataSize | Env::FreeMemory)) => {
+                Term::Env(*env)
+            }
             ExprKind::Env(env) => return self.observe(Term::Env(*env), expr),
             ExprKind::Local(local) => return self.state.locals[local.index()],
             ExprKind::State(variable) if self.model[*variable].is_constant() => return self.constant(*variable, span),
@@ -241,7 +243,7 @@ impl<'m> Evaluator<'m, '_> {
         let operands: Vec<_> =
             if effect == Effect::Emit { self.values(args) } else { args.iter().map(|arg| self.eval(arg)).collect() };
         match (effect, operands.as_slice()) {
-            (Effect::Revert, _) => self.live = false,
+            (Effect::Revert, _) => self.revert(),
             (Effect::Halt | Effect::SelfDestruct, _) => {
                 if let (Effect::SelfDestruct, &[heir]) = (effect, operands.as_slice()) {
                     self.emit(EventKind::SelfDestruct(heir), expr.span);

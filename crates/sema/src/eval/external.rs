@@ -102,7 +102,10 @@ impl<'m> Evaluator<'m, '_> {
     fn function_name(&self, selector: TermId) -> Option<Name> {
         match &self.trace.terms[selector] {
             Term::Selector(name) => Some(name.clone()),
-            Term::Text(signature) => str::from_utf8(signature).ok()?.split_once('(').map(|(name, _)| name.into()),
+            Term::Text(signature) => {
+                let (name, _) = str::from_utf8(signature).ok()?.split_once('(')?;
+                name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte)).then(|| name.into())
+            }
             Term::Apply(Builtin::Hash | Builtin::EncodePacked, parts) if parts.len() == 1 => {
                 self.function_name(parts[0])
             }

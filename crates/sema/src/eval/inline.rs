@@ -133,6 +133,7 @@ impl<'m> Evaluator<'m, '_> {
 
     pub(super) fn placeholder(&mut self) {
         let Some(Continuation { activation, mut locals, next_modifier }) = self.continuations.pop() else { return };
+        self.run.steps += 1;
         let has_room = self.run.steps < 2 * MAX_STEPS;
         let activation = self.within(activation, &mut locals, |this| {
             if has_room {

@@ -45,7 +45,7 @@ impl Evaluator<'_, '_> {
             }
             // A call may have left its answer in scratch space or in free memory.
             _ if base == TermId::ZERO
-                || self.trace.terms.is_length(base)
+                || self.trace.terms[base] == Term::Env(Env::DataSize)
                 || self.trace.terms[base] == Term::Env(Env::FreeMemory) =>
             {
                 self.unknown(self.run.last_call.into_iter().collect())

@@ -87,7 +87,7 @@ impl<'m, 'p> Evaluator<'m, 'p> {
         static NO_BODY: std::sync::LazyLock<Body> = std::sync::LazyLock::new(Body::default);
         Self {
             model,
-            trace: Trace { contract, ..Trace::default() },
+            trace: Trace::new(contract),
             wraps: model.predates(file, 8, 0),
             constants: FxHashMap::default(),
             fresh: 0,
@@ -103,7 +103,8 @@ impl<'m, 'p> Evaluator<'m, 'p> {
         &self.trace.frames
     }
 
-    pub(crate) fn finish(self) -> Trace {
+    pub(crate) fn finish(mut self) -> Trace {
+        self.trace.order_arms();
         self.trace
     }
 

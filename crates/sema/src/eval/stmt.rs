@@ -91,7 +91,12 @@ impl<'m> Evaluator<'m, '_> {
     fn branches(&mut self, arms: &'m [(Expr, Block)], mut otherwise: &'m Block) {
         let mut forks = Vec::new();
         for (condition, block) in arms {
-            match self.condition(condition) {
+            let value = self.condition(condition);
+            let decided = self.decided(value);
+            if self.trace.terms.constant(decided).is_some() {
+                self.emit(EventKind::Condition(value, Test::Branch), condition.span);
+            }
+            match decided {
                 _ if !self.live => break,
                 TermId::ZERO => {}
                 TermId::ONE => {

@@ -23,7 +23,11 @@ impl Facts<'_, '_> {
             let later = &self.events[outer.id.index()..self[outer.entry].events.end];
             let rechecks = |pair: &[Event]| {
                 pair[0].read() == Some(counter)
-                    && matches!(pair[1].kind, EventKind::Condition(TermId::ONE, Test::Require | Test::Assert))
+                    && matches!(
+                        pair[1].kind,
+                        EventKind::Condition(TermId::ONE, Test::Require | Test::Assert)
+                            | EventKind::Condition(TermId::ZERO, Test::Branch)
+                    )
             };
             later.windows(2).any(rechecks) && self.writers(counter).any(|(event, _)| event.entry == entry)
         })

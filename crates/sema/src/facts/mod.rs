@@ -7,6 +7,7 @@ mod guards;
 mod latches;
 mod locks;
 mod origin;
+mod print;
 mod roles;
 mod usage;
 

@@ -86,9 +86,9 @@ impl Facts<'_, '_> {
         }
         let lists_it = |entry: TermId| match terms[entry] {
             Term::Load(place) => terms.keys(place).any(|key| terms.mentions(key, value)) && !self.is_claimable(place),
-            Term::Returned(id) => {
-                self[id].call().is_some_and(|call| call.args.contains(&value) && is_fixed(call.target))
-            }
+            Term::Returned(id) => self[id]
+                .call()
+                .is_some_and(|call| call.read_only && call.args.contains(&value) && is_fixed(call.target)),
             _ => false,
         };
         self.affirmed(atom, holds).is_some_and(|subject| terms.ingredients(subject).into_iter().any(lists_it))

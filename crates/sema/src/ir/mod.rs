@@ -224,6 +224,7 @@ pub enum Env {
     Sender,
     Value,
     Data,
+    DataSize,
     Signature,
     Origin,
     GasPrice,

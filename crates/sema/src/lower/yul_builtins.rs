@@ -29,7 +29,6 @@ pub(super) fn instruction(name: &str, mut args: Vec<Expr>, span: Span) -> Result
             word(ExprKind::Assign { target: Box::new(typed(slot, Type::WORD, span)), value: Box::new(args.remove(0)) })
         }
         ("calldataload", 1) => word(ExprKind::Index(Box::new(data()), Box::new(args.remove(0)))),
-        ("calldatasize", 0) => word(ExprKind::Length(Box::new(data()))),
         ("selfbalance", 0) => {
             word(ExprKind::Builtin(Builtin::Balance, vec![typed(ExprKind::Env(Env::This), Type::Address, span)]))
         }
@@ -64,6 +63,7 @@ fn call(name: &str, mut args: Vec<Expr>, span: Span) -> Expr {
 fn environment(name: &str) -> Option<Env> {
     Some(match name {
         "caller" => Env::Sender,
+        "calldatasize" => Env::DataSize,
         "callvalue" => Env::Value,
         "origin" => Env::Origin,
         "gasprice" => Env::GasPrice,

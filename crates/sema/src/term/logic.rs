@@ -46,7 +46,9 @@ impl Terms {
                 let (left, right) = (self.truth(left), self.truth(right));
                 self.or(left, right)
             }
-            Term::Binary(Op::BitAnd | Op::Mul, left, right) if self.is_boolean(left) || self.is_boolean(right) => {
+            Term::Binary(Op::BitAnd | Op::Mul, left, right)
+                if self.sort(left) == Sort::Bool || self.sort(right) == Sort::Bool =>
+            {
                 let (left, right) = (self.truth(left), self.truth(right));
                 self.and(left, right)
             }

@@ -90,7 +90,7 @@ impl Origin {
             Env::Timestamp => Self::TIMESTAMP,
             Env::Number => Self::BLOCK_NUMBER,
             Env::Coinbase | Env::Randao | Env::GasLimit => Self::ENTROPY,
-            Env::GasPrice | Env::GasLeft | Env::BaseFee | Env::FreeMemory => Self::UNKNOWN,
+            Env::DataSize | Env::GasPrice | Env::GasLeft | Env::BaseFee | Env::FreeMemory => Self::UNKNOWN,
         }
     }
 

@@ -14,6 +14,10 @@ impl Trace {
         texts.find(|text| text.len() <= MAX_LENGTH).unwrap_or_else(|| self.show_within(model, id, 1))
     }
 
+    pub(crate) fn show_in_full(&self, model: &Model, id: TermId) -> String {
+        self.show_within(model, id, 2 * DEPTH)
+    }
+
     fn show_within(&self, model: &Model, id: TermId, depth: usize) -> String {
         let Some(depth) = depth.checked_sub(1) else { return "…".into() };
         let show = |id| self.show_within(model, id, depth);
@@ -71,6 +75,7 @@ impl Env {
             Self::Sender => "msg.sender",
             Self::Value => "msg.value",
             Self::Data => "msg.data",
+            Self::DataSize => "msg.data.length",
             Self::Signature => "msg.sig",
             Self::Origin => "tx.origin",
             Self::GasPrice => "tx.gasprice",

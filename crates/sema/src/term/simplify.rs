@@ -2,6 +2,7 @@
 
 use super::{Op, Term, TermId, Terms};
 use crate::U256;
+use crate::ir::{Builtin, Env};
 use crate::model::Int;
 
 impl Terms {
@@ -52,11 +53,10 @@ impl Terms {
     pub(crate) fn part(&mut self, base: TermId, key: TermId) -> TermId {
         match self[base] {
             Term::Const(value) if value.is_zero() => base,
+            Term::Env(Env::Data) if key == TermId::LENGTH => self.intern(Term::Env(Env::DataSize)),
             Term::With(_, replaced, value) if replaced == key => value,
             Term::With(inner, replaced, _) if self.keys_differ(replaced, key) => self.part(inner, key),
-            Term::Apply(crate::ir::Builtin::Allocate, ref length) if key == TermId::LENGTH && !length.is_empty() => {
-                length[0]
-            }
+            Term::Apply(Builtin::Allocate, ref length) if key == TermId::LENGTH && !length.is_empty() => length[0],
             Term::Load(place) => {
                 let place = self.part(place, key);
                 self.load(place)

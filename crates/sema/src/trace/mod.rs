@@ -1,5 +1,7 @@
 //! What a contract does: for each way into it, the steps in order, and the conditions under which each is taken.
 
+mod paths;
+
 use std::ops::Range;
 
 use miesc_syntax::Loc;
@@ -22,6 +24,8 @@ pub struct Trace {
     pub arms: Vec<Arm>,
     pub frames: Vec<Frame>,
     pub loops: Vec<Loop>,
+    /// By arm.
+    order: Vec<paths::Position>,
 }
 
 index_by!('a, Trace:
@@ -213,6 +217,10 @@ impl Call {
 }
 
 impl Trace {
+    pub(crate) fn new(contract: Option<ContractId>) -> Self {
+        Self { contract, ..Self::default() }
+    }
+
     pub fn events_of(&self, entry: EntryId) -> &[Event] {
         &self.events[self[entry].events.clone()]
     }
@@ -231,54 +239,6 @@ impl Trace {
 
     pub fn writes_in(&self, entry: EntryId) -> impl Iterator<Item = (&Event, &Write)> {
         self.events_of(entry).iter().filter_map(|event| Some((event, event.write()?)))
-    }
-
-    /// The steps that can come before this one in the same transaction.
-    pub fn before<'t>(&'t self, event: &'t Event) -> impl DoubleEndedIterator<Item = &'t Event> {
-        let earlier = &self.events[self[event.entry].events.start..event.id.index()];
-        earlier.iter().filter(move |other| self.compatible(event.arm, other.arm))
-    }
-
-    /// The steps that can follow this one in the same transaction, later rounds of a loop aside.
-    pub fn after<'t>(&'t self, event: &'t Event) -> impl Iterator<Item = &'t Event> {
-        let later = &self.events[event.id.index() + 1..self[event.entry].events.end];
-        later.iter().filter(move |other| self.compatible(event.arm, other.arm))
-    }
-
-    /// An arm, then those that it lies in.
-    pub fn arms_around(&self, arm: ArmId) -> impl Iterator<Item = ArmId> {
-        std::iter::successors(Some(arm), |&arm| self[arm].parent)
-    }
-
-    pub fn loops_around(&self, event: &Event) -> impl Iterator<Item = &Loop> {
-        std::iter::successors(event.repeat, |&id| self[id].parent).map(|id| &self[id])
-    }
-
-    /// All that holds in any successful transaction that takes this arm.
-    pub fn conditions(&self, arm: ArmId) -> impl Iterator<Item = TermId> {
-        let of_arm = |arm: ArmId| self[arm].checks.iter().copied().chain([self[arm].condition]);
-        self.arms_around(arm).flat_map(of_arm).filter(|&condition| condition != TermId::ONE)
-    }
-
-    /// [`Self::conditions`], broken into simple ones, each with whether it holds or fails.
-    pub fn literals(&self, arm: ArmId) -> Vec<(TermId, bool)> {
-        let mut literals = Vec::new();
-        self.conditions(arm).for_each(|condition| self.terms.literals(condition, true, &mut literals));
-        literals
-    }
-
-    /// Whether one transaction can take both arms.
-    pub fn compatible(&self, mut left: ArmId, mut right: ArmId) -> bool {
-        while left != right {
-            let (Some(up_left), Some(up_right)) = (self[left].parent, self[right].parent) else { break };
-            if self.terms.are_opposite(self[left].condition, self[right].condition) {
-                return false;
-            }
-            let (left_depth, right_depth) = (self[left].depth, self[right].depth);
-            left = if left_depth >= right_depth { up_left } else { left };
-            right = if right_depth >= left_depth { up_right } else { right };
-        }
-        true
     }
 
     /// Where a step is written, then each call on the way to it, with the function that the place lies in.

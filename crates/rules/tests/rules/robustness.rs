@@ -1,0 +1,67 @@
+//! Code that is broken, or built to be costly, is still analysed to its end.
+
+use miesc_findings::GapKind;
+
+use super::*;
+
+const OPEN_DOOR: &str = "function close() external { selfdestruct(payable(msg.sender)); }";
+
+fn assert_survives(members: &str) -> Output {
+    let (_, output) = analyze(&format!("pragma solidity ^0.8.20; contract C {{ uint x; {members} {OPEN_DOOR} }}"));
+    assert_eq!(output.files_not_examined, []);
+    assert!(output.observations.iter().any(|observation| observation.check == "unprotected-selfdestruct"));
+    output
+}
+
+#[test]
+fn calls_that_double_at_each_level_are_cut_short_and_listed() {
+    let levels: String =
+        (0..40).map(|n| format!("function f{n}() private {{ x++; f{0}(); f{0}(); }}", n + 1)).collect();
+    let output =
+        assert_survives(&format!("function start() external {{ f0(); }} {levels} function f40() private {{}}"));
+    assert!(output.gaps.iter().any(|(kind, ..)| *kind == GapKind::FunctionNotExamined));
+}
+
+#[test]
+fn modifiers_that_double_at_each_level_end() {
+    assert_survives(&format!("modifier twice() {{ _; _; }} function f() external {} {{}}", "twice ".repeat(40)));
+}
+
+#[test]
+fn values_that_double_in_size_at_each_step_end() {
+    assert_survives(&format!("function f(uint a) external {{ {} x = a; }}", "a = a > x ? a * a : a + x;".repeat(500)));
+}
+
+#[test]
+fn long_chains_of_branches_end() {
+    let arms: String = (0..1000).map(|n| format!("if (a == {n}) x = {n}; else ")).collect();
+    let returns: String = (0..1000).map(|n| format!("if (a == {n}) return; x += a;")).collect();
+    assert_survives(&format!(
+        "function f(uint a) external {{ {arms} x = a; }} function g(uint a) external {{ {returns} }}"
+    ));
+}
+
+#[test]
+fn cycles_end() {
+    assert_survives(
+        "uint constant A = B; uint constant B = A; struct S { S[] inner; } S s; function f() public { delete s; x = A; f(); }",
+    );
+    assert_eq!(analyze("contract A is B {} contract B is A { function f() public {} }").1.files_not_examined, []);
+}
+
+#[test]
+fn unknown_names_are_listed() {
+    let output = assert_survives("function f() external { missing(x); }");
+    assert!(output.gaps.iter().any(|(kind, _, reason)| *kind == GapKind::UnknownName && reason.contains("`missing`")));
+}
+
+#[test]
+fn no_fixture_with_a_line_left_out_breaks_the_analysis() {
+    for fixture in Fixture::all() {
+        let lines: Vec<_> = fixture.text.lines().collect();
+        for left_out in (0..lines.len()).step_by(5) {
+            let text = [&lines[..left_out], &lines[left_out + 1..]].concat().join("\n");
+            assert_eq!(analyze(&text).1.files_not_examined, [], "{} without line {left_out}", fixture.name);
+        }
+    }
+}
