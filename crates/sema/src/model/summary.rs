@@ -49,7 +49,7 @@ fn summarize(trace: &Trace) -> Summaries {
                 match call.payment().filter(|_| call.ether().is_none()) {
                     Some(payment) => summary.spends.extend(position(payment.from)),
                     None if matches!(call.kind, CallKind::Typed | CallKind::Call) => {
-                        summary.calls.extend(position(call.target))
+                        summary.calls.extend(position(call.target));
                     }
                     None => {}
                 }
