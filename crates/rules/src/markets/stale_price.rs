@@ -3,7 +3,7 @@ use crate::prelude::*;
 pub(crate) const RULE: Rule = Rule {
     name: "stale-price",
     weakness: "stale-price",
-    explanation: "Reports a Chainlink answer that is used with no look at its age.\n\n\
+    explanation: "Reports a Chainlink or Pyth price that is used with no look at its age.\n\n\
         A feed that has stopped keeps giving its last answer. `latestAnswer` gives no age at all.\n\n\
         It lets pass a function that hands the time of the update on to its caller.",
     confidence: 0.75,
@@ -26,6 +26,20 @@ fn check(facts: &Facts, out: &mut Sink) {
         if call.is("latestAnswer", 0) && !facts.calls_in(event.entry).any(|(_, other)| other.is("latestTimestamp", 0)) {
             out.call(facts, event, format!("`latestAnswer` does not say how old the price from `{}` is", feed()))
                 .severity(severity);
+        } else if (call.is("getPriceUnsafe", 1) || call.is("getEmaPriceUnsafe", 1))
+            && facts[event.entry].returned != call.returned
+        {
+            let time = terms
+                .find(&Term::Field("publishTime".into()))
+                .and_then(|field| terms.find(&Term::Part(call.returned, field)));
+            if time.is_none_or(|time| facts.usage(time).is_empty()) {
+                out.call(
+                    facts,
+                    event,
+                    format!("the price from `{}` is used however long ago it was published", feed()),
+                )
+                .severity(severity);
+            }
         } else if call.is("latestRoundData", 0) && facts[event.entry].returned != call.returned {
             let time = terms
                 .find(&Term::Const(U256::from(UPDATED_AT)))

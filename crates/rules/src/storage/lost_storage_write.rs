@@ -1,4 +1,4 @@
-use miesc_sema::ir::{Expr, ExprKind, LocalId, StmtKind};
+use miesc_sema::ir::{Callee, Expr, ExprKind, LocalId, StmtKind};
 
 use crate::prelude::*;
 
@@ -6,24 +6,27 @@ pub(crate) const RULE: Rule = Rule {
     name: "lost-storage-write",
     weakness: "lost-storage-write",
     explanation: "Reports a change to a memory copy of storage that is neither stored back nor used.\n\n\
-        The variable was meant to be `storage`.",
+        The variable, or the parameter, was meant to be `storage`.",
     confidence: 0.85,
     query: Query::Code(check),
 };
 
 fn check(code: &Code, out: &mut Sink) {
-    for stmt in code.stmts.iter().filter(|_| !code.function.is_read_only()) {
+    if !code.function.is_read_only() {
+        check_variables(code, out);
+        check_arguments(code, out);
+    }
+}
+
+fn check_variables(code: &Code, out: &mut Sink) {
+    for stmt in &code.stmts {
         let StmtKind::Declare(locals, Some(source)) = &stmt.kind else { continue };
         let &[Some(copy)] = locals.as_slice() else { continue };
         let local = &code.body[copy];
         if !local.ty.is_reference() || local.points_to_storage || !is_in_storage(code, source) {
             continue;
         }
-        if let Some(change) = code
-            .exprs
-            .iter()
-            .rfind(|expr| changed_part(expr, copy).is_some_and(|part| !is_used_after(code, expr, part, copy)))
-        {
+        if let Some(change) = lost_change(code, copy) {
             out.at(
                 code.loc(change.span),
                 format!("this changes only `{}`, a copy in memory, and the change is lost", local.name),
@@ -31,6 +34,37 @@ fn check(code: &Code, out: &mut Sink) {
             .note_at(code.loc(stmt.span), "the copy is made here");
         }
     }
+}
+
+/// Storage that is passed to a `memory` parameter is copied too.
+fn check_arguments(code: &Code, out: &mut Sink) {
+    for expr in &code.exprs {
+        let ExprKind::Internal(Callee::Static(id) | Callee::Virtual(id), args) = &expr.kind else { continue };
+        for (arg, &copy) in args.iter().zip(&code.model.body(*id).main.params) {
+            let param = &code.model.body(*id)[copy];
+            if !param.ty.is_reference() || param.points_to_storage || !is_in_storage(code, arg) {
+                continue;
+            }
+            let callee = Code::new(code.model, &code.model[*id]);
+            if let Some(change) = lost_change(&callee, copy) {
+                out.at(
+                    code.loc(arg.span),
+                    format!(
+                        "`{}` changes only a copy of this in memory, and the change is lost",
+                        callee.function.name()
+                    ),
+                )
+                .note_at(callee.loc(change.span), "the copy is changed here");
+            }
+        }
+    }
+}
+
+fn lost_change<'c>(code: &Code<'c>, copy: LocalId) -> Option<&'c Expr> {
+    code.exprs
+        .iter()
+        .copied()
+        .rfind(|expr| changed_part(expr, copy).is_some_and(|part| !is_used_after(code, expr, part, copy)))
 }
 
 fn is_in_storage(code: &Code, expr: &Expr) -> bool {

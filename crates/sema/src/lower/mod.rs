@@ -10,7 +10,7 @@ mod yul;
 mod yul_builtins;
 
 use miesc_syntax::Span;
-use miesc_syntax::ast::{self, DataLocation, FunctionKind, Name, TypeKind};
+use miesc_syntax::ast::{self, DataLocation, FunctionKind, Name};
 
 use crate::U256;
 use crate::ir::*;
@@ -89,10 +89,7 @@ impl<'m, 'p> Lowerer<'m, 'p> {
         let points_to_storage = match variable.location {
             Some(location) => location == DataLocation::Storage,
             // Before 0.5 the location may be left out: a local is then in storage, and a parameter in memory.
-            None => {
-                matches!(ty, Type::Mapping { .. })
-                    || (role == Role::Local && (ty.is_reference() || matches!(variable.ty.kind, TypeKind::Inferred)))
-            }
+            None => matches!(ty, Type::Mapping { .. }) || (role == Role::Local && ty.is_reference()),
         };
         let name = variable.name.as_ref().map(|name| name.name.clone()).unwrap_or_default();
         self.add_local(Local { name, ty, points_to_storage, span: variable.span })

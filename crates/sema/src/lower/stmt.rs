@@ -88,7 +88,9 @@ impl Lowerer<'_, '_> {
             locals.push(variable.as_ref().map(|variable| {
                 let local = self.declare(variable, Role::Local);
                 if let (TypeKind::Inferred, Some(value)) = (&variable.ty.kind, &value) {
-                    self.body.locals[local.index()].ty = literal::inferred_type(value, index);
+                    let local = &mut self.body.locals[local.index()];
+                    local.ty = literal::inferred_type(value, index);
+                    local.points_to_storage = local.ty.is_reference() || local.ty == Type::Unknown;
                 }
                 local
             }));

@@ -13,8 +13,8 @@ const MAX_CONDITIONS: usize = 256;
 /// An arm's place in a depth-first walk, which tells at once whether one arm lies in another.
 pub(super) struct Position {
     range: Range<usize>,
-    /// The other side of its branch.
-    opposite: Option<ArmId>,
+    /// The arms just before and after it, if they have the opposite condition.
+    opposites: [Option<ArmId>; 2],
 }
 
 impl Trace {
@@ -57,7 +57,7 @@ impl Trace {
         let (shallow, deep) = if self[left].depth <= self[right].depth { (left, right) } else { (right, left) };
         let holds_deep = |arm: ArmId| self.order[arm.index()].range.contains(&self.order[deep.index()].range.start);
         let mut apart = self.arms_around(shallow).take_while(|&arm| !holds_deep(arm));
-        !apart.any(|arm| self.order[arm.index()].opposite.is_some_and(holds_deep))
+        !apart.any(|arm| self.order[arm.index()].opposites.into_iter().flatten().any(holds_deep))
     }
 
     pub(crate) fn order_arms(&mut self) {
@@ -74,9 +74,9 @@ impl Trace {
             let (start, previous) = std::mem::replace(cursor, (cursor.0 + sizes[index], Some(id)));
             let opposite = previous.filter(|&other| self.terms.are_opposite(self[other].condition, arm.condition));
             if let Some(other) = opposite {
-                self.order[other.index()].opposite.get_or_insert(id);
+                self.order[other.index()].opposites[1] = Some(id);
             }
-            self.order.push(Position { range: start..start + sizes[index], opposite });
+            self.order.push(Position { range: start..start + sizes[index], opposites: [opposite, None] });
         }
     }
 }
