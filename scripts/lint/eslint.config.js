@@ -3,4 +3,9 @@
 const js = require("@eslint/js");
 const globals = require("globals");
 
-module.exports = [js.configs.recommended, { languageOptions: { sourceType: "commonjs", globals: globals.node } }];
+module.exports = [
+  js.configs.recommended,
+  { files: ["**/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
+  { files: ["scripts/**/*.mjs"], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["crates/render/web/*.mjs"], languageOptions: { globals: globals.browser } },
+];

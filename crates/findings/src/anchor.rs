@@ -104,7 +104,7 @@ fn holding<T>(nodes: &[T], offset: u32, span_of: impl Fn(&T) -> Span) -> Option<
     nodes.get(next).filter(|node| span_of(node).start <= offset)
 }
 
-fn item_span(item: &Item) -> Span {
+pub(crate) fn item_span(item: &Item) -> Span {
     match item {
         Item::Pragma(pragma) => pragma.span,
         Item::Import(import) => import.span,

@@ -16,8 +16,10 @@ mod severity;
 mod sources;
 mod standing;
 mod stored;
+pub mod suppress;
 pub mod threats;
 mod tracking;
+pub mod triage;
 
 pub use catalog::Weakness;
 pub use coverage::{Coverage, CoverageBuilder, Exclusion, Gap, GapKind, Problem, ScopeOrigins};

@@ -1,17 +1,22 @@
 //! A local security auditor for Solidity.
 
 mod commands;
+mod earlier;
+mod git;
+mod home;
 mod interrupt;
 mod output;
+mod present;
 mod progress;
 mod registry;
+mod review;
 mod settings;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::{analyze, ir, rules, tools};
+use crate::commands::{analyze, init, ir, manuals, report, rules, tools, triage};
 
 /// The exit code for wrong usage, as clap has it too.
 const USAGE: u8 = 2;
@@ -39,6 +44,12 @@ enum Command {
     /// Run every available analyzer, and merge what they find
     #[command(after_help = EXIT_CODES)]
     Audit(analyze::AuditArgs),
+    /// Render a saved JSON report in any format
+    Report(report::ReportArgs),
+    /// Decide on findings, one by one or from a script, and record your own
+    Triage(triage::TriageArgs),
+    /// Write a commented miesc.toml, and a GitHub workflow if asked
+    Init(init::InitArgs),
     /// Show which analyzers can run, or install and remove external tools
     Tools(tools::ToolsArgs),
     /// List the weaknesses that findings are classified by, and the rules that find them
@@ -47,6 +58,10 @@ enum Command {
     Explain(rules::ExplainArgs),
     /// Print what the static analyzer makes of code, in a form that may change
     Ir(ir::IrArgs),
+    /// Print a script of completions for a shell
+    Completions(manuals::CompletionsArgs),
+    /// Print the manual page
+    Man(manuals::ManArgs),
 }
 
 fn main() -> ExitCode {
@@ -56,6 +71,11 @@ fn main() -> ExitCode {
     let result = match cli.command {
         Command::Scan(args) => analyze::scan(args, matches),
         Command::Audit(args) => analyze::audit(args, matches),
+        Command::Report(args) => report::run(args),
+        Command::Triage(args) => triage::run(args),
+        Command::Init(args) => init::run(args),
+        Command::Completions(args) => manuals::completions(&args, Cli::command()),
+        Command::Man(args) => manuals::man(&args, Cli::command()),
         Command::Tools(args) => tools::run(args),
         Command::Ir(args) => ir::print(args),
         Command::Rules(args) => rules::list(&args),

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use miesc_project::LoadOptions;
 
 const ERROR: Style = AnsiColor::BrightRed.on_default().bold();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 
 pub(crate) enum Destination {
     StandardOutput,
@@ -76,4 +77,8 @@ fn until_closed(written: io::Result<()>) -> Result<()> {
 
 pub(crate) fn tell_error(message: &str) {
     anstream::eprintln!("{ERROR}error{ERROR:#}: {}", miesc_render::one_line(message));
+}
+
+pub(crate) fn tell_warning(message: &str) {
+    anstream::eprintln!("{WARNING}warning{WARNING:#}: {}", miesc_render::one_line(message));
 }

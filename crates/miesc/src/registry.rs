@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use miesc_adapters::Toolbox;
+use miesc_adapters::{Mapping, Toolbox, slither, solhint};
 use miesc_engine::{Analyzer, Registry};
+use miesc_findings::Check;
+use miesc_findings::suppress::Term;
 use miesc_toolchain::{CompilerOptions, Compilers, Store};
 
 fn our_own() -> Vec<Arc<dyn Analyzer>> {
@@ -22,4 +24,27 @@ pub(crate) fn all(compiling: CompilerOptions, obey_suppressions: bool) -> Result
     let compilers = Arc::new(Compilers::new(store.clone(), compiling));
     let toolbox = Arc::new(Toolbox { store, compilers, obey_suppressions });
     Ok(Registry::new(our_own().into_iter().chain(miesc_adapters::analyzers(&toolbox)).collect()))
+}
+
+/// The checks of the built-in analyzers.
+pub(crate) fn checks() -> Vec<Check> {
+    built_in().checks()
+}
+
+/// Every name that a suppressing comment may use, whether or not its tool is installed.
+pub(crate) fn terms() -> Vec<Term> {
+    let ours = our_own().into_iter().flat_map(|it| {
+        let analyzer = it.info().name;
+        it.checks().into_iter().map(move |Check { name, weakness, .. }| Term {
+            analyzer,
+            check: name,
+            weakness,
+            at_most: None,
+        })
+    });
+    let term =
+        |analyzer, row: &Mapping| Term { analyzer, check: row.check, weakness: row.weakness, at_most: row.severity };
+    let slither = slither::CHECKS.iter().map(|(row, _)| term("slither", row));
+    let solhint = solhint::ENABLED.iter().chain(solhint::DISABLED).map(|row| term("solhint", row));
+    ours.chain(slither).chain(solhint).collect()
 }

@@ -17,9 +17,13 @@ pub fn schema() -> String {
     pretty(&generator.into_root_schema_for::<Report>())
 }
 
-/// Indented JSON that is safe to print: it also escapes the active characters that JSON itself lets through.
+/// Indented JSON that is safe to print.
 pub fn pretty(value: &impl Serialize) -> String {
-    let json = serde_json::to_string_pretty(value).expect("every key is a string") + "\n";
+    inert(serde_json::to_string_pretty(value).expect("every key is a string") + "\n")
+}
+
+/// Escapes the active characters that JSON itself lets through.
+pub(crate) fn inert(json: String) -> String {
     if json.is_ascii() {
         return json;
     }

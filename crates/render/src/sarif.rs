@@ -1,10 +1,11 @@
 //! SARIF 2.1.0, within the limits of GitHub code scanning.
 
-use miesc_findings::{AnalyzerRun, Check, Finding, Location, Problem, Report, Severity, catalog};
+use miesc_findings::{AnalyzerRun, Change, Check, Finding, Location, Problem, Report, Severity, Standing, catalog};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use crate::document::{auditors_words, one_sentence};
 use crate::one_line;
 use crate::rules::Page;
 
@@ -14,9 +15,8 @@ const MAX_RESULTS: usize = 25_000;
 const ESCAPED_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'@');
 
-/// `from_repository` turns a path of the report into one that starts at the repository's root.
-pub fn render(report: &Report, checks: &[Check], from_repository: &dyn Fn(&str) -> String) -> String {
-    let writer = Writer { report, from_repository };
+pub fn render(report: &Report, checks: &[Check]) -> String {
+    let writer = Writer { report };
     let rules: Vec<_> = Page::all(checks).iter().map(|page| writer.rule(page)).collect();
     let driver = json!({ "name": "MIESC", "semanticVersion": report.provenance.miesc_version, "rules": rules });
     let run = Run {
@@ -48,7 +48,6 @@ struct Run<'a> {
 
 struct Writer<'a> {
     report: &'a Report,
-    from_repository: &'a dyn Fn(&str) -> String,
 }
 
 impl Writer<'_> {
@@ -85,11 +84,12 @@ impl Writer<'_> {
         if let Some(name) = crate::text::qualified_name(&finding.location) {
             location["logicalLocations"] = json!([{ "fullyQualifiedName": name }]);
         }
-        json!({
+        let words = auditors_words(finding).into_iter().map(|(name, text)| format!(" {name}: {text}"));
+        let mut result = json!({
             "ruleId": finding.weakness,
             "ruleIndex": catalog::all().binary_search_by_key(&&finding.weakness, |entry| &entry.id).map_or(-1, |i| i as i64),
             "level": level(finding.severity),
-            "message": message(&finding.message, &finding.description),
+            "message": message(&words.fold(one_sentence(finding), |text, more| text + &more), &finding.description),
             "locations": [location],
             "relatedLocations": related.collect::<Vec<_>>(),
             // GitHub reads only the first of these, in this form.
@@ -102,8 +102,15 @@ impl Writer<'_> {
                 "confidence": finding.confidence,
                 "evidence": finding.evidence.level,
                 "detectedBy": finding.detected_by,
+                "status": finding.status,
             },
-        })
+        });
+        if let Some(change) = finding.baseline {
+            result["baselineState"] = json!(if change == Change::New { "new" } else { "unchanged" });
+        }
+        // The standard has every result of a run state its suppressions, or none.
+        result["suppressions"] = suppression(finding).into_iter().collect();
+        result
     }
 
     fn invocation(&self) -> Value {
@@ -127,7 +134,7 @@ impl Writer<'_> {
     }
 
     fn physical(&self, location: &Location) -> Value {
-        let path = (self.from_repository)(&location.file);
+        let path = self.report.provenance.path_in_repository(&location.file);
         let scheme = if path.starts_with('/') { "file://" } else { "" };
         json!({
             "artifactLocation": { "uri": format!("{scheme}{}", utf8_percent_encode(&path, ESCAPED_IN_PATHS)) },
@@ -139,6 +146,16 @@ impl Writer<'_> {
             },
         })
     }
+}
+
+fn suppression(finding: &Finding) -> Option<Value> {
+    let (kind, reason) = match finding.status {
+        Standing::Open | Standing::Confirmed => return None,
+        Standing::Suppressed => ("inSource", finding.suppression.as_ref().and_then(|it| it.reason.as_ref())),
+        _ => ("external", finding.triage.as_ref().and_then(|triage| triage.note.as_ref())),
+    };
+    let justification = one_line(reason.map_or(finding.status.label(), String::as_str));
+    Some(json!({ "kind": kind, "status": "accepted", "justification": justification }))
 }
 
 fn unfinished(run: &AnalyzerRun) -> Option<Value> {

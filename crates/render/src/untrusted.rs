@@ -17,6 +17,11 @@ pub fn one_line(text: &str) -> String {
     parts.map(source_line).collect::<Vec<_>>().join(" ")
 }
 
+/// Text of several lines that is safe to print.
+pub fn lines(text: &str) -> String {
+    text.lines().map(source_line).collect::<Vec<_>>().join("\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

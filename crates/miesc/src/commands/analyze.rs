@@ -1,21 +1,25 @@
 //! `miesc scan` and `miesc audit`, which differ in the analyzers that they run.
 
 use std::mem::ManuallyDrop;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::{ArgMatches, Args};
-use miesc_engine::{Plan, Registry, Selection};
-use miesc_findings::{Report, Severity};
+use miesc_engine::{Plan, Selection};
+use miesc_findings::{Outcome, Report, Severity};
 use miesc_project::{LoadOptions, Project};
-use miesc_render::{json, sarif, text};
+use miesc_render::text;
 
 use crate::output::{self, Destination};
+use crate::present::Presentation;
+use crate::review::{self, Review, ReviewArgs};
 use crate::settings::{self, AuditSettings, FailOn, Format, Resolved, ScanSettings, Settings};
 use crate::{interrupt, progress, registry};
 
+pub(super) const SCAN: &str = "scan";
+pub(super) const AUDIT: &str = "audit";
 /// How many problems standard error repeats when the report is not on the screen.
 const MAX_PROBLEMS_TOLD: usize = 10;
 
@@ -27,11 +31,13 @@ pub(crate) struct ScanArgs {
     /// Write the report to FILE and not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Ignore the audited project's miesc.toml, and comments in its code that silence a tool
+    /// Ignore the audited project's miesc.toml, its triage file, and comments in its code that suppress findings
     #[arg(long, env = "MIESC_NO_PROJECT_CONFIG", value_parser = clap::builder::FalseyValueParser::new())]
     no_project_config: bool,
     #[command(flatten)]
     settings: ScanSettings,
+    #[command(flatten)]
+    review: ReviewArgs,
 }
 
 #[derive(Args)]
@@ -53,13 +59,14 @@ pub(crate) fn scan(args: ScanArgs, matches: &ArgMatches) -> Result<ExitCode> {
     let resolved = args.resolve(AuditSettings::default(), matches)?;
     let registry = registry::built_in();
     let plan = Plan { analyzers: registry.instant(), offline: true, ..Plan::default() };
-    run(args, resolved, &registry, plan)
+    run(SCAN, args, resolved, plan)
 }
 
 pub(crate) fn audit(AuditArgs { scan: args, settings }: AuditArgs, matches: &ArgMatches) -> Result<ExitCode> {
     let resolved = args.resolve(settings, matches)?;
     let Settings { scan, audit } = &resolved.settings;
-    let registry = registry::all(resolved.settings.compiler_options(), !args.no_project_config)?;
+    // Comments are applied to the merged findings, so that what they suppress is still counted.
+    let registry = registry::all(resolved.settings.compiler_options(), false)?;
     let selection = Selection { layers: audit.layers.clone(), only: audit.only.clone(), skip: audit.skip.clone() };
     let plan = Plan {
         analyzers: registry.select(&selection)?,
@@ -68,51 +75,65 @@ pub(crate) fn audit(AuditArgs { scan: args, settings }: AuditArgs, matches: &Arg
         offline: scan.offline == Some(true),
         ..Plan::default()
     };
-    run(args, resolved, &registry, plan)
+    run(AUDIT, args, resolved, plan)
 }
 
-fn run(args: ScanArgs, resolved: Resolved, registry: &Registry, plan: Plan) -> Result<ExitCode> {
-    let Resolved { settings: Settings { scan: settings, .. }, scope_origins, files } = resolved;
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(settings.jobs.map_or(0, usize::from))
-        .stack_size(miesc_syntax::STACK_BYTES)
-        .build_global()
-        .context("cannot start threads; try a smaller --jobs")?;
-
-    let options = LoadOptions {
-        paths: args.paths,
-        include: settings.include,
-        exclude: settings.exclude,
-        scope_file: settings.scope,
-        remaps: settings.remap,
-        working_dir: None,
-    };
+fn run(command: &str, args: ScanArgs, resolved: Resolved, plan: Plan) -> Result<ExitCode> {
+    let Resolved { settings: Settings { scan: settings, .. }, scope_origins, files, own_fail_on } = resolved;
+    let mut options = load_options(args.paths, &settings);
     // Freeing the syntax trees just before the process ends would only cost time.
-    let project = ManuallyDrop::new(Arc::new(rayon::scope(|_| Project::load(&options))?));
+    let project = ManuallyDrop::new(load(&options, &settings)?);
+    let mut review = Review::new(&args.review, !args.no_project_config, &project, &options)?;
+    options.paths.push(review.home.triage_file.clone());
     let destination = Destination::open(args.output.as_deref(), &options)?;
 
-    let cache = settings::cache_folder().filter(|_| settings.no_cache != Some(true)).map(miesc_engine::Cache::new);
+    let uses_cache = settings.no_cache != Some(true);
+    let cache = settings::cache_folder().filter(|_| uses_cache).map(miesc_engine::Cache::new);
     let plan = Plan { cache, cancellation: interrupt::watch()?, scope_origins, settings_files: files, ..plan };
-    let mut report = miesc_engine::run(&project, &plan, &progress::for_standard_error());
+    let mut report = review.run(&project, &plan, &progress::for_standard_error());
+    if uses_cache {
+        review.home.remember(command, &report);
+    }
 
-    report.retain_from(settings.min_severity.unwrap_or(Severity::Informational));
-    let format = settings.format.or_else(|| Format::of_file(args.output.as_deref()?)).unwrap_or(Format::Text);
-    let in_full = if destination.is_file() { Severity::Informational } else { Severity::Medium };
-    let is_on_screen = format == Format::Text && destination.is_terminal();
+    let presentation =
+        Presentation::new(settings.format, args.output.as_deref(), settings.min_severity, settings.cover);
+    if matches!(presentation.format, Format::Json | Format::Markdown | Format::Html) {
+        review::add_commit(&mut report, &project, &review.home);
+    }
+    let is_on_screen = presentation.format == Format::Text && destination.is_terminal();
     let is_file = destination.is_file();
-    match format {
-        Format::Text => destination.write_styled(&text::render(&report, settings.min_severity.unwrap_or(in_full))),
-        Format::Json => destination.write(&json::render(&report)),
-        Format::Sarif => destination.write(&sarif::render(&report, &registry.checks(), &from_repository(&project))),
-    }?;
+    presentation.write(&mut report, destination)?;
     if !is_on_screen {
         tell_trouble(&report);
     }
     if is_file {
         anstream::eprint!("{}", text::verdict(&report));
     }
-    let FailOn(fail_on) = settings.fail_on.unwrap_or(FailOn(Some(Severity::High)));
-    Ok(ExitCode::from(report.outcome(fail_on) as u8))
+    Ok(ExitCode::from(outcome(&report, settings.fail_on, own_fail_on) as u8))
+}
+
+pub(super) fn load_options(paths: Vec<PathBuf>, settings: &ScanSettings) -> LoadOptions {
+    let ScanSettings { include, exclude, scope, remap, .. } = settings.clone();
+    LoadOptions { paths, include, exclude, scope_file: scope, remaps: remap, working_dir: None }
+}
+
+/// Starts the threads too, so a process calls it once.
+pub(super) fn load(options: &LoadOptions, settings: &ScanSettings) -> Result<Arc<Project>> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(settings.jobs.map_or(0, usize::from))
+        .stack_size(miesc_syntax::STACK_BYTES)
+        .build_global()
+        .context("cannot start threads; try a smaller --jobs")?;
+    Ok(Arc::new(rayon::scope(|_| Project::load(options))?))
+}
+
+fn outcome(report: &Report, fail_on: Option<FailOn>, own_fail_on: Option<FailOn>) -> Outcome {
+    let least = |given: Option<FailOn>| given.map_or(Some(Severity::High), |FailOn(least)| least);
+    let mut proven = report.findings.iter().filter(|finding| finding.is_proven() && finding.can_fail_run());
+    if proven.any(|finding| least(own_fail_on).is_some_and(|least| finding.severity >= least)) {
+        return Outcome::Findings;
+    }
+    report.outcome(least(fail_on))
 }
 
 /// Says on standard error why a run is incomplete, since nobody may be reading the report.
@@ -131,15 +152,5 @@ fn tell_trouble(report: &Report) {
             run.status.name(),
             run.reason.as_deref().unwrap_or_default()
         ));
-    }
-}
-
-/// Code scanning wants paths from the root of the repository, wherever in it the command was run.
-fn from_repository(project: &Project) -> impl Fn(&str) -> String {
-    let root = project.base.ancestors().find(|folder| folder.join(".git").exists());
-    move |path| {
-        let inside = || -> Option<&Path> { project.file_at(path)?.disk_path.as_ref()?.strip_prefix(root?).ok() };
-        inside()
-            .map_or_else(|| path.to_owned(), |inside| inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
     }
 }

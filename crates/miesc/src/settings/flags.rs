@@ -54,6 +54,32 @@ pub(crate) struct ScanSettings {
     /// Add an import remapping; may be repeated
     #[arg(long, env = "MIESC_REMAP", value_name = "PREFIX=FOLDER", help_heading = "Scope")]
     pub remap: Vec<String>,
+
+    #[command(flatten)]
+    pub cover: CoverSettings,
+}
+
+#[derive(Args, Clone)]
+pub(crate) struct CoverSettings {
+    /// The title of an HTML or Markdown report
+    #[arg(long, env = "MIESC_TITLE", value_name = "TEXT", help_heading = "Title page")]
+    pub title: Option<String>,
+    /// Who the report is for
+    #[arg(long, env = "MIESC_CLIENT", value_name = "NAME", help_heading = "Title page")]
+    pub client: Option<String>,
+    /// Who the report is from
+    #[arg(long, env = "MIESC_AUDITOR", value_name = "NAME", help_heading = "Title page")]
+    pub auditor: Option<String>,
+}
+
+impl CoverSettings {
+    pub(crate) fn or(self, weaker: Self) -> Self {
+        Self {
+            title: self.title.or(weaker.title),
+            client: self.client.or(weaker.client),
+            auditor: self.auditor.or(weaker.auditor),
+        }
+    }
 }
 
 #[derive(Args, Default)]
@@ -114,6 +140,7 @@ impl Settings {
             exclude: list(strong.exclude, weak.exclude),
             scope: strong.scope.or(weak.scope),
             remap: list(strong.remap, weak.remap),
+            cover: strong.cover.or(weak.cover),
         };
         let (strong, mut weak) = (self.audit, weaker.audit);
         // These three make one choice, so a weaker source must not contradict a part of it.
@@ -151,6 +178,12 @@ pub(crate) enum Format {
     Text,
     Json,
     Sarif,
+    #[value(alias = "md")]
+    Markdown,
+    MarkdownShort,
+    #[value(alias = "htm")]
+    Html,
+    Gitlab,
 }
 
 impl Format {

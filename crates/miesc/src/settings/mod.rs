@@ -6,25 +6,29 @@ mod flags;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::ArgMatches;
 use clap::parser::ValueSource;
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 use etcetera::BaseStrategy;
 use miesc_findings::ScopeOrigins;
 
 use self::file::SettingsFile;
-pub(crate) use self::flags::{AuditSettings, FailOn, Format, ScanSettings, Settings};
+pub(crate) use self::flags::{AuditSettings, CoverSettings, FailOn, Format, ScanSettings, Settings};
 
 pub(crate) struct Resolved {
     pub settings: Settings,
     pub scope_origins: ScopeOrigins,
     /// The settings files that were read.
     pub files: Vec<String>,
+    /// `fail-on` without the project's word, which cannot let a proven finding pass.
+    pub own_fail_on: Option<FailOn>,
 }
 
 /// Fills in what flags and variables leave open. `project` is the audited paths, unless their settings are to be ignored.
 pub(crate) fn resolve(given: Settings, matches: &ArgMatches, project: Option<&[PathBuf]>) -> Result<Resolved> {
     let of_project = project.map(SettingsFile::of_project).transpose()?.flatten();
-    let files: Vec<_> = of_project.into_iter().chain(SettingsFile::of_user()?).collect();
+    let of_user = SettingsFile::of_user()?;
+    let own_fail_on = given.scan.fail_on.or(of_user.as_ref().and_then(|file| file.settings.scan.fail_on));
+    let files: Vec<_> = of_project.into_iter().chain(of_user).collect();
 
     let origin = |key: &str| match matches.value_source(key) {
         Some(ValueSource::CommandLine) => format!("--{key}"),
@@ -32,10 +36,17 @@ pub(crate) fn resolve(given: Settings, matches: &ArgMatches, project: Option<&[P
         None => files.iter().find(|file| file.sets(key)).map(|file| file.name.clone()).unwrap_or_default(),
     };
     Ok(Resolved {
+        own_fail_on,
         scope_origins: ScopeOrigins { include: origin("include"), exclude: origin("exclude"), scope: origin("scope") },
         files: files.iter().map(|file| file.name.clone()).collect(),
         settings: files.into_iter().fold(given, |settings, file| settings.or(file.settings)),
     })
+}
+
+/// The settings of variables and files alone, for a command that has no flags for them.
+pub(crate) fn ambient(project: Option<&[PathBuf]>) -> Result<Resolved> {
+    let matches = Settings::command().try_get_matches_from([""; 0])?;
+    resolve(Settings::from_arg_matches(&matches)?, &matches, project)
 }
 
 /// Under `MIESC_HOME`, or else under the user's cache folder.

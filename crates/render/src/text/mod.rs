@@ -4,25 +4,33 @@ mod excerpt;
 mod summary;
 
 use annotate_snippets::{Group, Level, Renderer};
-use miesc_findings::{Finding, Location, Problem, Report, Severity};
+use miesc_findings::{Finding, Location, Problem, Report, Severity, Standing};
 
 use self::excerpt::Mark;
+pub(crate) use self::summary::gap_counts;
 pub use self::summary::verdict;
+use crate::document::{auditors_words, has_no_place, one_sentence, remarks};
 use crate::one_line;
 
 /// How many problems are shown in full. One missing dependency can cause hundreds.
 const MAX_PROBLEMS: usize = 20;
 
-/// Shows findings from `in_full` up, then the problems with the input, then a summary that counts everything.
+/// Shows the findings that can fail the run, from `in_full` up, then the problems with the input, then a summary that counts everything.
 pub fn render(report: &Report, in_full: Severity) -> String {
     let renderer = Renderer::styled();
-    let findings = report.findings.iter().filter(|finding| finding.severity >= in_full).map(finding);
+    let is_shown = |it: &&Finding| it.can_fail_run() && (it.severity >= in_full || it.is_proven());
+    let findings = report.findings.iter().filter(is_shown).map(finding);
     let problems = report.coverage.problems.iter().take(MAX_PROBLEMS).map(problem);
     let mut text: String = findings.chain(problems).map(|group| renderer.render(&[group]) + "\n\n").collect();
     if let Some(more @ 1..) = report.coverage.problems.len().checked_sub(MAX_PROBLEMS) {
         text += &format!("{} not shown; --format json lists them all\n\n", count(more, "more problem"));
     }
     text + &summary::render(report, in_full)
+}
+
+/// One finding, whatever its status.
+pub fn render_finding(one: &Finding) -> String {
+    Renderer::styled().render(&[finding(one)]) + "\n"
 }
 
 /// A problem with its place and the next step, on one line.
@@ -41,6 +49,13 @@ fn finding(finding: &Finding) -> Group<'_> {
     let label = qualified_name(&finding.location).map(|name| format!("in {name}")).unwrap_or_default();
     let related = finding.related.iter().map(|related| Mark { location: &related.location, label: &related.note });
     let excerpts = excerpt::elements(Mark { location: &finding.location, label: &label }, related);
+    let excerpts = excerpts.into_iter().filter(|_| !has_no_place(finding));
+    let words = auditors_words(finding).into_iter().filter_map(|(name, text)| {
+        let name = Some(name.to_lowercase()).filter(|name| name != "recommendation")?;
+        Some(Level::NOTE.with_name(name).message(crate::lines(text)))
+    });
+    let status = (finding.status != Standing::Open).then(|| finding.status.label().to_owned() + ".");
+    let status: Vec<_> = status.into_iter().chain(remarks(finding)).collect();
 
     let classes = &finding.classifications;
     let tags = classes.swc_id.iter().chain(&classes.cwe_id).chain(&classes.owasp_editions);
@@ -54,11 +69,15 @@ fn finding(finding: &Finding) -> Group<'_> {
     let notes = [("help", finding.recommendation.clone()), ("evidence", evidence)]
         .into_iter()
         .chain(steps)
-        .chain([("class", tags.map(String::as_str).collect::<Vec<_>>().join(", ")), ("id", finding.id.clone())])
+        .chain([
+            ("class", tags.map(String::as_str).collect::<Vec<_>>().join(", ")),
+            ("status", status.join(" ")),
+            ("id", finding.id.clone()),
+        ])
         .filter(|(_, text)| !text.is_empty())
         .map(|(name, text)| Level::NOTE.with_name(name).message(one_line(&text)));
-    let title = level.with_name(finding.severity.name()).primary_title(one_line(&finding.message));
-    title.id(one_line(&finding.weakness)).elements(excerpts).elements(notes)
+    let title = level.with_name(finding.severity.name()).primary_title(one_line(&one_sentence(finding)));
+    title.id(one_line(&finding.weakness)).elements(excerpts).elements(words).elements(notes)
 }
 
 fn problem(problem: &Problem) -> Group<'_> {
@@ -84,6 +103,6 @@ pub(crate) fn qualified_name(location: &Location) -> Option<String> {
     (!names.is_empty()).then(|| names.join("."))
 }
 
-fn count(number: usize, noun: &str) -> String {
+pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

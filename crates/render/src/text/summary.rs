@@ -6,6 +6,7 @@ use anstyle::{AnsiColor, Style};
 use miesc_findings::{AnalyzerRun, Coverage, GapKind, Report, Severity};
 
 use super::count;
+use crate::document::{by_severity, comparison};
 use crate::one_line;
 
 const BOLD: Style = Style::new().bold();
@@ -29,11 +30,13 @@ pub(super) fn render(report: &Report, in_full: Severity) -> String {
     let files = format!("{} of {} in scope", coverage.files_examined.len(), count(summary.files_in_scope, "file"));
     let below: usize = summary.by_severity.counts().filter(|(severity, _)| *severity < in_full).map(|(_, n)| n).sum();
     let not_shown = format!("{} below {in_full}; see --min-severity", count(below, "finding"));
+    let gaps = gap_counts(coverage);
     let rows = [
         ("Examined", format!("{files}, {}", count(coverage.functions_examined, "function"))),
-        ("Not examined", gaps(coverage)),
+        ("Not examined", if gaps.is_empty() { gaps } else { gaps + "; --format json lists them" }),
         ("Out of scope", exclusions(coverage)),
         ("Settings", report.provenance.settings_files.join(", ")),
+        ("Triage", report.provenance.triage_file.clone().unwrap_or_default()),
         ("Not shown", if below > 0 { not_shown } else { String::new() }),
     ];
     let rows = rows.into_iter().filter(|(_, text)| !text.is_empty());
@@ -47,15 +50,22 @@ pub fn verdict(report: &Report) -> String {
     if report.coverage.files_examined.is_empty() && summary.merged_findings == 0 {
         return format!("{ALARM}Nothing was analysed.{ALARM:#}\n");
     }
-    let found = summary.by_severity.counts().filter(|(_, number)| *number > 0);
-    let by_severity: Vec<_> = found.map(|(severity, number)| format!("{number} {severity}")).collect();
-    let mut text = match summary.merged_findings {
+    let mut text = match summary.by_severity.total() {
+        0 if summary.merged_findings > 0 => format!("{BOLD}No open findings.{BOLD:#}\n"),
         0 => format!("{BOLD}No findings.{BOLD:#}\n"),
-        merged => {
-            let (merged, raw) = (count(merged, "finding"), count(summary.raw_findings, "raw report"));
-            format!("{BOLD}{merged}: {}{BOLD:#} (merged from {raw})\n", by_severity.join(", "))
+        open => {
+            let (open, raw) = (count(open, "finding"), count(summary.raw_findings, "raw report"));
+            format!("{BOLD}{open}: {}{BOLD:#} (merged from {raw})\n", by_severity(summary.by_severity))
         }
     };
+    for (name, counts) in [("Suppressed in the code", summary.suppressed), ("Closed in triage", summary.dismissed)] {
+        if counts.total() > 0 {
+            text += &format!("{BOLD}{name}:{BOLD:#} {}\n", by_severity(counts));
+        }
+    }
+    if let Some(comparison) = comparison(report) {
+        text += &format!("{BOLD}Since{BOLD:#} {}\n", one_line(&comparison));
+    }
     if !report.complete {
         let problems = report.coverage.problems.iter().filter(|problem| problem.incomplete).count();
         let unfinished = report.analyzers.iter().filter(|run| !run.is_complete());
@@ -78,7 +88,7 @@ fn analyzer(run: &AnalyzerRun, name_width: usize) -> String {
     format!("  {:name_width$}  {style}{}{style:#}: {detail}", one_line(&run.name), run.status.name())
 }
 
-fn gaps(coverage: &Coverage) -> String {
+pub(crate) fn gap_counts(coverage: &Coverage) -> String {
     let mut by_kind = BTreeMap::new();
     coverage.gaps.iter().for_each(|gap| *by_kind.entry(gap.kind).or_insert(0) += 1);
     let noun = |kind| match kind {
@@ -87,7 +97,7 @@ fn gaps(coverage: &Coverage) -> String {
         GapKind::UnmodelledAssembly => "unmodelled assembly statement",
     };
     let counts: Vec<_> = by_kind.into_iter().map(|(kind, number)| count(number, noun(kind))).collect();
-    if counts.is_empty() { String::new() } else { counts.join(", ") + "; --format json lists them" }
+    counts.join(", ")
 }
 
 /// What settings exclude comes first: the audited project can write those itself.

@@ -3,7 +3,9 @@ use serde_json::{Value, json};
 use crate::*;
 
 fn run_of(report: &Report) -> Value {
-    let text = miesc_render::sarif::render(report, &[], &|path| format!("app/{path}"));
+    let mut report = report.clone();
+    report.provenance.repository = Some(miesc_findings::Repository { folder: "app".into(), ..Default::default() });
+    let text = miesc_render::sarif::render(&report, &[]);
     let mut log: Value = serde_json::from_str(&text).unwrap();
     assert_eq!(log["version"], "2.1.0");
     log["runs"][0].take()

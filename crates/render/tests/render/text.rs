@@ -33,7 +33,8 @@ fn a_finding_shows_its_story_in_one_excerpt_and_the_rest_are_counted() {
         Not shown: 1 finding below Medium; see --min-severity
 
         2 findings: 1 High, 1 Informational (merged from 2 raw reports)
-    "#]].assert_eq(&plain(&bank_report()));
+    "#]]
+    .assert_eq(&plain(&bank_report()));
 }
 
 #[test]
@@ -62,7 +63,8 @@ fn problems_are_shown_and_the_verdict_is_not_clean() {
 
         No findings.
         Incomplete: 2 problems with the input. There may be more to find.
-    "#]].assert_eq(&plain(&report(&project, &[])));
+    "#]]
+    .assert_eq(&plain(&report(&project, &[])));
 }
 
 #[test]

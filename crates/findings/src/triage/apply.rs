@@ -1,0 +1,139 @@
+//! Applies a triage file to a report.
+
+use std::cmp::Reverse;
+use std::mem::replace;
+
+use miesc_project::Project;
+
+use super::{Entry, Ledger, locate};
+use crate::follow::{Examined, FileExists, Trail, follow};
+use crate::{Change, Decision, Finding, Overruled, Report, Standing, Triage, Wording};
+
+/// Who vouches for a triage file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trust {
+    /// The user named it.
+    Named,
+    /// It was found in the audited tree, so it cannot dismiss or lower a proven finding.
+    Found,
+}
+
+/// Replaces whatever triage the report has had. With the `project`, the auditor's own findings follow their code.
+pub fn apply(report: &mut Report, ledger: &Ledger, trust: Trust, project: Option<&Project>, exists: FileExists<'_>) {
+    let mut fixed = std::mem::take(&mut report.fixed);
+    fixed.retain(|finding| finding.baseline.is_some());
+    fixed.iter_mut().for_each(undo);
+    let mut placed = Vec::new();
+    report.revise(|findings| {
+        findings.iter_mut().for_each(undo);
+        placed.extend(findings.extract_if(.., |finding| finding.is_written_by_auditor()));
+    });
+
+    let (own, entries): (Vec<_>, Vec<_>) = ledger.entries.values().partition(|entry| entry.is_own());
+    let before: Vec<_> = entries.iter().map(|entry| trail(entry)).collect();
+    let now: Vec<_> = report.findings.iter().chain(&fixed).map(|finding| Trail::of(finding, report)).collect();
+    let examined = Examined::by(report);
+    let was_searched = |file: &str| examined.find(file).is_some() || !exists(file);
+    let found = follow(&before, &now, |trail| was_searched(&trail.file));
+    let mut unmatched: Vec<_> = entries.iter().copied().map(Some).collect();
+    let found: Vec<_> = found.into_iter().map(|index| unmatched[index?].take()).collect();
+
+    let provenance = &report.provenance;
+    let remembered = |entry: &Entry| {
+        let mut finding = entry.finding(provenance);
+        if let Some(path) = examined.find(&finding.location.file) {
+            path.clone_into(&mut finding.location.file);
+        }
+        finding
+    };
+    let mut written = Vec::new();
+    for entry in own {
+        let earlier = placed.iter().find(|finding| finding.id == entry.id).map(|finding| finding.location.clone());
+        let location = project.and_then(|project| locate::again(project, &entry.about, &was_searched)).or(earlier);
+        if location.is_some() || entry.about.tracking.place.is_empty() || was_searched(&entry.about.location.file) {
+            let mut finding = remembered(entry);
+            finding.location = location.unwrap_or(finding.location);
+            finding.status = entry.decision.map_or(Standing::Confirmed, Standing::from);
+            finding.triage = Some(triage(entry, None, Wording::default()));
+            // No change to the code brought it about.
+            finding.baseline = provenance.baseline.as_ref().map(|_| Change::Unchanged);
+            written.push(finding);
+        }
+    }
+
+    let started_at = provenance.started_at.clone();
+    for (finding, entry) in fixed.iter_mut().zip(&found[report.findings.len()..]) {
+        entry.iter().for_each(|entry| judge(finding, entry, None));
+        finding.status = Standing::Fixed;
+    }
+    let is_gone = |entry: &&Entry| entry.decision == Some(Decision::Fixed) && was_searched(&entry.about.location.file);
+    for entry in unmatched.into_iter().flatten().filter(is_gone) {
+        let mut finding = remembered(entry);
+        judge(&mut finding, entry, None);
+        fixed.push(finding);
+    }
+
+    report.fixed = fixed;
+    report.revise(|findings| {
+        for (finding, entry) in findings.iter_mut().zip(found) {
+            if let Some(entry) = entry {
+                judge(finding, entry, objection(finding, entry, trust, &started_at));
+            }
+        }
+        findings.splice(..0, written);
+        findings.sort_by_key(|finding| Reverse(finding.severity));
+    });
+}
+
+fn trail(Entry { id, about, .. }: &Entry) -> Trail<'_> {
+    Trail { id, file: about.location.file.clone(), tracking: &about.tracking }
+}
+
+fn objection(finding: &Finding, entry: &Entry, trust: Trust, started_at: &str) -> Option<Overruled> {
+    let dismisses = entry.decision.is_some_and(|decision| decision != Decision::Confirmed);
+    let lowers = entry.severity.is_some_and(|severity| severity < finding.severity);
+    if (entry.decision.is_some() || entry.severity.is_some()) && entry.about.tracking.code != finding.tracking.code {
+        Some(Overruled::CodeChanged)
+    } else if finding.is_proven() && trust == Trust::Found && (dismisses || lowers) {
+        Some(Overruled::Proven)
+    } else if entry.decision == Some(Decision::Fixed) && *entry.updated <= *started_at {
+        Some(Overruled::StillDetected)
+    } else {
+        None
+    }
+}
+
+fn judge(finding: &mut Finding, entry: &Entry, overruled: Option<Overruled>) {
+    let holds = matches!(overruled, None | Some(Overruled::StillDetected));
+    let severity = entry.severity.filter(|severity| holds && *severity != finding.severity);
+    let original = Wording {
+        severity: severity.map(|severity| replace(&mut finding.severity, severity)),
+        title: entry.title.clone().map(|text| replace(&mut finding.title, text)),
+        description: entry.description.clone().map(|text| replace(&mut finding.description, text)),
+        recommendation: entry.recommendation.clone().map(|text| replace(&mut finding.recommendation, text)),
+    };
+    match (overruled, entry.decision) {
+        (None, Some(decision)) => finding.status = decision.into(),
+        (Some(Overruled::StillDetected), _) => finding.status = Standing::Confirmed,
+        _ => {}
+    }
+    finding.triage = Some(triage(entry, overruled, original));
+}
+
+fn triage(entry: &Entry, overruled: Option<Overruled>, original: Wording) -> Triage {
+    let Entry { id, decision, note, response, updated, .. } = entry.clone();
+    Triage { entry: id, decision, overruled, note, response, updated, original }
+}
+
+fn undo(finding: &mut Finding) {
+    let Some(Triage { original, .. }) = finding.triage.take() else { return };
+    finding.severity = original.severity.unwrap_or(finding.severity);
+    for (text, original) in [
+        (&mut finding.title, original.title),
+        (&mut finding.description, original.description),
+        (&mut finding.recommendation, original.recommendation),
+    ] {
+        original.into_iter().for_each(|original| *text = original);
+    }
+    finding.status = if finding.suppression.is_some() { Standing::Suppressed } else { Standing::Open };
+}

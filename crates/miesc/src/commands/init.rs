@@ -1,0 +1,63 @@
+//! `miesc init`: a settings file, and a workflow if asked.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use miesc_render::one_line;
+
+use crate::git::Repository;
+
+const SETTINGS: &str = include_str!("../../templates/miesc.toml");
+const WORKFLOW: &str = include_str!("../../templates/workflow.yml");
+
+#[derive(Args)]
+pub(crate) struct InitArgs {
+    /// The project's folder
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+    /// Also write a GitHub workflow that reports to code scanning
+    #[arg(long, visible_alias = "github")]
+    workflow: bool,
+}
+
+pub(crate) fn run(InitArgs { folder, workflow }: InitArgs) -> Result<ExitCode> {
+    ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+    create(&folder.join("miesc.toml"), SETTINGS)?;
+    if workflow {
+        // GitHub reads workflows only at the repository's root.
+        let real = folder.canonicalize()?;
+        let root = Repository::around(&real).map(|repository| repository.root).filter(|root| *root != real);
+        let inside = root.as_ref().and_then(|root| real.strip_prefix(root).ok()).unwrap_or(Path::new("."));
+        let inside = serde_json::to_string(&inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))?;
+        ensure!(!inside.contains("${{"), "GitHub would read the folder's name as an expression; rename it");
+        let path = root.as_ref().unwrap_or(&folder).join(".github/workflows/miesc.yml");
+        if create(&path, &WORKFLOW.replace("path: \".\"", &format!("path: {inside}")))? {
+            anstream::eprintln!("Set the repository's variable MIESC_REPOSITORY to the OWNER/NAME that holds MIESC.");
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Whether it was written. A file that is there is left alone.
+fn create(path: &Path, text: &str) -> Result<bool> {
+    let name = one_line(&path.strip_prefix(".").unwrap_or(path).to_string_lossy());
+    let file = fs::create_dir_all(path.parent().unwrap_or(path)).map(|()| File::create_new(path));
+    match file
+        .with_context(|| format!("cannot make the folder for {name}"))?
+        .and_then(|mut it| it.write_all(text.as_bytes()))
+    {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            anstream::eprintln!("{name} exists, and is left as it is.");
+            Ok(false)
+        }
+        written => {
+            written.with_context(|| format!("cannot write {name}"))?;
+            anstream::eprintln!("Wrote {name}.");
+            Ok(true)
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! `miesc report`: a saved JSON report in any format.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use miesc_findings::triage::Trust;
+use miesc_findings::{Outcome, Severity};
+use miesc_project::LoadOptions;
+
+use crate::home::{self, Home, TriageFile};
+use crate::output::Destination;
+use crate::present::Presentation;
+use crate::settings::{self, CoverSettings, FailOn, Format};
+
+#[derive(Args)]
+pub(crate) struct ReportArgs {
+    /// A report written with --format json
+    file: PathBuf,
+    /// The format to write [default: by the ending of --output, else text]
+    #[arg(short, long, env = "MIESC_FORMAT", value_enum, ignore_case = true)]
+    format: Option<Format>,
+    /// Write to FILE and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// List findings from critical, high, medium, low or informational up [default: medium in text, else all]
+    #[arg(long, env = "MIESC_MIN_SEVERITY", value_name = "SEVERITY")]
+    min_severity: Option<Severity>,
+    /// Exit as a run with this --fail-on would [default: with 0 once the report is written]
+    #[arg(long, value_name = "SEVERITY")]
+    fail_on: Option<FailOn>,
+    #[command(flatten)]
+    triage: TriageFile,
+    #[command(flatten)]
+    cover: CoverSettings,
+}
+
+pub(crate) fn run(args: ReportArgs) -> Result<ExitCode> {
+    let mut report = home::read_report(&args.file)?;
+    let home = Home::of(&[], &args.triage)?;
+    // The working directory's settings and decisions count only if the report is about its code.
+    let is_here = |path: &String| home.has_file(&report.provenance.path_in_repository(path), None);
+    let is_at_home = !report.provenance.no_project_config && report.coverage.files_examined.iter().any(is_here);
+    if (is_at_home || home.trust == Trust::Named)
+        && let Some(ledger) = home.existing_ledger()?
+    {
+        home.apply(&ledger, &mut report, None);
+    }
+    let cover = args.cover.or(settings::ambient(is_at_home.then_some(&[]))?.settings.scan.cover);
+
+    let inputs = LoadOptions { paths: vec![args.file, home.triage_file], ..LoadOptions::default() };
+    let destination = Destination::open(args.output.as_deref(), &inputs)?;
+    Presentation::new(args.format, args.output.as_deref(), args.min_severity, cover).write(&mut report, destination)?;
+    Ok(ExitCode::from(args.fail_on.map_or(Outcome::Passed, |FailOn(least)| report.outcome(least)) as u8))
+}

@@ -1,0 +1,119 @@
+//! What the triage commands work on: a project's findings, and its triage file.
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, bail, ensure};
+use miesc_engine::{Plan, Progress, Silent};
+use miesc_findings::triage::{Edit, Ledger, Trust};
+use miesc_findings::{Decision, Finding, Report};
+use miesc_project::Project;
+
+use crate::commands::analyze;
+use crate::home::{self, Home, TriageFile};
+use crate::{output, registry, review, settings};
+
+/// An id may be cut to this many digits.
+const MIN_DIGITS: usize = 4;
+
+pub(super) struct Desk {
+    pub home: Home,
+    pub ledger: Ledger,
+    paths: Vec<PathBuf>,
+    saved: Option<PathBuf>,
+    scanned: OnceCell<(Arc<Project>, Report)>,
+}
+
+impl Desk {
+    pub(super) fn open(paths: Vec<PathBuf>, saved: Option<PathBuf>, triage: &TriageFile) -> Result<Self> {
+        let home = Home::of(&paths, triage)?;
+        let paths = if paths.is_empty() { vec![home.root.clone()] } else { paths };
+        Ok(Self { ledger: home.ledger()?, home, paths, saved, scanned: OnceCell::new() })
+    }
+
+    /// The code as it is now, and what `miesc scan` makes of it.
+    pub(super) fn scan(&self) -> Result<&(Arc<Project>, Report)> {
+        if let Some(scanned) = self.scanned.get() {
+            return Ok(scanned);
+        }
+        let settings = settings::ambient(Some(&self.paths))?.settings.scan;
+        let project = analyze::load(&analyze::load_options(self.paths.clone(), &settings), &settings)?;
+        let plan = Plan { analyzers: registry::built_in().instant(), offline: true, ..Plan::default() };
+        let mut report = miesc_engine::run(&project, &plan, &(Arc::new(Silent) as Arc<dyn Progress>));
+        review::annotate(&mut report, &project, &self.home, true);
+        self.home.apply(&self.ledger, &mut report, Some(&project));
+        Ok(self.scanned.get_or_init(|| (project, report)))
+    }
+
+    /// With triage applied, the most current first: the last audit if the code is still the same, a fresh scan, and
+    /// then the last runs on older code.
+    pub(super) fn reports(&self) -> Result<Vec<Report>> {
+        let triaged = |mut report| {
+            self.home.apply(&self.ledger, &mut report, None);
+            report
+        };
+        if let Some(path) = &self.saved {
+            return Ok(vec![triaged(home::read_report(path)?)]);
+        }
+        let fresh = self.scan()?.1.clone();
+        let [audit, scan] = [analyze::AUDIT, analyze::SCAN].map(|command| self.home.last_report(command).map(triaged));
+        let hashes = |report: &Report| {
+            report.sources.iter().map(|it| it.sha256.clone()).collect::<std::collections::BTreeSet<_>>()
+        };
+        let is_current = audit.as_ref().is_some_and(|audit| hashes(audit) == hashes(&fresh));
+        let reports = if is_current { [audit, Some(fresh), scan] } else { [Some(fresh), audit, scan] };
+        Ok(reports.into_iter().flatten().collect())
+    }
+
+    /// The finding with this id or start of an id, and its report.
+    pub(super) fn find<'r>(&self, reports: &'r [Report], id: &str) -> Result<Option<(&'r Report, &'r Finding)>> {
+        for report in reports {
+            let findings = || report.findings.iter().chain(&report.fixed).chain(&report.not_rechecked);
+            if let Some(full) = only(findings().map(|finding| &finding.id), id)? {
+                return Ok(findings().find(|finding| finding.id == *full).map(|finding| (report, finding)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The id under which the triage file has a finding, whether or not that is still reported.
+    pub(super) fn entry_id(&self, finding: Option<&Finding>, id: &str) -> Result<Option<String>> {
+        match finding.and_then(|finding| finding.triage.as_ref()) {
+            Some(triage) => Ok(Some(triage.entry.clone())),
+            None => Ok(only(self.ledger.entries.keys(), id)?.cloned()),
+        }
+    }
+
+    pub(super) fn update<T>(&self, change: impl FnOnce(&mut Ledger, &str) -> T) -> Result<T> {
+        let now = || humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+        Ledger::update(&self.home.triage_file, |ledger| change(ledger, &now())).with_context(|| self.home.triage_name())
+    }
+
+    pub(super) fn record(&self, report: &Report, finding: &Finding, edit: Edit) -> Result<()> {
+        let dismisses = edit.decision.is_some_and(|decision| decision != Decision::Confirmed);
+        let lowers = edit.severity.is_some_and(|severity| severity < finding.analysed_severity());
+        self.update(|ledger, now| ledger.record(finding, &report.provenance, edit, now))?;
+        if finding.is_proven() && self.home.trust == Trust::Found && (dismisses || lowers) {
+            let (id, file) = (&finding.id, self.home.triage_name());
+            output::tell_warning(&format!("{id} is proven, so this counts only in runs with `--triage {file}`"));
+        }
+        Ok(())
+    }
+}
+
+fn only<'a>(ids: impl Iterator<Item = &'a String>, wanted: &str) -> Result<Option<&'a String>> {
+    let digits = |id: &str| id.trim().to_lowercase().trim_start_matches("miesc-").to_owned();
+    let start = digits(wanted);
+    ensure!(start.len() >= MIN_DIGITS, "`{wanted}` is no id; give at least its first {MIN_DIGITS} digits");
+    let mut matching: Vec<_> = ids.filter(|id| digits(id).starts_with(&start)).collect();
+    matching.sort_unstable();
+    matching.dedup();
+    match matching[..] {
+        [first, second, ..] if digits(first) != start => {
+            bail!("`{wanted}` can be {first} or {second}; give more of it")
+        }
+        _ => Ok(matching.first().copied()),
+    }
+}

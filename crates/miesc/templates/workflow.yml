@@ -1,0 +1,36 @@
+name: MIESC
+
+on:
+  push:
+    branches: [main, master]
+  pull_request:
+
+permissions:
+  actions: read
+  contents: read
+  security-events: write
+
+jobs:
+  miesc:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          # A pull request is compared with the commit that it branched from.
+          fetch-depth: 0
+          submodules: recursive
+          persist-credentials: false
+      # Install the project's packages here if it imports from node_modules, as in:
+      # - run: npm ci --ignore-scripts
+      - name: Fetch MIESC
+        uses: actions/checkout@v5
+        with:
+          # The OWNER/NAME that holds MIESC's source. Add a `ref` to pin its version.
+          repository: ${{ vars.MIESC_REPOSITORY }}
+          path: .miesc-action
+          persist-credentials: false
+      - uses: ./.miesc-action
+        with:
+          command: scan
+          path: "."
+          diff: ${{ github.event.pull_request.base.sha }}

@@ -1,0 +1,36 @@
+//! GitLab's code-quality report. It has no way to mark a finding as dismissed, so those are left out.
+
+use miesc_findings::{Finding, Report, Severity};
+use serde_json::json;
+
+use crate::document::{auditors_words, one_sentence};
+use crate::one_line;
+
+pub fn render(report: &Report) -> String {
+    let issue = |finding: &Finding| {
+        let words = auditors_words(finding).into_iter().map(|(name, text)| format!(" {name}: {text}"));
+        let at = &finding.location;
+        json!({
+            "description": one_line(&words.fold(one_sentence(finding), |text, more| text + &more)),
+            "check_name": finding.weakness,
+            "fingerprint": finding.id,
+            "severity": severity(finding.severity),
+            "location": {
+                "path": report.provenance.path_in_repository(&at.file),
+                "lines": { "begin": at.line, "end": at.end_line },
+            },
+        })
+    };
+    let active = report.findings.iter().filter(|finding| finding.status.is_active());
+    crate::json::pretty(&active.map(issue).collect::<Vec<_>>())
+}
+
+fn severity(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Critical => "blocker",
+        Severity::High => "critical",
+        Severity::Medium => "major",
+        Severity::Low => "minor",
+        Severity::Informational => "info",
+    }
+}

@@ -1,0 +1,47 @@
+//! What a pull request's comment has room for: the verdict, and the findings that call for action.
+
+use miesc_findings::{Finding, Report, Severity};
+
+use super::escape::sentence;
+use super::{Page, place};
+use crate::document::{Cover, Document, auditors_words, by_severity, one_sentence};
+use crate::text::count;
+
+/// With these limits a comment stays under GitHub's 65,536 characters, however much escaping adds.
+const MAX_ROWS: usize = 20;
+const MAX_CHARS: usize = 300;
+const MAX_PLACE_BYTES: usize = 1000;
+
+/// Lists the findings that can fail the run, from `least` up.
+pub fn render(report: &Report, cover: &Cover, least: Severity) -> String {
+    let document = Document::new(report, cover);
+    let mut page = Page::default();
+    let headline = match (&report.provenance.baseline, report.summary.new.total()) {
+        (None, _) => document.headline,
+        (Some(_), 0) => "No new findings".to_owned(),
+        (Some(_), new) => count(new, "new finding"),
+    };
+    page.heading(3, &format!("{}: {headline}", cut(cover.title.as_deref().unwrap_or("MIESC"))));
+    let open = report.summary.by_severity;
+    let open = (open.total() > 0).then(|| format!("Open: {}.", by_severity(open)));
+    page.list(open.iter().chain(&document.summary).map(|line| sentence(&cut(line))));
+
+    let listed: Vec<_> = report.findings.iter().filter(|it| it.can_fail_run() && it.severity >= least).collect();
+    page.table(["Severity", "Finding", "Where"], listed.iter().take(MAX_ROWS).map(|finding| row(finding)));
+    if let Some(more @ 1..) = listed.len().checked_sub(MAX_ROWS) {
+        page.add(format!("The full report lists {more} more."));
+    }
+    page.finish()
+}
+
+fn row(finding: &Finding) -> [String; 3] {
+    let proven = if finding.is_proven() { ", proven" } else { "" };
+    let words = auditors_words(finding).into_iter().map(|(name, text)| format!(" {name}: {text}"));
+    let what = words.fold(one_sentence(finding), |what, more| what + &more);
+    let place = Some(place(finding)).filter(|place| place.len() <= MAX_PLACE_BYTES).unwrap_or_default();
+    [format!("**{}**{proven}", finding.severity), sentence(&cut(&what)), place]
+}
+
+fn cut(text: &str) -> String {
+    text.char_indices().nth(MAX_CHARS).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}

@@ -1,0 +1,131 @@
+// The data that `html/view.rs` writes. Of the report, only what the page reads; docs/report.schema.json has it all.
+
+export type Severity = "Critical" | "High" | "Medium" | "Low" | "Informational";
+export type Counts = Record<Severity, number>;
+export type Status = "open" | "confirmed" | "false-positive" | "accepted" | "fixed" | "suppressed";
+
+export interface Location {
+  file: string;
+  line: number;
+  column: number;
+  end_line: number;
+  end_column: number;
+  contract: string | null;
+  function: string | null;
+  code_snippet: string;
+  snippet_column: number;
+}
+
+export interface Evidence {
+  level: "suggested" | "flagged" | "corroborated" | "proven";
+  trace: { description: string }[];
+  outcome?: string;
+  balances?: { account: string; asset: string; before: string; after: string }[];
+  assumptions?: string[];
+}
+
+export interface Finding {
+  id: string;
+  type: string;
+  title: string;
+  severity: Severity;
+  confidence: number;
+  location: Location;
+  related: (Location & { note: string })[];
+  message: string;
+  description: string;
+  recommendation: string;
+  references: string[];
+  classifications: { swc_id: string | null; cwe_id: string | null; owasp: string | null; owasp_editions: string[] };
+  detected_by: string[];
+  reports: { analyzer: string; check: string; severity: string; message: string }[];
+  evidence: Evidence;
+  status: Status;
+  triage: { note: string | null; response: string | null } | null;
+  baseline: "new" | "unchanged" | "fixed" | "not_rechecked" | null;
+}
+
+export interface AnalyzerRun {
+  name: string;
+  layer: number;
+  version: string | null;
+  status: "ok" | "skipped" | "partial" | "timed_out" | "failed";
+  reason: string | null;
+  raw_findings: number;
+  notes: string[];
+}
+
+export interface ThreatModel {
+  assets: { contract: string; name: string; moved_by: string[] }[];
+  roles: {
+    name: string;
+    contract: string;
+    in_scope: boolean;
+    granted_by: { function: string }[];
+    can_take: string[];
+    powers: { contract: string; function: string; impact: "settings" | "roles" | "funds" | "code"; effects: string[] }[];
+  }[];
+  threats: { category: string; contract: string; description: string; mitigation: string | null; findings: string[] }[];
+}
+
+export interface Party {
+  kind: "anyone" | "role" | "contract" | "outside";
+  name: string;
+}
+
+export interface Report {
+  complete: boolean;
+  summary: { raw_findings: number; merged_findings: number; by_severity: Counts; suppressed: Counts; dismissed: Counts };
+  analyzers: AnalyzerRun[];
+  coverage: {
+    gaps: { file: string; line: number; analyzer: string; reason: string }[];
+    problems: { file: string; location: Location | null; reason: string; incomplete: boolean }[];
+  };
+  provenance: { baseline: string | null };
+  findings: Finding[];
+  fixed: Finding[];
+  not_rechecked: Finding[];
+  sources: { path: string; sha256: string; lines: number; excerpts: { line: number; lines: string[] }[] }[];
+  threat_model?: ThreatModel;
+}
+
+export interface Section {
+  label: string;
+  findings: number[];
+  in_full: boolean;
+  status: string;
+}
+
+export type Prose = string | { tag: string; detail?: string; children: Prose[] };
+
+export interface View {
+  report: Report;
+  document: {
+    title: string;
+    facts: [string, string][];
+    headline: string;
+    summary: string[];
+    scope: string;
+    method: string[];
+    severities: [Severity, string][];
+    sections: Section[];
+    set_aside: number[];
+    gaps: string[];
+    caveat: string;
+  };
+  layers: string[];
+  flows: { from: Party; to: Party; functions: string[] }[];
+  remarks: Record<string, string[] | undefined>;
+  prose: [string, Prose[]][];
+}
+
+/** The view with its indexes, as every component takes it. */
+export interface Page extends View {
+  proseOf: Map<string, Prose[]>;
+  sourceOf: Map<string, Report["sources"][number]>;
+  /** Lets a host page add its own controls to an open finding. */
+  controls?: (finding: Finding) => Node;
+}
+
+export type Child = Node | string | number | false | null | undefined | Child[];
+export type Attributes = Record<string, string | number | boolean | undefined | ((event: Event) => void)>;
