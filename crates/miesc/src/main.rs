@@ -5,6 +5,7 @@ mod earlier;
 mod git;
 mod home;
 mod interrupt;
+mod other_tools;
 mod output;
 mod present;
 mod progress;

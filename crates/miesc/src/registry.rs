@@ -9,6 +9,8 @@ use miesc_findings::Check;
 use miesc_findings::suppress::Term;
 use miesc_toolchain::{CompilerOptions, Compilers, Store};
 
+use crate::other_tools::OTHER_TOOLS;
+
 fn our_own() -> Vec<Arc<dyn Analyzer>> {
     vec![Arc::new(miesc_rules::StaticAnalyzer)]
 }
@@ -46,5 +48,8 @@ pub(crate) fn terms() -> Vec<Term> {
         |analyzer, row: &Mapping| Term { analyzer, check: row.check, weakness: row.weakness, at_most: row.severity };
     let slither = slither::CHECKS.iter().map(|(row, _)| term("slither", row));
     let solhint = solhint::ENABLED.iter().chain(solhint::DISABLED).map(|row| term("solhint", row));
-    ours.chain(slither).chain(solhint).collect()
+    let others = OTHER_TOOLS.iter().flat_map(|&(analyzer, rows)| {
+        rows.iter().map(move |&(check, weakness)| Term { analyzer, check, weakness, at_most: None })
+    });
+    ours.chain(slither).chain(solhint).chain(others).collect()
 }

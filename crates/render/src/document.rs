@@ -274,8 +274,15 @@ pub(crate) fn one_sentence(finding: &Finding) -> String {
     if is_retitled { format!("{}: {}", finding.title, finding.message) } else { finding.message.clone() }
 }
 
+/// The message and all that the auditor wrote, for a format with one field of text.
+pub(crate) fn one_paragraph(finding: &Finding) -> String {
+    auditors_words(finding).into_iter().fold(one_sentence(finding), |text, (name, markdown)| {
+        format!("{}. {name}: {}", text.trim_end_matches('.'), crate::prose::words(markdown))
+    })
+}
+
 /// The description, unless it is the catalog's, which formats with a list of rules give there.
-pub(crate) fn own_description(finding: &Finding) -> Option<&str> {
+fn own_description(finding: &Finding) -> Option<&str> {
     let is_general = catalog::get(&finding.weakness).is_some_and(|it| it.description == finding.description);
     Some(finding.description.as_str()).filter(|text| !is_general && !text.is_empty())
 }

@@ -3,15 +3,14 @@
 use miesc_findings::{Finding, Report, Severity};
 use serde_json::json;
 
-use crate::document::{auditors_words, one_sentence};
+use crate::document::one_paragraph;
 use crate::one_line;
 
 pub fn render(report: &Report) -> String {
     let issue = |finding: &Finding| {
-        let words = auditors_words(finding).into_iter().map(|(name, text)| format!(" {name}: {text}"));
         let at = &finding.location;
         json!({
-            "description": one_line(&words.fold(one_sentence(finding), |text, more| text + &more)),
+            "description": one_line(&one_paragraph(finding)),
             "check_name": finding.weakness,
             "fingerprint": finding.id,
             "severity": severity(finding.severity),

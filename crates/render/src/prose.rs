@@ -38,6 +38,20 @@ pub(crate) fn events(markdown: &str) -> Vec<Event<'_>> {
     TextMergeStream::new(events.into_iter()).collect()
 }
 
+/// The words alone, on one line, with code between backticks.
+pub(crate) fn words(markdown: &str) -> String {
+    let mut words = String::new();
+    for event in events(markdown) {
+        match event {
+            Event::Text(text) => words += &text,
+            Event::Code(code) => words.extend(["`", &code, "`"]),
+            Event::Start(_) | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough | TagEnd::Link) => {}
+            _ => words.push('\n'),
+        }
+    }
+    crate::one_line(&words)
+}
+
 fn fenced(language: &'static str) -> Tag<'static> {
     Tag::CodeBlock(CodeBlockKind::Fenced(language.into()))
 }

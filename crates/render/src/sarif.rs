@@ -5,7 +5,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::document::{auditors_words, one_sentence};
+use crate::document::one_paragraph;
 use crate::one_line;
 use crate::rules::Page;
 
@@ -84,12 +84,11 @@ impl Writer<'_> {
         if let Some(name) = crate::text::qualified_name(&finding.location) {
             location["logicalLocations"] = json!([{ "fullyQualifiedName": name }]);
         }
-        let words = auditors_words(finding).into_iter().map(|(name, text)| format!(" {name}: {text}"));
         let mut result = json!({
             "ruleId": finding.weakness,
             "ruleIndex": catalog::all().binary_search_by_key(&&finding.weakness, |entry| &entry.id).map_or(-1, |i| i as i64),
             "level": level(finding.severity),
-            "message": message(&words.fold(one_sentence(finding), |text, more| text + &more), &finding.description),
+            "message": message(&one_paragraph(finding), &finding.description),
             "locations": [location],
             "relatedLocations": related.collect::<Vec<_>>(),
             // GitHub reads only the first of these, in this form.

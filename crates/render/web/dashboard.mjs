@@ -49,12 +49,21 @@ export function mountDashboard(root, view, controls) {
     list.search.focus({ preventScroll: true });
   };
   const threats = threatModel(page, false);
-  const links = [["overview", "Overview"], ["findings", "Findings"], threats && ["threats", "Threat model"], ["paper", "Client report"]];
+  const links = [
+    ["overview", "Overview"],
+    ["findings", "Findings"],
+    threats && ["threats", "Threat model"],
+    ["paper", "Client report"],
+  ];
   const header = h(
     "header",
     { class: "top" },
     h("b", { class: "brand" }, "MIESC"),
-    h("nav", { "aria-label": "Sections" }, links.map((link) => Array.isArray(link) && h("a", { href: `#${link[0]}` }, link[1]))),
+    h(
+      "nav",
+      { "aria-label": "Sections" },
+      links.map((link) => Array.isArray(link) && h("a", { href: `#${link[0]}` }, link[1])),
+    ),
     h("button", { click: switchTheme }, "Theme"),
     h("button", { click: () => print() }, "Print"),
   );
@@ -62,7 +71,11 @@ export function mountDashboard(root, view, controls) {
     "div",
     { class: "screen" },
     h("h1", {}, title),
-    h("p", { class: "about" }, about.map(([name, value]) => h("span", {}, h("span", { class: "muted" }, name), " ", sentence(value)))),
+    h(
+      "p",
+      { class: "about" },
+      about.map(([name, value]) => h("span", {}, h("span", { class: "muted" }, name), " ", sentence(value))),
+    ),
     overview(page, show),
     list.element,
     threats && h("section", { id: "threats" }, h("h2", {}, "Threat model"), threats),
@@ -89,7 +102,10 @@ export function mountDashboard(root, view, controls) {
   addEventListener("hashchange", follow, { signal });
   addEventListener("keydown", (event) => onKey(event, list), { signal });
   // A link to where the address already points changes no hash.
-  main.addEventListener("click", ({ target }) => target instanceof HTMLAnchorElement && target.hash && target.hash === location.hash && follow());
+  main.addEventListener(
+    "click",
+    ({ target }) => target instanceof HTMLAnchorElement && target.hash && target.hash === location.hash && follow(),
+  );
   document.title = inert(title);
   root.append(header, main);
   if (printing.matches) addPaper();

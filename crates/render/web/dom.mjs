@@ -41,6 +41,18 @@ export const svg = (tag, attributes = {}, ...children) =>
  */
 export const sentence = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", {}, part) : part));
 
+/**
+ * A message, which analyzers write as rustc does, with a capital and a full stop.
+ * @param {string} text
+ */
+export const statement = (text) => sentence(text.replace(/^[a-z]+ /, spelled).replace(/[^.!?…\s]$/, "$&."));
+
+/**
+ * A path that wraps at its slashes.
+ * @param {string} path
+ */
+export const wrapped = (path) => path.split(/(?<=\/)/).map((part) => [part, h("wbr")]);
+
 /** @type {(number: number, noun: string) => string} */
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
@@ -64,16 +76,44 @@ export const table = (kind, head, rows) =>
   h(
     "table",
     { class: kind },
-    h("thead", {}, h("tr", {}, head.map((name) => h("th", { scope: "col" }, name)))),
-    h("tbody", {}, rows.map((row) => h("tr", {}, row.map((cell, i) => h("td", { "data-name": head[i] }, cell))))),
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        head.map((name) => h("th", { scope: "col" }, name)),
+      ),
+    ),
+    h(
+      "tbody",
+      {},
+      rows.map((row) =>
+        h(
+          "tr",
+          {},
+          row.map((cell, i) => h("td", { "data-name": head[i] }, cell)),
+        ),
+      ),
+    ),
   );
 
 /** @type {(items: Child[], tag?: string) => Child} */
-export const listOf = (items, tag = "ul") => items.length > 0 && h(tag, {}, items.map((item) => h("li", {}, item)));
+export const listOf = (items, tag = "ul") =>
+  items.length > 0 &&
+  h(
+    tag,
+    {},
+    items.map((item) => h("li", {}, item)),
+  );
 
 /** @type {(pairs: [string, Child][]) => HTMLElement} */
 export const facts = (pairs) =>
-  h("dl", { class: "facts" }, pairs.map(([name, value]) => value && h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+  h(
+    "dl",
+    { class: "facts" },
+    pairs.map(([name, value]) => value && h("div", {}, h("dt", {}, name), h("dd", {}, value))),
+  );
 
 /**
  * A fold whose content is built when it is first opened.

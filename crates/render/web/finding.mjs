@@ -1,6 +1,6 @@
 // One finding in full, for the dashboard and for paper.
 
-import { facts, h, listOf, sentence, spelled, table, webLink } from "./dom.mjs";
+import { facts, h, listOf, sentence, spelled, statement, table, webLink, wrapped } from "./dom.mjs";
 import { prose, sourceBlocks } from "./source.mjs";
 
 /** @import { Child, Evidence, Finding, Page } from "./view.d.ts" */
@@ -18,6 +18,16 @@ export const isActive = (finding) => finding.status === "open" || finding.status
 export const placeOf = ({ location }) =>
   location.file === "miesc-triage.jsonl" ? "The whole project" : `${location.file}:${location.line}`;
 
+/**
+ * The file's name and the line, with the folder below.
+ * @param {Finding} finding
+ */
+export function placeLabel(finding) {
+  const place = placeOf(finding);
+  const cut = place.lastIndexOf("/") + 1;
+  return [place.slice(cut), cut > 0 && h("small", {}, wrapped(place.slice(0, cut - 1)))];
+}
+
 /** @param {string} id As in `SC08:2026-Reentrancy`. */
 export const owaspName = (id) => `${id.slice(0, 9)} ${id.slice(10).replaceAll("-", " ")}`;
 
@@ -32,10 +42,10 @@ export const part = (title, content, kind = "") =>
 /** @param {Finding} finding */
 export function findingFacts(finding) {
   const { evidence, detected_by, confidence, location } = finding;
-  const source = `${spelled(evidence.level)} by ${detected_by.join(", ")}, confidence ${Math.round(confidence * 100)}%`;
+  const source = `${spelled(evidence.level)}. Reported by ${detected_by.join(", ")}; confidence ${Math.round(confidence * 100)}%`;
   const within = [location.contract, location.function].filter(Boolean).join(".");
   return facts([
-    ["Where", [placeOf(finding), within && [", in ", h("code", {}, within)]]],
+    ["Where", [wrapped(placeOf(finding)), within && [", in ", h("code", {}, within)]]],
     ["Evidence", isOwn(finding) ? "The auditor's review" : source],
     ["Class", classesOf(finding)],
     ["Id", h("a", { href: `#${encodeURIComponent(finding.id)}`, class: "permalink" }, finding.id)],
@@ -68,17 +78,26 @@ function proof({ trace, outcome, balances = [], assumptions = [] }) {
   ]);
   return (
     trace.length > 0 && [
-      listOf(trace.map((step) => sentence(step.description)), "ol"),
-      outcome && h("p", { class: "outcome" }, sentence(outcome.charAt(0).toUpperCase() + outcome.slice(1))),
+      listOf(
+        trace.map((step) => statement(step.description)),
+        "ol",
+      ),
+      outcome && h("p", { class: "outcome" }, statement(outcome)),
       table("balances", ["Account", "Asset", "Before", "After"], rows),
-      assumptions.length > 0 && h("div", { class: "assumed" }, "The replay assumes:", listOf(assumptions.map(sentence))),
+      assumptions.length > 0 &&
+        h("div", { class: "assumed" }, "The replay assumes:", listOf(assumptions.map(statement))),
     ]
   );
 }
 
 /** @param {Finding} finding */
 export function findingSources({ reports, references }) {
-  const said = reports.map((it) => [h("b", {}, it.analyzer), h("code", {}, it.check), it.severity, sentence(it.message)]);
+  const said = reports.map((it) => [
+    h("b", {}, it.analyzer),
+    h("code", {}, it.check),
+    it.severity,
+    sentence(it.message),
+  ]);
   return [
     part("What each tool said", table("said stacked", ["Tool", "Check", "Its rating", "Its words"], said)),
     part("References", listOf(references.map((url) => webLink(url, url))), "references"),

@@ -1,7 +1,7 @@
 // The searchable list of findings. It draws a page of rows at a time, and a row's content when it is opened.
 
-import { SEVERITIES, counted, fold, h, sentence, severityBadge, spelled } from "./dom.mjs";
-import { findingFacts, findingSources, findingStory, isActive, isOwn, placeOf } from "./finding.mjs";
+import { SEVERITIES, counted, fold, h, severityBadge, spelled, statement } from "./dom.mjs";
+import { findingFacts, findingSources, findingStory, isActive, isOwn, placeLabel, placeOf } from "./finding.mjs";
 
 /** @import { Child, Finding, Page } from "./view.d.ts" */
 
@@ -40,12 +40,19 @@ function findingRow(page, finding) {
       { class: "what" },
       h("b", {}, finding.title),
       tags.map((tag) => tag && [" ", h("span", { class: "tag", "data-tag": tag }, spelled(tag))]),
-      !isOwn(finding) && h("span", { class: "message" }, sentence(finding.message)),
+      !isOwn(finding) && h("span", { class: "message" }, statement(finding.message)),
     ),
-    h("span", { class: "where" }, placeOf(finding)),
+    h("span", { class: "where" }, placeLabel(finding)),
   ];
-  const body = () => [findingFacts(finding), findingStory(page, finding), findingSources(finding), page.controls?.(finding)];
-  return fold({ id, class: "finding", "data-severity": severity }, summary, () => h("div", { class: "body" }, h("h3", { class: "hidden" }, finding.title), body()));
+  const body = () => [
+    findingFacts(finding),
+    findingStory(page, finding),
+    findingSources(finding),
+    page.controls?.(finding),
+  ];
+  return fold({ id, class: "finding", "data-severity": severity }, summary, () =>
+    h("div", { class: "body" }, h("h3", { class: "hidden" }, finding.title), body()),
+  );
 }
 
 /** @param {Page} page */
@@ -71,7 +78,13 @@ export function findingList(page) {
   });
   const count = h("p", { class: "muted", role: "status" });
   const rows = h("div", { class: "rows" });
-  const more = h("button", { class: "more", click: () => draw(drawn + PAGE_ROWS)?.querySelector("summary")?.focus() });
+  const more = h("button", {
+    class: "more",
+    click: () =>
+      draw(drawn + PAGE_ROWS)
+        ?.querySelector("summary")
+        ?.focus(),
+  });
 
   /** @param {number} upTo */
   function draw(upTo) {
@@ -96,8 +109,12 @@ export function findingList(page) {
     drawn = 0;
     rows.replaceChildren();
     draw(PAGE_ROWS);
-    const showAll = matches.length < all.length && h("button", { class: "link", click: () => narrow("status", "") }, "Show all");
-    count.replaceChildren(`${matches.length.toLocaleString("en")} of ${counted(all.length, "finding")} `, showAll || "");
+    const showAll =
+      matches.length < all.length && h("button", { class: "link", click: () => narrow("status", "") }, "Show all");
+    count.replaceChildren(
+      `${matches.length.toLocaleString("en")} of ${counted(all.length, "finding")} `,
+      showAll || "",
+    );
   }
 
   /** @type {(filter: string, value: string) => void} */
@@ -144,7 +161,19 @@ export function findingList(page) {
       "div",
       { class: "list-head" },
       count,
-      h("p", { class: "muted keys" }, key("/"), " search ", key("j"), key("k"), " move ", key("Enter"), " open ", key("Esc"), " close"),
+      h(
+        "p",
+        { class: "muted keys" },
+        key("/"),
+        " search ",
+        key("j"),
+        key("k"),
+        " move ",
+        key("Enter"),
+        " open ",
+        key("Esc"),
+        " close",
+      ),
     ),
     rows,
     more,

@@ -46,7 +46,11 @@ export function severityTiles(counts, show) {
 }
 
 /** @type {(label: Child, bars: Child, number: number) => Child[]} */
-const chartRow = (label, bars, number) => [label, h("span", { class: "track" }, bars), h("b", {}, number.toLocaleString("en"))];
+const chartRow = (label, bars, number) => [
+  label,
+  h("span", { class: "track" }, bars),
+  h("b", {}, number.toLocaleString("en")),
+];
 
 /** @param {Page} page */
 function funnel({ report }) {
@@ -54,9 +58,15 @@ function funnel({ report }) {
   /** @type {(count: number) => [number, Child]} */
   const worst = (count) => {
     const severities = SEVERITIES.slice(0, count);
-    return [severities.reduce((sum, it) => sum + by_severity[it], 0), severities.map((it) => bar(by_severity[it], whole, it))];
+    return [
+      severities.reduce((sum, it) => sum + by_severity[it], 0),
+      severities.map((it) => bar(by_severity[it], whole, it)),
+    ];
   };
-  const whole = Math.max(raw_findings, SEVERITIES.reduce((sum, it) => sum + by_severity[it], 0));
+  const whole = Math.max(
+    raw_findings,
+    SEVERITIES.reduce((sum, it) => sum + by_severity[it], 0),
+  );
   const proven = report.findings.filter((finding) => finding.evidence.level === "proven").length;
   /** @type {[string, number, Child][]} */
   const stages = [
@@ -66,7 +76,11 @@ function funnel({ report }) {
     ["Medium or above", ...worst(3)],
     ["Proven", proven, bar(proven, whole, "Critical")],
   ];
-  return h("div", { class: "chart" }, stages.map(([name, number, bars]) => chartRow(h("span", {}, name), bars, number)));
+  return h(
+    "div",
+    { class: "chart" },
+    stages.map(([name, number, bars]) => chartRow(h("span", {}, name), bars, number)),
+  );
 }
 
 /** @type {(findings: Finding[], show: Show) => Child} */
@@ -93,7 +107,8 @@ function owasp(findings, show) {
 function layerGrid({ report, layers }) {
   /** @param {AnalyzerRun} run */
   const analyzer = (run) => {
-    const detail = run.status === "ok" ? `ok · ${run.raw_findings.toLocaleString("en")}` : spelled(run.status).toLowerCase();
+    const detail =
+      run.status === "ok" ? `ok · ${run.raw_findings.toLocaleString("en")}` : spelled(run.status).toLowerCase();
     return h("li", { "data-status": run.status }, h("b", {}, run.name), " ", h("span", {}, detail));
   };
   const columns = layers.map((title, i) => {
@@ -130,7 +145,11 @@ function notExamined({ report: { coverage }, document: text }) {
     ]);
   return [
     listOf(text.gaps.map(sentence)) || h("p", {}, "Every layer ran to its end, on every file."),
-    folded("gap", coverage.gaps, (gap) => [h("code", {}, `${gap.file}:${gap.line}`), ` ${gap.analyzer}: `, sentence(gap.reason)]),
+    folded("gap", coverage.gaps, (gap) => [
+      h("code", {}, `${gap.file}:${gap.line}`),
+      ` ${gap.analyzer}: `,
+      sentence(gap.reason),
+    ]),
     folded("warning", warnings, ({ file, location, reason }) => [
       h("code", {}, location ? `${file}:${location.line}` : file),
       " ",

@@ -1,23 +1,36 @@
 // The client report: what the page becomes when it is printed.
 
-import { SEVERITIES, facts, h, listOf, sentence, severityBadge, spelled, table } from "./dom.mjs";
-import { classesOf, findingFacts, findingStory, isOwn, part, placeOf } from "./finding.mjs";
+import { SEVERITIES, facts, h, listOf, sentence, severityBadge, spelled, statement, table, wrapped } from "./dom.mjs";
+import { classesOf, findingFacts, findingStory, isOwn, part, placeLabel, placeOf } from "./finding.mjs";
 import { severityTiles } from "./overview.mjs";
 import { prose } from "./source.mjs";
 import { threatModel } from "./threats.mjs";
 
 /** @import { Child, Finding, Page, Section } from "./view.d.ts" */
 
+/** @param {Finding} finding */
+const alsoAt = ({ related }) =>
+  related.length > 0 &&
+  h("small", {}, `See also ${[...new Set(related.map((it) => `${it.file.split("/").pop()}:${it.line}`))].join(", ")}.`);
+
 /** @type {(page: Page, section: Section) => HTMLElement} */
 function paperFinding(page, { label, findings, in_full, status }) {
   const members = findings.map((index) => page.report.findings[index]);
   const [first] = members;
   const content = in_full
-    ? [findingFacts(first), !isOwn(first) && h("p", { class: "message" }, sentence(first.message)), findingStory(page, first)]
+    ? [
+        findingFacts(first),
+        !isOwn(first) && h("p", { class: "message" }, statement(first.message)),
+        findingStory(page, first),
+      ]
     : [
         facts([["Class", classesOf(first)]]),
         prose(page, first.description),
-        table("places", ["Where", "What"], members.map((it) => [placeOf(it), sentence(it.message)])),
+        table(
+          "places",
+          ["Where", "What"],
+          members.map((it) => [placeLabel(it), [statement(it.message), alsoAt(it)]]),
+        ),
         part("Recommendation", prose(page, first.recommendation)),
       ];
   const tags = [first.evidence.level === "proven" && "Proven", status];
@@ -28,14 +41,23 @@ function paperFinding(page, { label, findings, in_full, status }) {
     severityBadge(first.severity),
     tags.map((tag) => tag && h("span", { class: "tag", "data-tag": tag.toLowerCase() }, tag)),
   );
-  return h("article", { id: `paper-${label}`, "data-severity": first.severity }, heading, content);
+  return h(
+    "article",
+    { id: `paper-${label}`, class: !in_full && members.length <= 6 && "brief", "data-severity": first.severity },
+    heading,
+    content,
+  );
 }
 
 /** @type {(page: Page, findings: Finding[]) => Child} */
 function closedTable(page, findings) {
   const rows = findings.map((finding) => [
     [severityBadge(finding.severity), h("p", {}, spelled(finding.status))],
-    [h("b", {}, finding.title), !isOwn(finding) && h("p", {}, sentence(finding.message)), h("p", { class: "muted" }, placeOf(finding))],
+    [
+      h("b", {}, finding.title),
+      !isOwn(finding) && h("p", {}, statement(finding.message)),
+      h("p", { class: "muted" }, wrapped(placeOf(finding))),
+    ],
     [
       page.remarks[finding.id]?.map((remark) => h("p", {}, sentence(remark))),
       finding.triage?.note && prose(page, finding.triage.note),
@@ -65,30 +87,79 @@ function summary({ report, document: text }) {
 }
 
 /** @param {Page} page */
+function fileTable({ report }) {
+  /** @type {Map<string, Child[]>} */
+  const folders = new Map();
+  for (const { path, lines, sha256 } of report.sources) {
+    const cut = path.lastIndexOf("/") + 1;
+    const folder = path.slice(0, cut);
+    const cells = [path.slice(cut), lines, h("code", {}, sha256)].map((cell) => h("td", {}, cell));
+    (folders.get(folder) ?? folders.set(folder, []).get(folder))?.push(h("tr", {}, cells));
+  }
+  const groups = [...folders]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([folder, rows]) =>
+      h(
+        "tbody",
+        {},
+        folder && h("tr", { class: "folder" }, h("th", { colspan: 3, scope: "rowgroup" }, wrapped(folder))),
+        rows,
+      ),
+    );
+  const head = h(
+    "tr",
+    {},
+    ["File", "Lines", "SHA-256"].map((name) => h("th", { scope: "col" }, name)),
+  );
+  return h("table", { class: "files" }, h("thead", {}, head), groups);
+}
+
+/** @param {Page} page */
 export function paper(page) {
   const { report, document: text, layers } = page;
-  const files = report.sources.map((file) => [file.path, file.lines, h("code", {}, file.sha256)]);
-  const analyzers = report.analyzers.map((run) => [`${run.layer} ${layers[run.layer - 1]}`, run.name, run.version, spelled(run.status), run.raw_findings]);
+  const analyzers = report.analyzers.map((run) => [
+    `${run.layer} ${layers[run.layer - 1]}`,
+    run.name,
+    run.version,
+    spelled(run.status),
+    run.raw_findings,
+  ]);
   /** @type {[string, Child][]} */
   const parts = [
     ["Summary", summary(page)],
-    ["Scope", [h("p", {}, sentence(text.scope)), table("files", ["File", "Lines", "SHA-256"], files)]],
+    ["Scope", [h("p", {}, sentence(text.scope)), fileTable(page)]],
     [
       "Method",
       [
         text.method.map((line) => h("p", {}, sentence(line))),
         table("", ["Layer", "Analyzer", "Version", "Status", "Raw reports"], analyzers),
-        table("", ["Severity", "Meaning"], text.severities.map(([it, meaning]) => [severityBadge(it), meaning])),
+        table(
+          "",
+          ["Severity", "Meaning"],
+          text.severities.map(([it, meaning]) => [severityBadge(it), meaning]),
+        ),
       ],
     ],
-    ["Findings", text.sections.length ? text.sections.map((section) => paperFinding(page, section)) : h("p", {}, "None.")],
+    [
+      "Findings",
+      text.sections.length ? text.sections.map((section) => paperFinding(page, section)) : h("p", {}, "None."),
+    ],
     ["Fixed findings", closedTable(page, report.fixed)],
-    ["Set aside at High or above", closedTable(page, text.set_aside.map((index) => report.findings[index]))],
+    [
+      "Set aside at High or above",
+      closedTable(
+        page,
+        text.set_aside.map((index) => report.findings[index]),
+      ),
+    ],
     ["Threat model", threatModel(page, true)],
     ["Limits", [listOf(text.gaps.map(sentence)), h("p", {}, text.caveat)]],
   ];
   const chapters = parts.filter(([, content]) => content);
-  const contents = listOf(chapters.map(([name], i) => h("a", { href: `#paper-${i + 1}` }, name)), "ol");
+  const contents = listOf(
+    chapters.map(([name], i) => h("a", { href: `#paper-${i + 1}` }, name)),
+    "ol",
+  );
   return h(
     "div",
     { class: "paper" },
@@ -101,7 +172,7 @@ export function paper(page) {
       contents,
     ),
     chapters.map(([name, content], i) =>
-      h("section", { id: `paper-${i + 1}`, "data-chapter": name }, h("h2", {}, h("span", {}, i + 1), " ", name), content),
+      h("section", { id: `paper-${i + 1}` }, h("h2", {}, h("span", {}, i + 1), " ", name), content),
     ),
   );
 }

@@ -88,7 +88,8 @@ function rows(lines, marks, main) {
     const notes = new Set(marks.filter((mark) => mark.note && mark.line === number).map((mark) => mark.note));
     /** @type {[number, number]} */
     const marked = [0, 0];
-    if (isMain) {
+    // A long stretch shows well enough by its background.
+    if (isMain && main.end_line - main.line < 2) {
       const start = (number === main.line ? main.snippet_column : 1) + indent;
       marked[0] = Math.max(0, number === main.line ? main.column - start : text.search(/\S/) - indent);
       marked[1] = number === main.end_line ? Math.max(0, main.end_column - start) : text.length;
@@ -114,7 +115,15 @@ function proseNode(node) {
   if (typeof node === "string") return node;
   const { tag, detail, children } = node;
   if (tag === "pre" && detail === "solidity") {
-    return h("pre", {}, children.join("").trimEnd().split("\n").map((line) => [highlight(line), "\n"]));
+    return h(
+      "pre",
+      {},
+      children
+        .join("")
+        .trimEnd()
+        .split("\n")
+        .map((line) => [highlight(line), "\n"]),
+    );
   }
   const content = children.map(proseNode);
   if (tag === "a") return webLink(detail ?? "", content);

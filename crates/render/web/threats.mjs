@@ -1,7 +1,8 @@
 // The threat model: the diagram, what each key can do, what there is to lose, and the threats.
 
 import { diagram } from "./diagram.mjs";
-import { counted, fold, h, sentence, spelled, table } from "./dom.mjs";
+import { counted, fold, h, spelled, statement, table } from "./dom.mjs";
+import { placeOf } from "./finding.mjs";
 
 /** @import { Child, Page, ThreatModel } from "./view.d.ts" */
 
@@ -25,7 +26,7 @@ function roleTable({ roles }) {
     const takes = role.can_take.length > 0 && h("p", {}, h("b", {}, "Take the role of: "), names(role.can_take));
     const grants = role.granted_by.map((grant) => grant.function);
     return [
-      [h("b", {}, role.name), h("p", { class: "muted" }, role.contract)],
+      [h("b", {}, role.name), h("small", {}, role.contract)],
       [powers, takes],
       grants.length ? names(grants) : role.in_scope ? "Fixed at deployment" : "Code out of scope",
     ];
@@ -33,12 +34,27 @@ function roleTable({ roles }) {
   return table("roles stacked", ["Role", "If its key is stolen, it can", "Granted by"], rows);
 }
 
-/** @param {ThreatModel["threats"]} threats */
-function threatTable(threats) {
+/** @type {(page: Page, threats: ThreatModel["threats"]) => Child} */
+function threatTable(page, threats) {
+  const byId = new Map(page.report.findings.map((finding) => [finding.id, finding]));
+  /** @param {string} id */
+  const link = (id) => {
+    const finding = byId.get(id);
+    return (
+      finding &&
+      h(
+        "small",
+        {},
+        "Finding: ",
+        h("a", { href: `#${encodeURIComponent(id)}` }, finding.title),
+        `, ${placeOf(finding).split("/").pop()}`,
+      )
+    );
+  };
   const rows = threats.map(({ category, contract, description, mitigation, findings }) => [
-    [h("b", {}, spelled(category)), h("p", { class: "muted" }, contract)],
-    [sentence(description), findings.slice(0, MAX_NAMES).map((id) => h("p", {}, h("a", { href: `#${encodeURIComponent(id)}` }, id)))],
-    mitigation ? sentence(mitigation) : h("span", { class: "loss" }, "None in the code"),
+    [h("b", {}, spelled(category)), h("small", {}, contract)],
+    [statement(description), findings.slice(0, MAX_NAMES).map(link)],
+    mitigation ? statement(mitigation) : h("span", { class: "loss" }, "None in the code"),
   ]);
   return table("threats stacked", ["Kind", "Threat", "Mitigation"], rows);
 }
@@ -54,8 +70,8 @@ export function threatModel(page, onPaper) {
   const parts = [
     ["role", () => roleTable(model), model.roles.length],
     ["asset", () => table("assets stacked", ["Contract", "Asset", "Moved by"], assets), assets.length],
-    ["open threat", () => threatTable(open), open.length],
-    ["mitigated threat", () => threatTable(mitigated), onPaper ? 0 : mitigated.length],
+    ["open threat", () => threatTable(page, open), open.length],
+    ["mitigated threat", () => threatTable(page, mitigated), onPaper ? 0 : mitigated.length],
   ];
   return [
     diagram(page, onPaper ? "paper-arrow" : "arrow") ?? h("p", {}, "No contract in scope can be deployed and changed."),

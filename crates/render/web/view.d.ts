@@ -63,7 +63,12 @@ export interface ThreatModel {
     in_scope: boolean;
     granted_by: { function: string }[];
     can_take: string[];
-    powers: { contract: string; function: string; impact: "settings" | "roles" | "funds" | "code"; effects: string[] }[];
+    powers: {
+      contract: string;
+      function: string;
+      impact: "settings" | "roles" | "funds" | "code";
+      effects: string[];
+    }[];
   }[];
   threats: { category: string; contract: string; description: string; mitigation: string | null; findings: string[] }[];
 }
@@ -75,7 +80,13 @@ export interface Party {
 
 export interface Report {
   complete: boolean;
-  summary: { raw_findings: number; merged_findings: number; by_severity: Counts; suppressed: Counts; dismissed: Counts };
+  summary: {
+    raw_findings: number;
+    merged_findings: number;
+    by_severity: Counts;
+    suppressed: Counts;
+    dismissed: Counts;
+  };
   analyzers: AnalyzerRun[];
   coverage: {
     gaps: { file: string; line: number; analyzer: string; reason: string }[];

@@ -114,10 +114,10 @@ struct Meaning {
 }
 
 impl Meaning {
-    fn of(&Directive { tool, rule, .. }: &Directive<'_>, terms: &[Term]) -> Self {
+    fn of(&Directive { tool, rule, .. }: &Directive<'_>, all: &[Term]) -> Self {
         let is_meant =
             |term: &&Term| (tool == MIESC || term.analyzer == tool) && rule.is_none_or(|it| it == term.check);
-        let terms: Vec<_> = terms.iter().filter(is_meant).collect();
+        let terms: Vec<_> = all.iter().filter(is_meant).collect();
         let mut weaknesses: Vec<_> = terms.iter().filter_map(|term| catalog::get(term.weakness)).collect();
         if let (MIESC, Some(rule)) = (tool, rule) {
             let is = |name: &str| name.eq_ignore_ascii_case(rule);
@@ -126,11 +126,14 @@ impl Meaning {
             weaknesses.extend(catalog::all().iter().filter(is_named));
             return Self { weaknesses, at_most: Severity::Critical };
         }
+        let is_mild = |term: &Term| term.at_most.is_some_and(|ceiling| ceiling <= Severity::Low);
+        let has_graver_sibling =
+            |term: &Term| all.iter().any(|it| (it.analyzer, it.weakness) == (tool, term.weakness) && !is_mild(it));
         let at_most = match (rule, &terms[..]) {
             // Who turns a linter off has not judged a bug that it could never have found.
             (None, _) if [SOLHINT, FORGE].contains(&tool) => Severity::Low,
             // Nor has who silences `reentrancy-events` judged a reentrancy that drains the contract.
-            (Some(_), [term]) if term.at_most.is_some_and(|ceiling| ceiling <= Severity::Low) => Severity::Medium,
+            (Some(_), [term]) if is_mild(term) && has_graver_sibling(term) => Severity::Medium,
             _ => Severity::Critical,
         };
         Self { weaknesses, at_most }

@@ -31,7 +31,7 @@ const MODULES: &[&str] = &web![
 const STYLES: &[&str] = &web!["base.css", "dashboard.css", "finding.css", "paper.css"];
 const START: &str = r#"mountDashboard(document.body, JSON.parse(document.getElementById("view").textContent));"#;
 
-/// The modules as one, which defines `mountDashboard(element, view)`. They import only from each other.
+/// The modules as one, which defines `mountDashboard`. They import only from each other, each import on one line.
 pub fn script() -> String {
     let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
     lines.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"]).collect()

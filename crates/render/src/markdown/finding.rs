@@ -3,7 +3,7 @@
 use miesc_findings::{Evidence, Finding, Location, Report};
 
 use super::escape::{code, code_block, prose, sentence};
-use super::{Page, place};
+use super::{Page, at, place};
 use crate::document::{Section, remarks};
 use crate::prose::is_web_address;
 
@@ -18,7 +18,10 @@ pub(super) fn section(page: &mut Page, report: &Report, section: &Section) {
     if !section.in_full {
         page.list([Some(severity), tags].into_iter().flatten());
         page.add(prose(&first.description));
-        let row = |finding: &&Finding| [place(finding), sentence(&finding.message), code(&finding.id)];
+        let row = |finding: &&Finding| {
+            let others = finding.related.iter().map(|it| format!(", {}", at(&it.location)));
+            [place(finding) + &others.collect::<String>(), sentence(&finding.message), code(&finding.id)]
+        };
         page.table(["Where", "What", "Id"], findings.iter().map(row));
         return labelled(page, "Recommendation", &first.recommendation);
     }
@@ -26,7 +29,7 @@ pub(super) fn section(page: &mut Page, report: &Report, section: &Section) {
     let is_own = first.is_written_by_auditor();
     let source = match is_own {
         true => "the auditor's review".to_owned(),
-        false => format!("{} by {}", first.evidence.level.name(), sentence(&first.detected_by.join(", "))),
+        false => format!("{}; reported by {}", first.evidence.level.name(), sentence(&first.detected_by.join(", "))),
     };
     let facts = [
         severity,
@@ -43,13 +46,7 @@ pub(super) fn section(page: &mut Page, report: &Report, section: &Section) {
     if !first.location.code_snippet.is_empty() {
         page.add(code_block(&excerpt(report, &first.location)));
     }
-    page.list(first.related.iter().map(|related| {
-        format!(
-            "{}: {}",
-            code(&format!("{}:{}", related.location.file, related.location.line)),
-            sentence(&related.note)
-        )
-    }));
+    page.list(first.related.iter().map(|related| format!("{}: {}", at(&related.location), sentence(&related.note))));
     proof(page, &first.evidence);
     labelled(page, "Recommendation", &first.recommendation);
     if let Some(triage) = &first.triage {
@@ -77,7 +74,6 @@ fn proof(page: &mut Page, evidence: &Evidence) {
     page.heading(4, "Proof");
     let steps = evidence.trace.iter().zip(1..).map(|(step, n)| format!("{n}. {}", sentence(&step.description)));
     page.add(steps.collect::<Vec<_>>().join("\n"));
-    //PROOF
 }
 
 /// The lines around a place, numbered, with its own marked.

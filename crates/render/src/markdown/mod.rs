@@ -1,10 +1,11 @@
 //! The client report in Markdown, and a short form for a pull request.
 
-pub(crate) mod escape;
+mod escape;
 mod finding;
 mod short;
+mod threats;
 
-use miesc_findings::{AnalyzerRun, Finding, Report, Severity};
+use miesc_findings::{AnalyzerRun, Finding, Location, Report};
 
 use self::escape::{code, sentence};
 pub use self::short::render as render_short;
@@ -21,10 +22,10 @@ pub fn render(report: &Report, cover: &Cover) -> String {
     document.summary.iter().for_each(|line| page.add(sentence(line)));
     let summary = &report.summary;
     let counts = summary.by_severity.counts().zip(summary.dismissed.counts()).zip(summary.suppressed.counts());
-    let row = |(((severity, open), (_, closed)), (_, suppressed)): (((Severity, usize), (_, usize)), (_, usize))| {
+    let rows = counts.map(|(((severity, open), (_, closed)), (_, suppressed))| {
         [severity.to_string(), open.to_string(), closed.to_string(), suppressed.to_string()]
-    };
-    page.table(["Severity", "Open", "Closed in triage", "Suppressed"], counts.map(row));
+    });
+    page.table(["Severity", "Open", "Closed in triage", "Suppressed"], rows);
     let overview = |Section { label, findings, status, .. }: &Section| {
         let first = &report.findings[findings[0]];
         let place = if findings.len() > 1 { format!("{} places", findings.len()) } else { place(first) };
@@ -57,6 +58,8 @@ pub fn render(report: &Report, cover: &Cover) -> String {
         }
     }
 
+    report.threat_model.iter().for_each(|model| threats::chapter(&mut page, model));
+
     page.heading(2, "Limits");
     page.list(document.gaps.iter().map(|line| sentence(line)));
     page.add(document.caveat.to_owned());
@@ -76,7 +79,7 @@ fn analyzer(run: &AnalyzerRun) -> [String; 5] {
 fn closed(finding: &Finding) -> [String; 5] {
     let triage = finding.triage.iter();
     let words = triage.flat_map(|it| [it.note.clone(), it.response.as_ref().map(|it| format!("Response: {it}"))]);
-    let why: Vec<_> = remarks(finding).into_iter().chain(words.flatten()).collect();
+    let why: Vec<_> = remarks(finding).into_iter().chain(words.flatten().map(|it| crate::prose::words(&it))).collect();
     [
         finding.severity.to_string(),
         finding.status.label().to_owned(),
@@ -87,8 +90,11 @@ fn closed(finding: &Finding) -> [String; 5] {
 }
 
 fn place(finding: &Finding) -> String {
-    let at = &finding.location;
-    if has_no_place(finding) { "The whole project".to_owned() } else { code(&format!("{}:{}", at.file, at.line)) }
+    if has_no_place(finding) { "The whole project".to_owned() } else { at(&finding.location) }
+}
+
+fn at(location: &Location) -> String {
+    code(&format!("{}:{}", location.file, location.line))
 }
 
 /// Blocks of Markdown. All but headings are given already escaped.

@@ -4,7 +4,7 @@ use miesc_findings::{Finding, Report, Severity};
 
 use super::escape::sentence;
 use super::{Page, place};
-use crate::document::{Cover, Document, auditors_words, by_severity, one_sentence};
+use crate::document::{Cover, Document, by_severity, one_paragraph};
 use crate::text::count;
 
 /// With these limits a comment stays under GitHub's 65,536 characters, however much escaping adds.
@@ -36,10 +36,8 @@ pub fn render(report: &Report, cover: &Cover, least: Severity) -> String {
 
 fn row(finding: &Finding) -> [String; 3] {
     let proven = if finding.is_proven() { ", proven" } else { "" };
-    let words = auditors_words(finding).into_iter().map(|(name, text)| format!(" {name}: {text}"));
-    let what = words.fold(one_sentence(finding), |what, more| what + &more);
     let place = Some(place(finding)).filter(|place| place.len() <= MAX_PLACE_BYTES).unwrap_or_default();
-    [format!("**{}**{proven}", finding.severity), sentence(&cut(&what)), place]
+    [format!("**{}**{proven}", finding.severity), sentence(&cut(&one_paragraph(finding))), place]
 }
 
 fn cut(text: &str) -> String {

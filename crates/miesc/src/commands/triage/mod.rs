@@ -23,7 +23,11 @@ use crate::output;
 const MAX_WRITE_UP_BYTES: u64 = 1 << 20;
 
 #[derive(Args)]
+#[command(subcommand_precedence_over_arg = true)]
 pub(crate) struct TriageArgs {
+    /// The same as --project
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
     #[command(subcommand)]
     action: Option<Action>,
     /// The audited files or folders [default: the project around the working directory]
@@ -102,7 +106,7 @@ impl Words {
 }
 
 pub(crate) fn run(args: TriageArgs) -> Result<ExitCode> {
-    let desk = Desk::open(args.project, args.report, &args.triage)?;
+    let desk = Desk::open([args.paths, args.project].concat(), args.report, &args.triage)?;
     match args.action {
         None => walk::run(&desk, args.min_severity),
         Some(Action::Set { id, decision, from, words }) => set(&desk, &id, decision, from.as_deref(), words),
