@@ -27,9 +27,10 @@ jobs:
         with:
           # The OWNER/NAME that holds MIESC's source. Add a `ref` to pin its version.
           repository: ${{ vars.MIESC_REPOSITORY }}
-          path: .miesc-action
+          # There its example contracts are out of scope.
+          path: node_modules/miesc-action
           persist-credentials: false
-      - uses: ./.miesc-action
+      - uses: ./node_modules/miesc-action
         with:
           command: scan
           path: "."
