@@ -3,12 +3,17 @@
 #[cfg(unix)]
 mod audit;
 mod bad_input;
+mod baseline;
 mod cases;
+mod formats;
+mod init;
 mod rules;
 mod scan;
 mod settings;
+mod suppression;
 #[cfg(unix)]
 mod tools;
+mod triage;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -110,4 +115,12 @@ fn serious(report: &Value) -> Vec<String> {
 
 fn read_json(path: &Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
+}
+
+/// The report's one reentrancy.
+#[track_caller]
+fn reentrancy(report: &Value) -> &Value {
+    let found: Vec<_> = items(&report["findings"]).filter(|finding| finding["type"] == "reentrancy").collect();
+    assert_eq!(found.len(), 1, "{found:?}");
+    found[0]
 }

@@ -1,0 +1,117 @@
+use crate::*;
+
+const GUARD: &str = "pragma solidity 0.8.30; abstract contract Guard {
+    address owner = msg.sender;
+    modifier onlyOwner() { require(msg.sender == owner); _; }
+}";
+const SAFE: &str = "pragma solidity 0.8.30; import './Guard.sol'; import 'dep/Dep.sol';
+contract Safe is Guard, Dep { function close() external onlyOwner { selfdestruct(payable(msg.sender)); } }";
+
+fn git(tree: &Tree, args: &[&str]) {
+    let mut git = Command::new("git");
+    git.args(["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"]).args(args);
+    let run = Run::of(git.current_dir(tree.path("")));
+    assert_eq!(run.code, 0, "{run:?}");
+}
+
+fn commit(tree: &Tree) {
+    [&["init"][..], &["add", "."], &["commit", "-m", "change"]].iter().for_each(|args| git(tree, args));
+}
+
+fn with_baseline() -> Tree {
+    let tree = Tree::of(&[("Bank.sol", BANK)]);
+    tree.run(&["scan", "--output", "old.json"]);
+    tree
+}
+
+/// The new findings at High or above, as `TYPE FUNCTION`.
+fn new(report: &Value) -> Vec<String> {
+    let findings = items(&report["findings"]).filter(|it| it["baseline"] == "new" && it["severity"] == "High");
+    findings.map(|it| format!("{} {}", text(&it["type"]), text(&it["location"]["function"]))).collect()
+}
+
+#[test]
+fn a_renamed_file_is_unchanged_and_a_copied_function_is_new() {
+    let tree = with_baseline();
+    fs::remove_file(tree.path("Bank.sol")).unwrap();
+    tree.write("Vault.sol", format!("\n{BANK}"));
+    let (code, report) = tree.scan(&["--baseline", "old.json"]);
+    assert!(code == 0 && items(&report["findings"]).all(|finding| finding["baseline"] == "unchanged"), "{report}");
+
+    let (start, end) = (BANK.find("function withdraw").unwrap(), BANK.rfind('}').unwrap());
+    tree.write(
+        "Vault.sol",
+        format!("{}{}{}", &BANK[..start], BANK[start..end].replace("withdraw()", "exit()"), &BANK[start..]),
+    );
+    let (code, report) = tree.scan(&["--baseline", "old.json"]);
+    assert_eq!((code, new(&report)), (1, vec!["reentrancy exit".to_owned()]));
+}
+
+#[test]
+fn a_finding_is_fixed_only_if_it_was_looked_for() {
+    let tree = with_baseline();
+    tree.write("Bank.sol", FIXED_BANK.replace("FixedBank", "VulnerableBank"));
+    tree.write("Other.sol", "pragma solidity 0.8.30;");
+    let fate = |args: &[&str]| {
+        let report = tree.scan(&[&["--baseline", "old.json"], args].concat()).1;
+        ["fixed", "not_rechecked"].map(|list| items(&report[list]).any(|finding| finding["type"] == "reentrancy"))
+    };
+    assert_eq!(fate(&[]), [true, false]);
+    assert_eq!(fate(&["Other.sol"]), [false, true]);
+    tree.write("Bank.sol", "contract VulnerableBank { function withdraw( }");
+    assert_eq!(fate(&[]), [false, true]);
+
+    tree.write("Bank.sol", FIXED_BANK);
+    let mut old = read_json(&tree.path("old.json"));
+    old["findings"][0]["detected_by"] = serde_json::json!(["slither"]);
+    tree.write("old.json", old.to_string());
+    assert_eq!(fate(&[]), [false, true]);
+}
+
+#[test]
+fn a_change_makes_a_new_bug_in_an_untouched_file() {
+    let tree = Tree::of(&[
+        ("contracts/Guard.sol", GUARD),
+        ("contracts/Safe.sol", SAFE),
+        ("contracts/Bank.sol", BANK),
+        ("node_modules/dep/Dep.sol", "pragma solidity 0.8.30; contract Dep {}"),
+        (".gitignore", "node_modules"),
+        ("hardhat.config.js", ""),
+    ]);
+    commit(&tree);
+    let run = tree.run(&["scan", "--diff", "HEAD"]);
+    assert!(run.code == 0 && run.stderr.is_empty() && run.stdout.contains("0 new"), "{run:?}");
+
+    tree.write("contracts/Guard.sol", GUARD.replace("require(msg.sender == owner);", ""));
+    for folder in ["", "contracts"] {
+        let run = Run::of(tree.command(&["scan", "--diff", "HEAD", "--format", "json"]).current_dir(tree.path(folder)));
+        assert_eq!((run.code, new(&run.json())), (1, vec!["unprotected-selfdestruct close".to_owned()]));
+    }
+    tree.run(&["scan", "--diff", "nowhere"]).assert_told(2, &["--diff nowhere", "no such commit"]);
+}
+
+#[test]
+fn the_report_names_the_commit_and_says_if_the_files_differ() {
+    let tree = Tree::of(&[("Bank.sol", BANK)]);
+    tree.run(&["scan", "--diff", "HEAD"]).assert_told(2, &["no git repository"]);
+    git(&tree, &["init"]);
+    assert_eq!(new(&tree.scan(&["--diff", "HEAD"]).1), ["reentrancy withdraw"]);
+    commit(&tree);
+    let repository = || tree.scan(&[]).1["provenance"]["repository"].take();
+    assert_eq!((text(&repository()["commit"]).len(), &repository()["modified"]), (40, &false.into()));
+    tree.write("Bank.sol", FIXED_BANK);
+    assert_eq!(repository()["modified"], true);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_repository_s_own_configuration_runs_nothing() {
+    let tree = Tree::of(&[("Bank.sol", BANK), (".gitattributes", "* filter=own diff=own")]);
+    commit(&tree);
+    for key in ["core.fsmonitor", "filter.own.clean", "filter.own.smudge", "diff.own.textconv"] {
+        git(&tree, &["config", key, "touch ran"]);
+    }
+    tree.write("Bank.sol", format!("\n{BANK}"));
+    assert_eq!(tree.scan(&["--diff", "HEAD"]).0, 0);
+    assert!(!tree.path("ran").exists());
+}
