@@ -19,6 +19,10 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{analyze, init, ir, manuals, report, rules, tools, triage};
 
+/// A scan makes millions of small allocations on every core.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The exit code for wrong usage, as clap has it too.
 const USAGE: u8 = 2;
 

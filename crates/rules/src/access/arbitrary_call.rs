@@ -10,7 +10,7 @@ pub(crate) const RULE: Rule = Rule {
         a contract that handles no tokens and keeps no ether.\n\n\
         It is Medium when the target is trusted, but has just been approved for all the contract's tokens.\n\n\
         It lets pass a target that is checked against a list, and a call that is signed or scheduled.",
-    confidence: 0.7,
+    confidence: 0.8,
     query: Query::Behaviour(check),
 };
 

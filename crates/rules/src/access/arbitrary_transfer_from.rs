@@ -7,7 +7,7 @@ pub(crate) const RULE: Rule = Rule {
         Anyone can then spend what others have approved for the contract. It is Low when the account itself is \
         credited and nobody else gains.\n\n\
         It lets pass an account that is the caller, has signed, or has authorised the caller.",
-    confidence: 0.65,
+    confidence: 0.4,
     query: Query::Behaviour(check),
 };
 

@@ -9,7 +9,7 @@ pub(crate) const RULE: Rule = Rule {
         It overwrites a setting that only the deployer or a role sets otherwise, flags any account, credits any \
         amount to a balance, or debits the balance of any account.\n\n\
         It lets pass changes that are paid for, signed, or limited to the caller's own records.",
-    confidence: 0.55,
+    confidence: 0.45,
     query: Query::Behaviour(check),
 };
 
@@ -32,7 +32,7 @@ fn check(facts: &Facts, out: &mut Sink) {
                 .if_open(facts, event, severity)
                 .about(facts, write.place)
                 .note(facts, event, "nothing checks who the caller is")
-                .note(facts, sibling, format!("in `{}` not everyone can change it", facts.name(sibling.entry)));
+                .note(facts, sibling, format!("not everyone can make this change, in `{}`", facts.name(sibling.entry)));
         }
     }
 }
@@ -107,12 +107,17 @@ fn consults_approval(facts: &Facts, entry: EntryId, account: TermId) -> bool {
     })
 }
 
-/// Another write to the cell, which not everyone can make.
+/// Another write to the cell which not everyone can make or, for a contract that it calls or pays, any such write.
 fn guarded_sibling<'f>(facts: &'f Facts, event: &Event, write: &Write) -> Option<&'f Event> {
-    let has_roles = || facts.entries.iter().any(|entry| facts.guard(entry.root).access == Access::Role);
+    let privileged = || {
+        facts
+            .writes()
+            .map(|(other, _)| other)
+            .find(|other| facts[other.entry].kind == EntryKind::External && facts.access(other) == Access::Role)
+    };
     let is_guarded = |other: &Event| match facts[other.entry].kind {
         EntryKind::External => facts.access(other) >= Access::Holder || facts.latch(other).is_some(),
-        EntryKind::Deployment => facts.terms.sort(write.place) == Sort::Bool || has_roles(),
+        EntryKind::Deployment => facts.terms.sort(write.place) == Sort::Bool || privileged().is_some(),
         EntryKind::Internal => false,
     };
     facts
@@ -120,4 +125,10 @@ fn guarded_sibling<'f>(facts: &'f Facts, event: &Event, write: &Write) -> Option
         .map(|(other, _)| other)
         .filter(|other| other.entry != event.entry && is_guarded(other))
         .last()
+        .or_else(|| privileged().filter(|_| is_dependency(facts, write.place)))
+}
+
+fn is_dependency(facts: &Facts, place: TermId) -> bool {
+    let is_it = |account| facts.terms.loaded(account) == Some(place);
+    facts.calls().any(|(_, call)| is_it(call.target) || call.payment().is_some_and(|payment| is_it(payment.to)))
 }

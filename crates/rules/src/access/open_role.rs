@@ -8,7 +8,7 @@ pub(crate) const RULE: Rule = Rule {
         This is the one finding: what the role can then do is not reported again.\n\n\
         It lets pass a place that is bought or won, such as the highest bidder's, and a list that anyone may join \
         which gives no power over others.",
-    confidence: 0.85,
+    confidence: 0.75,
     query: Query::Behaviour(check),
 };
 

@@ -7,7 +7,7 @@ pub(crate) const RULE: Rule = Rule {
         It is compared with an account, looked up in a list of roles, or debited. Any contract that the victim calls \
         can then act in their name.\n\n\
         It lets pass a comparison with `msg.sender`, and a check that `msg.sender` has to pass as well.",
-    confidence: 0.85,
+    confidence: 0.8,
     query: Query::Behaviour(check),
 };
 

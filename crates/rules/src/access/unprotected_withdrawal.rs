@@ -8,7 +8,7 @@ pub(crate) const RULE: Rule = Rule {
         The amount is the whole balance, any that the caller names, or a deposit that is never cleared.\n\n\
         It lets pass payments behind a check of the caller, payments of what the recipient is owed, and contracts that \
         keep no ether.",
-    confidence: 0.85,
+    confidence: 0.9,
     query: Query::Behaviour(check),
 };
 

@@ -11,7 +11,7 @@ pub(crate) const RULE: Rule = Rule {
         when it only decides a condition, and Low when it goes nowhere or takes a trusted role.\n\n\
         It lets pass operands that types and conditions bound, and results that are checked afterwards, as \
         checked-arithmetic libraries do. Amounts in storage are taken to be below 2^112.",
-    confidence: 0.7,
+    confidence: 0.6,
     query: Query::Behaviour(check),
 };
 
@@ -26,6 +26,20 @@ fn check(facts: &Facts, out: &mut Sink) {
         let follows = wrapped
             .iter()
             .any(|&(entry, result)| entry == event.entry && facts.terms.mentions(operation.result, result));
+        if let Some(setter) = unlimited_factor(facts, &bounds, operation).filter(|_| !follows) {
+            wrapped.push((event.entry, operation.result));
+            let message = format!(
+                "`{}` can set a factor so large that {} wraps",
+                facts.name(setter.entry),
+                quote(facts.model, event.loc)
+            );
+            out.step(facts, event, message).if_open(facts, setter, High).note(
+                facts,
+                setter,
+                "any number can be stored here",
+            );
+            continue;
+        }
         if follows
             || !bounds.may_wrap(operation)
             || is_part_of_total(facts, &bounds, operation)
@@ -69,6 +83,18 @@ fn is_steered(facts: &Facts, operation: &Arithmetic) -> bool {
         && !terms.origin(operation.result).intersects(Origin::HASHED | Origin::FOLDED)
         && !packs_bits
         && terms.ingredients(operand).into_iter().any(is_amount)
+}
+
+/// The write of a stored factor, such as a price, that alone makes a product wrap.
+fn unlimited_factor<'f>(facts: &'f Facts, bounds: &Bounds, operation: &Arithmetic) -> Option<&'f Event> {
+    if operation.op != Op::Mul || operation.deliberate || bounds.may_wrap(operation) || bounds.is_rechecked(operation) {
+        return None;
+    }
+    let stores_anything = |(event, write): &(&Event, &Write)| {
+        matches!(facts.terms[write.value], Term::Param(..)) && facts.bounds(event).max(write.value) == U256::MAX
+    };
+    let factors = [operation.left, operation.right].into_iter().filter_map(|factor| facts.terms.loaded(factor));
+    factors.flat_map(|place| facts.updaters(place)).find(stores_anything).map(|(event, _)| event)
 }
 
 /// What one account has is no more than a total of all, so `total -= amount` follows from `amount <= balance`.

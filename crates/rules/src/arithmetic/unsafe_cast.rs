@@ -8,7 +8,7 @@ pub(crate) const RULE: Rule = Rule {
         No compiler checks conversions. It is Medium when the converted number is stored or paid while the whole one \
         is used as well, so that the two can disagree.\n\n\
         It lets pass a number that is bounded first or compared with its conversion, and hashes and addresses.",
-    confidence: 0.45,
+    confidence: 0.55,
     query: Query::Behaviour(check),
 };
 

@@ -9,7 +9,7 @@ pub(crate) const RULE: Rule = Rule {
         such as the highest bidder.\n\n\
         It lets pass a payment whose failure is tolerated. A list that the caller supplies is Low, since they can \
         leave the account out.",
-    confidence: 0.6,
+    confidence: 0.8,
     query: Query::Behaviour(check),
 };
 

@@ -21,8 +21,7 @@ pub(crate) enum Exposure {
 }
 
 pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Exposure> {
-    let is_starved =
-        call.gas.and_then(|gas| facts.terms.constant(gas)).is_some_and(|gas| gas <= U256::from(HARMLESS_GAS));
+    let is_starved = call.gas.and_then(|gas| allowance(facts, gas)).is_some_and(|gas| gas <= U256::from(HARMLESS_GAS));
     // Before 0.5 nothing held a `view` function to its word.
     let is_static = call.read_only && !(facts.model.predates(event.loc.file, 5, 0) && facts.is_caller(call.target));
     if !matches!(call.kind, CallKind::Typed | CallKind::Call) || is_static || is_starved || call.target == TermId::THIS
@@ -52,6 +51,14 @@ pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Expo
     } else {
         (!has_known_code(facts, call)).then_some(Exposure::TokenHook)
     }
+}
+
+/// A constant, or the starting value of a setting that outsiders cannot change.
+fn allowance(facts: &Facts, gas: TermId) -> Option<U256> {
+    let setting = facts.terms.loaded(gas).filter(|_| !facts.origin(gas).contains(Origin::PLANTED));
+    let initial = setting
+        .and_then(|place| facts.writers(place).find(|(event, _)| facts[event.entry].kind == EntryKind::Deployment));
+    facts.terms.constant(initial.map_or(gas, |(_, write)| write.value))
 }
 
 /// Whether the callee is typed as a contract whose code the project has, and not as a mere interface.

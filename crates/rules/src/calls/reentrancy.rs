@@ -14,7 +14,7 @@ pub(crate) const RULE: Rule = Rule {
         It is Low when the callee is trusted.\n\n\
         It lets pass state whose every reader is shut out by what was written before the call: a lock of any make, or \
         a balance that is cleared first. It also lets pass state that is checked again after the call.",
-    confidence: 0.8,
+    confidence: 0.85,
     query: Query::Behaviour(check),
 };
 

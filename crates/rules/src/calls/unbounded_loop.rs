@@ -9,7 +9,7 @@ pub(crate) const RULE: Rule = Rule {
         The transaction loops over the list, or clears it. Once the list is long enough it no longer fits in a block.\n\n\
         It lets pass views, lists with a cap, lists that only their own user can lengthen, and loops that the caller \
         can end early.",
-    confidence: 0.5,
+    confidence: 0.55,
     query: Query::Behaviour(check),
 };
 

@@ -7,7 +7,7 @@ pub(crate) const RULE: Rule = Rule {
     explanation: "Reports a `call`, `delegatecall` or `send` whose success flag is never looked at.\n\n\
         It lets pass a flag that is tested, returned, stored or logged, in the same function or in any caller. A flag \
         that assembly drops with `pop` is dropped on purpose, and is Low.",
-    confidence: 0.9,
+    confidence: 0.8,
     query: Query::Behaviour(check),
 };
 

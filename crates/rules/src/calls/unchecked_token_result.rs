@@ -8,7 +8,7 @@ pub(crate) const RULE: Rule = Rule {
         A token may answer `false` where others revert. That is Medium when the contract is being paid and gives \
         something in return, and Low when it is paying out.\n\n\
         It lets pass a transfer whose effect is measured with `balanceOf`, and a token whose code is in the project.",
-    confidence: 0.6,
+    confidence: 0.5,
     query: Query::Behaviour(check),
 };
 

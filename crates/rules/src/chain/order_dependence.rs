@@ -7,7 +7,7 @@ pub(crate) const RULE: Rule = Rule {
         The caller proves a secret that anyone can copy from the pending transaction, or claims an amount that \
         another account can swap just before the claim.\n\n\
         It lets pass a secret that is bound to the caller or pays a fixed account.",
-    confidence: 0.6,
+    confidence: 0.65,
     query: Query::Behaviour(check),
 };
 

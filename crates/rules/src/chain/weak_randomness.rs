@@ -7,7 +7,7 @@ pub(crate) const RULE: Rule = Rule {
         A draw is a remainder, a few bits, or a comparison of such a value or of its hash. A contract in the same block \
         computes the same value, and the block's producer can choose it.\n\n\
         It lets pass a hash that serves as an id, and the position of a time within a period.",
-    confidence: 0.8,
+    confidence: 0.65,
     query: Query::Behaviour(check),
 };
 

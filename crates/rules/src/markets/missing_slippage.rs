@@ -8,7 +8,7 @@ pub(crate) const RULE: Rule = Rule {
         The contract calls an exchange with a minimum of zero, or with one taken from the same pool in the same \
         transaction; or it is an exchange, and gives its users no minimum. Others can then trade just before and after.\n\n\
         It lets pass a trade whose proceeds are checked afterwards.",
-    confidence: 0.6,
+    confidence: 0.75,
     query: Query::Behaviour(check),
 };
 

@@ -6,7 +6,7 @@ pub(crate) const RULE: Rule = Rule {
     explanation: "Reports a write to a slot of the caller's choice.\n\n\
         Assembly stores to a slot that the caller names, or the caller can stretch an array over all of storage, by \
         setting its length or wrapping it below zero, and then picks the index to write.",
-    confidence: 0.85,
+    confidence: 0.65,
     query: Query::Behaviour(check),
 };
 

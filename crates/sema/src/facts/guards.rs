@@ -153,6 +153,10 @@ impl Facts<'_, '_> {
             }
             _ => false,
         });
+        // Anyone can sign for an account of their own.
+        if is_signed && origin.contains(Origin::ARGUMENT) {
+            return Guard::by(Access::Holder);
+        }
         Guard::by(if is_signed || is_preimage || asks_signer { Access::Signed } else { Access::Anyone })
     }
 
