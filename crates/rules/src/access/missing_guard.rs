@@ -1,3 +1,5 @@
+use miesc_syntax::ast::Storage;
+
 use super::funds::is_accounted_for;
 use super::roles::{is_misnamed_constructor, is_role};
 use crate::prelude::*;
@@ -39,6 +41,11 @@ fn check(facts: &Facts, out: &mut Sink) {
 
 fn abuse(facts: &Facts, event: &Event, write: &Write) -> Option<(&'static str, Severity)> {
     let terms = &facts.terms;
+    // What is gone by the end of the transaction is no setting.
+    let is_transient = terms.variable(write.place).is_some_and(|id| facts.model[id].ast.storage == Storage::Transient);
+    if is_transient || matches!(terms[terms.root(write.place)], Term::Slot { transient: true, .. }) {
+        return None;
+    }
     let is_named = |term| matches!(terms[term], Term::Param(..));
     let account = terms.keys(write.place).find(|&key| terms.sort(key) == Sort::Address);
     let is_checked = |value| {
