@@ -86,8 +86,9 @@ test("the keyboard opens a finding, which shows its source, proof and tools", as
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
   const body = page.locator(".finding[open] .body");
+  await body.waitFor();
   assert.match((await body.locator("mark").allInnerTexts()).join(""), /^msg\.sender\.call/);
-  for (const words of [/balances\[msg\.sender\] = 0/, /the outsider calls withdraw/, /static/, /SWC-107/]) {
+  for (const words of [/balances\[msg\.sender\] = 0/, /The outsider calls withdraw/, /static/, /SWC-107/]) {
     assert.match(await body.innerText(), words);
   }
   await page.keyboard.press("Escape");

@@ -139,11 +139,18 @@ fn summary(report: &Report) -> Vec<String> {
     {
         lines.extend((counts.total() > 0).then(|| format!("{name}: {}.", by_severity(counts))));
     }
+    lines.extend(lowered(report).map(|findings| format!("Lowered in triage from High or above: {findings}.")));
     let counted = [summary.by_severity, summary.suppressed, summary.dismissed].map(SeverityCounts::total);
     if let unlisted @ 1.. = counted.into_iter().fold(0, usize::saturating_add).saturating_sub(report.findings.len()) {
         lines.push(format!("Counted but not listed, being below the chosen severity: {}.", count(unlisted, "finding")));
     }
     lines
+}
+
+/// How many serious findings triage has made less so, if any.
+pub(crate) fn lowered(report: &Report) -> Option<String> {
+    let is_lowered = |it: &&Finding| it.analysed_severity() >= Severity::High && it.severity < it.analysed_severity();
+    Some(report.findings.iter().filter(is_lowered).count()).filter(|number| *number > 0).map(|it| count(it, "finding"))
 }
 
 /// The baseline's name, and the counts against it.

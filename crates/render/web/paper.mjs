@@ -43,7 +43,7 @@ function paperFinding(page, { label, findings, in_full, status }) {
   );
   return h(
     "article",
-    { id: `paper-${label}`, class: !in_full && members.length <= 6 && "brief", "data-severity": first.severity },
+    { id: `paper-${label}`, class: !in_full && members.length <= 2 && "brief", "data-severity": first.severity },
     heading,
     content,
   );

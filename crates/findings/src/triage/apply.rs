@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::mem::replace;
 
 use miesc_project::Project;
+use rustc_hash::FxHashSet;
 
 use super::{Entry, Ledger, locate};
 use crate::follow::{Examined, FileExists, Trail, follow};
@@ -23,6 +24,13 @@ pub fn apply(report: &mut Report, ledger: &Ledger, trust: Trust, project: Option
     let mut fixed = std::mem::take(&mut report.fixed);
     fixed.retain(|finding| finding.baseline.is_some());
     fixed.iter_mut().for_each(undo);
+    // Only a saved report can be older than a fix, and not one that has already outlived it.
+    let outlived = |it: &&Finding| it.triage.as_ref().is_some_and(|it| it.overruled == Some(Overruled::StillDetected));
+    let outlived: FxHashSet<_> = report.findings.iter().filter(outlived).map(|finding| finding.id.clone()).collect();
+    let started_at = report.provenance.started_at.clone();
+    let predates = |finding: &Finding, entry: &Entry| {
+        project.is_none() && started_at <= entry.updated && !outlived.contains(&finding.id)
+    };
     let mut placed = Vec::new();
     report.revise(|findings| {
         findings.iter_mut().for_each(undo);
@@ -61,7 +69,6 @@ pub fn apply(report: &mut Report, ledger: &Ledger, trust: Trust, project: Option
         }
     }
 
-    let started_at = provenance.started_at.clone();
     for (finding, entry) in fixed.iter_mut().zip(&found[report.findings.len()..]) {
         entry.iter().for_each(|entry| judge(finding, entry, None));
         finding.status = Standing::Fixed;
@@ -77,7 +84,7 @@ pub fn apply(report: &mut Report, ledger: &Ledger, trust: Trust, project: Option
     report.revise(|findings| {
         for (finding, entry) in findings.iter_mut().zip(found) {
             if let Some(entry) = entry {
-                judge(finding, entry, objection(finding, entry, trust, &started_at));
+                judge(finding, entry, objection(finding, entry, trust, predates(finding, entry)));
             }
         }
         findings.splice(..0, written);
@@ -89,14 +96,14 @@ fn trail(Entry { id, about, .. }: &Entry) -> Trail<'_> {
     Trail { id, file: about.location.file.clone(), tracking: &about.tracking }
 }
 
-fn objection(finding: &Finding, entry: &Entry, trust: Trust, started_at: &str) -> Option<Overruled> {
+fn objection(finding: &Finding, entry: &Entry, trust: Trust, predates_decision: bool) -> Option<Overruled> {
     let dismisses = entry.decision.is_some_and(|decision| decision != Decision::Confirmed);
     let lowers = entry.severity.is_some_and(|severity| severity < finding.severity);
     if (entry.decision.is_some() || entry.severity.is_some()) && entry.about.tracking.code != finding.tracking.code {
         Some(Overruled::CodeChanged)
     } else if finding.is_proven() && trust == Trust::Found && (dismisses || lowers) {
         Some(Overruled::Proven)
-    } else if entry.decision == Some(Decision::Fixed) && *entry.updated <= *started_at {
+    } else if entry.decision == Some(Decision::Fixed) && !predates_decision {
         Some(Overruled::StillDetected)
     } else {
         None

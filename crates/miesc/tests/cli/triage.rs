@@ -100,13 +100,18 @@ fn a_decision_lapses_when_its_function_or_a_modifier_changes() {
     }
     tree.write("Bank.sol", guarded.replace("totalDeposits += ", "totalDeposits += 1 * "));
     assert_eq!(status(&tree), (0, "accepted".into()));
+    assert!(tree.run(&["scan"]).stdout.contains("Lowered in triage from High or above: 1 finding"));
 }
 
 #[test]
 fn a_fix_counts_only_once_the_finding_is_gone() {
     let (tree, id) = bank();
+    tree.run(&["scan", "--output", "before.json"]);
     tree.run(&["triage", "set", &id, "fixed", "--response", "Done in the next commit."]).assert_told(0, &[]);
     assert_eq!(status(&tree), (1, "confirmed".into()));
+    tree.run(&["scan", "--output", "after.json"]);
+    let saved = |name| reentrancy(&tree.run(&["report", name, "--format", "json"]).json())["status"].clone();
+    assert_eq!([saved("before.json"), saved("after.json")], ["fixed", "confirmed"]);
     tree.write("src/Bank.sol", FIXED_BANK);
     let (code, report) = tree.scan(&[]);
     assert_eq!((code, text(&report["fixed"][0]["id"])), (0, &*id));
@@ -163,6 +168,16 @@ fn the_walk_saves_each_answer_and_asks_only_about_the_rest() {
         stored(&tree).contains(r#""note":"by design""#) && stored(&tree).contains(r#""confirmed","severity":"Low""#)
     );
     assert!(!walk("").contains("by design"));
+}
+
+#[test]
+fn an_auditor_can_triage_what_the_tree_excludes() {
+    let (tree, id) = bank();
+    tree.write("miesc.toml", "exclude = ['src']");
+    let own = ["--no-project-config", "--triage", "../own.jsonl"];
+    tree.run(&["triage", "list", own[0]]).assert_told(2, &["--triage"]);
+    tree.run(&[&["triage", "set", &id, "accepted"], &own[..]].concat()).assert_told(0, &["own.jsonl"]);
+    assert_eq!(reentrancy(&tree.scan(&own).1)["status"], "accepted");
 }
 
 #[test]

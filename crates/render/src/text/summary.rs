@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use miesc_findings::{AnalyzerRun, Coverage, GapKind, Report, Severity};
 
 use super::count;
-use crate::document::{by_severity, comparison};
+use crate::document::{by_severity, comparison, lowered};
 use crate::one_line;
 
 const BOLD: Style = Style::new().bold();
@@ -62,6 +62,9 @@ pub fn verdict(report: &Report) -> String {
         if counts.total() > 0 {
             text += &format!("{BOLD}{name}:{BOLD:#} {}\n", by_severity(counts));
         }
+    }
+    if let Some(findings) = lowered(report) {
+        text += &format!("{BOLD}Lowered in triage from High or above:{BOLD:#} {findings}\n");
     }
     if let Some(comparison) = comparison(report) {
         text += &format!("{BOLD}Since{BOLD:#} {}\n", one_line(&comparison));

@@ -23,14 +23,23 @@ pub(super) struct Desk {
     pub ledger: Ledger,
     paths: Vec<PathBuf>,
     saved: Option<PathBuf>,
+    trusts_tree: bool,
     scanned: OnceCell<(Arc<Project>, Report)>,
 }
 
 impl Desk {
-    pub(super) fn open(paths: Vec<PathBuf>, saved: Option<PathBuf>, triage: &TriageFile) -> Result<Self> {
+    pub(super) fn open(
+        paths: Vec<PathBuf>,
+        saved: Option<PathBuf>,
+        triage: &TriageFile,
+        trusts_tree: bool,
+    ) -> Result<Self> {
+        if let Some(missing) = paths.iter().find(|path| !path.exists()) {
+            bail!("{} is neither a path nor a command of `miesc triage`", missing.display());
+        }
         let home = Home::of(&paths, triage)?;
         let paths = if paths.is_empty() { vec![home.root.clone()] } else { paths };
-        Ok(Self { ledger: home.ledger()?, home, paths, saved, scanned: OnceCell::new() })
+        Ok(Self { ledger: home.ledger()?, home, paths, saved, trusts_tree, scanned: OnceCell::new() })
     }
 
     /// The code as it is now, and what `miesc scan` makes of it.
@@ -38,11 +47,11 @@ impl Desk {
         if let Some(scanned) = self.scanned.get() {
             return Ok(scanned);
         }
-        let settings = settings::ambient(Some(&self.paths))?.settings.scan;
+        let settings = settings::ambient(self.trusts_tree.then_some(&self.paths))?.settings.scan;
         let project = analyze::load(&analyze::load_options(self.paths.clone(), &settings), &settings)?;
         let plan = Plan { analyzers: registry::built_in().instant(), offline: true, ..Plan::default() };
         let mut report = miesc_engine::run(&project, &plan, &(Arc::new(Silent) as Arc<dyn Progress>));
-        review::annotate(&mut report, &project, &self.home, true);
+        review::annotate(&mut report, &project, &self.home, self.trusts_tree);
         self.home.apply(&self.ledger, &mut report, Some(&project));
         Ok(self.scanned.get_or_init(|| (project, report)))
     }
@@ -58,7 +67,12 @@ impl Desk {
             return Ok(vec![triaged(home::read_report(path)?)]);
         }
         let fresh = self.scan()?.1.clone();
-        let [audit, scan] = [analyze::AUDIT, analyze::SCAN].map(|command| self.home.last_report(command).map(triaged));
+        let [audit, scan] = [analyze::AUDIT, analyze::SCAN].map(|command| {
+            self.home
+                .last_report(command)
+                .filter(|report| self.trusts_tree || report.provenance.no_project_config)
+                .map(triaged)
+        });
         let hashes = |report: &Report| {
             report.sources.iter().map(|it| it.sha256.clone()).collect::<std::collections::BTreeSet<_>>()
         };

@@ -38,6 +38,9 @@ pub(crate) struct TriageArgs {
     report: Option<PathBuf>,
     #[command(flatten)]
     triage: TriageFile,
+    /// Ignore the project's miesc.toml and the comments in its code, and keep decisions in the file that --triage names
+    #[arg(long, global = true)]
+    no_project_config: bool,
     /// Go through findings from this severity up
     #[arg(long, value_name = "SEVERITY", default_value = "informational")]
     min_severity: Severity,
@@ -106,7 +109,11 @@ impl Words {
 }
 
 pub(crate) fn run(args: TriageArgs) -> Result<ExitCode> {
-    let desk = Desk::open([args.paths, args.project].concat(), args.report, &args.triage)?;
+    ensure!(
+        !args.no_project_config || args.triage.named.is_some(),
+        "--no-project-config needs a --triage FILE of your own"
+    );
+    let desk = Desk::open([args.paths, args.project].concat(), args.report, &args.triage, !args.no_project_config)?;
     match args.action {
         None => walk::run(&desk, args.min_severity),
         Some(Action::Set { id, decision, from, words }) => set(&desk, &id, decision, from.as_deref(), words),
