@@ -68,7 +68,7 @@ pub struct Weakness {
 }
 
 impl Weakness {
-    pub(crate) fn family(&self) -> &str {
+    pub fn family(&self) -> &str {
         self.family.as_deref().unwrap_or(&self.id)
     }
 

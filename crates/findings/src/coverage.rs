@@ -54,6 +54,10 @@ pub enum GapKind {
     UnknownName,
     /// Inline assembly whose effect is not modelled.
     UnmodelledAssembly,
+    /// A contract that could not be deployed, or not initialised.
+    ContractNotDeployed,
+    /// A contract that was run, but only so far. The reason gives the bounds.
+    BoundedSearch,
 }
 
 /// A file or folder that is out of scope.

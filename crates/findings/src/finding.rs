@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Location, Severity, Standing, Step, Suppression, Tracking, Triage, Weakness};
+use crate::{Balance, Change, Location, Severity, Standing, Step, Suppression, Tracking, Triage, Weakness};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -118,6 +118,21 @@ pub struct Evidence {
     pub level: EvidenceLevel,
     /// The replayed transactions of a proven finding.
     pub trace: Vec<Step>,
+    /// The harm that the trace does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<String>,
+    /// The balances that the trace changes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub balances: Vec<Balance>,
+    /// All that was guessed or stood in for, to run the trace.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumptions: Vec<String>,
+}
+
+impl Evidence {
+    pub(crate) fn unproven(level: EvidenceLevel) -> Self {
+        Self { level, trace: Vec::new(), outcome: None, balances: Vec::new(), assumptions: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

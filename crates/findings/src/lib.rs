@@ -28,7 +28,7 @@ pub use follow::FileExists;
 pub use layer::Layer;
 pub use location::Location;
 pub use merge::{Witness, merge};
-pub use observation::{Check, Observation, Proof, Step, Technique};
+pub use observation::{Balance, Check, Observation, Proof, Step, Technique};
 pub use report::{
     AnalyzerRun, LayerCounts, Outcome, Provenance, Report, Repository, SCHEMA_VERSION, SeverityCounts, Status, Summary,
 };

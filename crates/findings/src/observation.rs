@@ -76,9 +76,12 @@ impl Observation {
 }
 
 /// A call sequence that was replayed and did the harm again.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Proof {
     pub trace: Vec<Step>,
+    pub outcome: String,
+    pub balances: Vec<Balance>,
+    pub assumptions: Vec<String>,
     /// Whether the harm is a loss of funds or control, which makes the finding Critical.
     pub critical: bool,
 }
@@ -87,6 +90,17 @@ pub struct Proof {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Step {
     pub description: String,
+}
+
+/// What one account had of one asset before a trace and after it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Balance {
+    pub account: String,
+    /// `ether`, or `units of` and a token's name.
+    pub asset: String,
+    /// An exact decimal number, which may have an exponent.
+    pub before: String,
+    pub after: String,
 }
 
 /// A check of a built-in analyzer.

@@ -26,7 +26,9 @@ impl<'r, 'a> Verdict<'r, 'a> {
         claims.sort_by_key(|&(record, claim)| {
             let trust = (record.witness.technique != Technique::Model, record.witness.built_in);
             let exact = record.anchor.statement.is_some();
-            (Reverse((trust, severity(record, claim), exact, confidence(claim).to_bits())), record.order())
+            // A proof tells the harm, which the evidence shows anyway. Another claim tells the cause.
+            let tells_cause = claim.observation.proof.is_none();
+            (Reverse((trust, severity(record, claim), exact, tells_cause, confidence(claim).to_bits())), record.order())
         });
         Self { lead: claims[0].0, claims }
     }
@@ -54,10 +56,7 @@ impl<'r, 'a> Verdict<'r, 'a> {
             classifications: lead.weakness.into(),
             detected_by: analyzers.map(str::to_owned).collect(),
             reports: self.claims.iter().map(|(record, claim)| report(record, claim)).collect(),
-            evidence: match proof {
-                Some(proof) => Evidence { level: EvidenceLevel::Proven, trace: proof.trace.clone() },
-                None => Evidence { level: self.agreement(), trace: Vec::new() },
-            },
+            evidence: self.evidence(proof),
             metadata: Metadata::default(),
             title: lead.weakness.title.clone(),
             status: Default::default(),
@@ -66,6 +65,13 @@ impl<'r, 'a> Verdict<'r, 'a> {
             baseline: None,
             tracking: Default::default(),
         }
+    }
+
+    fn evidence(&self, proof: Option<&Proof>) -> Evidence {
+        let Some(Proof { trace, outcome, balances, assumptions, .. }) = proof.cloned() else {
+            return Evidence::unproven(self.agreement());
+        };
+        Evidence { level: EvidenceLevel::Proven, trace, outcome: Some(outcome), balances, assumptions }
     }
 
     fn agreement(&self) -> EvidenceLevel {

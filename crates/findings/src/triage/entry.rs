@@ -132,7 +132,7 @@ impl Entry {
             classifications: weakness.into(),
             detected_by: about.detected_by,
             reports: Vec::new(),
-            evidence: Evidence { level: EvidenceLevel::Flagged, trace: Vec::new() },
+            evidence: Evidence::unproven(EvidenceLevel::Flagged),
             metadata: Metadata {
                 first_detected: self.updated.clone(),
                 analysis_duration_ms: 0,

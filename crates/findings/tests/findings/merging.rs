@@ -120,7 +120,8 @@ fn agreement_between_techniques_counts_for_more_than_within_one() {
 #[test]
 fn findings_rank_by_severity_then_evidence_then_confidence() {
     let p = &project(BANK);
-    let proof = Proof { trace: vec![Step { description: "outsider calls close()".into() }], critical: true };
+    let trace = vec![Step { description: "outsider calls close()".into() }];
+    let proof = Proof { trace, critical: true, ..Proof::default() };
     let reports = [
         ("static", saw(p, "unchecked-call", SECOND_CALL).with_confidence(0.99)),
         ("static", saw(p, "reentrancy", FIRST_CALL).with_confidence(0.8)),

@@ -1,6 +1,6 @@
 //! A section of the client report's findings.
 
-use miesc_findings::{Evidence, Finding, Location, Report};
+use miesc_findings::{Balance, Evidence, Finding, Location, Report};
 
 use super::escape::{code, code_block, prose, sentence};
 use super::{Page, at, place};
@@ -74,6 +74,13 @@ fn proof(page: &mut Page, evidence: &Evidence) {
     page.heading(4, "Proof");
     let steps = evidence.trace.iter().zip(1..).map(|(step, n)| format!("{n}. {}", sentence(&step.description)));
     page.add(steps.collect::<Vec<_>>().join("\n"));
+    evidence.outcome.iter().for_each(|outcome| page.add(sentence(outcome)));
+    let row = |it: &Balance| [&it.account, &it.asset, &it.before, &it.after].map(|cell| sentence(cell));
+    page.table(["Account", "Asset", "Before", "After"], evidence.balances.iter().map(row));
+    if !evidence.assumptions.is_empty() {
+        page.add("The replay assumes:".to_owned());
+        page.list(evidence.assumptions.iter().map(|assumption| sentence(assumption)));
+    }
 }
 
 /// The lines around a place, numbered, with its own marked.

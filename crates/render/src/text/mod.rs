@@ -4,7 +4,7 @@ mod excerpt;
 mod summary;
 
 use annotate_snippets::{Group, Level, Renderer};
-use miesc_findings::{Finding, Location, Problem, Report, Severity, Standing};
+use miesc_findings::{Balance, Evidence, Finding, Location, Problem, Report, Severity, Standing};
 
 use self::excerpt::Mark;
 pub(crate) use self::summary::gap_counts;
@@ -65,10 +65,9 @@ fn finding(finding: &Finding) -> Group<'_> {
         finding.detected_by.join(", "),
         finding.confidence
     );
-    let steps = finding.evidence.trace.iter().zip(1..).map(|(step, n)| ("step", format!("{n}. {}", step.description)));
     let notes = [("help", finding.recommendation.clone()), ("evidence", evidence)]
         .into_iter()
-        .chain(steps)
+        .chain(proof(&finding.evidence))
         .chain([
             ("class", tags.map(String::as_str).collect::<Vec<_>>().join(", ")),
             ("status", status.join(" ")),
@@ -78,6 +77,15 @@ fn finding(finding: &Finding) -> Group<'_> {
         .map(|(name, text)| Level::NOTE.with_name(name).message(one_line(&text)));
     let title = level.with_name(finding.severity.name()).primary_title(one_line(&one_sentence(finding)));
     title.id(one_line(&finding.weakness)).elements(excerpts).elements(words).elements(notes)
+}
+
+fn proof(evidence: &Evidence) -> impl Iterator<Item = (&'static str, String)> {
+    let steps = evidence.trace.iter().zip(1..).map(|(step, n)| ("step", format!("{n}. {}", step.description)));
+    let balance = |it: &Balance| ("balance", format!("{}: {} -> {} {}", it.account, it.before, it.after, it.asset));
+    steps
+        .chain(evidence.outcome.clone().map(|outcome| ("harm", outcome)))
+        .chain(evidence.balances.iter().map(balance))
+        .chain(evidence.assumptions.iter().map(|assumption| ("assumed", assumption.clone())))
 }
 
 fn problem(problem: &Problem) -> Group<'_> {

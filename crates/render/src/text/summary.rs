@@ -93,11 +93,14 @@ fn analyzer(run: &AnalyzerRun, name_width: usize) -> String {
 
 pub(crate) fn gap_counts(coverage: &Coverage) -> String {
     let mut by_kind = BTreeMap::new();
-    coverage.gaps.iter().for_each(|gap| *by_kind.entry(gap.kind).or_insert(0) += 1);
+    // The analyzer's own note sums up the bounds of its searches.
+    let gaps = coverage.gaps.iter().filter(|gap| gap.kind != GapKind::BoundedSearch);
+    gaps.for_each(|gap| *by_kind.entry(gap.kind).or_insert(0) += 1);
     let noun = |kind| match kind {
         GapKind::FunctionNotExamined => "function",
         GapKind::UnknownName => "unknown name",
         GapKind::UnmodelledAssembly => "unmodelled assembly statement",
+        GapKind::ContractNotDeployed | GapKind::BoundedSearch => "undeployed contract",
     };
     let counts: Vec<_> = by_kind.into_iter().map(|(kind, number)| count(number, noun(kind))).collect();
     counts.join(", ")
