@@ -1,0 +1,193 @@
+//! The people in every world, and the contracts that we bring to it.
+
+use std::sync::LazyLock;
+
+use alloy_primitives::{Address, B256, U256, address, hex, keccak256, uint};
+use revm::state::Bytecode;
+
+// The Solidity in `contracts/` knows people by the first 19 bytes of these addresses.
+pub const DEPLOYER: Address = address!("ca57000000000000000000000000000000000001");
+pub const ALICE: Address = address!("ca57000000000000000000000000000000000002");
+pub const BOB: Address = address!("ca57000000000000000000000000000000000003");
+pub const OUTSIDER: Address = address!("ca57000000000000000000000000000000000004");
+pub const ACCOMPLICE: Address = address!("ca57000000000000000000000000000000000005");
+pub const REFUSER: Address = address!("ca57000000000000000000000000000000000006");
+/// Honest accounts that never act, for constructors that want several.
+pub const PARTNERS: [Address; 2] =
+    [address!("ca57000000000000000000000000000000000007"), address!("ca57000000000000000000000000000000000008")];
+/// Has done nothing and was given nothing: the control in an experiment.
+pub(crate) const BYSTANDER: Address = address!("ca57000000000000000000000000000000000009");
+
+pub const HONEST: [Address; 3] = [DEPLOYER, ALICE, BOB];
+pub const OUTSIDERS: [Address; 3] = [OUTSIDER, ACCOMPLICE, REFUSER];
+
+pub(crate) const STANDARDS: Address = address!("57a2000000000000000000000000000000000000");
+
+pub const ETHER: U256 = uint!(1_000_000_000_000_000_000_U256);
+/// The ether that each person starts with.
+pub const ENDOWMENT: U256 = uint!(1_000_000_000_000_000_000_000_U256);
+
+/// The slot that the outsider's code sets when another contract runs it as its own.
+pub static DELEGATION_MARK: LazyLock<U256> = LazyLock::new(|| keccak256("miesc.delegated").into());
+
+pub(crate) fn is_person(account: Address) -> bool {
+    account[..19] == DEPLOYER[..19]
+}
+
+pub(crate) fn stand_in_address(number: u8) -> Address {
+    let mut address = address!("57a1000000000000000000000000000000000000");
+    address[19] = number;
+    address
+}
+
+/// Who makes a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Actor {
+    Deployer,
+    Alice,
+    Bob,
+    Outsider,
+    /// The outsider's contract, which can call back.
+    Accomplice,
+    /// The outsider's contract that refuses all calls and ether.
+    Refuser,
+    /// The accomplice, in a transaction that the deployer was lured into sending to it.
+    Lure,
+}
+
+impl Actor {
+    /// What the contract sees as `msg.sender`.
+    pub fn sender(self) -> Address {
+        match self {
+            Self::Deployer => DEPLOYER,
+            Self::Alice => ALICE,
+            Self::Bob => BOB,
+            Self::Outsider => OUTSIDER,
+            Self::Accomplice | Self::Lure => ACCOMPLICE,
+            Self::Refuser => REFUSER,
+        }
+    }
+
+    /// What the contract sees as `tx.origin`.
+    pub fn origin(self) -> Address {
+        match self {
+            Self::Accomplice | Self::Refuser => OUTSIDER,
+            Self::Lure => DEPLOYER,
+            _ => self.sender(),
+        }
+    }
+
+    pub fn is_honest(self) -> bool {
+        matches!(self, Self::Deployer | Self::Alice | Self::Bob)
+    }
+
+    pub fn is_contract(self) -> bool {
+        self.sender() != self.origin()
+    }
+}
+
+/// What takes the place of a contract whose code the project does not have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StandIn {
+    Token,
+    Feed,
+    /// It has no functions of its own, so all of its answers are made up.
+    Blank,
+}
+
+impl StandIn {
+    pub fn helper(self) -> Option<&'static Helper> {
+        match self {
+            Self::Token => Some(&TOKEN),
+            Self::Feed => Some(&FEED),
+            Self::Blank => None,
+        }
+    }
+
+    pub(crate) fn code(self) -> &'static Code {
+        static STOP: LazyLock<Code> = LazyLock::new(|| Code::new("00"));
+        self.helper().map_or(&STOP, |helper| &helper.code)
+    }
+
+    pub(crate) fn with_code(hash: B256) -> Option<Self> {
+        [Self::Token, Self::Feed, Self::Blank].into_iter().find(|kind| kind.code().hash == hash)
+    }
+
+    pub(crate) fn implements(self, selector: [u8; 4]) -> bool {
+        static SELECTORS: LazyLock<[Vec<[u8; 4]>; 3]> = LazyLock::new(|| {
+            let selector = |signature: &&str| alloy_primitives::Selector::from_slice(&keccak256(signature)[..4]).0;
+            [StandIn::Token, StandIn::Feed, StandIn::Blank].map(|kind| kind.functions().iter().map(selector).collect())
+        });
+        SELECTORS[self as usize].contains(&selector)
+    }
+
+    fn functions(self) -> &'static [&'static str] {
+        match self {
+            Self::Token => &[
+                "name()",
+                "symbol()",
+                "decimals()",
+                "totalSupply()",
+                "balanceOf(address)",
+                "allowance(address,address)",
+                "approve(address,uint256)",
+                "transfer(address,uint256)",
+                "transferFrom(address,address,uint256)",
+                "deposit()",
+                "withdraw(uint256)",
+            ],
+            Self::Feed => &["decimals()", "latestAnswer()", "latestRoundData()"],
+            Self::Blank => &[],
+        }
+    }
+}
+
+/// A contract of ours. A test checks that its code is what its source compiles to.
+pub struct Helper {
+    pub name: &'static str,
+    pub source: &'static str,
+    pub(crate) code: LazyLock<Code>,
+}
+
+pub(crate) struct Code {
+    pub bytecode: Bytecode,
+    pub hash: B256,
+}
+
+impl Code {
+    fn new(digits: &str) -> Self {
+        let bytecode = Bytecode::new_legacy(hex::decode(digits.trim()).expect("helpers are stored as hex").into());
+        Self { hash: bytecode.hash_slow(), bytecode }
+    }
+}
+
+macro_rules! helper {
+    ($name:literal) => {
+        Helper {
+            name: $name,
+            source: include_str!(concat!("../contracts/", $name, ".sol")),
+            code: LazyLock::new(|| Code::new(include_str!(concat!("../contracts/", $name, ".hex")))),
+        }
+    };
+}
+
+pub static OUTSIDER_CODE: Helper = helper!("Outsider");
+pub static STANDARDS_CODE: Helper = helper!("Standards");
+pub static TOKEN: Helper = helper!("StandInToken");
+pub static FEED: Helper = helper!("StandInFeed");
+
+/// The functions that we call on helpers and tokens.
+pub(crate) mod abi {
+    alloy_sol_types::sol! {
+        #[derive(Default)]
+        struct Call { address to; uint256 value; bytes data; }
+        function miescAct(Call first, Call again, uint256 times);
+
+        struct Before { bool supplyCovered; uint256 fromBalance; uint256 toBalance; uint256 allowed; uint256 preview; }
+        function observe(uint8 standard, address token, address sender, bytes data) returns (Before);
+        function check(uint8 standard, address token, address sender, bytes data, bytes output, Before seen)
+            returns (uint8);
+
+        function balanceOf(address holder) returns (uint256);
+    }
+}

@@ -1,0 +1,162 @@
+//! The outsider is richer. Markets, games and rewards do that by design, so a theft needs a cause.
+
+use alloy_dyn_abi::DynSolValue;
+use alloy_primitives::U256;
+
+use super::{Case, Cause, Harm, Judge, Verdict, site_of};
+use crate::cast::{self, Actor};
+use crate::machine::Transaction;
+use crate::probe::Event;
+use crate::program::Suspicion;
+use crate::state::State;
+use crate::step::{Call, Step};
+use crate::values::{self, Uniform};
+use crate::world::Asset;
+
+/// At least as much of every asset, and more of some.
+pub(super) fn dominates(ours: &[U256], theirs: &[U256]) -> bool {
+    ours != theirs && ours.iter().zip(theirs).all(|(ours, theirs)| ours >= theirs)
+}
+
+/// Where the calls of a callback go when they are taken out of it.
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    Nowhere,
+    Before,
+    After,
+}
+
+impl Judge<'_> {
+    pub(super) fn gain(&mut self, index: usize, case: &Case) -> Option<Verdict> {
+        let world = self.world;
+        let (asset, start) = (world.assets[index], &world.outsider_start);
+        let end = self.machine.state().clone();
+        let holdings = world.holdings(&cast::OUTSIDERS, &mut self.machine);
+        let verdict = |cause, fair, site, suspect| {
+            let proven = cause != Cause::Unknown;
+            Some(Verdict { harm: Harm::Theft { asset, fair, cause }, site, suspect, proven })
+        };
+
+        if let Some(site) = case.reentry().filter(|_| !case.is_lured()) {
+            let in_turn = [Order::Nowhere, Order::Before, Order::After].map(|order| {
+                self.replay(&without_callbacks(case.steps, order));
+                world.holdings(&cast::OUTSIDERS, &mut self.machine)
+            });
+            // Of a sequence that pays in one asset for another, only a better deal in every way is a theft.
+            let is_profit = dominates(&holdings, start);
+            if in_turn.iter().all(|fair| holdings[index] > fair[index] && (is_profit || dominates(&holdings, fair))) {
+                let fair = in_turn.iter().map(|fair| fair[index]).fold(start[index], U256::max);
+                let suspect = self.suspect(&[Suspicion::Reentrancy], case.outsiders(), Some(site));
+                return verdict(Cause::Reentrancy, fair, Some(site), suspect);
+            }
+        }
+        if !dominates(&holdings, start) {
+            return None;
+        }
+
+        let fair = start[index];
+        let site = site_of(case.last().1, |event| matches!(event, Event::Paid(_)));
+        if case.is_lured() {
+            let suspect = self.suspect(&[Suspicion::TxOrigin], case.outsiders(), None)?;
+            self.replay(&unlured(case.steps));
+            let is_needed = asset.held_by(&cast::OUTSIDERS, &mut self.machine) <= fair;
+            return verdict(Cause::Phishing, fair, site, Some(suspect))
+                .filter(|_| is_needed && case.reentry().is_none());
+        }
+        // What is sent to a contract outside its own functions is anybody's in many designs, as in a Uniswap pair.
+        let is_gift = |step: &Step| step.actor.is_honest() && self.is_bare_transfer(&step.call);
+        let is_stake = |step: &Step| !step.actor.is_honest() && !step.call.value.is_zero();
+        let overflow = case
+            .outsiders()
+            .find_map(|it| site_of(it, |event| matches!(event, Event::StoredWrapped(..) | Event::Overflowed(_))));
+        let accounting = overflow
+            .and_then(|site| self.suspect_at(Suspicion::Overflow, site))
+            .or_else(|| self.suspect(&[Suspicion::Accounting], case.outsiders(), site));
+        let access = self.suspect(&[Suspicion::Access], case.outsiders(), None);
+        let is_for_nothing = !case.steps.iter().any(|step| is_gift(step) || is_stake(step)) && !case.waits();
+        if let Some(suspect) = access.filter(|_| is_for_nothing).or(accounting) {
+            return verdict(Cause::Suspect, fair, site, Some(suspect));
+        }
+        if !case.waits()
+            && let Some(withdrawal) = self.starved_withdrawal(asset, case, &end)
+        {
+            return verdict(Cause::Insolvency(Box::new(withdrawal)), fair, site, access);
+        }
+        let users = [cast::ALICE, cast::BOB];
+        self.machine.restore(&end);
+        let left = asset.held_by(&users, &mut self.machine);
+        self.machine.restore(&world.start);
+        let robs_wallets =
+            case.steps.iter().all(|step| !step.actor.is_honest()) && left < asset.held_by(&users, &mut self.machine);
+        if robs_wallets {
+            verdict(Cause::Wallets, fair, site, access)
+        } else {
+            verdict(Cause::Unknown, fair, site, None)
+        }
+    }
+
+    fn is_bare_transfer(&self, call: &Call) -> bool {
+        let is_contract = |arg: &DynSolValue| arg.as_address().is_some_and(|account| !cast::is_person(account));
+        self.world.functions[call.function].is_transfer() && call.args.iter().any(is_contract)
+    }
+
+    /// A call that would pay a user, and nobody else, had the outsider done nothing, and that now finds no funds.
+    fn starved_withdrawal(&mut self, asset: Asset, case: &Case, end: &State) -> Option<Step> {
+        let world = self.world;
+        let honest: Vec<_> = case.steps.iter().filter(|step| step.actor.is_honest()).cloned().collect();
+        self.replay(&honest);
+        let undisturbed = self.machine.state().clone();
+        let exits = world.functions.iter().enumerate().filter(|(_, it)| !it.read_only && it.program.is_some());
+        for deposit in honest.iter().filter(|step| step.actor != Actor::Deployer) {
+            let amounts = values::words_mut(&mut deposit.call.args.clone())
+                .into_iter()
+                .map(|it| values::word_of(it))
+                .collect::<Vec<_>>();
+            for number in amounts.into_iter().chain([deposit.call.value]) {
+                for (index, function) in exits.clone() {
+                    let mut pays = |state: &State, address| {
+                        self.machine.restore(state);
+                        let args = values::arguments(&function.params, &mut Uniform { number, address });
+                        let before = asset.held_by(&[address], &mut self.machine);
+                        let outcome =
+                            self.machine.run(Transaction::call(address, function.contract, function.encode(&args)));
+                        (asset.held_by(&[address], &mut self.machine) > before, outcome.seen.starved, args)
+                    };
+                    let user = deposit.actor.sender();
+                    if pays(&undisturbed, user).0
+                        && !pays(&undisturbed, cast::BYSTANDER).0
+                        && let (false, true, args) = pays(end, user)
+                    {
+                        return Some(Step::new(deposit.actor, Call { function: index, args, value: U256::ZERO }));
+                    }
+                }
+            }
+        }
+        None
+    }
+}
+
+fn without_callbacks(steps: &[Step], order: Order) -> Vec<Step> {
+    let mut in_turn = Vec::new();
+    for step in steps {
+        let again = step.callback.iter().filter(|_| order != Order::Nowhere);
+        let again = again.flat_map(|it| std::iter::repeat_n(Step::new(step.actor, it.call.clone()), it.times.into()));
+        let start = in_turn.len();
+        in_turn.extend(again);
+        in_turn.insert(
+            if order == Order::Before { in_turn.len() } else { start },
+            Step::new(step.actor, step.call.clone()),
+        );
+        in_turn[start].wait = step.wait;
+    }
+    in_turn
+}
+
+/// The same calls, in transactions of the outsider's own.
+pub(super) fn unlured(steps: &[Step]) -> Vec<Step> {
+    let own = |step: &Step| Step {
+        actor: if step.actor == Actor::Lure { Actor::Accomplice } else { step.actor },
+        ..step.clone()
+    };
+    steps.iter().map(own).collect()
+}

@@ -1,0 +1,262 @@
+//! Decides whether a symptom is harm, and whose fault it is.
+//!
+//! A contract does not say what it is meant to allow, so most questions are settled by experiment: replay the sequence
+//! with one thing changed, and see whether the symptom goes.
+
+mod gain;
+mod role;
+
+use alloy_primitives::{Address, U256};
+
+use crate::cast::{self, Actor};
+use crate::machine::{Machine, Outcome, Write};
+use crate::probe::Event;
+use crate::program::{Site, Suspicion};
+use crate::step::{Call, Step};
+use crate::symptom::{self, Breach, Symptom, Watch};
+use crate::values;
+use crate::world::{Asset, World};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Harm {
+    /// `fair` is the most that the outsider could have ended with and done no wrong.
+    Theft {
+        asset: Asset,
+        fair: U256,
+        cause: Cause,
+    },
+    /// After the write, the outsider can make the call `unlocked`, which they could not before.
+    Role {
+        write: Write,
+        unlocked: Option<Call>,
+    },
+    Destroyed(Address),
+    Delegated(Address),
+    Wrapped(Write),
+    Blocked,
+    Assert,
+    /// An index into [`World::functions`].
+    Property(usize),
+    Breach(Breach),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    /// The same calls, made one after another, gain less.
+    Reentrancy,
+    /// The call works only while the deployer is the origin of the transaction.
+    Phishing,
+    /// The sequence runs through a statement that was flagged for a weakness that explains it.
+    Suspect,
+    /// This withdrawal paid its user before, and now fails for lack of funds.
+    Insolvency(Box<Step>),
+    /// It came out of the wallets of users who did nothing.
+    Wallets,
+    /// Nothing shows that it is not by design.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Verdict {
+    pub harm: Harm,
+    /// The index into [`Build::suspects`](crate::Build::suspects) of the finding that this bears out.
+    pub suspect: Option<usize>,
+    /// The offending instruction.
+    pub site: Option<Site>,
+    /// If not, the symptom is real but may be by design, or the doing of the deployer or of a stand-in.
+    pub proven: bool,
+}
+
+pub(crate) struct Judge<'w> {
+    watch: &'w Watch<'w>,
+    world: &'w World<'w>,
+    pub machine: Machine<'w>,
+}
+
+/// A sequence that was just replayed.
+struct Case<'s> {
+    steps: &'s [Step],
+    /// One for each step.
+    outcomes: Vec<Outcome>,
+}
+
+impl Case<'_> {
+    fn last(&self) -> (&Step, &Outcome) {
+        (&self.steps[self.steps.len() - 1], &self.outcomes[self.steps.len() - 1])
+    }
+
+    fn played(&self) -> impl DoubleEndedIterator<Item = (&Step, &Outcome)> + Clone {
+        self.steps.iter().zip(&self.outcomes)
+    }
+
+    fn outsiders(&self) -> impl DoubleEndedIterator<Item = &Outcome> + Clone {
+        self.played().filter(|(step, outcome)| !step.actor.is_honest() && outcome.ok).map(|(_, outcome)| outcome)
+    }
+
+    fn waits(&self) -> bool {
+        self.steps.iter().any(|step| step.wait > 0)
+    }
+
+    fn is_lured(&self) -> bool {
+        self.steps.iter().any(|step| step.actor == Actor::Lure)
+    }
+
+    fn reentry(&self) -> Option<Site> {
+        self.outsiders().find_map(|outcome| site_of(outcome, |event| matches!(event, Event::Reentered(_))))
+    }
+
+    /// Whether a stand-in that makes up its answers had a say, as an access list that we lack would have.
+    fn rests_on_made_up_answers(&self) -> bool {
+        self.outsiders().chain([self.last().1]).any(|outcome| !outcome.seen.made_up.is_empty())
+    }
+}
+
+fn site_of(outcome: &Outcome, wanted: impl Fn(&Event) -> bool) -> Option<Site> {
+    outcome.seen.events.iter().find(|event| wanted(event)).map(Event::site)
+}
+
+impl<'w> Judge<'w> {
+    pub(crate) fn new(watch: &'w Watch<'w>) -> Self {
+        Self { watch, world: watch.world, machine: watch.world.machine() }
+    }
+
+    /// `None` if the last step does not show the symptom, or it is plainly harmless.
+    pub(crate) fn judge(&mut self, symptom: Symptom, steps: &[Step]) -> Option<Verdict> {
+        let (last, earlier) = steps.split_last()?;
+        if steps.iter().any(|step| step.actor.is_honest() && step.names_outsider(self.world)) {
+            return None;
+        }
+        let mut outcomes = self.replay(earlier);
+        let (outcome, symptoms) = self.watch.play(last, &mut self.machine);
+        if !symptoms.contains(&symptom) {
+            return None;
+        }
+        outcomes.push(outcome);
+        let case = Case { steps, outcomes };
+        let mut verdict = self.verdict(symptom, &case)?;
+        verdict.proven = verdict.proven
+            && match verdict.harm {
+                // The comparison with the same calls in turn holds whatever the deployer and the stand-ins did.
+                Harm::Theft { cause: Cause::Reentrancy, .. } => true,
+                Harm::Property(_) => !case.rests_on_made_up_answers(),
+                _ => !case.rests_on_made_up_answers() && self.deployer_is_blameless(&case),
+            };
+        Some(verdict)
+    }
+
+    fn verdict(&mut self, symptom: Symptom, case: &Case) -> Option<Verdict> {
+        let (step, outcome) = case.last();
+        let proof = |harm, site, suspect| Verdict { harm, site, suspect, proven: true };
+        let access = if case.is_lured() { Suspicion::TxOrigin } else { Suspicion::Access };
+        Some(match symptom {
+            Symptom::Gain(asset) => self.gain(asset, case)?,
+            Symptom::Claim => self.claim(case)?,
+            Symptom::Refused => self.blocked(case)?,
+            Symptom::Destroyed => {
+                let (site, contract) = symptom::destroyed(outcome)?;
+                let suspect = self.suspect(&[access], case.outsiders(), Some(site));
+                // Games and sales may end this way once their time is up or their price is paid.
+                let is_free = !case.waits() && case.steps.iter().all(|step| step.call.value.is_zero());
+                Verdict {
+                    proven: suspect.is_some() || is_free && !case.is_lured(),
+                    ..proof(Harm::Destroyed(contract), Some(site), suspect)
+                }
+            }
+            Symptom::Delegated => {
+                let site = site_of(outcome, |event| matches!(event, Event::Delegated(_)));
+                let mark = outcome.writes.iter().find(|write| write.slot == *cast::DELEGATION_MARK)?;
+                // The outsider's own wallet or proxy, which they had a factory make, is theirs to run code in.
+                self.world.contracts.iter().find(|instance| instance.address == mark.contract)?;
+                proof(Harm::Delegated(mark.contract), site, self.suspect(&[access], case.outsiders(), site))
+            }
+            Symptom::Wrapped(site) => {
+                let suspect = self.suspect_at(Suspicion::Overflow, site);
+                // A wrap that follows from a reentrancy is that bug, not another.
+                let proven = case.reentry().is_none() && step.actor != Actor::Deployer;
+                Verdict { proven, ..proof(Harm::Wrapped(symptom::wrapped_write(outcome)?.1), Some(site), suspect) }
+            }
+            Symptom::Assert(site) => {
+                Verdict { proven: case.reentry().is_none(), ..proof(Harm::Assert, Some(site), None) }
+            }
+            Symptom::Property(index) => proof(Harm::Property(index), None, None),
+            Symptom::Breach(breach) => {
+                let overflow = site_of(outcome, |event| matches!(event, Event::Overflowed(_)));
+                let suspect = match breach {
+                    Breach::SpendsWithoutAllowance | Breach::MovedWithoutApproval => {
+                        self.suspect(&[Suspicion::Access], [outcome].into_iter(), None)
+                    }
+                    Breach::TransferCreatesTokens => {
+                        self.suspect(&[Suspicion::Accounting], [outcome].into_iter(), None)
+                    }
+                    _ => None,
+                };
+                let suspect = overflow.and_then(|site| self.suspect_at(Suspicion::Overflow, site)).or(suspect);
+                proof(Harm::Breach(breach), overflow, suspect)
+            }
+        })
+    }
+
+    /// Would the honest call have worked, had the outsider's contract accepted?
+    fn blocked(&mut self, case: &Case) -> Option<Verdict> {
+        let (last, earlier) = case.steps.split_last()?;
+        let site = case.last().1.seen.refused;
+        self.replay(earlier);
+        let before = self.world.holdings(&cast::HONEST, &mut self.machine);
+        self.machine.state_mut().set_code(cast::REFUSER, cast::StandIn::Blank.code());
+        let outcome = last.run(self.world, &mut self.machine);
+        let after = self.world.holdings(&cast::HONEST, &mut self.machine);
+        // Otherwise the outsider may have blocked nothing but a payment to themselves.
+        let is_withdrawal = gain::dominates(&after, &before);
+        let suspect = self.suspect(&[Suspicion::Blocking], [&outcome].into_iter(), site);
+        outcome.ok.then(|| Verdict { harm: Harm::Blocked, site, suspect, proven: is_withdrawal || suspect.is_some() })
+    }
+
+    /// The deployer may open the contract for business: hand out tokens, or make a call that sets no number and appoints
+    /// no user, if some user's call would fail without it. Shrinking has given every call that anyone can make to a user.
+    fn deployer_is_blameless(&mut self, case: &Case) -> bool {
+        let users = |outcomes: &[Outcome], steps: &[Step]| {
+            steps
+                .iter()
+                .zip(outcomes)
+                .filter(|(step, it)| matches!(step.actor, Actor::Alice | Actor::Bob) && it.changed_state())
+                .count()
+        };
+        let last = case.steps.len() - 1;
+        (0..=last).filter(|&index| case.steps[index].actor == Actor::Deployer).all(|index| {
+            let call = &case.steps[index].call;
+            let name = self.world.functions[call.function].name.as_str();
+            let names_user = call.args.iter().any(|arg| matches!(arg.as_address(), Some(cast::ALICE | cast::BOB)));
+            let sets_number = !values::words_mut(&mut call.args.clone()).is_empty();
+            let is_neutral =
+                !(names_user || sets_number) || values::mentions(name, &["mint", "transfer"]) && sets_number;
+            let without = [&case.steps[..index], &case.steps[index + 1..]].concat();
+            is_neutral && users(&self.replay(&without), &without) < users(&case.outcomes, case.steps)
+        })
+    }
+
+    fn replay(&mut self, steps: &[Step]) -> Vec<Outcome> {
+        self.machine.restore(&self.world.start);
+        steps.iter().map(|step| step.run(self.world, &mut self.machine)).collect()
+    }
+
+    /// A suspect that one of the transactions ran through: the one at `site`, or else the first.
+    fn suspect<'o>(
+        &self,
+        kinds: &[Suspicion],
+        outcomes: impl Iterator<Item = &'o Outcome> + Clone,
+        site: Option<Site>,
+    ) -> Option<usize> {
+        let suspects = self.world.build.suspects.iter().enumerate().filter(|(_, it)| kinds.contains(&it.suspicion));
+        let reached = suspects.filter_map(|(index, suspect)| {
+            let step = outcomes.clone().position(|outcome| !suspect.points.is_disjoint(&outcome.seen.points))?;
+            Some((!site.is_some_and(|site| suspect.sites.contains(&site)), step, index))
+        });
+        reached.min().map(|(.., index)| index)
+    }
+
+    fn suspect_at(&self, kind: Suspicion, site: Site) -> Option<usize> {
+        let suspects = self.world.build.suspects.iter().enumerate();
+        let at_site = suspects.filter(|(_, suspect)| suspect.suspicion == kind && suspect.sites.contains(&site));
+        at_site.min_by_key(|(_, suspect)| suspect.sites.len()).map(|(index, _)| index)
+    }
+}

@@ -1,0 +1,117 @@
+//! The states worth coming back to.
+
+use std::sync::Arc;
+
+use alloy_primitives::U256;
+use fastrand::Rng;
+use rustc_hash::FxHashSet;
+
+use crate::cast::Actor;
+use crate::probe::PointSet;
+use crate::program::Point;
+use crate::state::State;
+use crate::step::Step;
+use crate::world::World;
+
+/// A sequence so far, but for the state that it led to.
+#[derive(Clone, Default)]
+pub(super) struct History {
+    /// Only those that changed something.
+    pub steps: Vec<Step>,
+    /// The latest numbers that were sent, stored or returned.
+    pub numbers: Vec<U256>,
+    /// Some honest user has parted with ether or tokens.
+    pub has_victim: bool,
+    /// A bit for each of the world's assets.
+    pub assets_moved: u64,
+}
+
+impl History {
+    const NUMBERS_KEPT: usize = 24;
+
+    pub(super) fn remember(&mut self, number: U256) {
+        if !number.is_zero() && !self.numbers.contains(&number) {
+            if self.numbers.len() == Self::NUMBERS_KEPT {
+                self.numbers.remove(0);
+            }
+            self.numbers.push(number);
+        }
+    }
+
+    /// The best start has a victim and a contract that has just called back, and little that a theft must first win back.
+    pub(super) fn merit(&self) -> i32 {
+        let stakes = self.steps.iter().filter(|step| !step.actor.is_honest() && !step.call.value.is_zero()).count();
+        let terms = [
+            (4, usize::from(self.has_victim)),
+            (2, usize::from(self.includes(Actor::Accomplice))),
+            (6, usize::from(self.steps.last().is_some_and(|step| step.callback.is_some()))),
+            (1, self.assets_moved.count_ones().min(3) as usize),
+            (-2, usize::from(self.includes(Actor::Deployer))),
+            (-3, stakes.saturating_sub(1)),
+            (-1, self.steps.len() / 2),
+        ];
+        terms.into_iter().map(|(weight, count)| weight * count as i32).sum()
+    }
+
+    pub(super) fn includes(&self, actor: Actor) -> bool {
+        self.steps.iter().any(|step| step.actor == actor)
+    }
+}
+
+pub(super) struct Snapshot {
+    pub state: State,
+    pub history: History,
+    /// How promising it is, against another picked at random.
+    pub merit: i32,
+}
+
+/// A step that did something new to its lane.
+pub(super) struct Find {
+    pub points: Vec<Point>,
+    /// Hashes of what is new about the state, such as the size of a stored number.
+    pub traits: Vec<u64>,
+    /// `None` if the step changed nothing.
+    pub snapshot: Option<Snapshot>,
+}
+
+pub(super) struct Corpus {
+    pub points: Arc<PointSet>,
+    pub traits: FxHashSet<u64>,
+    /// The start comes first.
+    snapshots: Vec<Snapshot>,
+    bytes_left: usize,
+}
+
+impl Corpus {
+    pub(super) fn new(world: &World, bytes: usize) -> Self {
+        let start = Snapshot { state: world.start.clone(), history: History::default(), merit: 0 };
+        Self { points: Arc::default(), traits: FxHashSet::default(), snapshots: vec![start], bytes_left: bytes }
+    }
+
+    /// Says whether the find reached new code.
+    pub(super) fn add(&mut self, find: Find) -> bool {
+        let points = Arc::make_mut(&mut self.points);
+        let has_new_code = find.points.into_iter().filter(|&point| points.insert(point)).count() > 0;
+        let has_new_trait = find.traits.into_iter().filter(|&hash| self.traits.insert(hash)).count() > 0;
+        if let Some(mut snapshot) = find.snapshot.filter(|_| has_new_code || has_new_trait) {
+            let bytes = 1024 + snapshot.state.own_bytes() + 1024 * snapshot.history.steps.len();
+            if let Some(left) = self.bytes_left.checked_sub(bytes) {
+                self.bytes_left = left;
+                snapshot.merit += 6 * i32::from(has_new_code);
+                self.snapshots.push(snapshot);
+            }
+        }
+        has_new_code
+    }
+
+    pub(super) fn pick(&self, rng: &mut Rng) -> &Snapshot {
+        let rivals = match rng.u8(..8) {
+            0 => 0,
+            1 | 2 => 1,
+            3..=5 => 3,
+            _ => 12,
+        };
+        let rivals = (0..rivals).map(|_| &self.snapshots[rng.usize(..self.snapshots.len())]);
+        rivals.max_by_key(|snapshot| snapshot.merit).unwrap_or(&self.snapshots[0])
+    }
+}

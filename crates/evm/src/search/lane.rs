@@ -1,0 +1,260 @@
+//! One core's part of a round: short runs of steps, each from a snapshot.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use alloy_dyn_abi::DynSolValue;
+use alloy_primitives::U256;
+use fastrand::Rng;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::choose::{Chooser, MAX_WAIT};
+use super::corpus::{Corpus, Find, History, Snapshot};
+use super::menu::Menu;
+use crate::Stop;
+use crate::cast::{self, Actor};
+use crate::machine::{Machine, Outcome};
+use crate::probe::Event;
+use crate::program::Point;
+use crate::state::SECONDS_PER_BLOCK;
+use crate::step::{Call, Step};
+use crate::symptom::{Symptom, Watch};
+use crate::values;
+use crate::world::Asset;
+
+const MAX_STEPS: usize = 32;
+const TRIES_AT_FRONTIER: usize = 24;
+/// A call counts once more for each time this many instructions.
+const INSTRUCTIONS_PER_CALL: u64 = 10_000;
+
+/// A kind of suspicious step. One sequence of each kind is judged at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Lead {
+    pub symptom: Symptom,
+    function: usize,
+    reenters: bool,
+    /// Such a sequence seldom proves anything, and must not crowd out those that can.
+    has_deployer: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Harvest {
+    pub finds: Vec<Find>,
+    pub leads: BTreeMap<Lead, Vec<Step>>,
+    pub calls: u64,
+    pub spent: u64,
+}
+
+pub(super) struct Lane<'w> {
+    watch: &'w Watch<'w>,
+    menu: &'w Menu,
+    corpus: &'w Corpus,
+    machine: Machine<'w>,
+    rng: Rng,
+    history: History,
+    /// What this lane has found, which the corpus does not have yet.
+    points: FxHashSet<Point>,
+    traits: FxHashSet<u64>,
+    harvest: Harvest,
+}
+
+impl<'w> Lane<'w> {
+    pub(super) fn new(watch: &'w Watch<'w>, menu: &'w Menu, corpus: &'w Corpus, seed: u64) -> Self {
+        let mut machine = watch.world.machine();
+        machine.probe().known = Arc::clone(&corpus.points);
+        let (history, points, traits, harvest) = Default::default();
+        Self { watch, menu, corpus, machine, rng: Rng::with_seed(seed), history, points, traits, harvest }
+    }
+
+    pub(super) fn explore(mut self, calls: u64, stop: Stop) -> Harvest {
+        let has_calls = |lane: &Self| lane.harvest.spent < calls && !stop();
+        while has_calls(&self) {
+            let snapshot = self.corpus.pick(&mut self.rng);
+            self.machine.restore(&snapshot.state);
+            self.history.clone_from(&snapshot.history);
+            for _ in 0..self.rng.usize(2..=16) {
+                if self.history.steps.len() < MAX_STEPS && has_calls(&self) {
+                    self.advance(has_calls);
+                }
+            }
+        }
+        self.harvest
+    }
+
+    /// Plays a new step, and then variants that turn its comparisons: now and then one, and many if it reached new code.
+    fn advance(&mut self, has_calls: impl Fn(&Self) -> bool) {
+        let (world, now) = (self.watch.world, self.machine.state().now());
+        let mut next = Some(Chooser { world, menu: self.menu, history: &self.history, now, rng: &mut self.rng }.step());
+        let mut tries = usize::from(self.rng.u8(..3) == 0);
+        let mut model = None;
+        while let Some(step) = next.take().filter(|_| self.history.steps.len() < MAX_STEPS && has_calls(self)) {
+            let (known, is_first) = (self.points.len(), model.is_none());
+            self.machine.probe().notes_comparisons = tries > 0;
+            let outcome = self.play(&step);
+            let is_frontier = self.points.len() > known && !outcome.changed_state();
+            if is_frontier && tries == 0 {
+                // Once more, to see the comparisons.
+                (next, tries, model) = (Some(step), 1 + TRIES_AT_FRONTIER, None);
+                continue;
+            }
+            if is_first || is_frontier {
+                model = Some((step, outcome.seen.comparisons));
+            }
+            tries = if is_frontier { TRIES_AT_FRONTIER } else { tries };
+            if let Some((step, comparisons)) = model.as_ref().filter(|_| tries > 0) {
+                tries -= 1;
+                next = self.solved(step.clone(), comparisons);
+            }
+        }
+    }
+
+    fn play(&mut self, step: &Step) -> Outcome {
+        let instructions = self.machine.instructions;
+        let (outcome, symptoms) = self.watch.play(step, &mut self.machine);
+        self.harvest.calls += 1;
+        self.harvest.spent += 1 + (self.machine.instructions - instructions) / INSTRUCTIONS_PER_CALL;
+
+        let changed = outcome.changed_state();
+        if changed || !symptoms.is_empty() {
+            let reentered = outcome.seen.events.iter().any(|event| matches!(event, Event::Reentered(_)));
+            let callback = step.callback.clone().filter(|_| reentered || !outcome.ok);
+            self.history.steps.push(Step { callback, call: step.call.clone(), ..*step });
+            symptoms.into_iter().for_each(|symptom| self.note(symptom, step));
+            self.history.steps.truncate(self.history.steps.len() - usize::from(!changed));
+        }
+        if changed {
+            self.learn(step, &outcome);
+        } else {
+            self.machine.state_mut().elapsed -= step.wait;
+        }
+        outcome.word().into_iter().for_each(|word| self.history.remember(word));
+        self.record(step, &outcome);
+        outcome
+    }
+
+    fn note(&mut self, symptom: Symptom, step: &Step) {
+        let steps = &self.history.steps;
+        let reenters = steps.iter().any(|step| step.callback.is_some());
+        let lead = Lead {
+            symptom,
+            function: step.call.function,
+            reenters,
+            has_deployer: self.history.includes(Actor::Deployer),
+        };
+        if self.harvest.leads.get(&lead).is_some_and(|kept| kept.len() <= steps.len()) {
+            return;
+        }
+        let world = self.watch.world;
+        let is_trade = |machine: &mut Machine| {
+            world
+                .assets
+                .iter()
+                .zip(&world.outsider_start)
+                .any(|(asset, &start)| asset.held_by(&cast::OUTSIDERS, machine) < start)
+        };
+        if reenters || !matches!(symptom, Symptom::Gain(_)) || !is_trade(&mut self.machine) {
+            self.harvest.leads.insert(lead, steps.clone());
+        }
+    }
+
+    fn learn(&mut self, step: &Step, outcome: &Outcome) {
+        let assets = &self.watch.world.assets;
+        let is_moved = |asset: &Asset| match *asset {
+            Asset::Ether => outcome.moved_ether,
+            Asset::Token(token) => outcome.writes.iter().any(|write| write.contract == token),
+        };
+        let moved = assets
+            .iter()
+            .enumerate()
+            .filter(|(_, asset)| is_moved(asset))
+            .fold(0, |all, (index, _)| all | 1 << (index % 64));
+        self.history.assets_moved |= moved;
+        self.history.has_victim |= step.actor.is_honest() && moved != 0;
+        let sent = step.call.args.iter().filter_map(|arg| Some(arg.as_uint()?.0)).chain([step.call.value]);
+        let stored = outcome.writes.iter().map(|write| write.new).filter(|word| word.bit_len() < 128).take(6);
+        stored.chain(sent).for_each(|number| self.history.remember(number));
+    }
+
+    /// Keeps the state if the step reached new code, or left a state of a new kind.
+    fn record(&mut self, step: &Step, outcome: &Outcome) {
+        let points: Vec<_> = outcome.seen.points.iter().copied().filter(|&point| self.points.insert(point)).collect();
+        let mut traits = if outcome.changed_state() { self.traits_of(step, outcome) } else { Vec::new() };
+        traits.retain(|hash| !self.corpus.traits.contains(hash) && self.traits.insert(*hash));
+        if points.is_empty() && traits.is_empty() {
+            return;
+        }
+        let history = &self.history;
+        let snapshot = (outcome.changed_state() && history.steps.len() < MAX_STEPS).then(|| {
+            let is_flagged = !self.watch.world.functions[step.call.function].hints.suspects.is_empty();
+            Snapshot {
+                state: self.machine.state().clone(),
+                history: history.clone(),
+                merit: history.merit() + 2 * i32::from(is_flagged),
+            }
+        });
+        self.harvest.finds.push(Find { points, traits, snapshot });
+    }
+
+    /// Who did what and at which stage, which assets have moved, what a callback
+    /// did, and the rough size of each number stored.
+    fn traits_of(&self, step: &Step, outcome: &Outcome) -> Vec<u64> {
+        let stage =
+            (self.history.has_victim, self.history.includes(Actor::Deployer), self.history.includes(Actor::Accomplice));
+        let stores = outcome.seen.events.iter().filter_map(|event| {
+            let Event::Stored(site, contract, slot) = *event else { return None };
+            let write = outcome.writes.iter().find(|write| (write.contract, write.slot) == (contract, slot))?;
+            // Counters get a trait for each step up, so that the search can climb them.
+            let size = if write.new < U256::from(MAX_STEPS) {
+                write.new.to::<usize>()
+            } else {
+                MAX_STEPS + write.new.bit_len() / 64
+            };
+            Some(FxBuildHasher.hash_one((site, size, write.new > write.old)))
+        });
+        let deeds = [
+            FxBuildHasher.hash_one((step.call.function, step.actor, stage)),
+            FxBuildHasher.hash_one(self.history.assets_moved),
+        ];
+        let callback = self.history.steps.last().and_then(|kept| kept.callback.as_ref());
+        let names = |call: &Call| call.args.iter().filter_map(DynSolValue::as_address).any(|it| it == cast::OUTSIDER);
+        let reentry = callback.map(|it| {
+            (step.call.function, it.call.function, names(&it.call), outcome.writes.len(), outcome.moved_ether, stage)
+        });
+        stores.chain(deeds).chain(reentry.map(|it| FxBuildHasher.hash_one(it))).collect()
+    }
+
+    /// The step again, with an argument, its ether or its time changed to turn one of its comparisons.
+    fn solved(&mut self, mut step: Step, comparisons: &[(U256, U256)]) -> Option<Step> {
+        let state = self.machine.state();
+        let clocks = [(state.now() + step.wait, 1), (state.block(), SECONDS_PER_BLOCK)];
+        let until = |(now, then): (U256, U256)| {
+            let (_, seconds) = clocks.into_iter().find(|&(clock, _)| U256::from(clock) == now)?;
+            u64::try_from(then.checked_sub(now)?)
+                .ok()?
+                .checked_add(1)?
+                .checked_mul(seconds)
+                .filter(|&wait| wait < MAX_WAIT)
+        };
+        let wait = comparisons.iter().rev().find_map(|&(a, b)| until((a, b)).or(until((b, a))));
+        if let Some(wait) = wait.filter(|_| self.rng.bool()) {
+            step.wait = (step.wait + wait).min(MAX_WAIT);
+            return Some(step);
+        }
+
+        let repeats = step.callback.as_ref().is_some_and(|callback| callback.call == step.call);
+        let is_payable = self.watch.world.functions[step.call.function].payable;
+        let mut places = values::words_mut(&mut step.call.args);
+        let mut words: Vec<_> = places.iter().map(|place| values::word_of(place)).collect();
+        words.extend(is_payable.then_some(step.call.value));
+        if !values::solve(&mut words, comparisons, &mut self.rng) {
+            return None;
+        }
+        places.iter_mut().zip(&words).for_each(|(place, &word)| **place = values::with_word(place.clone(), word));
+        step.call.value = words.get(places.len()).copied().unwrap_or_default();
+        if let Some(callback) = step.callback.as_mut().filter(|_| repeats) {
+            callback.call = step.call.clone();
+        }
+        Some(step)
+    }
+}

@@ -1,0 +1,167 @@
+//! Making and changing ABI values.
+
+use alloy_dyn_abi::{DynSolType, DynSolValue};
+use alloy_json_abi::Param;
+use alloy_primitives::{Address, B256, I256, U256};
+use fastrand::Rng;
+
+use crate::cast;
+
+/// Decides the simple values of which any other is built. Each has the name of its parameter or field.
+pub(crate) trait Source {
+    fn number(&mut self, name: &str, bits: usize) -> U256;
+    fn address(&mut self, name: &str) -> Address;
+    fn flag(&mut self) -> bool;
+    fn word(&mut self) -> B256;
+    fn bytes(&mut self) -> Vec<u8>;
+    fn text(&mut self, name: &str) -> String;
+    fn length(&mut self) -> usize;
+}
+
+/// Whether values of the type are small enough to make.
+pub(crate) fn is_small(ty: &DynSolType) -> bool {
+    fn words(ty: &DynSolType) -> usize {
+        match ty {
+            DynSolType::Array(element) => words(element).saturating_mul(3),
+            DynSolType::FixedArray(element, length) => words(element).saturating_mul(*length),
+            DynSolType::Tuple(fields) => fields.iter().map(words).fold(0, usize::saturating_add),
+            _ => 1,
+        }
+    }
+    words(ty) <= 1024
+}
+
+pub(crate) fn arguments(params: &[(Param, DynSolType)], source: &mut impl Source) -> Vec<DynSolValue> {
+    params.iter().map(|(param, ty)| make(ty, &param.name, &param.components, source)).collect()
+}
+
+pub(crate) fn make(ty: &DynSolType, name: &str, fields: &[Param], source: &mut impl Source) -> DynSolValue {
+    match ty {
+        DynSolType::Bool => DynSolValue::Bool(source.flag()),
+        DynSolType::Address => DynSolValue::Address(source.address(name)),
+        DynSolType::Function => DynSolValue::Function((source.address(name), [0; 4]).into()),
+        &DynSolType::Uint(bits) => with_word(DynSolValue::Uint(U256::ZERO, bits), source.number(name, bits)),
+        &DynSolType::Int(bits) => with_word(DynSolValue::Int(I256::ZERO, bits), source.number(name, bits)),
+        &DynSolType::FixedBytes(size) => with_word(DynSolValue::FixedBytes(B256::ZERO, size), source.word().into()),
+        DynSolType::Bytes => DynSolValue::Bytes(source.bytes()),
+        DynSolType::String => DynSolValue::String(source.text(name)),
+        DynSolType::Array(element) => {
+            DynSolValue::Array((0..source.length()).map(|_| make(element, name, fields, source)).collect())
+        }
+        DynSolType::FixedArray(element, length) => {
+            DynSolValue::FixedArray((0..*length).map(|_| make(element, name, fields, source)).collect())
+        }
+        DynSolType::Tuple(types) => {
+            let field = |(index, ty)| match fields.get(index) {
+                Some(Param { name, components, .. }) => make(ty, name, components, source),
+                None => make(ty, name, &[], source),
+            };
+            DynSolValue::Tuple(types.iter().enumerate().map(field).collect())
+        }
+    }
+}
+
+/// A value of the same type as `like`, from as much of `word` as fits.
+pub(crate) fn with_word(like: DynSolValue, word: U256) -> DynSolValue {
+    match like {
+        DynSolValue::Uint(_, bits) => DynSolValue::Uint(word & (U256::MAX >> (256 - bits)), bits),
+        DynSolValue::Int(_, bits) => DynSolValue::Int(I256::from_raw(word << (256 - bits)).asr(256 - bits), bits),
+        DynSolValue::FixedBytes(_, size) => {
+            DynSolValue::FixedBytes((word & (U256::MAX << (256 - 8 * size))).into(), size)
+        }
+        other => other,
+    }
+}
+
+/// The numbers and hashes within some values.
+pub(crate) fn words_mut(values: &mut [DynSolValue]) -> Vec<&mut DynSolValue> {
+    let within = |value| match value {
+        &mut (DynSolValue::Array(ref mut parts)
+        | DynSolValue::FixedArray(ref mut parts)
+        | DynSolValue::Tuple(ref mut parts)) => words_mut(parts),
+        DynSolValue::Uint(..) | DynSolValue::Int(..) | DynSolValue::FixedBytes(..) => vec![value],
+        _ => Vec::new(),
+    };
+    values.iter_mut().flat_map(within).collect()
+}
+
+pub(crate) fn word_of(value: &DynSolValue) -> U256 {
+    value.as_word().unwrap_or_default().into()
+}
+
+/// Changes an input so that a comparison that it was seen in comes out the other way. Says whether it found one.
+///
+/// An input that is an operand becomes the other operand, or one more or less. Failing that, some input moves by
+/// the operands' difference, which solves a sum.
+pub(crate) fn solve(inputs: &mut [U256], comparisons: &[(U256, U256)], rng: &mut Rng) -> bool {
+    let both_ways = || comparisons.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
+    let direct: Vec<_> = both_ways().filter(|(seen, _)| inputs.contains(seen)).collect();
+    let offset = [U256::ZERO, U256::ZERO, U256::ONE, U256::MAX][rng.usize(..4)];
+    let back = (rng.usize(..16) >> rng.u8(..4)).min((2 * comparisons.len()).saturating_sub(1));
+    if !direct.is_empty() && rng.u8(..4) > 0 {
+        // The comparison that ended the call is among the last.
+        let (seen, wanted) = direct[rng.usize(..direct.len()).max(rng.usize(..direct.len()))];
+        let input = rng.choice((0..inputs.len()).filter(|&index| inputs[index] == seen).collect::<Vec<_>>());
+        inputs[input.unwrap_or_default()] = wanted.wrapping_add(offset);
+    } else if let (Some((a, b)), Some(input)) = (both_ways().nth_back(back), rng.choice(inputs)) {
+        *input = input.wrapping_add(b.wrapping_sub(a)).wrapping_add(offset);
+    } else {
+        return false;
+    }
+    true
+}
+
+/// An unremarkable value.
+pub(crate) fn plain(ty: &DynSolType) -> DynSolValue {
+    make(ty, "", &[], &mut Uniform { number: cast::ETHER, address: cast::stand_in_address(0) })
+}
+
+/// Gives every parameter the same number and the same address.
+pub(crate) struct Uniform {
+    pub number: U256,
+    pub address: Address,
+}
+
+impl Source for Uniform {
+    fn number(&mut self, _: &str, bits: usize) -> U256 {
+        if self.number.bit_len() < bits { self.number } else { U256::ONE }
+    }
+
+    fn address(&mut self, _: &str) -> Address {
+        self.address
+    }
+
+    fn flag(&mut self) -> bool {
+        true
+    }
+
+    fn word(&mut self) -> B256 {
+        B256::repeat_byte(1)
+    }
+
+    fn bytes(&mut self) -> Vec<u8> {
+        Vec::new()
+    }
+
+    fn text(&mut self, _: &str) -> String {
+        "text".to_owned()
+    }
+
+    fn length(&mut self) -> usize {
+        1
+    }
+}
+
+/// Whether one of the words of a name, in camel or snake case, starts with one of `stems`.
+pub(crate) fn mentions(name: &str, stems: &[&str]) -> bool {
+    let bytes = name.as_bytes();
+    let starts_word = |at: usize| {
+        at == 0 || bytes[at - 1] == b'_' || bytes[at].is_ascii_uppercase() && !bytes[at - 1].is_ascii_uppercase()
+    };
+    let has_stem = |at: usize| {
+        stems
+            .iter()
+            .any(|stem| bytes[at..].get(..stem.len()).is_some_and(|start| start.eq_ignore_ascii_case(stem.as_bytes())))
+    };
+    (0..bytes.len()).any(|at| starts_word(at) && has_stem(at))
+}

@@ -1,0 +1,52 @@
+//! Proofs as Foundry regression tests.
+//!
+//! A test imports nothing. It asks Foundry for the contracts' code by name, so it runs whatever they have become, and
+//! whichever compiler they need.
+
+mod script;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use miesc_engine::Context;
+
+use crate::observe::Report;
+
+pub(crate) fn write_all(folder: &Path, reports: &[Report], cx: &Context) -> Result<(), String> {
+    let mut names = BTreeSet::new();
+    for report in reports.iter().filter(|report| report.exploit.verdict.proven) {
+        let stem = stem(report);
+        let numbered = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}{number}") });
+        let name = numbered.into_iter().find(|name| names.insert(name.to_lowercase())).unwrap_or_default();
+        let path = folder.join(format!("{name}.t.sol"));
+        replace(&path, &script::render(&name, report)).map_err(|error| {
+            format!("cannot write {}: {error}; name another folder with --emit-tests", path.display())
+        })?;
+    }
+    cx.note(format!(
+        "wrote {} Foundry test{} to {}",
+        names.len(),
+        if names.len() == 1 { "" } else { "s" },
+        folder.display()
+    ));
+    Ok(())
+}
+
+/// As in `Bank_withdraw_reentrancy`, which stays the same when lines move.
+fn stem(Report { observation, searched, exploit }: &Report) -> String {
+    let contract = &searched.world.build.programs[searched.world.target].name;
+    let function = exploit.steps.last().map_or("", |step| &searched.world.functions[step.call.function].name);
+    let parts = [contract, function, observation.weakness]
+        .map(|part| part.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect::<String>());
+    parts.join("_")
+}
+
+/// The folder may be in the audited tree, where a file of this name could be a link to anywhere.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    if path.symlink_metadata().is_ok() {
+        fs::remove_file(path)?;
+    }
+    fs::File::create_new(path)?.write_all(text.as_bytes())
+}

@@ -1,0 +1,275 @@
+//! An exploit in words. Text from the audited code is escaped to ASCII, so that it is safe in a comment or a terminal.
+
+use alloy_dyn_abi::DynSolValue;
+use alloy_primitives::utils::format_ether;
+use alloy_primitives::{Address, U256, hex};
+use miesc_evm::cast::{self, Actor, StandIn};
+use miesc_evm::{Action, Asset, Breach, Call, Cause, Exploit, Function, Harm, Step, World};
+use miesc_findings::Balance;
+
+/// EIP-170's.
+const CHAIN_CODE_LIMIT: usize = 24_576;
+
+pub(crate) struct Narrator<'a> {
+    pub world: &'a World<'a>,
+    pub exploit: &'a Exploit,
+}
+
+impl Narrator<'_> {
+    pub(crate) fn steps(&self) -> Vec<String> {
+        self.exploit.steps.iter().map(|step| self.step(step)).collect()
+    }
+
+    pub(crate) fn step(&self, step: &Step) -> String {
+        let wait = match step.wait {
+            0 => String::new(),
+            seconds => format!("after {}, ", humantime::format_duration(std::time::Duration::from_secs(seconds))),
+        };
+        let who = match step.actor {
+            Actor::Lure => "the deployer is lured into calling the outsider's contract, which".to_owned(),
+            actor => self.name(actor.sender()),
+        };
+        let callback = step.callback.as_ref().map(|callback| {
+            let times = if callback.times > 1 { format!(", up to {} times", callback.times) } else { String::new() };
+            format!(" and, when that calls it, calls {}{times}", self.call(&callback.call))
+        });
+        format!("{wait}{who} calls {}{}", self.call(&step.call), callback.unwrap_or_default())
+    }
+
+    pub(crate) fn outcome(&self) -> String {
+        let Exploit { steps, verdict, .. } = self.exploit;
+        let function = |step: &Step| format!("`{}`", self.function(&self.world.functions[step.call.function]));
+        let last = steps.last().map(function).unwrap_or_default();
+        match &verdict.harm {
+            Harm::Theft { asset, fair, cause } => {
+                let gain = self.outsiders_balance(*asset).map_or(U256::ZERO, |(_, after)| after.saturating_sub(*fair));
+                let gain = format!("{} {}", amount(*asset, gain), self.asset(*asset));
+                match cause {
+                    Cause::Reentrancy => {
+                        let entered =
+                            steps.iter().find(|step| step.callback.is_some()).map(function).unwrap_or_default();
+                        format!("An outsider takes {gain} by calling back during {entered}.")
+                    }
+                    Cause::Phishing => {
+                        format!("An outsider who is called by the deployer takes {gain} through {last}.")
+                    }
+                    Cause::Suspect => format!("An outsider takes {gain} through {last}."),
+                    Cause::Insolvency(step) => {
+                        format!(
+                            "An outsider takes {gain} through {last}, and when {}, it fails for lack of funds.",
+                            self.step(step)
+                        )
+                    }
+                    Cause::Wallets => format!("An outsider takes {gain} from users' wallets through {last}."),
+                    Cause::Unknown => format!("An outsider gains {gain} through {last}."),
+                }
+            }
+            Harm::Role { unlocked: Some(call), .. } => {
+                let opened = self.function(&self.world.functions[call.function]);
+                format!("An outsider takes a role through {last}, and can then call `{opened}`.")
+            }
+            Harm::Role { .. } => format!("An outsider takes the deployer's place through {last}."),
+            Harm::Destroyed(contract) => {
+                format!("An outsider makes {} run `selfdestruct` through {last}.", self.name(*contract))
+            }
+            Harm::Delegated(contract) => {
+                format!("An outsider runs their own code as {} through {last}.", self.name(*contract))
+            }
+            Harm::Wrapped(write) => format!(
+                "A number wraps around in {last}, and {} is stored over {}.",
+                number(write.new),
+                number(write.old)
+            ),
+            Harm::Blocked => format!("An outsider who refuses payment makes {last} fail for others."),
+            Harm::Assert => format!("An `assert` fails in {last}."),
+            Harm::Property(index) => {
+                format!("The property `{}` fails after {last}.", self.function(&self.world.functions[*index]))
+            }
+            Harm::Breach(breach) => format!("{last} breaks its token standard: {}.", broken_rule(*breach)),
+        }
+    }
+
+    /// Before and after.
+    pub(crate) fn outsiders_balance(&self, asset: Asset) -> Option<(U256, U256)> {
+        let change = self.exploit.balances.iter().find(|it| it.account == cast::OUTSIDER && it.asset == asset)?;
+        Some((change.before, change.after))
+    }
+
+    pub(crate) fn balances(&self) -> Vec<Balance> {
+        let balance = |change: &miesc_evm::BalanceChange| Balance {
+            account: self.name(change.account),
+            asset: self.asset(change.asset),
+            before: amount(change.asset, change.before),
+            after: amount(change.asset, change.after),
+        };
+        self.exploit.balances.iter().map(balance).collect()
+    }
+
+    pub(crate) fn assumptions(&self) -> Vec<String> {
+        let mut assumptions = vec![format!(
+            "each person, and each contract of the outsider's, starts with {} ether",
+            ether(cast::ENDOWMENT)
+        )];
+        for action in &self.world.setup {
+            assumptions.extend(self.assumption(action).filter(|it| !assumptions.contains(it)));
+        }
+        for (account, selector) in &self.exploit.made_up {
+            let functions = self.world.build.programs.iter().flat_map(|program| program.abi.functions());
+            let mut known = functions.filter(|function| function.selector() == selector);
+            let function = known.next().map_or_else(|| hex::encode_prefixed(selector), |function| function.signature());
+            assumptions.push(format!("{} accepts `{function}`, and its answer is made up", self.name(*account)));
+        }
+        let programs = self.world.contracts.iter().map(|instance| &self.world.build.programs[instance.program]);
+        let oversized = programs.filter(|program| program.runtime.len() > CHAIN_CODE_LIMIT);
+        assumptions.extend(
+            oversized.map(|it| {
+                format!("{} is deployed, although as compiled here it is over Ethereum's size limit", it.name)
+            }),
+        );
+        assumptions
+    }
+
+    fn assumption(&self, action: &Action) -> Option<String> {
+        Some(match action {
+            Action::Place { address, .. } if !self.exploit.involves(*address) => return None,
+            Action::Place { address, stand_in } => {
+                let what = match stand_in {
+                    StandIn::Token => "a plain ERC-20, of which each person has a million and has approved it all",
+                    StandIn::Feed => "a price feed that always says 1",
+                    StandIn::Blank => "a contract whose code is not in the project",
+                };
+                format!("{} stands in for {what}", self.name(*address))
+            }
+            Action::Deploy { args, value, .. } if args.is_empty() && value.is_zero() => return None,
+            Action::Deploy { nonce, args, value, .. } => {
+                format!(
+                    "{} is deployed with the guessed arguments ({}){}",
+                    self.name(cast::DEPLOYER.create(*nonce)),
+                    self.list(args),
+                    paying(*value)
+                )
+            }
+            Action::Proxy { address, .. } if !self.exploit.involves(*address) => return None,
+            Action::Proxy { address, .. } => format!("{} is behind a proxy", self.name(*address)),
+            Action::Call { function, .. } if function.is_funding && function.name == "approve" => {
+                format!("each holder of {} has approved the other contracts", self.name(function.contract))
+            }
+            Action::Call { function, args, .. } if function.is_funding => {
+                format!(
+                    "the deployer has given each user and the outsider {} of {}",
+                    self.list(&args[1..]),
+                    self.name(function.contract)
+                )
+            }
+            Action::Call { function, args, value, .. } => {
+                format!("the deployer has called {}({}){}", self.function(function), self.list(args), paying(*value))
+            }
+        })
+    }
+
+    fn call(&self, call: &Call) -> String {
+        let function = &self.world.functions[call.function];
+        let args = if function.name.is_empty() { String::new() } else { format!("({})", self.list(&call.args)) };
+        format!("{}{args}{}", self.function(function), paying(call.value))
+    }
+
+    fn function(&self, function: &Function) -> String {
+        let contract = self.name(function.contract);
+        if function.name.is_empty() { contract } else { format!("{contract}.{}", function.name) }
+    }
+
+    fn list(&self, values: &[DynSolValue]) -> String {
+        values.iter().map(|value| self.value(value)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn value(&self, value: &DynSolValue) -> String {
+        match value {
+            DynSolValue::Bool(flag) => flag.to_string(),
+            DynSolValue::Int(value, _) => value.to_string(),
+            DynSolValue::Uint(value, _) => number(*value),
+            DynSolValue::FixedBytes(word, size) => hex::encode_prefixed(&word[..*size]),
+            DynSolValue::Address(account) => self.name(*account),
+            DynSolValue::Function(function) => function.to_string(),
+            DynSolValue::Bytes(bytes) => hex::encode_prefixed(bytes),
+            DynSolValue::String(text) => quoted(text),
+            DynSolValue::Array(items) | DynSolValue::FixedArray(items) => format!("[{}]", self.list(items)),
+            DynSolValue::Tuple(fields) => format!("({})", self.list(fields)),
+        }
+    }
+
+    fn asset(&self, asset: Asset) -> String {
+        match asset {
+            Asset::Ether => "ether".to_owned(),
+            Asset::Token(token) => format!("units of {}", self.name(token)),
+        }
+    }
+
+    pub(crate) fn name(&self, account: Address) -> String {
+        let world = self.world;
+        let deployed = world.setup.iter().find_map(|action| match *action {
+            Action::Deploy { program, nonce, .. } if cast::DEPLOYER.create(nonce) == account => Some(program),
+            _ => None,
+        });
+        if let Some(program) = world.contracts.iter().find(|it| it.address == account).map(|it| it.program).or(deployed)
+        {
+            let twins = world.contracts.iter().filter(|it| it.program == program);
+            let number = twins.map(|it| it.address).position(|address| address == account).filter(|&it| it > 0);
+            return world.build.programs[program].name.clone()
+                + &number.map(|it| format!("#{}", it + 1)).unwrap_or_default();
+        }
+        if let Some((number, (_, stand_in))) =
+            world.stand_ins().enumerate().find(|(_, (address, _))| *address == account)
+        {
+            return format!("{}{number}", ["Token", "Feed", "StandIn"][stand_in as usize]);
+        }
+        match account {
+            cast::DEPLOYER => "the deployer",
+            cast::ALICE => "Alice",
+            cast::BOB => "Bob",
+            cast::OUTSIDER => "the outsider",
+            cast::ACCOMPLICE => "the outsider's contract",
+            cast::REFUSER => "the outsider's refusing contract",
+            Address::ZERO => "address(0)",
+            _ => return account.to_string(),
+        }
+        .to_owned()
+    }
+}
+
+pub(crate) fn broken_rule(breach: Breach) -> &'static str {
+    match breach {
+        Breach::BalancesExceedSupply => "the balances come to more than the total supply",
+        Breach::TransferCreatesTokens => "a transfer creates tokens",
+        Breach::SpendsWithoutAllowance => "another's tokens are spent beyond the allowance",
+        Breach::AllowanceNotSpent => "an allowance is used and not reduced",
+        Breach::MovedWithoutApproval => "a token is moved by someone who is neither its owner nor approved",
+        Breach::NotDelivered => "a token does not reach its recipient",
+        Breach::ApprovalSurvives => "an approval outlasts the transfer of its token",
+        Breach::WorseThanPreview => "the caller does worse than the preview promised",
+        Breach::RoundTripProfits => "a deposit can be redeemed at once for more",
+    }
+}
+
+/// As a Solidity string literal, whose escapes these all are.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.as_bytes().escape_ascii())
+}
+
+/// As a Solidity literal: `1500` or `15e17`.
+pub(crate) fn number(value: U256) -> String {
+    let digits = value.to_string();
+    let zeros = (digits.len() - digits.trim_end_matches('0').len()).min(18);
+    if zeros < 9 { digits } else { format!("{}e{zeros}", &digits[..digits.len() - zeros]) }
+}
+
+fn amount(asset: Asset, value: U256) -> String {
+    if asset == Asset::Ether { ether(value) } else { number(value) }
+}
+
+fn ether(wei: U256) -> String {
+    format_ether(wei).trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+fn paying(wei: U256) -> String {
+    if wei.is_zero() { String::new() } else { format!(" with {} ether", ether(wei)) }
+}

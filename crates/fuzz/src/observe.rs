@@ -1,0 +1,104 @@
+//! From exploits to observations: one for each bug, placed where it will merge with the earlier finding of it.
+
+use miesc_evm::{Exploit, Harm, Step};
+use miesc_findings::{Observation, Proof, Severity};
+use miesc_syntax::Loc;
+
+use crate::checks;
+use crate::coverage::Searched;
+use crate::narrate::Narrator;
+
+/// An unexplained gain is seldom a bug.
+const GAIN_CONFIDENCE: f32 = 0.2;
+
+pub(crate) struct Report<'a> {
+    pub observation: Observation,
+    pub searched: &'a Searched<'a>,
+    pub exploit: &'a Exploit,
+}
+
+pub(crate) fn reports<'a>(searches: &'a [Searched<'a>]) -> Vec<Report<'a>> {
+    let of = |searched: &'a Searched| {
+        let report = move |exploit| Some(Report { observation: observation(searched, exploit)?, searched, exploit });
+        searched.campaign.exploits.iter().filter_map(report)
+    };
+    let mut all: Vec<_> = searches.iter().flat_map(of).collect();
+    all.sort_by_key(|Report { exploit: Exploit { verdict, steps, .. }, searched, .. }| {
+        let is_theft = matches!(verdict.harm, Harm::Theft { .. });
+        let rank = [verdict.proven, verdict.suspect.is_some(), checks::is_critical(&verdict.harm), is_theft];
+        (std::cmp::Reverse(rank), steps.len(), searched.world.setup.len())
+    });
+    let mut kept: Vec<Report> = Vec::new();
+    for report in all {
+        if !kept.iter().any(|better| better.covers(&report)) {
+            kept.push(report);
+        }
+    }
+    kept
+}
+
+impl Report<'_> {
+    /// Whether `other` is the same bug, or only a further harm that it does.
+    fn covers(&self, other: &Report) -> bool {
+        let place = |report: &Report| (report.observation.loc, report.observation.weakness);
+        let verdict = &other.exploit.verdict;
+        let stands_alone = verdict.suspect.is_some() || matches!(verdict.harm, Harm::Property(_) | Harm::Assert);
+        let culprit = self.exploit.steps.last().and_then(|step| self.header(step));
+        let is_culprit = |step: &Step| {
+            let function = &other.searched.world.functions[step.call.function];
+            let is_same_build = std::ptr::eq(self.searched.subject, other.searched.subject);
+            other.header(step) == culprit
+                || self.exploit.verdict.suspect.is_some_and(|it| is_same_build && function.reaches(it))
+        };
+        let uses_culprit = || other.exploit.steps.iter().any(is_culprit);
+        let is_grave =
+            self.exploit.verdict.proven && !matches!(self.exploit.verdict.harm, Harm::Property(_) | Harm::Assert);
+        place(self) == place(other) || !stands_alone && is_grave && uses_culprit()
+    }
+
+    fn header(&self, step: &Step) -> Option<Loc> {
+        self.searched.subject.header(&self.searched.world.functions[step.call.function])
+    }
+}
+
+fn observation(searched: &Searched, exploit: &Exploit) -> Option<Observation> {
+    let (Searched { subject, world, .. }, verdict) = (searched, &exploit.verdict);
+    let narrator = Narrator { world, exploit };
+    let check = checks::of(&verdict.harm);
+    let entry = subject.header(&world.functions[exploit.steps.last()?.call.function]);
+    let contract = subject.contract(world.target).name_loc();
+    let operation = match verdict.harm {
+        Harm::Property(index) => subject.header(&world.functions[index]),
+        _ => verdict.site.and_then(|site| subject.loc(site)),
+    };
+    let flagged = verdict.suspect.map(|index| subject.flagged[index]);
+    let loc = flagged.map(|it| it.loc).or(operation).or(entry).unwrap_or(contract);
+    let weakness = flagged.map_or(check.weakness, |it| &it.weakness.id);
+
+    let mut observation = Observation::new(weakness, check.name, loc, narrator.outcome());
+    if let Some(operation) =
+        operation.filter(|it| flagged.is_some_and(|flagged| !flagged.region.contains(*it) && !it.contains(loc)))
+    {
+        observation = observation.with_related(operation, "the harm is done here");
+    }
+    if let Some(entry) = entry.filter(|&entry| flagged.is_none() && entry != loc) {
+        observation = observation.with_related(entry, "the last call of the sequence");
+    }
+    if observation.place_in_scope(subject.model.project).is_none() {
+        observation = observation.with_related(contract, "the contract that was deployed");
+    }
+    if !verdict.proven {
+        observation.message += &format!(" Check that this is by design: {}.", narrator.steps().join("; "));
+        return Some(observation.with_severity(Severity::Low).with_confidence(GAIN_CONFIDENCE));
+    }
+    observation.severity =
+        flagged.map(|it| it.finding.severity).or(matches!(verdict.harm, Harm::Property(_)).then_some(Severity::High));
+    observation.proof = Some(Proof {
+        trace: narrator.steps().into_iter().map(|description| miesc_findings::Step { description }).collect(),
+        outcome: narrator.outcome(),
+        balances: narrator.balances(),
+        assumptions: narrator.assumptions(),
+        critical: checks::is_critical(&verdict.harm),
+    });
+    Some(observation.with_confidence(1.0))
+}

@@ -1,0 +1,65 @@
+//! The findings of earlier layers, as places in compiled code.
+
+use miesc_evm::{Instruction, Suspect, Suspicion};
+use miesc_findings::{Finding, Location, Severity, Weakness, catalog};
+use miesc_project::{File, Project};
+use miesc_syntax::ast::Item;
+use miesc_syntax::{Loc, Span};
+
+pub(crate) struct Flagged<'a> {
+    pub finding: &'a Finding,
+    pub weakness: &'static Weakness,
+    pub suspicion: Suspicion,
+    pub loc: Loc,
+    /// The code that it is about: for a finding on a function's header, the whole function.
+    pub region: Loc,
+}
+
+pub(crate) fn flagged<'a>(project: &Project, findings: &'a [Finding]) -> Vec<Flagged<'a>> {
+    let flag = |finding: &'a Finding| {
+        let file = project.file_at(&finding.location.file)?;
+        let (weakness, span) = (catalog::get(&finding.weakness)?, span(file, &finding.location));
+        let (loc, region) = (Loc::new(file.id, span), Loc::new(file.id, region(file, span)));
+        Some(Flagged { finding, weakness, suspicion: suspicion(weakness), loc, region })
+    };
+    findings.iter().filter(|finding| finding.severity >= Severity::Medium).filter_map(flag).collect()
+}
+
+impl Flagged<'_> {
+    pub(crate) fn suspect<'c>(&self, code: impl Iterator<Item = &'c (Instruction, Loc)>) -> Suspect {
+        let within = code.filter(|(_, loc)| self.region.contains(*loc));
+        let (points, sites) = within.map(|(instruction, _)| (instruction.point, instruction.site)).unzip();
+        Suspect { suspicion: self.suspicion, points, sites }
+    }
+}
+
+fn suspicion(weakness: &Weakness) -> Suspicion {
+    match weakness.family() {
+        "reentrancy" => Suspicion::Reentrancy,
+        "access" | "arbitrary-storage-write" => Suspicion::Access,
+        "tx-origin" => Suspicion::TxOrigin,
+        "integer-overflow" => Suspicion::Overflow,
+        "msg-value-reuse" | "self-transfer" => Suspicion::Accounting,
+        "failed-call-dos" => Suspicion::Blocking,
+        _ => Suspicion::Other,
+    }
+}
+
+fn span(file: &File, location: &Location) -> Span {
+    let offset = |line, column: u32| {
+        let start = file.source.line_start(line);
+        let before = file.source.as_str()[start as usize..].chars().take(column as usize - 1);
+        start + before.map(char::len_utf8).sum::<usize>() as u32
+    };
+    Span::new(offset(location.line, location.column), offset(location.end_line, location.end_column))
+}
+
+fn region(file: &File, span: Span) -> Span {
+    let members = file.unit.items.iter().flat_map(|item| match item {
+        Item::Contract(contract) => &contract.items[..],
+        other => std::slice::from_ref(other),
+    });
+    let mut functions =
+        members.filter_map(|item| if let Item::Function(function) = item { Some(function) } else { None });
+    functions.find(|function| function.header.contains(span)).map_or(span, |function| function.span)
+}
