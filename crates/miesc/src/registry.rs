@@ -21,23 +21,29 @@ pub(crate) fn built_in() -> Registry {
 }
 
 /// `obey_suppressions` is whether external tools heed the comments in the audited code that silence them.
-pub(crate) fn all(compiling: CompilerOptions, obey_suppressions: bool) -> Result<Registry> {
+pub(crate) fn all(
+    compiling: CompilerOptions,
+    fuzzing: miesc_fuzz::Options,
+    obey_suppressions: bool,
+) -> Result<Registry> {
     let store = Store::from_env()?;
     let compilers = Arc::new(Compilers::new(store.clone(), compiling));
+    let fuzzer: Arc<dyn Analyzer> = Arc::new(miesc_fuzz::Fuzzer::new(Arc::clone(&compilers), fuzzing));
     let toolbox = Arc::new(Toolbox { store, compilers, obey_suppressions });
-    Ok(Registry::new(our_own().into_iter().chain(miesc_adapters::analyzers(&toolbox)).collect()))
+    Ok(Registry::new(our_own().into_iter().chain([fuzzer]).chain(miesc_adapters::analyzers(&toolbox)).collect()))
 }
 
 /// The checks of the built-in analyzers.
 pub(crate) fn checks() -> Vec<Check> {
-    built_in().checks()
+    [&built_in().checks(), miesc_fuzz::CHECKS].concat()
 }
 
 /// Every name that a suppressing comment may use, whether or not its tool is installed.
 pub(crate) fn terms() -> Vec<Term> {
-    let ours = our_own().into_iter().flat_map(|it| {
-        let analyzer = it.info().name;
-        it.checks().into_iter().map(move |Check { name, weakness, .. }| Term {
+    let checks =
+        our_own().into_iter().map(|it| (it.info().name, it.checks())).chain([("fuzz", miesc_fuzz::CHECKS.to_vec())]);
+    let ours = checks.flat_map(|(analyzer, checks)| {
+        checks.into_iter().map(move |Check { name, weakness, .. }| Term {
             analyzer,
             check: name,
             weakness,

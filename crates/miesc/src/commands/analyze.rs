@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{ArgMatches, Args};
 use miesc_engine::{Plan, Selection};
 use miesc_findings::{Outcome, Report, Severity};
@@ -46,6 +46,9 @@ pub(crate) struct AuditArgs {
     scan: ScanArgs,
     #[command(flatten)]
     settings: AuditSettings,
+    /// Write each proof to DIR as a Foundry test, which fails until the bug is fixed
+    #[arg(long, value_name = "DIR", help_heading = "Analyzers")]
+    emit_tests: Option<PathBuf>,
 }
 
 impl ScanArgs {
@@ -62,11 +65,15 @@ pub(crate) fn scan(args: ScanArgs, matches: &ArgMatches) -> Result<ExitCode> {
     run(SCAN, args, resolved, plan)
 }
 
-pub(crate) fn audit(AuditArgs { scan: args, settings }: AuditArgs, matches: &ArgMatches) -> Result<ExitCode> {
+pub(crate) fn audit(
+    AuditArgs { scan: args, settings, emit_tests }: AuditArgs,
+    matches: &ArgMatches,
+) -> Result<ExitCode> {
     let resolved = args.resolve(settings, matches)?;
     let Settings { scan, audit } = &resolved.settings;
+    let fuzzing = miesc_fuzz::Options { runs: audit.fuzz_runs, emit_tests: emit_tests.clone() };
     // Comments are applied to the merged findings, so that what they suppress is still counted.
-    let registry = registry::all(resolved.settings.compiler_options(), false)?;
+    let registry = registry::all(resolved.settings.compiler_options(), fuzzing, false)?;
     let selection = Selection { layers: audit.layers.clone(), only: audit.only.clone(), skip: audit.skip.clone() };
     let plan = Plan {
         analyzers: registry.select(&selection)?,
@@ -75,6 +82,12 @@ pub(crate) fn audit(AuditArgs { scan: args, settings }: AuditArgs, matches: &Arg
         offline: scan.offline == Some(true),
         ..Plan::default()
     };
+    if let Some(folder) = emit_tests {
+        let fuzzes = plan.analyzers.iter().any(|selected| selected.analyzer.info().name == "fuzz");
+        ensure!(fuzzes, "--emit-tests needs the analyzer `fuzz`, which is left out; select it too");
+        std::fs::create_dir_all(&folder)
+            .with_context(|| format!("cannot make {} for --emit-tests", folder.display()))?;
+    }
     run(AUDIT, args, resolved, plan)
 }
 

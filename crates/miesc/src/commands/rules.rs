@@ -35,12 +35,12 @@ pub(crate) fn list(args: &ListArgs) -> Result<ExitCode> {
         ListFormat::Json => rules::json,
         ListFormat::Markdown => rules::markdown,
     };
-    output::print(&render(&registry::built_in().checks()))?;
+    output::print(&render(&registry::checks()))?;
     Ok(ExitCode::SUCCESS)
 }
 
 pub(crate) fn explain(ExplainArgs { id }: &ExplainArgs) -> Result<ExitCode> {
-    let checks = registry::built_in().checks();
+    let checks = registry::checks();
     let pages: Vec<_> = Page::find(&checks, id).iter().map(Page::markdown).collect();
     if pages.is_empty() {
         let guess = nearest(&checks, id).map(|name| format!("did you mean `{name}`? ")).unwrap_or_default();

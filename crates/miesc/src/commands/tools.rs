@@ -153,7 +153,7 @@ impl Entry {
 
 fn list(format: Format) -> Result<()> {
     let store = Store::from_env()?;
-    let registry = registry::all(CompilerOptions::default(), true)?;
+    let registry = registry::all(CompilerOptions::default(), miesc_fuzz::Options::default(), true)?;
     let entries: Vec<_> = registry.analyzers().iter().map(|analyzer| Entry::of(&**analyzer, &store)).collect();
     if let Format::Json = format {
         return output::print(&(serde_json::to_string_pretty(&entries)? + "\n"));

@@ -1,5 +1,6 @@
 //! Every setting, defined once: as a flag, as a variable, and under the flag's name as a key of `miesc.toml`.
 
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
@@ -100,6 +101,9 @@ pub(crate) struct AuditSettings {
     /// The seed for analyzers that search at random [default: 0]
     #[arg(long, env = "MIESC_SEED", value_name = "N")]
     pub seed: Option<u64>,
+    /// Have `fuzz` make N calls for each contract [default: until nothing new turns up]
+    #[arg(long, env = "MIESC_FUZZ_RUNS", value_name = "N")]
+    pub fuzz_runs: Option<NonZeroU64>,
 
     /// One compiler for every file [default: by the pragmas and the project's settings]
     #[arg(long, env = "MIESC_SOLC", value_name = "VERSION|PATH", help_heading = "Compilers")]
@@ -153,6 +157,7 @@ impl Settings {
             skip: list(strong.skip, weak.skip),
             budget: strong.budget.or(weak.budget),
             seed: strong.seed.or(weak.seed),
+            fuzz_runs: strong.fuzz_runs.or(weak.fuzz_runs),
             solc: strong.solc.or(weak.solc),
             via_ir: strong.via_ir.or(weak.via_ir),
             solc_mirror: strong.solc_mirror.or(weak.solc_mirror),

@@ -14,7 +14,7 @@ fn with_real_tools(tree: &Tree, args: &[&str]) -> Run {
     let run = |args: &[&str]| Run::of(tree.command(args).env("MIESC_HOME", env!("CARGO_TARGET_TMPDIR")));
     run(&["tools", "install", "slither", "solhint"]).assert_told(0, &[]);
     // Pinned, since a compiler that another test fetches meanwhile could be chosen the next time.
-    let audit = run(&[&AUDIT[..], &["--solc", "0.8.19"], args].concat());
+    let audit = run(&[&AUDIT[..], &["--solc", "0.8.19", "--skip", "fuzz"], args].concat());
     assert_eq!(statuses(&audit.json()), ["static ok", "slither ok", "solhint ok"], "{}", audit.stderr);
     audit
 }
@@ -24,7 +24,7 @@ fn with_broken_tool(tree: &Tree, script: &str, args: &[&str]) -> Command {
     tree.write("Bank.sol", BANK);
     tree.write("../bin/solhint", format!("#!/bin/sh\n[ \"$1\" = --version ] && echo 6.2.4 && exit\n{script}\n"));
     fs::set_permissions(tree.path("../bin/solhint"), fs::Permissions::from_mode(0o755)).unwrap();
-    let mut command = tree.command(&[&AUDIT[..], &["--fail-on", "never"], args].concat());
+    let mut command = tree.command(&[&AUDIT[..], &["--fail-on", "never", "--layers", "1"], args].concat());
     command.env("PATH", tree.path("../bin"));
     command
 }
@@ -63,6 +63,33 @@ fn the_bank_is_one_finding_from_two_analyzers_and_the_second_audit_is_cached() {
 }
 
 #[test]
+fn the_bank_is_proven_with_no_external_analyzer_and_the_text_shows_the_steps() {
+    let tree = Tree::of(&[("Bank.sol", BANK)]);
+    let args =
+        ["audit", "--only", "static,fuzz", "--solc", "0.8.19", "--fuzz-runs", "8192", "--emit-tests", "proofs/new"];
+    let run = Run::of(tree.command(&args).env("MIESC_HOME", env!("CARGO_TARGET_TMPDIR")));
+    let shown = [
+        "critical[reentrancy]: `withdraw` sends ether",
+        "= evidence: proven by static, fuzz",
+        "= step: 3. the outsider's contract calls VulnerableBank.withdraw() and, when that calls it, calls",
+        "= harm: An outsider takes 1 ether",
+        "= balance: the outsider: 3000 -> 3001 ether",
+        "= assumed: each person",
+        "8192 calls reached 13 of 13 lines",
+    ];
+    assert!(run.code == 1 && shown.iter().all(|line| run.stdout.contains(line)), "{run:?}");
+    assert!(tree.path("proofs/new/VulnerableBank_withdraw_reentrancy.t.sol").exists());
+}
+
+#[test]
+fn fuzzing_flags_that_cannot_work_are_refused_before_any_analysis() {
+    let tree = Tree::of(&[("Bank.sol", BANK)]);
+    tree.run(&["audit", "--fuzz-runs", "0"]).assert_told(2, &["--fuzz-runs"]);
+    tree.run(&["audit", "--skip", "fuzz", "--emit-tests", "out"]).assert_told(2, &["needs the analyzer `fuzz`"]);
+    tree.run(&["audit", "--emit-tests", "Bank.sol"]).assert_told(2, &["cannot make Bank.sol"]);
+}
+
+#[test]
 fn the_fixed_bank_passes() {
     let run = with_real_tools(&Tree::of(&[("Bank.sol", FIXED_BANK)]), &[]);
     assert_eq!((run.code, serious(&run.json())), (0, vec![]));
@@ -72,7 +99,7 @@ fn the_fixed_bank_passes() {
 fn a_missing_tool_matters_only_if_it_is_named() {
     let tree = Tree::of(&[("Bank.sol", FIXED_BANK)]);
     let audit = |args: &[&str]| Run::of(tree.command(&[&AUDIT[..], args].concat()).env("PATH", ""));
-    let run = audit(&[]);
+    let run = audit(&["--layers", "1"]);
     assert_eq!(run.code, 0);
     assert_eq!(statuses(&run.json()), ["static ok", "slither skipped", "solhint skipped"]);
     audit(&["--only", "static,slither"]).assert_told(3, &["slither", "miesc tools install slither"]);
