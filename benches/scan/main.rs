@@ -1,24 +1,24 @@
 //! `miesc scan` beside `forge lint` on OpenZeppelin Contracts. `docs/performance.md` gives the method.
 //!
-//! `cargo bench -p miesc-benches [-- PATH_TO_MIESC]`
+//! `cargo bench -p miesc-benches --bench scan [-- PATH_TO_MIESC]`
 
 mod measure;
 mod setup;
+#[path = "../tools.rs"]
+mod tools;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use measure::{Summary, measure_in_turn};
-use setup::{Corpus, FORGE, OPENZEPPELIN};
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use setup::{Corpus, OPENZEPPELIN};
+use tools::{FORGE, Result};
 
 const ROUNDS: usize = 21;
 const COPIES: usize = 10;
 
 fn main() -> Result<ExitCode> {
-    let given = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    let miesc = given.map_or_else(build_miesc, |path| Ok(std::path::absolute(path)?))?;
+    let miesc = tools::miesc()?;
     let scratch = tempfile::tempdir()?;
     let [published, single, tenfold] = ["published", "single", "tenfold"].map(|name| scratch.path().join(name));
 
@@ -26,7 +26,7 @@ fn main() -> Result<ExitCode> {
     corpus.write(&published)?;
     corpus.write_distinct_copies(&single, 1)?;
     corpus.write_distinct_copies(&tenfold, COPIES)?;
-    let mut forge_lint = setup::forge_lint(&published)?;
+    let mut forge_lint = tools::forge("lint", &published)?;
     check_forge(&mut forge_lint)?;
 
     let scan = |project: &Path| {
@@ -68,14 +68,6 @@ fn print_runs(runs: &[(&str, &Summary)]) {
     for (name, Summary { wall_ms, fastest_ms, slowest_ms, cpu_ms, peak_mb }) in runs {
         println!("| {name} | {wall_ms:.0} | {fastest_ms:.0} to {slowest_ms:.0} | {cpu_ms:.0} | {peak_mb:.0} |");
     }
-}
-
-fn build_miesc() -> Result<PathBuf> {
-    let build = ["build", "--release", "--package", "miesc", "--message-format", "json-render-diagnostics"];
-    let output = Command::new(env!("CARGO")).args(build).stderr(std::process::Stdio::inherit()).output()?;
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
-    let executable = messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));
-    Ok(executable.ok_or("cargo built no executable")?)
 }
 
 /// Fills forge's build cache, and makes sure that it really lints once the cache is warm.
