@@ -15,6 +15,11 @@ pub trait Analyzer: Send + Sync {
         Vec::new()
     }
 
+    /// Whether an audit leaves it out unless the user asks for it by name.
+    fn only_when_named(&self) -> bool {
+        false
+    }
+
     /// Whether it can run on this machine. The default suits a built-in analyzer.
     fn availability(&self) -> Availability {
         Availability::Ready { version: env!("CARGO_PKG_VERSION").to_owned() }

@@ -98,7 +98,7 @@ fn inspect(inspectors: &[&dyn AnyInspector], host: &Context) -> Vec<Inspected> {
                 Some(taken) => notes.push(taken),
                 None if cx.should_stop() => {}
                 None => {
-                    cx.file_not_examined(site.file, "the analysis of a contract broke, which is a fault of MIESC's")
+                    cx.file_not_examined(site.file, "the analysis of a contract broke, which is a fault of MIESC's");
                 }
             }
         }

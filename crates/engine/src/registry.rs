@@ -70,7 +70,7 @@ impl Registry {
             if named && !allowed {
                 return Err(SelectionError::RuledOut(info.name.to_owned()));
             }
-            if allowed && (named || only.is_empty()) {
+            if allowed && (named || only.is_empty() && !analyzer.only_when_named()) {
                 selected.push(Selected { analyzer: Arc::clone(analyzer), named });
             }
         }

@@ -10,7 +10,7 @@ use crate::Severity;
 /// The id for a check that no table knows.
 pub const UNCLASSIFIED: &str = "unclassified";
 
-const FILES: [&str; 9] = [
+const FILES: [&str; 10] = [
     include_str!("../catalog/access.toml"),
     include_str!("../catalog/arithmetic.toml"),
     include_str!("../catalog/calls.toml"),
@@ -20,6 +20,7 @@ const FILES: [&str; 9] = [
     include_str!("../catalog/markets.toml"),
     include_str!("../catalog/signatures.toml"),
     include_str!("../catalog/storage.toml"),
+    include_str!("../catalog/upgrades.toml"),
 ];
 
 static CATALOG: LazyLock<Vec<Weakness>> = LazyLock::new(|| {

@@ -24,18 +24,29 @@ pub(crate) struct Earlier {
 impl Earlier {
     /// Takes the commit at which the checked-out history left `reference`, as a pull request does.
     pub(crate) fn load(reference: &str, repository: &Repository, now: &Project, options: &LoadOptions) -> Result<Self> {
-        let _folder = tempfile::tempdir().context("cannot make a scratch folder")?;
         let commit = match repository.commit(reference)? {
             Some(commit) => repository.fork_point(&commit).unwrap_or(commit),
             // Before the first commit, everything is new.
             None if reference == "HEAD" => {
-                return Ok(Self { name: reference.into(), project: Project::default(), _folder });
+                return Ok(Self { name: reference.into(), project: Project::default(), _folder: scratch()? });
             }
             None => bail!("git knows no such commit; in a shallow clone, fetch it first"),
         };
+        Self::at(reference, &commit, repository, now, options)
+    }
+
+    /// `now` lends the dependencies that git does not track.
+    pub(crate) fn at(
+        reference: &str,
+        commit: &str,
+        repository: &Repository,
+        now: &Project,
+        options: &LoadOptions,
+    ) -> Result<Self> {
+        let _folder = scratch()?;
         let mirror = Mirror { scratch: _folder.path().canonicalize()?, root: &repository.root };
         let mut links = Vec::new();
-        extract(repository, &commit, &mirror.of(mirror.root), &mut links)?;
+        extract(repository, commit, &mirror.of(mirror.root), &mut links)?;
         let options = mirror.options(options)?;
 
         // Links come last, and none lies behind another, so nothing is ever written through one.
@@ -49,10 +60,14 @@ impl Earlier {
             Some(options) => rayon::scope(|_| Project::load(&options))?,
             None => Project::default(),
         };
-        let short = commit.get(..10).unwrap_or(&commit);
+        let short = commit.get(..10).unwrap_or(commit);
         let name = if commit.starts_with(reference) { short.to_owned() } else { format!("{reference} ({short})") };
         Ok(Self { name, project, _folder })
     }
+}
+
+fn scratch() -> Result<TempDir> {
+    tempfile::tempdir().context("cannot make a scratch folder")
 }
 
 fn extract(repository: &Repository, commit: &str, into: &Path, links: &mut Vec<(PathBuf, PathBuf)>) -> Result<()> {
@@ -93,7 +108,10 @@ impl Mirror<'_> {
     fn options(&self, now: &LoadOptions) -> Result<Option<LoadOptions>> {
         let working_dir = self.of(&Path::new(".").canonicalize()?);
         fs::create_dir_all(&working_dir)?;
-        let paths = now.paths.iter().filter_map(|path| Some(self.of(&path.canonicalize().ok()?)));
+        let paths = now
+            .paths
+            .iter()
+            .filter_map(|path| Some(self.of(&path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?)));
         let paths: Vec<_> = paths.filter(|path| path.exists()).collect();
         if paths.is_empty() && !now.paths.is_empty() {
             return Ok(None);

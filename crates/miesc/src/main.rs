@@ -12,12 +12,13 @@ mod progress;
 mod registry;
 mod review;
 mod settings;
+mod table;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::{analyze, init, ir, manuals, report, rules, tools, triage};
+use crate::commands::{analyze, init, ir, manuals, report, rules, threat_model, tools, triage, upgrade_check};
 
 /// A scan makes millions of small allocations on every core.
 #[global_allocator]
@@ -55,6 +56,11 @@ enum Command {
     Triage(triage::TriageArgs),
     /// Write a commented miesc.toml, and a GitHub workflow if asked
     Init(init::InitArgs),
+    /// Compare the storage layouts of two versions of upgradeable contracts
+    #[command(after_help = upgrade_check::EXIT_CODES)]
+    UpgradeCheck(upgrade_check::UpgradeCheckArgs),
+    /// Show the roles, assets, trust boundaries and threats of a project
+    ThreatModel(threat_model::ThreatModelArgs),
     /// Show which analyzers can run, or install and remove external tools
     Tools(tools::ToolsArgs),
     /// List the weaknesses that findings are classified by, and the rules that find them
@@ -81,6 +87,8 @@ fn main() -> ExitCode {
         Command::Init(args) => init::run(args),
         Command::Completions(args) => manuals::completions(&args, Cli::command()),
         Command::Man(args) => manuals::man(&args, Cli::command()),
+        Command::UpgradeCheck(args) => upgrade_check::run(&args),
+        Command::ThreatModel(args) => threat_model::run(args),
         Command::Tools(args) => tools::run(args),
         Command::Ir(args) => ir::print(args),
         Command::Rules(args) => rules::list(&args),

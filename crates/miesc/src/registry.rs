@@ -4,15 +4,22 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use miesc_adapters::{Mapping, Toolbox, slither, solhint};
+use miesc_advisors::{BestPractices, Gas, Mutation, ThreatModeller, UpgradeGuard};
 use miesc_engine::{Analyzer, Registry};
 use miesc_findings::Check;
 use miesc_findings::suppress::Term;
-use miesc_toolchain::{CompilerOptions, Compilers, Store};
+use miesc_toolchain::{CompilerOptions, Compilers, Installed, Program, Store};
 
 use crate::other_tools::OTHER_TOOLS;
 
 fn our_own() -> Vec<Arc<dyn Analyzer>> {
-    vec![Arc::new(miesc_rules::StaticAnalyzer)]
+    vec![
+        Arc::new(miesc_rules::StaticAnalyzer),
+        Arc::new(UpgradeGuard),
+        Arc::new(ThreatModeller),
+        Arc::new(Gas),
+        Arc::new(BestPractices),
+    ]
 }
 
 /// The analyzers that need no tool store.
@@ -29,19 +36,34 @@ pub(crate) fn all(
     let store = Store::from_env()?;
     let compilers = Arc::new(Compilers::new(store.clone(), compiling));
     let fuzzer: Arc<dyn Analyzer> = Arc::new(miesc_fuzz::Fuzzer::new(Arc::clone(&compilers), fuzzing));
+    let mutation = Arc::new(Mutation { forge: Box::new(forge), compilers: Arc::clone(&compilers) });
     let toolbox = Arc::new(Toolbox { store, compilers, obey_suppressions });
-    Ok(Registry::new(our_own().into_iter().chain([fuzzer]).chain(miesc_adapters::analyzers(&toolbox)).collect()))
+    Ok(Registry::new(
+        our_own().into_iter().chain([fuzzer, mutation]).chain(miesc_adapters::analyzers(&toolbox)).collect(),
+    ))
+}
+
+fn forge() -> Result<Installed, (String, String)> {
+    let missing = |reason: String| (reason, "put Foundry's `forge` on PATH".to_owned());
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let mut paths = std::env::split_paths(&folders).map(|folder| folder.join("forge"));
+    let path =
+        paths.find(|path| path.is_absolute() && path.is_file()).ok_or_else(|| missing("not installed".into()))?;
+    let (program, version) = Program::adopt(path).map_err(|error| missing(error.to_string()))?;
+    Ok(Installed { program, version })
 }
 
 /// The checks of the built-in analyzers.
 pub(crate) fn checks() -> Vec<Check> {
-    [&built_in().checks(), miesc_fuzz::CHECKS].concat()
+    [&built_in().checks(), miesc_fuzz::CHECKS, Mutation::CHECKS].concat()
 }
 
 /// Every name that a suppressing comment may use, whether or not its tool is installed.
 pub(crate) fn terms() -> Vec<Term> {
-    let checks =
-        our_own().into_iter().map(|it| (it.info().name, it.checks())).chain([("fuzz", miesc_fuzz::CHECKS.to_vec())]);
+    let checks = our_own()
+        .into_iter()
+        .map(|it| (it.info().name, it.checks()))
+        .chain([("fuzz", miesc_fuzz::CHECKS.to_vec()), ("mutation", Mutation::CHECKS.to_vec())]);
     let ours = checks.flat_map(|(analyzer, checks)| {
         checks.into_iter().map(move |Check { name, weakness, .. }| Term {
             analyzer,

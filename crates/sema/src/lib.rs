@@ -10,6 +10,7 @@
 
 mod arena;
 mod eval;
+mod expression;
 pub mod facts;
 pub mod ir;
 mod lower;

@@ -10,6 +10,7 @@ use crate::{AnalyzerReport, Evidence, EvidenceLevel, Finding, Metadata, Proof, R
 /// The share of its confidence that an analyzer adds when another of its technique has already reported the bug.
 const ECHO: f64 = 0.25;
 const MAX_UNPROVEN_CONFIDENCE: f64 = 0.99;
+/// The leading claim's own places are all kept, since a grouped finding lists each of its repeats.
 const MAX_RELATED: usize = 20;
 
 pub(super) struct Verdict<'r, 'a> {
@@ -113,7 +114,7 @@ impl<'r, 'a> Verdict<'r, 'a> {
         story
             .iter()
             .chain(others.filter(|(anchor, _)| told.insert(anchor.site())))
-            .take(MAX_RELATED)
+            .take(MAX_RELATED.max(story.len()))
             .map(related)
             .collect()
     }

@@ -4,5 +4,7 @@ pub(crate) mod ir;
 pub(crate) mod manuals;
 pub(crate) mod report;
 pub(crate) mod rules;
+pub(crate) mod threat_model;
 pub(crate) mod tools;
 pub(crate) mod triage;
+pub(crate) mod upgrade_check;

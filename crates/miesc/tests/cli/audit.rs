@@ -30,7 +30,8 @@ fn with_broken_tool(tree: &Tree, script: &str, args: &[&str]) -> Command {
 }
 
 fn statuses(report: &Value) -> Vec<String> {
-    items(&report["analyzers"]).map(|run| format!("{} {}", text(&run["name"]), text(&run["status"]))).collect()
+    let first_layer = items(&report["analyzers"]).filter(|run| run["layer"] == 1);
+    first_layer.map(|run| format!("{} {}", text(&run["name"]), text(&run["status"]))).collect()
 }
 
 fn wait_until_running(command_line: &str, count: usize) {

@@ -7,13 +7,17 @@ mod baseline;
 mod cases;
 mod formats;
 mod init;
+#[cfg(unix)]
+mod mutation;
 mod rules;
 mod scan;
 mod settings;
 mod suppression;
+mod threats;
 #[cfg(unix)]
 mod tools;
 mod triage;
+mod upgrades;
 
 use std::fs;
 use std::path::{Path, PathBuf};

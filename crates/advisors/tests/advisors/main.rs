@@ -1,0 +1,92 @@
+//! In a fixture, `//~ check Severity` marks each line that a check must report. Any other report fails the test.
+
+mod savings;
+
+use std::sync::Arc;
+
+use miesc_advisors::{BestPractices, Gas, UpgradeGuard};
+use miesc_engine::{Analyzer, Context};
+use miesc_findings::{Observation, Severity, catalog};
+use miesc_project::Project;
+
+fn observe(analyzer: &dyn Analyzer, project: &Arc<Project>) -> Vec<Observation> {
+    let cx = Context::new(Arc::clone(project));
+    analyzer.analyze(&cx).unwrap();
+    let output = cx.take_output();
+    assert_eq!(output.files_not_examined, []);
+    output.observations
+}
+
+fn severity(found: &Observation) -> Severity {
+    found.severity.unwrap_or(catalog::get(found.weakness).unwrap().severity)
+}
+
+/// Also asserts that the fixtures together exercise each of the analyzer's checks.
+fn assert_marks(analyzer: &dyn Analyzer, fixtures: &[&str]) {
+    for &fixture in fixtures {
+        let project = Arc::new(Project::from_sources([("Fixture.sol", fixture)]));
+        assert_eq!(project.files[0].errors, []);
+        let mut reported = Vec::new();
+        for found in observe(analyzer, &project) {
+            let repeats = found.related.iter().filter(|_| found.message.ends_with(" places)")).map(|(loc, _)| *loc);
+            let lines = repeats.chain([found.loc]).map(|loc| project.files[0].source.line(loc.span.start));
+            reported.extend(lines.map(|line| (line, format!("{} {}", found.check, severity(&found)))));
+        }
+        reported.sort();
+        let marks = fixture
+            .lines()
+            .zip(1..)
+            .flat_map(|(text, line)| text.split("//~").skip(1).map(move |mark| (line, mark.trim().to_owned())));
+        assert_eq!(reported, marks.collect::<Vec<_>>());
+    }
+    for check in analyzer.checks() {
+        assert!(fixtures.iter().any(|fixture| fixture.contains(&format!("//~ {} ", check.name))), "{}", check.name);
+    }
+}
+
+#[test]
+fn upgrade_guard_reports_what_is_marked() {
+    assert_marks(&UpgradeGuard, &[include_str!("fixtures/implementations.sol"), include_str!("fixtures/proxies.sol")]);
+}
+
+#[test]
+fn proxies_are_known_by_what_they_do() {
+    let cx = Context::new(Arc::new(Project::from_sources([("Fixture.sol", include_str!("fixtures/proxies.sol"))])));
+    UpgradeGuard.analyze(&cx).unwrap();
+    assert_eq!(
+        cx.take_output().notes,
+        ["Naive is a proxy", "Split is a transparent proxy", "Asking is a beacon proxy", "Faceted is a diamond"]
+    );
+}
+
+#[test]
+fn gas_reports_what_is_marked() {
+    assert_marks(&Gas, &[include_str!("fixtures/gas.sol"), include_str!("fixtures/gas_before_0_6.sol")]);
+}
+
+#[test]
+fn best_practices_reports_what_is_marked() {
+    assert_marks(&BestPractices, &[include_str!("fixtures/practices.sol"), include_str!("fixtures/compiler_bugs.sol")]);
+}
+
+#[test]
+fn forty_missing_events_are_one_finding_with_forty_places() {
+    let setters: String = (0..40)
+        .map(|n| {
+            format!(
+                "uint public v{n}; function set{n}(uint v) external {{ require(msg.sender == owner); v{n} = v; }}\n"
+            )
+        })
+        .collect();
+    let project =
+        Arc::new(Project::from_sources([("A.sol", format!("contract A {{ address owner = msg.sender; {setters} }}"))]));
+    let observations = observe(&BestPractices, &project);
+    let witness = miesc_findings::Witness {
+        name: "best-practices",
+        technique: miesc_findings::Technique::Static,
+        built_in: true,
+        observations: &observations,
+    };
+    let findings = miesc_findings::merge(&project, &[witness]);
+    assert_eq!(findings.iter().map(|finding| 1 + finding.related.len()).collect::<Vec<_>>(), [40]);
+}

@@ -1,0 +1,11 @@
+//! What an audit reviews besides bugs: storage layouts, upgrades, roles and threats.
+
+pub mod abi;
+pub mod constant;
+pub mod effects;
+pub mod layout;
+pub mod natspec;
+pub mod proxy;
+pub mod roles;
+pub mod threats;
+pub mod upgrade;
