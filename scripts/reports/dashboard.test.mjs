@@ -32,6 +32,7 @@ before(async () => {
   bank.evidence = {
     level: "proven",
     trace: [{ description: "the outsider calls `withdraw()`" }],
+    balances: [{ account: "the outsider", asset: "ether", before: "1", after: "21" }],
   };
 });
 after(() => browser?.close());
@@ -88,7 +89,13 @@ test("the keyboard opens a finding, which shows its source, proof and tools", as
   const body = page.locator(".finding[open] .body");
   await body.waitFor();
   assert.match((await body.locator("mark").allInnerTexts()).join(""), /^msg\.sender\.call/);
-  for (const words of [/balances\[msg\.sender\] = 0/, /The outsider calls withdraw/, /static/, /SWC-107/]) {
+  for (const words of [
+    /balances\[msg\.sender\] = 0/,
+    /The outsider calls withdraw/,
+    /ether\s+1\s+21/,
+    /static/,
+    /SWC-107/,
+  ]) {
     assert.match(await body.innerText(), words);
   }
   await page.keyboard.press("Escape");
