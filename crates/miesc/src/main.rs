@@ -49,7 +49,7 @@ enum Command {
     Scan(analyze::ScanArgs),
     /// Run every available analyzer, and merge what they find
     #[command(after_help = EXIT_CODES)]
-    Audit(analyze::AuditArgs),
+    Audit(Box<analyze::AuditArgs>),
     /// Render a saved JSON report in any format
     Report(report::ReportArgs),
     /// Decide on findings, one by one or from a script, and record your own
@@ -81,7 +81,7 @@ fn main() -> ExitCode {
     let matches = matches.subcommand().map_or(&matches, |(_, matches)| matches);
     let result = match cli.command {
         Command::Scan(args) => analyze::scan(args, matches),
-        Command::Audit(args) => analyze::audit(args, matches),
+        Command::Audit(args) => analyze::audit(*args, matches),
         Command::Report(args) => report::run(args),
         Command::Triage(args) => triage::run(args),
         Command::Init(args) => init::run(args),
