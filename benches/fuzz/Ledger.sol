@@ -27,7 +27,7 @@ contract Ledger {
         issued += 1;
     }
 
-    function invariant_covered() external view returns (bool) {
+    function property_covered() external view returns (bool) {
         return retired <= issued;
     }
 }

@@ -49,7 +49,7 @@ fn lay_out(project: &Path, cores: usize) -> Result<()> {
     let test = |core| {
         format!(
             "contract Test{core} {{ Ledger ledger; function setUp() public {{ ledger = new Ledger(); }} \
-             function invariant_holds() public view {{ require(ledger.invariant_covered()); }} }}\n"
+             function invariant_holds() public view {{ require(ledger.property_covered()); }} }}\n"
         )
     };
     let tests = format!(
