@@ -4,44 +4,71 @@ use std::sync::{Arc, OnceLock};
 
 use miesc_engine::{Analyzer, Availability, Context, Error, Info};
 use miesc_project::Project;
-use miesc_toolchain::{Compilers, Installed, Package, Program, Store};
+use miesc_toolchain::{Installed, Package, Program, Registry, Store};
 
-use crate::batch::Batches;
-
-/// What the adapters of one run share.
-#[derive(Debug)]
-pub struct Toolbox {
-    pub store: Store,
-    pub compilers: Arc<Compilers>,
-    /// Whether comments such as `slither-disable-next-line` have their effect.
-    pub obey_suppressions: bool,
-}
+use crate::session::Session;
+use crate::{Mapping, Toolbox};
 
 pub(crate) trait Adapter: Sync {
-    fn info(&self) -> Info;
+    fn profile(&self) -> Profile;
 
-    fn package(&self) -> Package;
-
-    /// Whether the result depends on the compilers chosen.
-    fn compiles(&self) -> bool;
-
-    /// Hands every file in scope to `batches`, to be run or left out.
-    fn analyze(&self, tool: &Program, toolbox: &Toolbox, batches: &mut Batches) -> miesc_toolchain::Result<()>;
-}
-
-pub(crate) struct External {
-    adapter: &'static dyn Adapter,
-    toolbox: Arc<Toolbox>,
-    tool: OnceLock<Result<Installed, Trouble>>,
-}
-
-impl External {
-    pub(crate) fn new(adapter: &'static dyn Adapter, toolbox: Arc<Toolbox>) -> Self {
-        Self { adapter, toolbox, tool: OnceLock::new() }
+    /// The row of its table for a check that the tool rated as `severity`.
+    fn mapping(&self, _check: &str, _severity: &str) -> Option<Mapping> {
+        None
     }
 
-    fn tool(&self) -> Result<&Installed, &Trouble> {
-        self.tool.get_or_init(|| find(&self.adapter.package(), &self.toolbox.store)).as_ref()
+    /// All that the result depends on besides the files of the project, the tool and the compilers.
+    /// `None` keeps the result out of the cache.
+    fn inputs(&self, _project: &Project, _toolbox: &Toolbox) -> Option<String> {
+        Some(String::new())
+    }
+
+    fn analyze(&self, tool: &Program, session: &Session) -> miesc_toolchain::Result<()>;
+}
+
+/// What there is to know of a tool without running it.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    pub info: Info,
+    pub package: Package,
+    /// Other packages that it runs.
+    pub needs: Vec<Package>,
+    /// Whether `--recommended` installs it.
+    pub recommended: bool,
+    /// Whether the adapter has been run against the real tool, and not only written from its source.
+    pub tried: bool,
+    /// Whether the result depends on the compilers chosen.
+    pub(crate) compiles: bool,
+}
+
+impl Profile {
+    pub(crate) fn new(info: Info, package: Package) -> Self {
+        Self { info, package, needs: Vec::new(), recommended: false, tried: true, compiles: true }
+    }
+
+    pub fn find(&self, store: &Store) -> Result<Installed, Trouble> {
+        let mut tool = self.find_package(&self.package, store)?;
+        for other in &self.needs {
+            tool.program = tool.program.using(&self.find_package(other, store)?.program);
+        }
+        Ok(tool)
+    }
+
+    fn find_package(&self, package: &Package, store: &Store) -> Result<Installed, Trouble> {
+        let which = if package.name == self.package.name { String::new() } else { format!("{} is ", package.name) };
+        let (is_broken, reason) = match package.find(store) {
+            Ok(Some(tool)) => return Ok(tool),
+            Ok(None) => (false, format!("{which}not installed")),
+            Err(error) => (true, format!("{which}installed, but does not start: {error}")),
+        };
+        let install = format!("run `miesc tools install {}`", self.info.name);
+        let remedy = match package.registry {
+            Registry::Manual { how } => how.to_owned(),
+            Registry::Container { .. } => format!("{install}, which needs Docker or Podman"),
+            Registry::CondaPyPi { .. } => format!("{install}, which needs micromamba or conda"),
+            _ => install,
+        };
+        Err(Trouble { is_broken, reason, remedy })
     }
 }
 
@@ -54,18 +81,26 @@ pub struct Trouble {
     pub remedy: String,
 }
 
-pub fn find(package: &Package, store: &Store) -> Result<Installed, Trouble> {
-    let (is_broken, reason) = match package.find(store) {
-        Ok(Some(tool)) => return Ok(tool),
-        Ok(None) => (false, "not installed".to_owned()),
-        Err(error) => (true, format!("installed, but does not start: {error}")),
-    };
-    Err(Trouble { is_broken, reason, remedy: format!("run `miesc tools install {}`", package.name) })
+pub(crate) struct External {
+    adapter: &'static dyn Adapter,
+    profile: Profile,
+    toolbox: Arc<Toolbox>,
+    tool: OnceLock<Result<Installed, Trouble>>,
+}
+
+impl External {
+    pub(crate) fn new(adapter: &'static dyn Adapter, toolbox: Arc<Toolbox>) -> Self {
+        Self { adapter, profile: adapter.profile(), toolbox, tool: OnceLock::new() }
+    }
+
+    fn tool(&self) -> Result<&Installed, &Trouble> {
+        self.tool.get_or_init(|| self.profile.find(&self.toolbox.store)).as_ref()
+    }
 }
 
 impl Analyzer for External {
     fn info(&self) -> Info {
-        self.adapter.info()
+        self.profile.info
     }
 
     fn availability(&self) -> Availability {
@@ -80,20 +115,18 @@ impl Analyzer for External {
     }
 
     fn cache_key(&self, project: &Project) -> Option<String> {
-        let program = &self.tool().ok()?.program;
-        let plan = if self.adapter.compiles() { self.toolbox.compilers.plan(project).ok()? } else { Vec::new() };
-        Some(format!("{:?}", (program.path(), program.confinement(), self.toolbox.obey_suppressions, plan)))
+        let (program, toolbox) = (&self.tool().ok()?.program, &self.toolbox);
+        let plan = if self.profile.compiles { toolbox.compilers.plan(project).ok()? } else { Vec::new() };
+        let inputs = self.adapter.inputs(project, toolbox)?;
+        Some(format!("{:?}", (program.path(), program.confinement(), toolbox.options.obey_suppressions, plan, inputs)))
     }
 
     fn analyze(&self, cx: &Context) -> Result<(), Error> {
         let tool =
             self.tool().map_err(|Trouble { reason, remedy, .. }| Error::Failed(format!("{reason}; {remedy}")))?;
-        let mut batches = Batches::new(cx, self.info().name);
-        batches.note_confinement(self.info().name, &tool.program);
-        match self.adapter.analyze(&tool.program, &self.toolbox, &mut batches) {
-            Ok(()) => batches.finish(),
-            Err(miesc_toolchain::Error::Stopped) => Err(Error::Stopped),
-            Err(error) => Err(Error::Failed(error.to_string())),
-        }
+        let session = Session::new(cx, &self.toolbox, self.profile.info.name);
+        session.note_confinement(self.profile.info.name, &tool.program);
+        let outcome = self.adapter.analyze(&tool.program, &session);
+        session.finish(outcome)
     }
 }

@@ -3,7 +3,7 @@
 use miesc_project::File;
 use miesc_syntax::ast::{Expr, ExprKind, Item, Stmt};
 use miesc_syntax::visit::{self, Visitor};
-use miesc_syntax::{Lexer, Span};
+use miesc_syntax::{Lexer, Loc, Span};
 
 /// The calls within `span`, outermost first, each with the name of the function or member called.
 pub(crate) fn calls_within(file: &File, span: Span) -> Vec<(&str, Span)> {
@@ -21,6 +21,14 @@ pub(crate) fn operation_at(file: &File, offset: u32) -> Span {
         let token = Lexer::new(rest).next().map(|token| token.span).unwrap_or_default();
         Span::new(offset + token.start, offset + token.end)
     })
+}
+
+/// The code on a line, for a tool that gives no more.
+pub(crate) fn line(file: &File, number: u32) -> Loc {
+    let whole = file.source.line_span(number.clamp(1, file.source.line_count().max(1)));
+    let text = file.source.slice(whole);
+    let start = whole.start + (text.len() - text.trim_start().len()) as u32;
+    Loc::new(file.id, Span::new(start, start + text.trim().len() as u32))
 }
 
 /// `call` for each of `a.call(..)`, `a.call{value: v}(..)` and the older `a.call.value(v)(..)`.

@@ -4,27 +4,74 @@
 //! pure, and goes by a table that has a row for every check of the pinned version.
 
 mod adapter;
-mod batch;
+pub mod aderyn;
+pub mod certora;
 mod checks;
+mod crytic;
+pub mod echidna;
 mod focus;
+mod forge;
+pub mod forge_lint;
+pub mod foundry;
+pub mod halmos;
+pub mod import;
+mod legacy;
+pub mod manticore;
+pub mod medusa;
+pub mod mythril;
+pub mod oyente;
+mod precision;
+mod refute;
+mod scribble;
+pub mod securify2;
+pub mod semgrep;
+mod session;
+mod shim;
 pub mod slither;
+pub mod smtchecker;
 pub mod solhint;
+mod suite;
+mod targets;
+mod testing;
+mod toolbox;
+pub mod vertigo;
+pub mod wake;
 
 use std::sync::Arc;
 
 use adapter::{Adapter, External};
-pub use adapter::{Toolbox, Trouble, find};
+pub use adapter::{Profile, Trouble};
 pub use checks::Mapping;
 use miesc_engine::Analyzer;
-use miesc_toolchain::Package;
+pub use testing::{TestResult, Verdict};
+pub use toolbox::{Options, Toolbox};
 
-const ADAPTERS: &[&dyn Adapter] = &[&slither::Slither, &solhint::Solhint];
+const ADAPTERS: &[&dyn Adapter] = &[
+    &slither::Slither,
+    &solhint::Solhint,
+    &semgrep::Semgrep,
+    &forge_lint::ForgeLint,
+    &securify2::Securify2,
+    &foundry::Foundry,
+    &echidna::Echidna,
+    &medusa::Medusa,
+    &vertigo::Vertigo,
+    &mythril::Mythril,
+    &manticore::Manticore,
+    &oyente::Oyente,
+    &scribble::Scribble,
+    &halmos::Halmos,
+    &certora::Certora,
+    &aderyn::Aderyn,
+    &wake::Wake,
+];
 
 pub fn analyzers(toolbox: &Arc<Toolbox>) -> impl Iterator<Item = Arc<dyn Analyzer>> {
-    ADAPTERS.iter().map(|&adapter| Arc::new(External::new(adapter, Arc::clone(toolbox))) as _)
+    let programs = ADAPTERS.iter().map(|&adapter| Arc::new(External::new(adapter, Arc::clone(toolbox))) as _);
+    programs.chain([Arc::new(smtchecker::SmtChecker(Arc::clone(toolbox))) as _])
 }
 
-/// The tools that `miesc tools install` knows, each under the name of its analyzer.
-pub fn packages() -> impl Iterator<Item = Package> {
-    ADAPTERS.iter().map(|adapter| adapter.package())
+/// The tools that `miesc tools install` knows.
+pub fn profiles() -> impl Iterator<Item = Profile> {
+    ADAPTERS.iter().map(|adapter| adapter.profile())
 }

@@ -50,16 +50,47 @@ pub struct Info {
     pub cost: Cost,
     /// Whether it is part of MIESC, and so trusted to judge severity.
     pub built_in: bool,
+    pub expected_yield: Yield,
+    /// Whether it runs only when the user names it.
+    pub on_request: bool,
 }
 
 impl Info {
     pub fn built_in(name: &'static str, layer: Layer, technique: Technique, cost: Cost) -> Self {
-        Self { name, layer, technique, licence: env!("CARGO_PKG_LICENSE"), cost, built_in: true }
+        let info = Self::external(name, layer, technique, cost, env!("CARGO_PKG_LICENSE"));
+        Self { built_in: true, expected_yield: Yield::High, ..info }
     }
 
     pub fn external(name: &'static str, layer: Layer, technique: Technique, cost: Cost, licence: &'static str) -> Self {
-        Self { name, layer, technique, licence, cost, built_in: false }
+        Self {
+            name,
+            layer,
+            technique,
+            licence,
+            cost,
+            built_in: false,
+            expected_yield: Yield::Medium,
+            on_request: false,
+        }
     }
+
+    #[must_use]
+    pub fn yielding(self, expected_yield: Yield) -> Self {
+        Self { expected_yield, ..self }
+    }
+
+    #[must_use]
+    pub fn on_request(self) -> Self {
+        Self { on_request: true, ..self }
+    }
+}
+
+/// How many true findings a minute of an analyzer's time tends to bring. The values are its weight in sharing a budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Yield {
+    Low = 1,
+    Medium = 2,
+    High = 4,
 }
 
 /// How long a run on a typical project takes.
@@ -72,7 +103,7 @@ pub enum Cost {
 }
 
 impl Cost {
-    /// The time after which a run without `--budget` is taken to hang. Also its weight in sharing a budget.
+    /// The time after which a run without `--budget` is taken to hang.
     pub(crate) fn limit(self) -> Duration {
         match self {
             Self::Instant => Duration::from_mins(10),

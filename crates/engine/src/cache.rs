@@ -97,6 +97,7 @@ struct StoredObservation {
     message: String,
     state_variables: Vec<String>,
     proof: Option<Proof>,
+    needs_seconding: bool,
 }
 
 impl From<&Output> for Stored {
@@ -113,6 +114,7 @@ impl From<&Output> for Stored {
             message: o.message,
             state_variables: o.state_variables,
             proof: o.proof,
+            needs_seconding: o.needs_seconding,
         };
         Self {
             observations: output.observations.iter().cloned().map(observation).collect(),
@@ -140,6 +142,7 @@ impl Stored {
                 message: o.message,
                 state_variables: o.state_variables,
                 proof: o.proof,
+                needs_seconding: o.needs_seconding,
             })
         };
         let gap = |(kind, loc, detail)| Some((kind, restore(loc)?, detail));

@@ -71,6 +71,12 @@ impl Context {
         }
     }
 
+    /// For running an analyzer on another project, as a part of this run.
+    pub fn for_project(&self, project: Arc<Project>) -> Self {
+        let Self { seed, offline, deadline, .. } = *self;
+        Self { seed, offline, deadline, cancellation: self.cancellation.clone(), ..Self::new(project) }
+    }
+
     pub fn project(&self) -> &Project {
         &self.project
     }

@@ -52,6 +52,9 @@ impl Job {
         if cx.project.files_in_scope().next().is_none() {
             return Err(Error::NotApplicable("there is no file to analyse".to_owned()));
         }
+        if !self.selected.is_wanted() {
+            return Err(Error::NotApplicable("it is slow, and runs only when --only names it".to_owned()));
+        }
         let version = match analyzer.availability() {
             Availability::Ready { version } => self.version.get_or_init(|| version),
             Availability::Missing { reason, remedy } => {
@@ -60,7 +63,9 @@ impl Job {
         };
         let entry = self.cache.as_ref().and_then(|cache| {
             let settings = analyzer.cache_key(&cx.project)?;
-            Some(cache.entry(&cx.project, (analyzer.info().name, version, settings, cx.seed, self.budget)))
+            // A search starts from what earlier layers flagged.
+            let earlier: Vec<_> = cx.findings.iter().map(|finding| (&finding.id, finding.severity as u8)).collect();
+            Some(cache.entry(&cx.project, (analyzer.info().name, version, settings, cx.seed, self.budget, earlier)))
         });
         if let Some(output) = entry.as_ref().and_then(|entry| entry.load(&cx.project)) {
             *cx.output() = output;

@@ -1,6 +1,7 @@
 //! Runs analyzers in layers, within budgets.
 
 mod analyzer;
+mod budget;
 mod cache;
 mod context;
 mod inspect;
@@ -8,7 +9,7 @@ mod job;
 mod registry;
 mod run;
 
-pub use analyzer::{Analyzer, Availability, Cost, Error, Info};
+pub use analyzer::{Analyzer, Availability, Cost, Error, Info, Yield};
 pub use cache::Cache;
 pub use context::{Cancellation, Context, Output};
 pub use inspect::{AnyInspector, Inspector};

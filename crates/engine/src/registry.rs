@@ -24,6 +24,12 @@ pub struct Selected {
     pub named: bool,
 }
 
+impl Selected {
+    pub(crate) fn is_wanted(&self) -> bool {
+        self.named || !self.analyzer.info().on_request
+    }
+}
+
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SelectionError {
     #[error("there is no analyzer named `{name}`; choose from {known}")]

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 use miesc_findings::{AnalyzerRun, CoverageBuilder, Finding, Provenance, Report, ScopeOrigins, Status, merge};
 use miesc_project::Project;
 
+use crate::budget::Shares;
 use crate::inspect::Party;
 use crate::job::{Finished, Job};
 use crate::{Cache, Cancellation, Context, Error, Info, Selected};
@@ -50,10 +51,12 @@ pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) ->
     let layers: Vec<_> = plan.analyzers.chunk_by(|a, b| a.analyzer.info().layer == b.analyzer.info().layer).collect();
 
     let party = Arc::new(Party::new(plan.analyzers.iter().map(|selected| Arc::clone(&selected.analyzer))));
+    let budget = plan.budget.map(|budget| (budget, Shares::of(&layers)));
     let mut finished: Vec<Finished> = Vec::new();
     let mut findings = Vec::new();
     for (index, layer) in layers.iter().enumerate() {
-        let allowance = plan.budget.map(|budget| share(budget.saturating_sub(started.elapsed()), &layers[index..]));
+        let allowance =
+            budget.as_ref().map(|(all, shares)| shares.of_layer(index, all.saturating_sub(started.elapsed())));
         let earlier: Arc<[Finding]> = findings.into();
         let job = |selected| Arc::new(job(selected, project, plan, progress, allowance, &earlier, &party));
         finished.extend(run_side_by_side(&layer.iter().map(job).collect::<Vec<_>>(), progress.as_ref()));
@@ -83,12 +86,6 @@ pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) ->
     let runs = finished.into_iter().map(|finished| finished.run).collect();
     let report = Report::new(project.files_in_scope().count(), runs, coverage.finish(), provenance, findings);
     Report { threat_model, ..report.with_sources(project) }
-}
-
-/// The first of `layers`' part of the time `left`, by the cost of its slowest analyzer. What it does not use passes on.
-fn share(left: Duration, layers: &[&[Selected]]) -> Duration {
-    let cost = |layer: &&[Selected]| layer.iter().map(|s| s.analyzer.info().cost.limit()).max().unwrap_or_default();
-    left.mul_f64(cost(&layers[0]).div_duration_f64(layers.iter().map(cost).sum()))
 }
 
 fn job(

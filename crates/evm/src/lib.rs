@@ -17,6 +17,7 @@ mod search;
 mod shrink;
 mod state;
 mod step;
+mod suggested;
 mod symptom;
 mod values;
 mod world;
@@ -31,6 +32,7 @@ pub use program::{
 pub use search::{Allowance, Campaign, End, search};
 pub use state::{SECONDS_PER_BLOCK, START_BLOCK, START_TIME};
 pub use step::{Call, Callback, Step};
+pub use suggested::confirm;
 pub use symptom::Breach;
 pub use world::{Action, Asset, Function, Instance, Standard, World};
 

@@ -50,6 +50,10 @@ pub struct Gap {
 pub enum GapKind {
     /// A function that was left out.
     FunctionNotExamined,
+    /// A file whose Solidity version the analyzer does not take.
+    UnsupportedVersion,
+    /// An assertion or a property that a solver could neither prove nor refute.
+    Undecided,
     /// A name whose declaration was not found.
     UnknownName,
     /// Inline assembly whose effect is not modelled.

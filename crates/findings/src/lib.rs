@@ -27,7 +27,7 @@ pub use finding::{AnalyzerReport, Classifications, Evidence, EvidenceLevel, Find
 pub use follow::FileExists;
 pub use layer::Layer;
 pub use location::Location;
-pub use merge::{Witness, merge};
+pub use merge::{Comparison, Pair, Place, State, Witness, comparisons, merge};
 pub use observation::{Balance, Check, Observation, Proof, Step, Technique};
 pub use report::{
     AnalyzerRun, LayerCounts, Outcome, Provenance, Report, Repository, SCHEMA_VERSION, SeverityCounts, Status, Summary,

@@ -32,6 +32,8 @@ pub struct Observation {
     /// Names of the state variables that the claim is about. They help to match reports from different analyzers.
     pub state_variables: Vec<String>,
     pub proof: Option<Proof>,
+    /// Whether the check is mostly wrong where `static` sees nothing, so that by itself it ranks no higher than Low.
+    pub needs_seconding: bool,
 }
 
 impl Observation {
@@ -49,6 +51,7 @@ impl Observation {
             message: message.into(),
             state_variables: Vec::new(),
             proof: None,
+            needs_seconding: false,
         }
     }
 

@@ -95,8 +95,7 @@ impl Report {
     pub fn outcome(&self, fail_on: Option<Severity>) -> Outcome {
         let fails = |severity| fail_on.is_some_and(|least| severity >= least);
         let counted = if self.provenance.baseline.is_some() { self.summary.new } else { self.summary.by_severity };
-        let was_to_run = |run: &AnalyzerRun| run.named || run.status != Status::Skipped;
-        if self.summary.files_in_scope == 0 || !self.analyzers.iter().any(was_to_run) {
+        if self.is_empty_handed() {
             Outcome::NothingAnalysed
         } else if counted.counts().any(|(severity, count)| count > 0 && fails(severity)) {
             Outcome::Findings
@@ -105,6 +104,11 @@ impl Report {
         } else {
             Outcome::Incomplete
         }
+    }
+
+    /// Whether nothing was analysed: no analyzer got through a file, or found anything on the way.
+    pub fn is_empty_handed(&self) -> bool {
+        self.coverage.files_examined.is_empty() && self.summary.merged_findings == 0
     }
 
     /// Leaves out the findings below `least`, unless they are proven or were High or above before someone set them

@@ -6,7 +6,7 @@ use miesc_toolchain::{Selection, Sources, Unit};
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(crate) const SELECTION: Selection = Selection {
+pub const SELECTION: Selection = Selection {
     ast: false,
     per_contract: &[
         "abi",

@@ -7,12 +7,14 @@ mod artifacts;
 mod checks;
 mod coverage;
 mod foundry;
+mod harness;
 mod hints;
 mod narrate;
 mod needs;
 mod observe;
 mod subject;
 mod suspects;
+mod target;
 
 use std::num::NonZeroU64;
 use std::path::PathBuf;
@@ -26,8 +28,11 @@ use miesc_sema::Model;
 use miesc_toolchain::{Compilers, Outcome, Sources, Unit};
 use rayon::prelude::*;
 
+pub use crate::artifacts::SELECTION;
 pub use crate::checks::CHECKS;
+pub use crate::harness::{Code, Move};
 use crate::subject::{Deployed, Subject};
+pub use crate::target::{Caller, RawCall, Target, with_targets};
 
 /// Without `--fuzz-runs`, the contracts share this many calls, within the bounds for each.
 const DEFAULT_CALLS: u64 = 3_000_000;
@@ -54,6 +59,11 @@ impl Analyzer for Fuzzer {
 
     fn checks(&self) -> Vec<Check> {
         CHECKS.to_vec()
+    }
+
+    fn cache_key(&self, project: &miesc_project::Project) -> Option<String> {
+        let plan = self.compilers.plan(project).ok()?;
+        self.options.emit_tests.is_none().then(|| format!("{:?}", (plan, self.options.runs)))
     }
 
     fn analyze(&self, cx: &Context) -> Result<(), Error> {

@@ -1,12 +1,13 @@
 //! From exploits to observations: one for each bug, placed where it will merge with the earlier finding of it.
 
-use miesc_evm::{Exploit, Harm, Step};
+use miesc_evm::{Exploit, Harm, Step, World};
 use miesc_findings::{Observation, Proof, Severity};
 use miesc_syntax::Loc;
 
 use crate::checks;
 use crate::coverage::Searched;
 use crate::narrate::Narrator;
+use crate::subject::Subject;
 
 /// An unexplained gain is seldom a bug.
 const GAIN_CONFIDENCE: f32 = 0.2;
@@ -19,7 +20,9 @@ pub(crate) struct Report<'a> {
 
 pub(crate) fn reports<'a>(searches: &'a [Searched<'a>]) -> Vec<Report<'a>> {
     let of = |searched: &'a Searched| {
-        let report = move |exploit| Some(Report { observation: observation(searched, exploit)?, searched, exploit });
+        let report = move |exploit| {
+            Some(Report { observation: observation(searched.subject, searched.world, exploit)?, searched, exploit })
+        };
         searched.campaign.exploits.iter().filter_map(report)
     };
     let mut all: Vec<_> = searches.iter().flat_map(of).collect();
@@ -61,8 +64,8 @@ impl Report<'_> {
     }
 }
 
-fn observation(searched: &Searched, exploit: &Exploit) -> Option<Observation> {
-    let (Searched { subject, world, .. }, verdict) = (searched, &exploit.verdict);
+pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -> Option<Observation> {
+    let verdict = &exploit.verdict;
     let narrator = Narrator { world, exploit };
     let check = checks::of(&verdict.harm);
     let entry = subject.header(&world.functions[exploit.steps.last()?.call.function]);

@@ -18,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::{analyze, init, ir, manuals, report, rules, threat_model, tools, triage, upgrade_check};
+use crate::commands::{analyze, harness, init, ir, manuals, merge, report, rules, threat_model, tools, triage, upgrade_check};
 
 /// A scan makes millions of small allocations on every core.
 #[global_allocator]
@@ -52,6 +52,11 @@ enum Command {
     Audit(Box<analyze::AuditArgs>),
     /// Render a saved JSON report in any format
     Report(report::ReportArgs),
+    /// Merge saved reports, ours or other tools', into one list
+    #[command(after_help = EXIT_CODES)]
+    Merge(merge::MergeArgs),
+    /// Write test harnesses for Foundry, Halmos, Echidna and Medusa
+    Harness(harness::HarnessArgs),
     /// Decide on findings, one by one or from a script, and record your own
     Triage(triage::TriageArgs),
     /// Write a commented miesc.toml, and a GitHub workflow if asked
@@ -89,6 +94,8 @@ fn main() -> ExitCode {
         Command::Man(args) => manuals::man(&args, Cli::command()),
         Command::UpgradeCheck(args) => upgrade_check::run(&args),
         Command::ThreatModel(args) => threat_model::run(args),
+        Command::Merge(args) => merge::run(args),
+        Command::Harness(args) => harness::run(args),
         Command::Tools(args) => tools::run(args),
         Command::Ir(args) => ir::print(args),
         Command::Rules(args) => rules::list(&args),

@@ -8,7 +8,7 @@ use miesc_advisors::{BestPractices, Gas, Mutation, ThreatModeller, UpgradeGuard}
 use miesc_engine::{Analyzer, Registry};
 use miesc_findings::Check;
 use miesc_findings::suppress::Term;
-use miesc_toolchain::{CompilerOptions, Compilers, Installed, Program, Store};
+use miesc_toolchain::{CompilerOptions, Compilers, Installed, Store};
 
 use crate::other_tools::OTHER_TOOLS;
 
@@ -27,30 +27,25 @@ pub(crate) fn built_in() -> Registry {
     Registry::new(our_own())
 }
 
-/// `obey_suppressions` is whether external tools heed the comments in the audited code that silence them.
 pub(crate) fn all(
     compiling: CompilerOptions,
     fuzzing: miesc_fuzz::Options,
-    obey_suppressions: bool,
+    tools: miesc_adapters::Options,
 ) -> Result<Registry> {
     let store = Store::from_env()?;
     let compilers = Arc::new(Compilers::new(store.clone(), compiling));
     let fuzzer: Arc<dyn Analyzer> = Arc::new(miesc_fuzz::Fuzzer::new(Arc::clone(&compilers), fuzzing));
     let mutation = Arc::new(Mutation { forge: Box::new(forge), compilers: Arc::clone(&compilers) });
-    let toolbox = Arc::new(Toolbox { store, compilers, obey_suppressions });
+    let toolbox = Arc::new(Toolbox::new(store, compilers, tools));
     Ok(Registry::new(
         our_own().into_iter().chain([fuzzer, mutation]).chain(miesc_adapters::analyzers(&toolbox)).collect(),
     ))
 }
 
 fn forge() -> Result<Installed, (String, String)> {
-    let missing = |reason: String| (reason, "put Foundry's `forge` on PATH".to_owned());
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let mut paths = std::env::split_paths(&folders).map(|folder| folder.join("forge"));
-    let path =
-        paths.find(|path| path.is_absolute() && path.is_file()).ok_or_else(|| missing("not installed".into()))?;
-    let (program, version) = Program::adopt(path).map_err(|error| missing(error.to_string()))?;
-    Ok(Installed { program, version })
+    let store = Store::from_env().map_err(|error| (error.to_string(), "set MIESC_HOME".to_owned()))?;
+    let foundry = miesc_adapters::profiles().find(|profile| profile.info.name == "foundry").expect("it has an adapter");
+    foundry.find(&store).map_err(|trouble| (trouble.reason, trouble.remedy))
 }
 
 /// The checks of the built-in analyzers.

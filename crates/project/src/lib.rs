@@ -25,5 +25,6 @@ mod versions;
 
 pub use model::{CompilerSettings, Exclusion, ExclusionSource, File, Project, ProjectKind, Subproject};
 pub use options::LoadOptions;
+pub use paths::join_import;
 pub use problem::{Problem, ProblemKind, UsageError};
 pub use read::MAX_FILE_BYTES;

@@ -41,7 +41,7 @@ pub(crate) fn is_relative_import(import: &str) -> bool {
 }
 
 /// The source unit name that solc gives a relative import in the unit `importer`.
-pub(crate) fn join_import(importer: &str, import: &str) -> String {
+pub fn join_import(importer: &str, import: &str) -> String {
     let mut parts: Vec<&str> = importer.split('/').collect();
     parts.pop();
     for part in import.split('/') {

@@ -17,6 +17,8 @@ pub enum Error {
     Crashed { program: String, status: ExitStatus, words: String },
     #[error("{program} was stopped after printing more than {limit} bytes")]
     Flooded { program: String, limit: u64 },
+    #[error("{program} was stopped for using more than {} MiB of memory", limit >> 20)]
+    Swollen { program: String, limit: u64 },
     #[error("cannot understand the output of {program}: {source}")]
     Unreadable { program: &'static str, source: serde_json::Error },
     #[error("`{} --version` gave no version", .0.display())]
@@ -29,6 +31,12 @@ pub enum Error {
     File { path: PathBuf, source: io::Error },
     #[error("cannot download {url}: {cause}")]
     Download { url: String, cause: String },
+    #[error("downloads from the release site are switched off")]
+    DownloadsOff,
+    #[error("its makers publish no build for this machine")]
+    NoArchive,
+    #[error("it is in no registry; {0}")]
+    NotInstallable(&'static str),
     #[error("there is no native solc {0} for this machine")]
     NoNativeBuild(Version),
     #[error("{url} was discarded: its SHA-256 is {actual}, but {published} was published")]
@@ -42,7 +50,17 @@ pub enum Error {
 impl Error {
     /// Whether a program started but gave no usable answer, so that other input might fare better.
     pub fn is_malfunction(&self) -> bool {
-        matches!(self, Self::Crashed { .. } | Self::Unreadable { .. })
+        matches!(self, Self::Crashed { .. } | Self::Unreadable { .. } | Self::Swollen { .. })
+    }
+
+    /// Whether a release archive could not be had, through no fault of this machine's.
+    pub fn is_out_of_reach(&self) -> bool {
+        matches!(self, Self::Download { .. } | Self::DownloadsOff | Self::NoArchive)
+    }
+
+    /// For output that is not in the form that `program` is known to give.
+    pub fn unreadable(program: &'static str, cause: impl std::fmt::Display) -> Self {
+        Self::Unreadable { program, source: serde::de::Error::custom(cause) }
     }
 
     /// For `map_err`: names the file that an operation failed on.

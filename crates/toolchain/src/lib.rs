@@ -4,6 +4,7 @@
 //! the names that [`Sources`] chooses.
 
 mod compile;
+mod download;
 mod error;
 mod package;
 mod process;
@@ -14,9 +15,9 @@ mod store;
 
 pub use compile::{Compilation, CompiledFile, Diagnostic, Group, Outcome, Selection, Settings, Unit};
 pub use error::{Error, Result};
-pub use package::{Installed, Package, Registry};
-pub use process::{Confinement, OUTPUT_LIMIT, Output, Process, Sandbox, Stop, shut_down};
-pub use program::Program;
+pub use package::{Installed, Package, Published, RELEASE_SITE, Registry, Release};
+pub use process::{Confinement, Container, MEMORY_LIMIT, OUTPUT_LIMIT, Output, Process, Sandbox, Stop, shut_down};
+pub use program::{Habits, Program, VersionQuery, has_node, write_executable};
 pub use solc::{CompilerChoice, CompilerOptions, Compilers, Notify, OFFICIAL_MIRROR, Solc};
 pub use sources::Sources;
 pub use store::Store;

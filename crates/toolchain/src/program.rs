@@ -26,6 +26,27 @@ pub struct Program {
     confinement: Confinement,
     /// Whether it gets the user's `HOME` and `PATH`.
     needs_home: bool,
+    habits: Habits,
+}
+
+/// What every run of a tool needs, even the one that asks for its version.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Habits {
+    /// Such as the variables that turn off its telemetry and update checks.
+    pub env: &'static [(&'static str, &'static str)],
+    /// Files for its working directory.
+    pub files: &'static [(&'static str, &'static str)],
+    pub version: VersionQuery,
+}
+
+/// How to learn a tool's version.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum VersionQuery {
+    #[default]
+    Flag,
+    Subcommand,
+    /// It cannot tell, so `--help` shows that it starts, and it is taken to be this version.
+    Assumed(u64, u64, u64),
 }
 
 impl Program {
@@ -33,7 +54,8 @@ impl Program {
     pub fn new(path: PathBuf) -> Self {
         let confinement = Confinement::available().clone();
         let executables = [interpreter_of(&path), Some(path.clone())];
-        let mut program = Self { path, readable: Vec::new(), search_path: Vec::new(), confinement, needs_home: false };
+        let (readable, search_path, habits) = Default::default();
+        let mut program = Self { path, readable, search_path, confinement, needs_home: false, habits };
         for executable in executables.iter().flatten() {
             program.search_path.extend(executable.parent().map(Path::to_owned));
             program.admit(executable);
@@ -44,7 +66,11 @@ impl Program {
     /// A program that the user installed in a way of their own, with the version that it reports.
     /// One that cannot start without their files, as a version manager's shim cannot, runs unconfined.
     pub fn adopt(path: PathBuf) -> Result<(Self, Version)> {
-        let mut program = Self::new(path);
+        Self::new(path).adopted()
+    }
+
+    pub(crate) fn adopted(self) -> Result<(Self, Version)> {
+        let mut program = self;
         let mut version = program.version();
         if version.as_ref().is_err_and(Error::is_malfunction) {
             let reason = format!("{} does not start without your own files", program.path.display());
@@ -69,11 +95,18 @@ impl Program {
     /// Lets the program start `other`, as an analyzer does a compiler.
     pub fn using(mut self, other: &Program) -> Self {
         self.search_path.extend(other.search_path.iter().cloned());
+        if other.needs_home {
+            (self.needs_home, self.confinement) = (true, other.confinement.clone());
+        }
         other.readable.iter().fold(self, |program, path| program.reading(path))
     }
 
     pub fn with_confinement(self, confinement: Confinement) -> Self {
         Self { confinement, ..self }
+    }
+
+    pub(crate) fn with_habits(self, habits: Habits) -> Self {
+        Self { habits, ..self }
     }
 
     pub fn path(&self) -> &Path {
@@ -88,6 +121,7 @@ impl Program {
     pub fn process(&self, dir: &Path) -> Process {
         let mut command = match &self.confinement {
             Confinement::Confined(sandbox) => sandbox.command(&self.path, &self.readable, dir),
+            Confinement::Container(container) => return Process::in_container(container, dir),
             Confinement::Unconfined(_) => Command::new(&self.path),
         };
         let search_path = self.search_path.iter().cloned().chain(SYSTEM_PATH.map(PathBuf::from));
@@ -96,16 +130,28 @@ impl Program {
         if self.needs_home {
             command.envs(["HOME", "PATH"].into_iter().filter_map(|name| Some((name, env::var_os(name)?))));
         }
-        Process::new(&self.path, command)
+        command.envs(self.habits.env.iter().copied());
+        self.habits
+            .files
+            .iter()
+            .fold(Process::new(&self.path, command), |process, &(name, text)| process.file(name, text))
     }
 
-    /// The first `x.y.z` that `--version` prints.
+    /// The first `x.y.z` that it prints when asked.
     pub fn version(&self) -> Result<Version> {
         let dir = scratch_dir()?;
-        let output = match self.process(dir.path()).arg("--version").run(&within_probe_time()) {
+        let query = match self.habits.version {
+            VersionQuery::Flag => "--version",
+            VersionQuery::Subcommand => "version",
+            VersionQuery::Assumed(..) => "--help",
+        };
+        let output = match self.process(dir.path()).arg(query).run(&within_probe_time()) {
             Err(Error::Stopped) => return Err(Error::NoVersion(self.path.clone())),
             outcome => outcome?.success()?,
         };
+        if let VersionQuery::Assumed(major, minor, patch) = self.habits.version {
+            return Ok(Version::new(major, minor, patch));
+        }
         let mut words = output.stdout.split(|c: char| !c.is_ascii_digit() && c != '.');
         words.find_map(|word| word.parse().ok()).ok_or_else(|| Error::NoVersion(self.path.clone()))
     }
@@ -162,6 +208,10 @@ pub(crate) fn node() -> Result<&'static Program> {
     NODE.get_or_init(locate).as_ref().ok_or(Error::Missing("Node.js 20 or later"))
 }
 
+pub fn has_node() -> bool {
+    node().is_ok()
+}
+
 /// Relative entries of `PATH` are passed over, because they would lead into the audited tree.
 pub(crate) fn find_on_path(name: &str) -> Option<PathBuf> {
     let dirs = env::var_os("PATH")?;
@@ -174,9 +224,11 @@ pub(crate) fn within_probe_time() -> impl Fn() -> bool + Sync {
 }
 
 /// Puts an executable in place in one step, so that no run sees half of it.
-pub(crate) fn write_executable(path: &Path, content: &[u8]) -> Result<()> {
+pub fn write_executable(path: &Path, content: &[u8]) -> Result<()> {
     let write = || {
-        let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?.into_temp_path();
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        let draft = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
         fs::write(&draft, content)?;
         #[cfg(unix)]
         fs::set_permissions(&draft, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;

@@ -1,12 +1,12 @@
 //! The names under which compilers and tools see a project's files.
 //!
-//! The text is never changed, so a byte offset from a tool is an offset into the project's file. Every import is
+//! No code moves, so a byte offset from a tool is an offset into the project's file. Every import is
 //! steered to the file that the project resolved it to, whatever layout or remappings that took.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 
-use miesc_project::Project;
+use miesc_project::{File, Project, join_import};
 use miesc_syntax::{FileId, Loc, Span};
 use tempfile::TempDir;
 
@@ -69,14 +69,33 @@ impl<'p> Sources<'p> {
     }
 
     /// Writes `files`, and nothing else of the project's, into a new scratch folder.
+    ///
+    /// The copies need no remappings, which each tool reads in its own way. Their offsets and lines are the originals'.
     pub fn stage(&self, files: &[FileId]) -> Result<TempDir> {
         let dir = crate::scratch_dir()?;
         for &file in files {
             let path = dir.path().join(self.name(file));
             fs::create_dir_all(path.parent().unwrap_or(dir.path())).map_err(Error::at(&path))?;
-            fs::write(&path, self.project.file(file).source.as_str()).map_err(Error::at(&path))?;
+            fs::write(&path, self.staged_text(file)).map_err(Error::at(&path))?;
         }
         Ok(dir)
+    }
+
+    /// An import that would need a remapping is blanked out, and written anew after the end of the file.
+    pub fn staged_text(&self, file: FileId) -> String {
+        let File { source, unit, imports, .. } = self.project.file(file);
+        let mut text = source.as_str().to_owned();
+        for (import, target) in unit.imports().zip(imports) {
+            let Some(name) = target.map(|target| self.name(target)) else { continue };
+            if source_unit_name(self.name(file), &import.path) != name {
+                let (whole, path) = (import.span, import.path_span);
+                let (before, after) = (Span::new(whole.start, path.start), Span::new(path.end, whole.end));
+                let blank = source.slice(whole).bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' });
+                text.replace_range(whole.range(), &blank.collect::<String>());
+                text.extend(["\n", source.slice(before), "\"", name, "\"", source.slice(after), "\n"]);
+            }
+        }
+        text
     }
 }
 
@@ -95,19 +114,8 @@ fn safe_stem(path: &str) -> String {
 
 /// What solc makes of an import before it applies remappings.
 fn source_unit_name(importer: &str, import: &str) -> String {
-    if !matches!(import.split('/').next(), Some("." | "..")) {
-        return import.to_owned();
-    }
-    let mut parts: Vec<&str> = importer.split('/').collect();
-    parts.pop();
-    for part in import.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
+    let is_relative = matches!(import.split('/').next(), Some("." | ".."));
+    if is_relative { join_import(importer, import) } else { import.to_owned() }
 }
 
 #[cfg(test)]

@@ -30,7 +30,14 @@ impl Store {
     }
 
     pub fn under(home: &Path) -> Result<Self> {
-        Ok(Self { root: std::path::absolute(home).map_err(Error::at(home))?.join(LAYOUT) })
+        // A Python script names its interpreter by the path of the install, and a sandbox has no link but those it is
+        // given. So every way to the store has to come to one path.
+        let root = std::path::absolute(home).map_err(Error::at(home))?.join(LAYOUT);
+        let resolve = |part: &Path| {
+            let (real, rest) = (part.canonicalize().ok()?, root.strip_prefix(part).ok()?);
+            Some(real.components().chain(rest.components()).collect())
+        };
+        Ok(Self { root: root.ancestors().find_map(resolve).unwrap_or_else(|| root.clone()) })
     }
 
     pub fn root(&self) -> &Path {

@@ -10,16 +10,16 @@ mod normalise;
 use std::fs;
 
 pub use checks::CHECKS;
-use miesc_engine::{Context, Cost, Info, Layer, Technique};
+use miesc_engine::{Cost, Info, Layer, Technique, Yield};
 use miesc_findings::GapKind;
 use miesc_syntax::FileId;
-use miesc_toolchain::{Error, Outcome, Package, Program, Registry, Result, Selection, Sources, Unit};
+use miesc_toolchain::{Error, Package, Program, Registry, Result, Selection, Unit};
 pub use normalise::{Report, gaps};
 use semver::Version;
 use serde_json::json;
 
-use crate::batch::Batches;
-use crate::{Adapter, Toolbox};
+use crate::session::{Refused, Session, since};
+use crate::{Adapter, Mapping, Profile};
 
 /// crytic-compile knows the format by the end of the name.
 const EXPORT: &str = "miesc_export.json";
@@ -29,73 +29,44 @@ const REPORT: &str = "report.json";
 pub(crate) struct Slither;
 
 impl Adapter for Slither {
-    fn info(&self) -> Info {
-        Info::external("slither", Layer::Static, Technique::Static, Cost::Seconds, "AGPL-3.0-only")
+    fn profile(&self) -> Profile {
+        let info = Info::external("slither", Layer::Static, Technique::Static, Cost::Seconds, "AGPL-3.0-only");
+        let registry =
+            Registry::PyPi { project: "slither-analyzer", with: &[crate::crytic::COMPILE], python: ">=3.10" };
+        let package = Package::new("slither", Version::new(0, 11, 6), registry);
+        Profile { recommended: true, ..Profile::new(info.yielding(Yield::High), package) }
     }
 
-    fn package(&self) -> Package {
-        let registry = Registry::PyPi { project: "slither-analyzer", with: &["crytic-compile==0.4.2"] };
-        Package { name: "slither", version: Version::new(0, 11, 6), registry }
+    fn mapping(&self, check: &str, _: &str) -> Option<Mapping> {
+        Some(CHECKS.iter().map(|(mapping, _)| *mapping).find(|row| row.check == check).unwrap_or(Mapping::UNKNOWN))
     }
 
-    fn compiles(&self) -> bool {
-        true
-    }
-
-    fn analyze(&self, tool: &Program, toolbox: &Toolbox, batches: &mut Batches) -> Result<()> {
-        let cx = batches.cx;
-        let sources = Sources::new(cx.project());
-        let (stop, notify) = (|| cx.should_stop(), |notice| cx.notify(notice));
-        for outcome in
-            toolbox.compilers.compile(&sources, Selection { ast: true, per_contract: &[] }, &stop, &notify)?
-        {
-            match outcome? {
-                Outcome::Failed(file, reason) => batches.leave_out(file, reason),
-                Outcome::Compiled(unit) => {
-                    batches.note(format!("compiled with {}", unit.solc));
-                    batches.note_confinement("solc", &unit.solc.program);
-                    let run =
-                        Run { cx, tool, sources: &sources, unit: &unit, obey_suppressions: toolbox.obey_suppressions };
-                    batches.run(&unit.roots, &|roots| run.analyze(roots).map(|()| Vec::new()))?;
-                }
-            }
-        }
-        Ok(())
+    fn analyze(&self, tool: &Program, session: &Session) -> Result<()> {
+        let analyze = |unit: Unit| session.in_batches(&unit.roots, &|roots| analyze(tool, session, &unit, roots));
+        session.each_unit(&since(1, 0), |_| true, Selection { ast: true, per_contract: &[] }, analyze)
     }
 }
 
-struct Run<'a> {
-    cx: &'a Context,
-    tool: &'a Program,
-    sources: &'a Sources<'a>,
-    unit: &'a Unit,
-    obey_suppressions: bool,
-}
+fn analyze(tool: &Program, session: &Session, unit: &Unit, roots: &[FileId]) -> Result<Refused> {
+    let Session { cx, sources, toolbox, .. } = session;
+    let files = cx.project().import_closure(roots.iter().copied());
+    let stage = sources.stage(&files)?;
+    let config = json!({ "show_ignored_findings": !toolbox.options.obey_suppressions });
+    let process = tool.process(stage.path()).env("PYTHONHASHSEED", "0").env("PYTHONUTF8", "1");
+    let process = process.file(EXPORT, export::of(unit, sources, &files)).file(CONFIG, config.to_string());
+    // With `--json -` Slither would swallow its own error messages.
+    let process = process.args([EXPORT, "--config-file", CONFIG, "--json", REPORT, "--fail-none", "--disable-color"]);
+    let output = session.run(process)?.success()?;
+    let Ok(json) = fs::read_to_string(stage.path().join(REPORT)) else { return Err(output.into_crash()) };
+    let report = Report::parse(&json).map_err(|source| Error::Unreadable { program: "slither", source })?;
 
-impl Run<'_> {
-    fn analyze(&self, roots: &[FileId]) -> Result<()> {
-        let files = self.cx.project().import_closure(roots.iter().copied());
-        let stage = self.sources.stage(&files)?;
-        let write = |name, text: &str| fs::write(stage.path().join(name), text).map_err(Error::at(stage.path()));
-        write(EXPORT, &export::of(self.unit, self.sources, &files))?;
-        write(CONFIG, &json!({ "show_ignored_findings": !self.obey_suppressions }).to_string())?;
-
-        // With `--json -` Slither would swallow its own error messages.
-        let process = self.tool.process(stage.path()).env("PYTHONHASHSEED", "0").env("PYTHONUTF8", "1");
-        let process =
-            process.args([EXPORT, "--config-file", CONFIG, "--json", REPORT, "--fail-none", "--disable-color"]);
-        let output = process.run(&|| self.cx.should_stop())?.success()?;
-        let Ok(json) = fs::read_to_string(stage.path().join(REPORT)) else { return Err(output.into_crash()) };
-        let report = Report::parse(&json).map_err(|source| Error::Unreadable { program: "slither", source })?;
-
-        report.observations(self.sources, roots[0]).into_iter().for_each(|observation| self.cx.report(observation));
-        for (loc, detail) in [&output.stdout, &output.stderr].into_iter().flat_map(|log| gaps(log, self.sources)) {
-            match loc {
-                Some(loc) if roots.contains(&loc.file) => self.cx.gap(GapKind::FunctionNotExamined, loc, detail),
-                Some(_) => {}
-                None => self.cx.note(detail),
-            }
+    report.observations(sources, roots[0]).into_iter().for_each(|observation| session.report(observation));
+    for (loc, detail) in [&output.stdout, &output.stderr].into_iter().flat_map(|log| gaps(log, sources)) {
+        match loc {
+            Some(loc) if roots.contains(&loc.file) => cx.gap(GapKind::FunctionNotExamined, loc, detail),
+            Some(_) => {}
+            None => cx.note(detail),
         }
-        Ok(())
     }
+    Ok(Refused::new())
 }

@@ -9,8 +9,6 @@ use serde::de::Error;
 use super::checks::{Anchor, CHECKS};
 use crate::{Mapping, focus};
 
-const LONGEST_MESSAGE: usize = 400;
-
 /// What `slither --json` writes.
 #[derive(Debug, Deserialize)]
 pub struct Report {
@@ -133,9 +131,6 @@ impl Detection {
                 message.push_str(if message.ends_with([':', '.']) { " " } else { "; " });
             }
             message.push_str(without_places(line).trim().trim_start_matches('-').trim_start());
-        }
-        if message.len() > LONGEST_MESSAGE {
-            message.replace_range(message.floor_char_boundary(LONGEST_MESSAGE).., "…");
         }
         message
     }

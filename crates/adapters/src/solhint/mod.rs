@@ -2,10 +2,8 @@
 
 mod checks;
 
-use std::fs;
-
 pub use checks::{DISABLED, ENABLED};
-use miesc_engine::{Context, Cost, Info, Layer, Technique};
+use miesc_engine::{Cost, Info, Layer, Technique, Yield};
 use miesc_findings::Observation;
 use miesc_project::File;
 use miesc_syntax::{FileId, Loc};
@@ -14,8 +12,8 @@ use semver::Version;
 use serde::Deserialize;
 use serde_json::{Map, json};
 
-use crate::batch::Batches;
-use crate::{Adapter, Mapping, Toolbox, focus};
+use crate::session::{Refused, Session};
+use crate::{Adapter, Mapping, Profile, focus};
 
 const CONFIG: &str = ".solhint.json";
 /// Results arrive a batch at a time, so this bounds what a time-out loses.
@@ -25,60 +23,53 @@ const CONFIDENCE: f32 = 0.4;
 pub(crate) struct Solhint;
 
 impl Adapter for Solhint {
-    fn info(&self) -> Info {
-        Info::external("solhint", Layer::Static, Technique::Static, Cost::Seconds, "MIT")
+    fn profile(&self) -> Profile {
+        let info = Info::external("solhint", Layer::Static, Technique::Static, Cost::Seconds, "MIT");
+        let package = Package::new("solhint", Version::new(6, 2, 4), Registry::Npm { package: "solhint" });
+        Profile { recommended: true, compiles: false, ..Profile::new(info.yielding(Yield::Low), package) }
     }
 
-    fn package(&self) -> Package {
-        Package { name: "solhint", version: Version::new(6, 2, 4), registry: Registry::Npm { package: "solhint" } }
+    fn mapping(&self, check: &str, _: &str) -> Option<Mapping> {
+        Some(mapping(check))
     }
 
-    fn compiles(&self) -> bool {
-        false
-    }
-
-    fn analyze(&self, tool: &Program, toolbox: &Toolbox, batches: &mut Batches) -> Result<()> {
-        let cx = batches.cx;
-        let sources = Sources::new(cx.project());
+    fn analyze(&self, tool: &Program, session: &Session) -> Result<()> {
         // Its parser can take minutes over a malformed file, only to give up on it.
         let mut files = Vec::new();
-        for file in cx.project().files_in_scope() {
+        for file in session.project().files_in_scope() {
             match file.errors.is_empty() {
                 true => files.push(file.id),
-                false => batches.leave_out(file.id, "it has a syntax error; correct that first".to_owned()),
+                false => session.leave_out(file.id, "it has a syntax error; correct that first".to_owned()),
             }
         }
-        let lint = |files: &[FileId]| lint(cx, tool, &sources, files, toolbox.obey_suppressions);
-        files.chunks(FILES_A_RUN).try_for_each(|files| batches.run(files, &lint))
+        let lint = |files: &[FileId]| lint(tool, session, files);
+        files.chunks(FILES_A_RUN).try_for_each(|files| session.in_batches(files, &lint))
     }
 }
 
-fn lint(
-    cx: &Context,
-    tool: &Program,
-    sources: &Sources,
-    files: &[FileId],
-    obey_suppressions: bool,
-) -> Result<Vec<(FileId, String)>> {
+fn mapping(rule: &str) -> Mapping {
+    ENABLED.iter().chain(DISABLED).find(|row| row.check == rule).copied().unwrap_or(Mapping::UNKNOWN)
+}
+
+fn lint(tool: &Program, session: &Session, files: &[FileId]) -> Result<Refused> {
+    let sources = &session.sources;
     let stage = sources.stage(files)?;
-    let write = |name: &str, text: &str| fs::write(stage.path().join(name), text).map_err(Error::at(stage.path()));
-    write(CONFIG, &config())?;
-    if !obey_suppressions {
+    let mut process = tool.process(stage.path()).file(CONFIG, config());
+    if !session.toolbox.options.obey_suppressions {
         // No option turns these comments off. The length stays, and with it every position.
         for &file in files {
-            let text = cx.project().file(file).source.as_str();
-            write(sources.name(file), &text.replace("solhint-disable", "solhint_disable"))?;
+            let text = sources.staged_text(file).replace("solhint-disable", "solhint_disable");
+            process = process.file(sources.name(file), text);
         }
     }
-    let process = tool.process(stage.path()).args(["--disc", "--config", CONFIG, "--formatter", "json", "**/*.sol"]);
-    let output = process.run(&|| cx.should_stop())?;
+    let output = session.run(process.args(["--disc", "--config", CONFIG, "--formatter", "json", "**/*.sol"]))?;
     // Status 1 means either that there are errors among the results, or that Node crashed.
     let report = match Report::parse(&output.stdout, sources) {
         Ok(report) if matches!(output.status.code(), Some(0 | 1)) => report,
         Err(source) if output.status.success() => return Err(Error::Unreadable { program: "solhint", source }),
         _ => return Err(output.into_crash()),
     };
-    report.observations().into_iter().for_each(|observation| cx.report(observation));
+    report.observations().into_iter().for_each(|observation| session.report(observation));
     Ok(report.unparsed())
 }
 
@@ -132,9 +123,8 @@ impl<'p> Report<'p> {
     pub fn observations(&self) -> Vec<Observation> {
         let observe = |(file, item): &(&File, Item)| {
             let rule = item.rule_id.as_deref()?;
-            let mapping = ENABLED.iter().chain(DISABLED).find(|row| row.check == rule).unwrap_or(&Mapping::UNKNOWN);
             let loc = Loc::new(file.id, focus::operation_at(file, item.offset(file)));
-            Some(mapping.observe(rule, loc, &item.message, &item.severity).with_confidence(CONFIDENCE))
+            Some(mapping(rule).observe(rule, loc, &item.message, &item.severity).with_confidence(CONFIDENCE))
         };
         self.0.iter().filter_map(observe).collect()
     }

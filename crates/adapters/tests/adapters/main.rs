@@ -1,6 +1,10 @@
-//! These tests run the real Slither, Solhint and solc, which they install on first use.
+//! These tests run the real tools and solc, which they install on first use.
 #![cfg(unix)]
 
+mod refuting;
+mod samples;
+mod scanners;
+mod searchers;
 mod slither;
 mod solhint;
 mod untrusted;
@@ -8,12 +12,14 @@ mod untrusted;
 use std::path::Path;
 use std::sync::Arc;
 
-use miesc_adapters::{Mapping, Toolbox};
+use miesc_adapters::{Mapping, Options, Profile, Toolbox};
 use miesc_engine::{Context, Error, Output};
 use miesc_findings::{Observation, catalog};
 use miesc_project::Project;
 use miesc_toolchain::{CompilerOptions, Compilers, Installed, Store};
 
+const BANK: &str = include_str!("../../../../examples/VulnerableBank.sol");
+const FIXED_BANK: &str = include_str!("../../../../examples/FixedBank.sol");
 const SHOP: &str = include_str!("recorded/Shop.sol");
 
 /// A store that outlives the test run.
@@ -22,12 +28,28 @@ fn store() -> Store {
 }
 
 fn install(name: &str) -> Installed {
-    miesc_adapters::packages().find(|package| package.name == name).unwrap().install(&store(), &|| false).unwrap()
+    let profile = profile(name);
+    for package in profile.needs.iter().chain([&profile.package]) {
+        package.install(&store(), None, &|| false).unwrap();
+    }
+    profile.find(&store()).unwrap()
+}
+
+fn profile(name: &str) -> Profile {
+    miesc_adapters::profiles().find(|profile| profile.info.name == name).unwrap()
 }
 
 fn toolbox() -> Toolbox {
-    let compilers = Arc::new(Compilers::new(store(), CompilerOptions::default()));
-    Toolbox { store: store(), compilers, obey_suppressions: true }
+    toolbox_with(store(), Options { obey_suppressions: true, ..Options::default() })
+}
+
+fn distrustful() -> Toolbox {
+    toolbox_with(store(), Options::default())
+}
+
+/// Takes tools from `tools`, and compilers from the store that outlives the test run.
+fn toolbox_with(tools: Store, options: Options) -> Toolbox {
+    Toolbox::new(tools, Arc::new(Compilers::new(store(), CompilerOptions::default())), options)
 }
 
 struct Run {

@@ -1,11 +1,10 @@
-use miesc_adapters::Toolbox;
 use miesc_adapters::slither::{CHECKS, Report, gaps};
 use miesc_project::Project;
 use miesc_syntax::FileId;
 use miesc_toolchain::{Sources, scratch_dir};
 use serde_json::Value;
 
-use crate::{Run, SHOP, assert_table_matches, install, summary, toolbox};
+use crate::{Run, SHOP, assert_table_matches, install, summary};
 
 const BANK: &str = include_str!("../../../../examples/VulnerableBank.sol");
 const FIXED_BANK: &str = include_str!("../../../../examples/FixedBank.sol");
@@ -169,6 +168,6 @@ fn suppressions_count_unless_the_tree_is_distrusted() {
         )])
     };
     assert_eq!(Run::of("slither", project()).complete(), [""; 0]);
-    let distrusted = Run::with(Toolbox { obey_suppressions: false, ..toolbox() }, "slither", project());
+    let distrusted = Run::with(crate::distrustful(), "slither", project());
     assert_eq!(distrusted.complete().len(), IN_THE_SHOP.len());
 }

@@ -1,9 +1,8 @@
-use miesc_adapters::Toolbox;
 use miesc_adapters::solhint::{DISABLED, ENABLED, Report};
 use miesc_project::Project;
 use miesc_toolchain::Sources;
 
-use crate::{Run, SHOP, assert_table_matches, install, summary, toolbox};
+use crate::{Run, SHOP, assert_table_matches, install, summary};
 
 /// From `solhint --formatter json Shop.sol`.
 const RECORDED: &str = include_str!("recorded/solhint.json");
@@ -64,6 +63,6 @@ fn a_file_that_cannot_be_parsed_is_not_called_clean() {
 fn suppressions_count_unless_the_tree_is_distrusted() {
     let project = || Project::from_sources([("Shop.sol", format!("/* solhint-disable */ {SHOP}"))]);
     assert_eq!(Run::of("solhint", project()).complete(), [""; 0]);
-    let distrusted = Run::with(Toolbox { obey_suppressions: false, ..toolbox() }, "solhint", project());
+    let distrusted = Run::with(crate::distrustful(), "solhint", project());
     assert_eq!(distrusted.complete(), IN_THE_SHOP);
 }

@@ -3,12 +3,11 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use miesc_adapters::Toolbox;
 use miesc_engine::Error;
 use miesc_project::{LoadOptions, Project};
 use miesc_toolchain::Store;
 
-use crate::{Run, SHOP, toolbox};
+use crate::{Run, SHOP};
 
 #[test]
 fn the_projects_own_settings_have_no_effect() {
@@ -20,13 +19,20 @@ fn the_projects_own_settings_have_no_effect() {
         ("solhint.config.js", format!("require('child_process').execSync('{touch}')")),
         (".solhintignore", "*".to_owned()),
         ("foundry.toml", "[profile.default]\nsrc = '.'\nffi = true".to_owned()),
+        ("wake.toml", "[detectors]\nonly = ['own']".to_owned()),
+        ("detectors/__init__.py", format!("import os; os.system('{touch}')")),
         ("Shop.sol", SHOP.to_owned()),
+        (
+            "New.sol",
+            "pragma solidity ^0.8.19; contract N { function f(address a) external { require(tx.origin == a); } }"
+                .to_owned(),
+        ),
     ];
     for (name, text) in &files {
         fs::write(dir.path().join(name), text).unwrap();
     }
     let options = LoadOptions { working_dir: Some(dir.path().to_owned()), ..LoadOptions::default() };
-    for tool in ["slither", "solhint"] {
+    for tool in ["slither", "solhint", "wake"] {
         let lines = Run::of(tool, Project::load(&options).unwrap()).complete();
         assert!(lines.iter().any(|line| line.contains("tx-origin")), "{tool}: {lines:?}");
     }
@@ -37,14 +43,14 @@ fn the_projects_own_settings_have_no_effect() {
 fn run_broken(tool: &str, executable: &str, script: &str) -> Result<(), Error> {
     let home = tempfile::tempdir().unwrap();
     let store = Store::under(home.path()).unwrap();
-    let version = miesc_adapters::packages().find(|package| package.name == tool).unwrap().version;
+    let version = crate::profile(tool).package.version;
     let dir = store.get_or_install(tool, &version, &|| false, |_| Ok(())).unwrap();
     for (path, script) in [(dir.join(executable), script), (dir.join("bin/python"), "echo 3.11.0")] {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, format!("#!/bin/sh\n{script}\n")).unwrap();
         fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
     }
-    Run::with(Toolbox { store, ..toolbox() }, tool, Project::from_sources([("Shop.sol", SHOP)])).result
+    Run::with(crate::toolbox_with(store, Default::default()), tool, Project::from_sources([("Shop.sol", SHOP)])).result
 }
 
 #[test]

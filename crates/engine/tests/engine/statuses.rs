@@ -79,6 +79,18 @@ fn an_early_layer_cannot_take_the_whole_budget_and_passes_on_what_it_leaves() {
 }
 
 #[test]
+fn a_tool_that_is_missing_is_kept_no_time() {
+    let greedy = Scripted::new("greedy", |cx| {
+        let has_all = cx.deadline().duration_since(Instant::now()) > Duration::from_mins(55);
+        if has_all { Ok(()) } else { Err(Error::Failed("time was held back".to_owned())) }
+    });
+    let availability = Availability::Missing { reason: "not installed".into(), remedy: "install it".into() };
+    let missing = Scripted { availability, ..Scripted::new("missing", find) }.in_layer(Layer::Symbolic);
+    let report = run(SOURCE, &Plan { budget: Some(Duration::from_hours(1)), ..plan([greedy, missing]) });
+    assert_eq!(statuses(&report), [Status::Ok, Status::Skipped]);
+}
+
+#[test]
 fn an_interruption_keeps_what_was_found_and_starts_no_later_layer() {
     let cancellation = miesc_engine::Cancellation::default();
     let ctrl_c = cancellation.clone();

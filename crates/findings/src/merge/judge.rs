@@ -18,10 +18,13 @@ pub(super) struct Verdict<'r, 'a> {
     pub lead: &'r Record<'a>,
     /// Every claim, the most authoritative first.
     claims: Vec<(&'r Record<'a>, &'r Claim<'a>)>,
+    /// Low, if the bug rests only on checks that are mostly wrong when they go beyond ours.
+    ceiling: Severity,
 }
 
 impl<'r, 'a> Verdict<'r, 'a> {
-    pub(super) fn of(bug: &[&'r Record<'a>]) -> Self {
+    /// `ours_looked` is whether our own static analyzer ran.
+    pub(super) fn of(bug: &[&'r Record<'a>], ours_looked: bool) -> Self {
         let mut claims: Vec<_> =
             bug.iter().flat_map(|&record| record.claims.iter().map(move |claim| (record, claim))).collect();
         claims.sort_by_key(|&(record, claim)| {
@@ -31,7 +34,14 @@ impl<'r, 'a> Verdict<'r, 'a> {
             let tells_cause = claim.observation.proof.is_none();
             (Reverse((trust, severity(record, claim), exact, tells_cause, confidence(claim).to_bits())), record.order())
         });
-        Self { lead: claims[0].0, claims }
+        let is_weak = |(record, claim): &(&Record<'_>, &Claim<'_>)| {
+            claim.observation.needs_seconding
+                || !record.witness.built_in
+                    && record.witness.technique == Technique::Static
+                    && severity(record, claim) <= Severity::Low
+        };
+        let ceiling = if ours_looked && claims.iter().all(is_weak) { Severity::Low } else { Severity::High };
+        Self { lead: claims[0].0, claims, ceiling }
     }
 
     pub(super) fn into_finding(self, id: String) -> Finding {
@@ -45,7 +55,7 @@ impl<'r, 'a> Verdict<'r, 'a> {
             weakness: lead.weakness.id.clone(),
             severity: match proof {
                 Some(Proof { critical: true, .. }) => Severity::Critical,
-                _ => severity(lead, lead_claim),
+                _ => severity(lead, lead_claim).min(self.ceiling),
             },
             confidence: if proof.is_some() { 1.0 } else { self.confidence() },
             location: (&lead.anchor).into(),

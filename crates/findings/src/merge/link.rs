@@ -6,31 +6,14 @@ use std::cmp::Reverse;
 use miesc_syntax::Loc;
 use rustc_hash::FxHashMap;
 
-use super::Record;
-
-/// Agreement weights: each stands for the base-2 logarithm of how much likelier the agreement is for one bug than for two.
-mod weight {
-    pub(super) const SAME_SPAN: i32 = 8;
-    pub(super) const OVERLAPPING_SPANS: i32 = 6;
-    pub(super) const SAME_STATEMENT: i32 = 5;
-    /// One record's place is among the other's related places.
-    pub(super) const IN_THE_STORY: i32 = 3;
-    /// One record names only the function or contract in which the other lies.
-    pub(super) const ENCLOSED: i32 = 2;
-    pub(super) const APART: i32 = -4;
-    pub(super) const SAME_WEAKNESS: i32 = 2;
-    pub(super) const SHARED_STATE: i32 = 2;
-    pub(super) const DIFFERENT_STATE: i32 = -2;
-
-    pub(super) const THRESHOLD: i32 = 4;
-}
+use super::{Comparison, Record};
 
 /// Groups `records` into bugs, taking the strongest links first.
 pub(super) fn cluster<'r, 'a>(records: &'r [Record<'a>]) -> Vec<Vec<&'r Record<'a>>> {
     let mut links: Vec<_> = candidates(records)
         .into_iter()
         .map(|(a, b)| (Reverse(score(&records[a], &records[b])), a, b))
-        .filter(|&(Reverse(score), ..)| score >= weight::THRESHOLD)
+        .filter(|&(Reverse(score), ..)| score >= Comparison::THRESHOLD)
         .collect();
     links.sort_unstable();
 
@@ -73,33 +56,5 @@ fn candidates(records: &[Record<'_>]) -> Vec<(usize, usize)> {
 }
 
 fn score(a: &Record<'_>, b: &Record<'_>) -> i32 {
-    let weakness = if a.weakness.id == b.weakness.id { weight::SAME_WEAKNESS } else { 0 };
-    place(a, b) + weakness + state(a, b)
-}
-
-fn place(a: &Record<'_>, b: &Record<'_>) -> i32 {
-    let either = |holds: fn(&Record<'_>, Loc) -> bool| holds(a, b.anchor.site()) || holds(b, a.anchor.site());
-    if a.anchor.site() == b.anchor.site() {
-        match (a.anchor.span, b.anchor.span) {
-            (a, b) if a == b => weight::SAME_SPAN,
-            (a, b) if a.start <= b.end && b.start <= a.end => weight::OVERLAPPING_SPANS,
-            _ => weight::SAME_STATEMENT,
-        }
-    } else if either(|record, site| record.related_sites().any(|related| related == site)) {
-        weight::IN_THE_STORY
-    } else if either(|record, site| record.anchor.sites().any(|around| around == site)) {
-        weight::ENCLOSED
-    } else {
-        weight::APART
-    }
-}
-
-fn state(a: &Record<'_>, b: &Record<'_>) -> i32 {
-    if a.state_variables().next().is_none() || b.state_variables().next().is_none() {
-        0
-    } else if a.state_variables().any(|name| b.state_variables().any(|other| name == other)) {
-        weight::SHARED_STATE
-    } else {
-        weight::DIFFERENT_STATE
-    }
+    Comparison::of(a, b).weight()
 }

@@ -118,6 +118,16 @@ fn agreement_between_techniques_counts_for_more_than_within_one() {
 }
 
 #[test]
+fn a_check_that_needs_seconding_is_low_only_where_ours_looked_and_saw_nothing() {
+    let p = &project(BANK);
+    let doubtful = || ("slither", Observation { needs_seconding: true, ..saw(p, "reentrancy", FIRST_CALL) });
+    let severity = |reports: &[_]| merged(p, reports).iter().find(|it| it.weakness == "reentrancy").unwrap().severity;
+    assert_eq!(severity(&[doubtful()]), Severity::High);
+    assert_eq!(severity(&[doubtful(), ("static", saw(p, "unchecked-call", SECOND_CALL))]), Severity::Low);
+    assert_eq!(severity(&[doubtful(), ("static", saw(p, "reentrancy", FIRST_CALL))]), Severity::High);
+}
+
+#[test]
 fn findings_rank_by_severity_then_evidence_then_confidence() {
     let p = &project(BANK);
     let trace = vec![Step { description: "outsider calls close()".into() }];

@@ -73,7 +73,7 @@ pub(crate) fn audit(
     let Settings { scan, audit } = &resolved.settings;
     let fuzzing = miesc_fuzz::Options { runs: audit.fuzz_runs, emit_tests: emit_tests.clone() };
     // Comments are applied to the merged findings, so that what they suppress is still counted.
-    let registry = registry::all(resolved.settings.compiler_options(), fuzzing, false)?;
+    let registry = registry::all(resolved.settings.compiler_options(), fuzzing, resolved.settings.tool_options())?;
     let selection = Selection { layers: audit.layers.clone(), only: audit.only.clone(), skip: audit.skip.clone() };
     let plan = Plan {
         analyzers: registry.select(&selection)?,

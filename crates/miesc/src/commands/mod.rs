@@ -1,7 +1,9 @@
 pub(crate) mod analyze;
+pub(crate) mod harness;
 pub(crate) mod init;
 pub(crate) mod ir;
 pub(crate) mod manuals;
+pub(crate) mod merge;
 pub(crate) mod report;
 pub(crate) mod rules;
 pub(crate) mod threat_model;

@@ -1,19 +1,20 @@
 //! `miesc tools`: which analyzers can run, and installing those that cannot.
 
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish};
-use miesc_adapters::Trouble;
-use miesc_engine::{Analyzer, Availability, Cancellation, Technique};
+use miesc_adapters::{Options, Profile, Trouble};
+use miesc_engine::{Analyzer, Availability, Technique};
 use miesc_render::one_line;
-use miesc_toolchain::{CompilerOptions, Compilers, Confinement, Error, Package, Stop, Store};
+use miesc_toolchain::{CompilerOptions, Compilers, Confinement, Error, Package, RELEASE_SITE, Stop, Store};
 use serde::Serialize;
 
-use crate::{output, registry};
+use crate::{interrupt, output, registry};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -34,6 +35,9 @@ enum Action {
         /// Install every tool that we recommend
         #[arg(long)]
         recommended: bool,
+        /// Where release archives come from; with `none`, only package registries are used
+        #[arg(long, env = "MIESC_RELEASE_MIRROR", value_name = "URL|none", default_value = RELEASE_SITE)]
+        release_mirror: String,
     },
     /// Delete tools from the store
     Remove {
@@ -49,35 +53,45 @@ enum Format {
 }
 
 fn tool_names() -> PossibleValuesParser {
-    PossibleValuesParser::new(miesc_adapters::packages().map(|package| package.name))
+    PossibleValuesParser::new(miesc_adapters::profiles().map(|profile| profile.info.name))
 }
 
 pub(crate) fn run(ToolsArgs { action, format }: ToolsArgs) -> Result<ExitCode> {
+    let is_among = |names: &[String], profile: &Profile| names.iter().any(|name| name == profile.info.name);
     match action {
         None => list(format),
-        Some(Action::Install { recommended: true, .. }) => change(miesc_adapters::packages(), install),
-        Some(Action::Install { names, .. }) => change(named(&names), install),
-        Some(Action::Remove { names }) => change(named(&names), remove),
+        Some(Action::Install { names, recommended, release_mirror }) => {
+            let site = Some(release_mirror.as_str()).filter(|site| *site != "none");
+            let wanted = miesc_adapters::profiles().filter(|it| is_among(&names, it) || recommended && it.recommended);
+            let packages = wanted.flat_map(|profile| profile.needs.into_iter().chain([profile.package]));
+            change(packages, |package, store, stop| match install(package, store, site, stop) {
+                Err(error) if error.is_out_of_reach() && !names.iter().any(|name| name == package.name) => {
+                    output::tell_warning(&format!("{} is left out: {error}", package.name));
+                    Ok(None)
+                }
+                outcome => outcome.map(Some),
+            })
+        }
+        Some(Action::Remove { names }) => {
+            let named = miesc_adapters::profiles().filter(|profile| is_among(&names, profile));
+            change(named.map(|profile| profile.package), |package, store, stop| remove(package, store, stop).map(Some))
+        }
     }?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn named(names: &[String]) -> impl Iterator<Item = Package> {
-    miesc_adapters::packages().filter(|package| names.iter().any(|name| name == package.name))
-}
-
-/// Applies `action` to each tool. One that fails does not stop the rest.
-fn change(packages: impl Iterator<Item = Package>, action: fn(&Package, &Store, Stop) -> Result<String>) -> Result<()> {
-    let store = Store::from_env()?;
-    let cancellation = Cancellation::default();
-    let handle = cancellation.clone();
-    ctrlc::set_handler(move || handle.cancel()).context("cannot watch for Ctrl-C")?;
-
-    let mut failed = Vec::new();
-    for package in packages {
+/// Applies `action` to each package once, and prints what it says. One that fails does not stop the rest.
+fn change(
+    packages: impl Iterator<Item = Package>,
+    action: impl Fn(&Package, &Store, Stop) -> Result<Option<String>, Error>,
+) -> Result<()> {
+    let (store, cancellation) = (Store::from_env()?, interrupt::watch()?);
+    let (mut seen, mut failed) = (BTreeSet::new(), Vec::new());
+    for package in packages.filter(|package| seen.insert(package.name)) {
         match action(&package, &store, &|| cancellation.is_cancelled()) {
-            Ok(done) => output::print(&format!("{done}\n"))?,
-            Err(error) if matches!(error.downcast_ref(), Some(Error::Stopped)) => bail!("interrupted"),
+            Ok(None) => {}
+            Ok(Some(done)) => output::print(&format!("{done}\n"))?,
+            Err(Error::Stopped) => bail!("interrupted"),
             Err(error) => {
                 output::tell_error(&format!("{}: {error}", package.name));
                 failed.push(package.name);
@@ -88,16 +102,16 @@ fn change(packages: impl Iterator<Item = Package>, action: fn(&Package, &Store, 
     Ok(())
 }
 
-fn install(package: &Package, store: &Store, stop: Stop) -> Result<String> {
+fn install(package: &Package, store: &Store, release_site: Option<&str>, stop: Stop) -> Result<String, Error> {
     let Package { name, version, .. } = package;
     let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     spinner.set_message(format!("installing {name} {version}"));
     spinner.enable_steady_tick(Duration::from_millis(100));
-    package.install(store, stop)?;
+    package.install(store, release_site, stop)?;
     Ok(format!("{name} {version} is installed"))
 }
 
-fn remove(Package { name, .. }: &Package, store: &Store, stop: Stop) -> Result<String> {
+fn remove(Package { name, .. }: &Package, store: &Store, stop: Stop) -> Result<String, Error> {
     Ok(if store.remove(name, stop)? { format!("removed {name}") } else { format!("{name} is not in the store") })
 }
 
@@ -110,6 +124,9 @@ struct Entry {
     licence: &'static str,
     built_in: bool,
     available: bool,
+    recommended: bool,
+    /// Whether the adapter has been run against the real tool.
+    tried: bool,
     version: Option<String>,
     reason: Option<String>,
     remedy: Option<String>,
@@ -118,8 +135,8 @@ struct Entry {
 impl Entry {
     fn of(analyzer: &dyn Analyzer, store: &Store) -> Self {
         let info = analyzer.info();
-        let package = miesc_adapters::packages().find(|package| package.name == info.name);
-        let (version, reason, remedy) = match package.map(|package| miesc_adapters::find(&package, store)) {
+        let profile = miesc_adapters::profiles().find(|profile| profile.info.name == info.name);
+        let (version, reason, remedy) = match profile.as_ref().map(|profile| profile.find(store)) {
             Some(Ok(tool)) => (Some(tool.version.to_string()), None, None),
             Some(Err(Trouble { reason, remedy, .. })) => (None, Some(reason), Some(remedy)),
             None => match analyzer.availability() {
@@ -134,6 +151,8 @@ impl Entry {
             licence: info.licence,
             built_in: info.built_in,
             available: version.is_some(),
+            recommended: profile.as_ref().is_some_and(|profile| profile.recommended),
+            tried: profile.is_none_or(|profile| profile.tried),
             version,
             reason,
             remedy,
@@ -147,13 +166,14 @@ impl Entry {
             _ => "ready".to_owned(),
         };
         let version = self.version.as_deref().unwrap_or("-");
-        [self.name.to_owned(), self.layer.to_string(), version.to_owned(), self.licence.to_owned(), status]
+        let name = format!("{}{}", self.name, if self.tried { "" } else { "*" });
+        [name, self.layer.to_string(), version.to_owned(), self.licence.to_owned(), status]
     }
 }
 
 fn list(format: Format) -> Result<()> {
     let store = Store::from_env()?;
-    let registry = registry::all(CompilerOptions::default(), miesc_fuzz::Options::default(), true)?;
+    let registry = registry::all(CompilerOptions::default(), miesc_fuzz::Options::default(), Options::default())?;
     let entries: Vec<_> = registry.analyzers().iter().map(|analyzer| Entry::of(&**analyzer, &store)).collect();
     if let Format::Json = format {
         return output::print(&(serde_json::to_string_pretty(&entries)? + "\n"));
@@ -170,7 +190,7 @@ fn list(format: Format) -> Result<()> {
     };
     let store = store.root().display();
     output::print(&format!(
-        "{table}\nCompilers    {compilers} (`miesc audit` fetches those that it needs)\nConfinement  {confinement}\nStore        {store}\n"
+        "{table}\n* Its adapter was written from the tool's source, and has never been run against the real tool.\n\nCompilers    {compilers} (`miesc audit` fetches those that it needs)\nConfinement  {confinement}\nStore        {store}\n"
     ))
 }
 

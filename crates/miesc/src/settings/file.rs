@@ -74,6 +74,7 @@ impl SettingsFile {
         }
         let folder = path.parent().unwrap_or(path);
         settings.scan.scope = settings.scan.scope.map(|scope| folder.join(scope));
+        settings.audit.semgrep_rules.iter_mut().for_each(|rules| *rules = folder.join(&rules));
         for remap in &mut settings.scan.remap {
             if let Some((prefix, target)) = remap.split_once('=') {
                 *remap = format!("{prefix}={}", folder.join(target).display());
@@ -87,6 +88,10 @@ impl SettingsFile {
         let Settings { scan, audit } = &mut self.settings;
         ensure!(!matches!(audit.solc, Some(CompilerChoice::Path(_))), "`solc` may be a version here, but no program");
         ensure!(audit.solc_mirror.is_none(), "`solc-mirror` is an address, which a project may not name");
+        ensure!(audit.allow_remote.is_empty(), "`allow-remote` is for you to say, and not for the project");
+        for rules in &audit.semgrep_rules {
+            ensure_inside(root, rules, "`semgrep-rules`")?;
+        }
         if let Some(scope) = &scan.scope {
             ensure_inside(root, scope, "`scope`")?;
         }

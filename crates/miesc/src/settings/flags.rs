@@ -104,6 +104,12 @@ pub(crate) struct AuditSettings {
     /// Have `fuzz` make N calls for each contract [default: until nothing new turns up]
     #[arg(long, env = "MIESC_FUZZ_RUNS", value_name = "N")]
     pub fuzz_runs: Option<NonZeroU64>,
+    /// Semgrep rules of your own, as a file or a folder; may be repeated
+    #[arg(long, env = "MIESC_SEMGREP_RULES", value_name = "PATH")]
+    pub semgrep_rules: Vec<PathBuf>,
+    /// Let this analyzer send your source to its makers' service
+    #[arg(long, env = "MIESC_ALLOW_REMOTE", value_name = "NAME", value_delimiter = ',', value_parser = ["certora"])]
+    pub allow_remote: Vec<String>,
 
     /// One compiler for every file [default: by the pragmas and the project's settings]
     #[arg(long, env = "MIESC_SOLC", value_name = "VERSION|PATH", help_heading = "Compilers")]
@@ -124,6 +130,15 @@ impl Settings {
             via_ir: self.audit.via_ir == Some(true),
             offline: self.scan.offline == Some(true),
             mirror: (mirror != "none").then(|| mirror.to_owned()),
+        }
+    }
+
+    pub(crate) fn tool_options(&self) -> miesc_adapters::Options {
+        miesc_adapters::Options {
+            obey_suppressions: false,
+            semgrep_rules: self.audit.semgrep_rules.clone(),
+            allow_remote: self.audit.allow_remote.clone(),
+            remaps: self.scan.remap.clone(),
         }
     }
 
@@ -158,6 +173,8 @@ impl Settings {
             budget: strong.budget.or(weak.budget),
             seed: strong.seed.or(weak.seed),
             fuzz_runs: strong.fuzz_runs.or(weak.fuzz_runs),
+            semgrep_rules: list(strong.semgrep_rules, weak.semgrep_rules),
+            allow_remote: list(strong.allow_remote, weak.allow_remote),
             solc: strong.solc.or(weak.solc),
             via_ir: strong.via_ir.or(weak.via_ir),
             solc_mirror: strong.solc_mirror.or(weak.solc_mirror),

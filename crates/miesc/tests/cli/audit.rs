@@ -14,7 +14,7 @@ fn with_real_tools(tree: &Tree, args: &[&str]) -> Run {
     let run = |args: &[&str]| Run::of(tree.command(args).env("MIESC_HOME", env!("CARGO_TARGET_TMPDIR")));
     run(&["tools", "install", "slither", "solhint"]).assert_told(0, &[]);
     // Pinned, since a compiler that another test fetches meanwhile could be chosen the next time.
-    let audit = run(&[&AUDIT[..], &["--solc", "0.8.19", "--skip", "fuzz"], args].concat());
+    let audit = run(&[&AUDIT[..], &["--solc", "0.8.19", "--only", "static,slither,solhint"], args].concat());
     assert_eq!(statuses(&audit.json()), ["static ok", "slither ok", "solhint ok"], "{}", audit.stderr);
     audit
 }
@@ -102,7 +102,7 @@ fn a_missing_tool_matters_only_if_it_is_named() {
     let audit = |args: &[&str]| Run::of(tree.command(&[&AUDIT[..], args].concat()).env("PATH", ""));
     let run = audit(&["--layers", "1"]);
     assert_eq!(run.code, 0);
-    assert_eq!(statuses(&run.json()), ["static ok", "slither skipped", "solhint skipped"]);
+    assert_eq!(statuses(&run.json())[..3], ["static ok", "slither skipped", "solhint skipped"]);
     audit(&["--only", "static,slither"]).assert_told(3, &["slither", "miesc tools install slither"]);
 }
 

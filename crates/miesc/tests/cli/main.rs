@@ -7,6 +7,7 @@ mod baseline;
 mod cases;
 mod formats;
 mod init;
+mod merge;
 #[cfg(unix)]
 mod mutation;
 mod rules;
@@ -57,7 +58,11 @@ impl Tree {
         }
         let home = self.0.path().join("home");
         command.envs([("MIESC_HOME", &home), ("XDG_CONFIG_HOME", &home), ("APPDATA", &home)]);
-        command.env("MIESC_SOLC_MIRROR", "none").current_dir(self.path("")).args(args);
+        command
+            .env("MIESC_SOLC_MIRROR", "none")
+            .env("MIESC_RELEASE_MIRROR", "none")
+            .current_dir(self.path(""))
+            .args(args);
         command
     }
 

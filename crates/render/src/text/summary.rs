@@ -47,7 +47,7 @@ pub(super) fn render(report: &Report, in_full: Severity) -> String {
 /// The count of findings by severity, and a warning if the run is incomplete.
 pub fn verdict(report: &Report) -> String {
     let summary = &report.summary;
-    if report.coverage.files_examined.is_empty() && summary.merged_findings == 0 {
+    if report.is_empty_handed() {
         return format!("{ALARM}Nothing was analysed.{ALARM:#}\n");
     }
     let mut text = match summary.by_severity.total() {
@@ -98,6 +98,8 @@ pub(crate) fn gap_counts(coverage: &Coverage) -> String {
     gaps.for_each(|gap| *by_kind.entry(gap.kind).or_insert(0) += 1);
     let noun = |kind| match kind {
         GapKind::FunctionNotExamined => "function",
+        GapKind::UnsupportedVersion => "unsupported file",
+        GapKind::Undecided => "undecided assertion",
         GapKind::UnknownName => "unknown name",
         GapKind::UnmodelledAssembly => "unmodelled assembly statement",
         GapKind::ContractNotDeployed | GapKind::BoundedSearch => "undeployed contract",

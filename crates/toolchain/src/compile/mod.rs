@@ -11,6 +11,7 @@ use miesc_syntax::FileId;
 use plan::Candidates;
 pub use plan::Group;
 pub use settings::Settings;
+pub(crate) use standard_json::Answers;
 pub use standard_json::{CompiledFile, Diagnostic, Selection, Unit};
 
 use crate::{Compilers, Error, Notify, Result, Solc, Sources, Stop};
@@ -48,6 +49,19 @@ impl Compilers {
         stop: Stop<'a>,
         notify: Notify<'a>,
     ) -> Result<Compilation<'a>> {
+        self.compile_only(sources, &|_, _| true, selection, stop, notify)
+    }
+
+    /// As [`Self::compile`], for a tool that takes only some files and compilers. A file in scope that `accepts` with
+    /// none of its compilers has no outcome.
+    pub fn compile_only<'a>(
+        &'a self,
+        sources: &'a Sources<'a>,
+        accepts: &dyn Fn(&File, &semver::Version) -> bool,
+        selection: Selection<'a>,
+        stop: Stop<'a>,
+        notify: Notify<'a>,
+    ) -> Result<Compilation<'a>> {
         let project = sources.project();
         let mut compilation = Compilation {
             compilers: self,
@@ -55,7 +69,7 @@ impl Compilers {
             selection,
             stop,
             notify,
-            candidates: self.candidates(project)?,
+            candidates: self.candidates(project, accepts)?,
             queue: VecDeque::new(),
             postponed: BTreeSet::new(),
             complaints: HashMap::new(),
@@ -64,10 +78,10 @@ impl Compilers {
         let broken = project.files.iter().filter(|file| file.imports.contains(&None));
         let broken = broken.map(|file| (file.id, format!("{} has an import that was not found", file.path)));
         let unbuildable = with_importers(project.files.iter(), broken.collect());
-        for file in project.files_in_scope() {
-            match unbuildable.get(&file.id) {
-                Some(reason) => compilation.fail(file.id, format!("it cannot be compiled, because {reason}")),
-                None => compilation.postpone(file.id, |_| ()),
+        for file in compilation.candidates.keys().copied().collect::<Vec<_>>() {
+            match unbuildable.get(&file) {
+                Some(reason) => compilation.fail(file, format!("it cannot be compiled, because {reason}")),
+                None => compilation.postpone(file, |_| ()),
             }
         }
         Ok(compilation)
@@ -75,18 +89,22 @@ impl Compilers {
 
     /// The runs that [`Self::compile`] starts with.
     pub fn plan(&self, project: &Project) -> Result<Vec<Group>> {
-        Ok(plan::groups(project, &self.candidates(project)?, &self.installed(), self.options().via_ir))
+        Ok(plan::groups(project, &self.candidates(project, &|_, _| true)?, &self.installed(), self.options().via_ir))
     }
 
-    fn candidates(&self, project: &Project) -> Result<Candidates> {
+    fn candidates(&self, project: &Project, accepts: &dyn Fn(&File, &semver::Version) -> bool) -> Result<Candidates> {
         let (forced, installed) = (self.forced()?, self.installed());
         let of = |file: &File| {
-            let admitted = forced.clone().map_or_else(|| plan::admitted(file, &installed), |version| [version].into());
+            let all = forced.clone().map_or_else(|| plan::admitted(file, &installed), |version| [version].into());
+            let admitted: BTreeSet<_> = all.iter().filter(|version| accepts(file, version)).cloned().collect();
+            if admitted.is_empty() && !all.is_empty() {
+                return None;
+            }
             // A file with none at hand keeps its wishes, so that the error can name one.
             let at_hand = &admitted & &installed;
-            if self.options().offline && !at_hand.is_empty() { at_hand } else { admitted }
+            Some((file.id, if self.options().offline && !at_hand.is_empty() { at_hand } else { admitted }))
         };
-        Ok(project.files_in_scope().map(|file| (file.id, of(file))).collect())
+        Ok(project.files_in_scope().filter_map(of).collect())
     }
 }
 
@@ -133,14 +151,15 @@ impl Compilation<'_> {
                 return Ok(None);
             }
         };
-        let errors = match standard_json::run(&solc, self.sources, &group, self.selection, self.stop) {
-            Ok(Ok(unit)) => return Ok(Some(unit)),
-            Ok(Err(errors)) => errors,
-            Err(crash) if crash.is_malfunction() => {
-                vec![Diagnostic { message: crash.to_string(), code: None, loc: None }]
-            }
-            Err(error) => return Err(error),
-        };
+        let errors =
+            match standard_json::run(&self.compilers.answers, &solc, self.sources, &group, self.selection, self.stop) {
+                Ok(Ok(unit)) => return Ok(Some(unit)),
+                Ok(Err(errors)) => errors,
+                Err(crash) if crash.is_malfunction() => {
+                    vec![Diagnostic { message: crash.to_string(), code: None, loc: None }]
+                }
+                Err(error) => return Err(error),
+            };
         match group
             .settings
             .with_more_stack(&group.version)

@@ -1,12 +1,14 @@
 //! One run of `solc --standard-json`.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use miesc_syntax::ast::Item;
 use miesc_syntax::{FileId, Loc};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
+use sha2::{Digest, Sha256};
 
 use super::{Group, Settings};
 use crate::{Error, Result, Solc, Sources, Stop, scratch_dir};
@@ -45,6 +47,13 @@ impl Unit {
     /// The file of a source map's entry, for [`Sources::loc`]. `None` for code that the compiler made up.
     pub fn file_at_index(&self, index: i64) -> Option<FileId> {
         self.by_index.get(&index).copied()
+    }
+
+    /// The `--standard-json` input that compiles `roots` as this unit was, with no output selected.
+    pub fn input(&self, sources: &Sources, roots: &[FileId]) -> Value {
+        let group =
+            Group { version: self.solc.version.clone(), settings: self.settings.clone(), roots: roots.to_vec() };
+        input(sources, &group, Selection { ast: false, per_contract: &[] })
     }
 }
 
@@ -103,19 +112,43 @@ struct Place {
     end: i64,
 }
 
+/// What compilers have answered in this run, since several analyzers ask the same.
+#[derive(Debug, Default)]
+pub(crate) struct Answers(Mutex<BTreeMap<[u8; 32], Slot>>);
+
+type Slot = Arc<Mutex<Option<String>>>;
+
+impl Answers {
+    fn slot(&self, solc: &Solc, input: &[u8]) -> Slot {
+        let key = Sha256::new_with_prefix(solc.to_string()).chain_update(input).finalize();
+        Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_default())
+    }
+}
+
 /// The unit, or the compiler's errors.
 pub(super) fn run(
+    answers: &Answers,
     solc: &Solc,
     sources: &Sources,
     group: &Group,
     selection: Selection,
     stop: Stop,
 ) -> Result<std::result::Result<Unit, Vec<Diagnostic>>> {
-    let dir = scratch_dir()?;
     let input = input(sources, group, selection).to_string().into_bytes();
-    let output = solc.program.process(dir.path()).arg("--standard-json").input(input).run(stop)?.success()?;
+    // Syntax trees are large, and only one tool asks for them.
+    let slot = if selection.ast { Arc::default() } else { answers.slot(solc, &input) };
+    let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+    let output = match &mut *slot {
+        Some(known) => known,
+        empty => {
+            let dir = scratch_dir()?;
+            empty.insert(
+                solc.program.process(dir.path()).arg("--standard-json").input(input).run(stop)?.success()?.stdout,
+            )
+        }
+    };
     let mut answer: Answer =
-        serde_json::from_str(&output.stdout).map_err(|source| Error::Unreadable { program: "solc", source })?;
+        serde_json::from_str(output).map_err(|source| Error::Unreadable { program: "solc", source })?;
 
     let (errors, warnings): (Vec<_>, Vec<_>) = answer.errors.iter().partition(|message| message.severity == "error");
     let diagnostics = |messages: Vec<&Message>| messages.iter().map(|message| message.diagnostic(sources)).collect();

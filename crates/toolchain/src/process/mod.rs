@@ -1,17 +1,20 @@
 //! Child processes that can always be stopped, together with everything they started.
 
+mod container;
 mod sandbox;
 mod tree;
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{PoisonError, RwLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+pub use container::Container;
+use container::Removal;
 pub use sandbox::{Confinement, Sandbox};
 use tree::Tree;
 
@@ -19,6 +22,9 @@ use crate::{Error, Result};
 
 /// The most that a process may print. The syntax trees of a large project reach a tenth of it.
 pub const OUTPUT_LIMIT: u64 = 1 << 30;
+/// The most memory that a process and its descendants may hold together. Enforced on Linux.
+pub const MEMORY_LIMIT: u64 = 8 << 30;
+const BETWEEN_WEIGHINGS: Duration = Duration::from_millis(250);
 const LONGEST_NAP: Duration = Duration::from_millis(20);
 
 /// Asked often during long work. Once it answers `true`, the work ends with [`Error::Stopped`].
@@ -40,7 +46,10 @@ pub struct Process {
     name: String,
     command: Command,
     input: Vec<u8>,
+    files: Vec<(String, String)>,
     output_limit: u64,
+    memory_limit: u64,
+    container: Option<Removal>,
 }
 
 impl Process {
@@ -54,7 +63,16 @@ impl Process {
 
     pub(crate) fn new(program: &Path, command: Command) -> Self {
         let name = program.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Self { name, command, input: Vec::new(), output_limit: OUTPUT_LIMIT }
+        let (output_limit, memory_limit) = (OUTPUT_LIMIT, MEMORY_LIMIT);
+        Self { name, command, input: Vec::new(), files: Vec::new(), output_limit, memory_limit, container: None }
+    }
+
+    pub(crate) fn in_container(container: &Container, dir: &Path) -> Self {
+        let (mut command, removal) = container.command(dir);
+        command.current_dir(dir);
+        let mut process = Self::new(&container.engine, command);
+        process.container = Some(removal);
+        process
     }
 
     pub fn arg(self, arg: impl Into<OsString>) -> Self {
@@ -75,6 +93,16 @@ impl Process {
         Self { input, ..self }
     }
 
+    /// Has a file written into the working directory first.
+    pub fn file(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.files.push((name.into(), text.into()));
+        self
+    }
+
+    pub fn memory_limit(self, memory_limit: u64) -> Self {
+        Self { memory_limit, ..self }
+    }
+
     pub fn output_limit(self, output_limit: u64) -> Self {
         Self { output_limit, ..self }
     }
@@ -92,16 +120,31 @@ impl Process {
     // Files stand in for pipes: Node drops what a pipe has not taken when a script calls `exit`,
     // and a stray grandchild could hold a pipe open for ever.
     fn supervise(&mut self, stop: Stop) -> io::Result<Result<Output>> {
+        let dir = self.command.get_current_dir().unwrap_or(Path::new("."));
+        for (name, text) in &self.files {
+            let path = dir.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(dir))?;
+            // An earlier run in this folder may have left a link here, which would lead the write outside.
+            let _ = fs::remove_file(&path);
+            fs::write(path, text)?;
+        }
         let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
         stdin.write_all(&self.input)?;
         stdin.rewind()?;
         let mut tree = Tree::spawn(self.command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?))?;
 
         let mut nap = Duration::from_millis(1);
+        let mut weighed = Instant::now();
         let status = loop {
             let status = tree.try_wait()?;
             if stdout.metadata()?.len() + stderr.metadata()?.len() > self.output_limit {
                 return Ok(Err(Error::Flooded { program: self.name.clone(), limit: self.output_limit }));
+            }
+            if status.is_none() && weighed.elapsed() > BETWEEN_WEIGHINGS {
+                weighed = Instant::now();
+                if tree.memory() > self.memory_limit {
+                    return Ok(Err(Error::Swollen { program: self.name.clone(), limit: self.memory_limit }));
+                }
             }
             match status {
                 Some(status) => break status,

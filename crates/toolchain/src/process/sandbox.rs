@@ -4,17 +4,30 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use super::Process;
+use super::{Container, Process};
 use crate::program::{find_on_path, within_probe_time};
 
 /// What any program may need in order to start. None of it is the user's own.
-const SYSTEM: &[&str] =
-    &["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/nix/store"];
+const SYSTEM: &[&str] = &[
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib64",
+    "/etc/alternatives",
+    "/etc/ld.so.cache",
+    "/nix/store",
+    // The public certificate authorities, without which Semgrep does not start.
+    "/etc/ssl/certs/ca-certificates.crt",
+    "/etc/ssl/ca-bundle.pem",
+    "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+];
 
 /// Whether a program runs in a sandbox.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Confinement {
     Confined(Sandbox),
+    Container(Container),
     /// With the reason, which the report passes on.
     Unconfined(String),
 }
@@ -29,7 +42,7 @@ impl Confinement {
 
     pub fn why_unconfined(&self) -> Option<&str> {
         match self {
-            Self::Confined(_) => None,
+            Self::Confined(_) | Self::Container(_) => None,
             Self::Unconfined(reason) => Some(reason),
         }
     }

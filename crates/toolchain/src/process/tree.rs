@@ -17,6 +17,14 @@ impl Tree {
     pub(super) fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
         self.root.try_wait()
     }
+
+    /// The bytes that the tree holds, files aside. Zero where there is no `/proc`.
+    pub(super) fn memory(&self) -> u64 {
+        #[cfg(unix)]
+        return unix::family(&self.root).into_iter().filter_map(unix::memory).sum();
+        #[cfg(not(unix))]
+        0
+    }
 }
 
 impl Drop for Tree {
@@ -39,16 +47,28 @@ mod unix {
     pub(super) fn kill_tree(root: &mut Child) {
         let group = Pid::from_child(root);
         // A descendant may have left the group. Its parents still lead to it, so look before they die.
-        let mut found = if matches!(root.try_wait(), Ok(None)) { children(group) } else { Vec::new() };
+        let found = if matches!(root.try_wait(), Ok(None)) { family(root) } else { Vec::new() };
+        let _ = kill_process_group(group, Signal::KILL);
+        for descendant in found {
+            let _ = kill_process(descendant, Signal::KILL);
+        }
+    }
+
+    /// A process and its descendants.
+    pub(super) fn family(root: &Child) -> Vec<Pid> {
+        let mut found = vec![Pid::from_child(root)];
         let mut visited = 0;
         while let Some(&parent) = found.get(visited) {
             found.extend(children(parent));
             visited += 1;
         }
-        let _ = kill_process_group(group, Signal::KILL);
-        for descendant in found {
-            let _ = kill_process(descendant, Signal::KILL);
-        }
+        found
+    }
+
+    pub(super) fn memory(process: Pid) -> Option<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", process.as_raw_nonzero())).ok()?;
+        let kilobytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?.trim().strip_suffix(" kB")?;
+        Some(kilobytes.parse::<u64>().ok()? << 10)
     }
 
     /// Empty where there is no `/proc`.

@@ -60,7 +60,11 @@ impl FromStr for CompilerChoice {
         if let Ok(Version { major, minor, patch, .. }) = text.trim_start_matches('v').parse() {
             return Ok(Self::Version(Version::new(major, minor, patch)));
         }
-        let path = std::path::absolute(text).ok().filter(|path| path.is_file()).or_else(|| find_on_path(text));
+        // As in a shell, a bare name is never looked for in the working directory, which may be the audited tree.
+        let path = match text.contains(std::path::is_separator) {
+            true => std::path::absolute(text).ok().filter(|path| path.is_file()),
+            false => find_on_path(text),
+        };
         path.map(Self::Path).ok_or("give a version such as 0.8.26, or the path of a solc executable")
     }
 }
@@ -74,11 +78,13 @@ pub struct Compilers {
     ready: Mutex<BTreeMap<Version, Solc>>,
     /// Set once the mirror proves to be out of reach, so that the next compiler does not wait for it again.
     mirror_is_down: OnceLock<()>,
+    pub(crate) answers: crate::compile::Answers,
 }
 
 impl Compilers {
     pub fn new(store: Store, options: CompilerOptions) -> Self {
-        Self { store, options, local: OnceLock::new(), ready: Mutex::default(), mirror_is_down: OnceLock::new() }
+        let (local, ready, mirror_is_down, answers) = Default::default();
+        Self { store, options, local, ready, mirror_is_down, answers }
     }
 
     pub fn options(&self) -> &CompilerOptions {
@@ -119,6 +125,17 @@ impl Compilers {
         Ok(solc)
     }
 
+    /// solc-js, whatever else is on the machine. Unlike most native builds it has a solver built in.
+    pub fn get_js(&self, version: &Version, stop: Stop, notify: Notify) -> Result<Solc> {
+        if !js::installed(&self.store).contains(version) {
+            if self.options.offline {
+                return Err(Error::Offline(version.clone()));
+            }
+            notify(format!("fetching solc-js {version} from npm"));
+        }
+        Ok(Solc { version: version.clone(), program: js::install(&self.store, version, stop)?, is_js: true })
+    }
+
     fn find_or_fetch(&self, version: &Version, stop: Stop, notify: Notify) -> Result<Solc> {
         let native = |program| Solc { version: version.clone(), program, is_js: false };
         let stored = || self.store.get(native::ENTRY, version).map(|dir| native::program_in(&dir));
@@ -142,9 +159,8 @@ impl Compilers {
                     }
                 }
             }
-            notify(format!("fetching solc-js {version} from npm"));
         }
-        Ok(Solc { version: version.clone(), program: js::install(&self.store, version, stop)?, is_js: true })
+        self.get_js(version, stop, notify)
     }
 
     fn local(&self) -> &BTreeMap<Version, Program> {

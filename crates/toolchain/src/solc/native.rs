@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 use std::env::consts::{ARCH, OS};
-use std::io::Read;
 use std::path::Path;
-use std::time::Duration;
 
 use semver::Version;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
+use crate::download::download;
 use crate::program::write_executable;
 use crate::{Error, Program, Result, Stop, Store};
 
@@ -17,11 +16,6 @@ pub const OFFICIAL_MIRROR: &str = "https://binaries.soliditylang.org";
 pub(super) const ENTRY: &str = "solc";
 /// Older builds have no `--standard-json`.
 pub(super) const OLDEST: Version = Version::new(0, 4, 11);
-
-/// Short, so that a network which swallows packets soon gives way to npm.
-const PATIENCE: Duration = Duration::from_secs(5);
-const LONGEST_DOWNLOAD: Duration = Duration::from_secs(300);
-const LARGEST_DOWNLOAD: u64 = 256 << 20;
 
 /// A platform's `list.json`.
 #[derive(Deserialize)]
@@ -71,25 +65,4 @@ fn platform() -> Option<&'static str> {
         ("macos", _) => Some("macosx-amd64"),
         _ => None,
     }
-}
-
-/// Runs on a thread of its own, so that a stalled connection cannot delay a stop.
-fn download(url: &str, stop: Stop) -> Result<Vec<u8>> {
-    let (sender, receiver) = std::sync::mpsc::channel();
-    let address = url.to_owned();
-    std::thread::spawn(move || sender.send(get(&address)));
-    while !stop() {
-        if let Ok(outcome) = receiver.recv_timeout(Duration::from_millis(20)) {
-            return outcome.map_err(|error| Error::Download { url: url.to_owned(), cause: error.to_string() });
-        }
-    }
-    Err(Error::Stopped)
-}
-
-fn get(url: &str) -> std::result::Result<Vec<u8>, ureq::Error> {
-    let config = ureq::get(url).config().timeout_resolve(Some(PATIENCE)).timeout_connect(Some(PATIENCE));
-    let response = config.timeout_global(Some(LONGEST_DOWNLOAD)).build().call()?;
-    let mut body = Vec::new();
-    response.into_body().into_with_config().limit(LARGEST_DOWNLOAD).reader().read_to_end(&mut body)?;
-    Ok(body)
 }

@@ -4,6 +4,7 @@
 mod compile;
 mod facade;
 mod fetch;
+mod packages;
 mod process;
 mod store;
 

@@ -1,0 +1,189 @@
+//! The Certora Prover, on the project's specifications. It runs on Certora's servers, so only with `--allow-remote`.
+//! Written from the source of its client, and never run against the service.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use miesc_engine::{Cost, Info, Layer, Technique};
+use miesc_findings::GapKind;
+use miesc_project::Project;
+use miesc_syntax::{Loc, SourceText};
+use miesc_toolchain::{Confinement, Error, Outcome, Package, Program, Registry, Result, Sources};
+use semver::Version;
+use serde_json::{Map, Value, json};
+use walkdir::WalkDir;
+
+use crate::checks::maps;
+use crate::session::{NO_OUTPUT, Session};
+use crate::testing::{TestResult, Verdict};
+use crate::{Adapter, Profile, Toolbox, suite};
+
+const KEY: &str = "CERTORAKEY";
+const CONFIG: &str = "miesc.conf";
+const CONFIDENCE: f32 = 0.8;
+/// The settings of the project's `.conf` files that we pass on. Others can name programs and servers.
+const HARMLESS: [&str; 9] = [
+    "exclude_rule",
+    "hashing_length_bound",
+    "link",
+    "loop_iter",
+    "optimistic_fallback",
+    "optimistic_hashing",
+    "optimistic_loop",
+    "parametric_contracts",
+    "rule",
+];
+
+pub(crate) struct Certora;
+
+impl Adapter for Certora {
+    fn profile(&self) -> Profile {
+        let info = Info::external("certora", Layer::Formal, Technique::Formal, Cost::Minutes, "GPL-3.0-only");
+        let registry = Registry::PyPi { project: "certora-cli", with: &[], python: ">=3.10" };
+        let package = Package { executable: "certoraRun", ..Package::new("certora", Version::new(8, 20, 3), registry) };
+        Profile { tried: false, ..Profile::new(info, package) }
+    }
+
+    fn inputs(&self, _: &Project, _: &Toolbox) -> Option<String> {
+        None
+    }
+
+    fn analyze(&self, tool: &Program, session: &Session) -> Result<()> {
+        let is_allowed = session.toolbox.options.allow_remote.iter().any(|name| name == "certora");
+        let key = std::env::var_os(KEY).filter(|key| !key.is_empty());
+        let why_not = match key {
+            _ if !is_allowed => "it uploads your source to Certora; allow that with --allow-remote certora",
+            _ if session.cx.offline() => "it needs the network, which --offline forbids",
+            None => "it needs your key in CERTORAKEY",
+            Some(key) => {
+                let tool = tool.clone().with_confinement(Confinement::Unconfined(String::new()));
+                for root in session.project().subprojects.iter().map(|it| session.project().base.join(&it.path)) {
+                    for conf in files_under(&root, "conf") {
+                        verify(&tool, session, &key, &root, &conf)?;
+                    }
+                }
+                "there is no .conf file under `certora` that verifies a contract"
+            }
+        };
+        session.idle(why_not);
+        Ok(())
+    }
+}
+
+/// Links are not followed, so that nothing outside the project is uploaded.
+fn files_under(root: &Path, ending: &str) -> Vec<PathBuf> {
+    let entries = WalkDir::new(root.join("certora")).follow_root_links(false).sort_by_file_name().into_iter().flatten();
+    let files = entries.filter(|it| it.file_type().is_file() && it.path().extension().is_some_and(|it| it == ending));
+    files.filter_map(|entry| entry.path().strip_prefix(root).ok().map(Path::to_owned)).collect()
+}
+
+fn read(path: &Path) -> Result<String> {
+    Ok(SourceText::decode(&fs::read(path).map_err(Error::at(path))?).as_str().to_owned())
+}
+
+fn verify(tool: &Program, session: &Session, key: &std::ffi::OsStr, root: &Path, conf: &Path) -> Result<()> {
+    let (cx, project) = (session.cx, session.project());
+    let Some(first) = project.files_in_scope().next().map(|file| file.id) else { return Ok(()) };
+    let give_up = |why: &str| Ok(session.leave_out(first, format!("{} was not verified: {why}", conf.display())));
+    let Ok(mut settings) = json5::from_str::<Map<String, Value>>(&read(&root.join(conf))?) else {
+        return give_up("it is not JSON5");
+    };
+    let (Some(Value::String(verify)), Some(Value::Array(entries))) =
+        (settings.remove("verify"), settings.remove("files"))
+    else {
+        return Ok(());
+    };
+    // An entry is `path` or `path:Contract`.
+    let entries: Vec<_> = entries
+        .iter()
+        .filter_map(Value::as_str)
+        .map(|it| it.split_once(':').map_or((it, None), |(path, name)| (path, Some(name))))
+        .collect();
+    let is_inside =
+        |path: &str| Path::new(path).components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir));
+    let Some((contract, _)) =
+        verify.split_once(':').filter(|(_, spec)| is_inside(spec) && entries.iter().all(|(path, _)| is_inside(path)))
+    else {
+        return give_up("`verify` or `files` leads outside the project");
+    };
+    let paths: Vec<_> = entries.iter().map(|(path, _)| root.join(path)).collect();
+    let Some(verified) = suite::load_paths(project, paths.clone(), &session.toolbox.options.remaps) else {
+        return give_up("its `files` cannot be read");
+    };
+    let sources = Sources::new(&verified);
+    let (stop, notify) = (|| cx.should_stop(), |notice| cx.notify(notice));
+    let outcomes: Vec<_> =
+        session.toolbox.compilers.compile(&sources, NO_OUTPUT, &stop, &notify)?.collect::<Result<_>>()?;
+    let [Outcome::Compiled(unit)] = &outcomes[..] else { return give_up("no one compiler builds all of its `files`") };
+
+    let staged = |(path, (written, name)): (&PathBuf, &(&str, Option<&str>))| {
+        let file = verified.files.iter().find(|file| file.disk_path == path.canonicalize().ok())?;
+        Some(format!("{}:{}", sources.name(file.id), name.or_else(|| Path::new(written).file_stem()?.to_str())?))
+    };
+    settings.retain(|name, _| HARMLESS.contains(&name.as_str()));
+    let mut settings = Value::Object(settings);
+    settings["files"] = paths.iter().zip(&entries).filter_map(staged).collect();
+    (settings["verify"], settings["solc"]) = (json!(verify), json!(unit.solc.program.path()));
+    (settings["wait_for_results"], settings["disable_local_typechecking"]) = (json!("all"), json!(true));
+    settings["solc_via_ir"] = json!(unit.settings.via_ir);
+    if unit.settings.optimizer {
+        settings["solc_optimize"] = json!(unit.settings.optimizer_runs.to_string());
+    }
+
+    let stage = sources.stage(&verified.import_closure(unit.roots.iter().copied()))?;
+    let mut process = tool.clone().using(&unit.solc.program).process(stage.path()).env(KEY, key);
+    for spec in files_under(root, "spec") {
+        process = process.file(spec.to_string_lossy(), read(&root.join(&spec))?);
+    }
+    session.note("certora ran unconfined, and sent the source to Certora".to_owned());
+    let home = verified.files_in_scope().find(|file| suite::contracts(file).any(|it| it.name.name == contract));
+    let subject = |function: &str| {
+        home.map_or(Loc::new(first, Default::default()), |file| {
+            suite::subject(project, &verified, file, "", &[function])
+        })
+    };
+    let output = session.run(process.file(CONFIG, settings.to_string()).arg(CONFIG))?;
+    let Some(verdicts) = verdicts(&format!("{}\n{}", output.stdout, output.stderr)) else {
+        return session.settle(subject("").file, Err(output.into_crash()));
+    };
+    session.note(format!("{}: {} rules were not proved", conf.display(), verdicts.len()));
+    for Verdict { test, result } in verdicts {
+        let rule = format!("the rule `{test}` of {}", conf.display());
+        match result {
+            TestResult::Failed { reason, calls } => {
+                let loc = subject(calls.first().map_or("", |call| &call.function));
+                session.report(
+                    maps("", "logic-error")
+                        .observe("rule", loc, &format!("{rule} {reason}"), "FAIL")
+                        .with_confidence(CONFIDENCE),
+                );
+            }
+            TestResult::Held(why) | TestResult::Undecided(why) => {
+                cx.gap(GapKind::Undecided, subject(""), format!("{rule}: {why}"))
+            }
+        }
+    }
+    session.settle(first, Ok(()))
+}
+
+/// The rules that were not proved. `None` unless the client came to judge the results.
+pub fn verdicts(log: &str) -> Option<Vec<Verdict>> {
+    let log = crate::checks::without_colours(log);
+    let Some((_, list)) = log.split_once("Prover found violations:") else {
+        return log.contains("No errors found by Prover!").then(Vec::new);
+    };
+    let mut verdicts = Vec::new();
+    for block in list.split("\n[rule] ").skip(1) {
+        let (rule, status) = block.lines().next()?.split_once(':')?;
+        let functions = block.lines().filter_map(|line| line.trim().strip_prefix("[func] "));
+        let calls: Vec<_> = functions.filter_map(crate::testing::parse_call).collect();
+        let result = match status.trim() {
+            "FAIL" => TestResult::Failed { reason: "is violated".to_owned(), calls },
+            // For a rule over all functions, the client does not tell a violation from a time-out.
+            "" => TestResult::Failed { reason: "is not proved for this function".to_owned(), calls },
+            other => TestResult::Undecided(format!("its status is {other}")),
+        };
+        verdicts.push(Verdict::new(rule, result));
+    }
+    (!verdicts.is_empty()).then_some(verdicts)
+}

@@ -1,0 +1,75 @@
+//! The project's own tests. They are out of scope, so they are loaded as a project of their own.
+
+use std::path::PathBuf;
+
+use miesc_project::{ExclusionSource, File, LoadOptions, Project};
+use miesc_syntax::ast::{Contract, Function, Item};
+use miesc_syntax::{Loc, Span};
+
+use crate::focus;
+
+/// `None` if the layout has no tests, or none of them is in Solidity.
+pub(crate) fn load(project: &Project, remaps: &[String]) -> Option<Project> {
+    let is_tests = |source: &ExclusionSource| matches!(source, ExclusionSource::Layout { role: "tests", .. });
+    let tests = project.exclusions.iter().filter(|exclusion| is_tests(&exclusion.source));
+    load_paths(project, tests.map(|exclusion| PathBuf::from(&exclusion.path)).collect(), remaps)
+}
+
+/// More files of the audited tree, with those in scope at `paths`.
+pub(crate) fn load_paths(project: &Project, paths: Vec<PathBuf>, remaps: &[String]) -> Option<Project> {
+    paths.first()?;
+    let working_dir = Some(project.base.clone());
+    let options = LoadOptions { paths, remaps: remaps.to_vec(), working_dir, ..LoadOptions::default() };
+    Project::load(&options).ok().filter(|loaded| loaded.files_in_scope().next().is_some())
+}
+
+/// For a cache key.
+pub(crate) fn content(project: Option<&Project>) -> String {
+    let files = project.into_iter().flat_map(|project| &project.files);
+    files.flat_map(|file| [&file.path, "\0", file.source.as_str(), "\0"]).collect()
+}
+
+pub(crate) fn contracts(file: &File) -> impl Iterator<Item = &Contract> {
+    file.unit.items.iter().filter_map(|item| if let Item::Contract(contract) = item { Some(contract) } else { None })
+}
+
+pub(crate) fn functions(contract: &Contract) -> impl Iterator<Item = (&str, &Function)> {
+    contract.items.iter().filter_map(|item| match item {
+        Item::Function(function) if function.body.is_some() => Some((function.name.as_ref()?.name.as_str(), function)),
+        _ => None,
+    })
+}
+
+/// The audited project's own copy of a file of `suite`, if it is in scope there.
+pub(crate) fn counterpart<'p>(project: &'p Project, file: &File) -> Option<&'p File> {
+    let is_it =
+        |own: &&File| if file.disk_path.is_some() { own.disk_path == file.disk_path } else { own.path == file.path };
+    project.files_in_scope().find(is_it)
+}
+
+/// The code in scope that a test is about: the test itself, if it is in scope; or else the last function in scope that
+/// its failing `calls` or its body name; or else the last contract in scope that its file imports.
+pub(crate) fn subject(project: &Project, suite: &Project, file: &File, test: &str, calls: &[&str]) -> Loc {
+    let test = contracts(file).flat_map(functions).find(|(name, _)| *name == test).map(|(_, function)| function);
+    if let Some((own, test)) = counterpart(project, file).zip(test) {
+        return Loc::new(own.id, test.header);
+    }
+    let imported = suite.import_closure([file.id]).into_iter().chain(file.imports.iter().flatten().copied());
+    let nearest_first: Vec<_> = imported.rev().filter_map(|id| counterpart(project, suite.file(id))).collect();
+    let declared = || nearest_first.iter().flat_map(|own| contracts(own).map(|contract| (own.id, contract)));
+
+    let in_body = test.into_iter().flat_map(|test| focus::calls_within(file, test.span)).map(|(name, _)| name);
+    let names: Vec<_> = in_body.chain(calls.iter().copied()).collect();
+    let named = |wanted: &&str| {
+        let mut all = declared().flat_map(|(id, contract)| functions(contract).map(move |function| (id, function)));
+        all.find(|(_, (name, _))| name == wanted).map(|(id, (_, function))| Loc::new(id, function.header))
+    };
+    let contract = || declared().next().map(|(id, contract)| Loc::new(id, contract.name.span));
+    let first_file = || Loc::new(project.files_in_scope().next().map_or(file.id, |first| first.id), Span::default());
+    names.iter().rev().find_map(named).or_else(contract).unwrap_or_else(first_file)
+}
+
+pub(crate) fn is_public(function: &Function) -> bool {
+    use miesc_syntax::ast::Visibility::{Internal, Private};
+    !matches!(function.visibility, Some(Internal | Private))
+}

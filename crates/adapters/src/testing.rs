@@ -1,0 +1,238 @@
+//! What the tools that run tests share. Each runs the project's own tests, and then the harnesses that we generate.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use miesc_findings::{GapKind, Observation, Severity};
+use miesc_fuzz::{Code, Move, Target};
+use miesc_project::{File, Project};
+use miesc_syntax::Loc;
+use miesc_syntax::ast::{ContractKind, Function};
+use miesc_toolchain::{Error, Outcome, Output, Process, Program, Result, Settings, Solc, Sources, scratch_dir};
+use semver::Version;
+
+use crate::checks::maps;
+use crate::session::{NO_OUTPUT, Session};
+use crate::{suite, targets};
+
+/// Harnesses are compiled by this, or by any installed compiler from the second on.
+const HARNESS_COMPILER: (Version, Version) = (Version::new(0, 8, 39), Version::new(0, 8, 30));
+const MOST_HARNESSES: usize = 8;
+const FAILED_TEST_CONFIDENCE: f32 = 0.8;
+const UNCONFIRMED_CONFIDENCE: f32 = 0.1;
+
+pub(crate) trait Tester {
+    /// For the project's tests, and as much again for the harnesses.
+    const ALLOWANCE: Duration;
+
+    fn is_test(name: &str, function: &Function) -> bool;
+
+    /// The contract of a harness that the tool is pointed at, from the name of the contract under test.
+    fn entry(target: &str) -> String;
+
+    /// A verdict for each test of the trial's contract. `None` if the time ran out before any.
+    fn run(trial: &Trial) -> Result<Option<Vec<Verdict>>>;
+}
+
+/// One run of a tool on one contract of a staged project.
+pub(crate) struct Trial<'a> {
+    pub session: &'a Session<'a>,
+    pub solc: &'a Solc,
+    pub settings: &'a Settings,
+    pub dir: &'a Path,
+    pub file: &'a str,
+    pub contract: &'a str,
+    tool: &'a Program,
+    end: Instant,
+}
+
+impl Trial<'_> {
+    pub(crate) fn process(&self) -> Process {
+        self.tool.clone().using(&self.solc.program).process(self.dir)
+    }
+
+    pub(crate) fn run(&self, process: Process) -> Result<Option<Output>> {
+        self.session.run_until(self.end, process)
+    }
+
+    /// The limit to give the tool, which leaves it time to compile and to report.
+    pub(crate) fn seconds(&self) -> u64 {
+        (self.end.saturating_duration_since(Instant::now()).as_secs() / 2).max(1)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    /// Without its parameters.
+    pub test: String,
+    pub result: TestResult,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum TestResult {
+    /// With the bounds within which it held.
+    Held(String),
+    Failed {
+        reason: String,
+        calls: Vec<Move>,
+    },
+    Undecided(String),
+}
+
+impl Verdict {
+    pub(crate) fn new(signature: &str, result: TestResult) -> Self {
+        Self { test: signature.split('(').next().unwrap_or_default().to_owned(), result }
+    }
+}
+
+/// From `Contract.name(1,2)` and whatever follows it.
+pub(crate) fn parse_call(text: &str) -> Option<Move> {
+    let (callee, rest) = text.trim().split_once('(')?;
+    let args = rest.split_once(')')?.0.split(',').map(|arg| arg.trim().to_owned()).filter(|arg| !arg.is_empty());
+    Some(Move { function: callee.rsplit('.').next()?.to_owned(), args: args.collect() })
+}
+
+pub(crate) fn analyze<T: Tester>(tool: &Program, session: &Session) -> Result<()> {
+    let end = session.allowance(T::ALLOWANCE * 2);
+    let halfway = part_of(end, 2);
+    for tests in [Some(session.project()), session.toolbox.suite(session.project())].into_iter().flatten() {
+        run_own::<T>(tool, session, tests, halfway)?;
+    }
+    targets::with(session, |targets| {
+        run_harnesses::<T>(tool, session, targets, end.min(Instant::now() + T::ALLOWANCE))
+    })?;
+    session.idle("there is no test for it, and no contract for which a harness could be made");
+    Ok(())
+}
+
+/// The end of the first of `count` equal parts of the time until `end`.
+pub(crate) fn part_of(end: Instant, count: usize) -> Instant {
+    let now = Instant::now();
+    now + end.saturating_duration_since(now) / count.max(1) as u32
+}
+
+fn test_contracts<T: Tester>(file: &File) -> impl Iterator<Item = &str> {
+    let concrete = suite::contracts(file).filter(|contract| contract.kind == ContractKind::Contract);
+    let with_tests = concrete.filter(|it| suite::functions(it).any(|(name, function)| T::is_test(name, function)));
+    with_tests.map(|contract| contract.name.name.as_str())
+}
+
+fn run_own<T: Tester>(tool: &Program, session: &Session, tests: &Project, end: Instant) -> Result<()> {
+    let (cx, sources) = (session.cx, Sources::new(tests));
+    let mut left = tests.files_in_scope().flat_map(test_contracts::<T>).count();
+    let (stop, notify) = (|| cx.should_stop(), |notice| cx.notify(notice));
+    let has_tests = |file: &File, _: &Version| test_contracts::<T>(file).next().is_some();
+    let subject = |file, test: &str, calls: &[&str]| suite::subject(session.project(), tests, file, test, calls);
+    for outcome in session.toolbox.compilers.compile_only(&sources, &has_tests, NO_OUTPUT, &stop, &notify)? {
+        let unit = match outcome? {
+            Outcome::Compiled(unit) => unit,
+            Outcome::Failed(file, reason) => {
+                session.tests_not_run(tests, tests.file(file), &reason);
+                continue;
+            }
+        };
+        let stage = sources.stage(&tests.import_closure(unit.roots.iter().copied()))?;
+        for file in unit.roots.iter().map(|&id| tests.file(id)) {
+            for contract in test_contracts::<T>(file) {
+                // The first run builds for all, so it may take more than its share.
+                let (solc, settings, end) = (&unit.solc, &unit.settings, part_of(end, left.min(2)));
+                left = left.saturating_sub(1);
+                let trial = Trial {
+                    session,
+                    solc,
+                    settings,
+                    dir: stage.path(),
+                    file: sources.name(file.id),
+                    contract,
+                    tool,
+                    end,
+                };
+                let record = |Verdict { test, result }| {
+                    let calls: Vec<_> = match &result {
+                        TestResult::Failed { calls, .. } => calls.iter().map(|call| call.function.as_str()).collect(),
+                        _ => Vec::new(),
+                    };
+                    record(
+                        session,
+                        subject(file, &test, &calls),
+                        &format!("`{contract}.{test}` in {}", file.path),
+                        &result,
+                    );
+                };
+                let home = subject(file, "", &[]);
+                session.settle(home.file, verdicts::<T>(&trial, home).map(|all| all.into_iter().for_each(record)))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn verdicts<T: Tester>(trial: &Trial, home: Loc) -> Result<Vec<Verdict>> {
+    match T::run(trial)? {
+        Some(verdicts) if verdicts.is_empty() => {
+            Err(Error::unreadable("the tool", format!("it ran no test of `{}`", trial.contract)))
+        }
+        Some(verdicts) => Ok(verdicts),
+        None => {
+            trial.session.cx.gap(GapKind::Undecided, home, format!("the time for `{}` ran out", trial.contract));
+            Ok(Vec::new())
+        }
+    }
+}
+
+fn record(session: &Session, loc: Loc, test: &str, result: &TestResult) {
+    match result {
+        TestResult::Held(bounds) => session.cx.gap(GapKind::BoundedSearch, loc, format!("{test} held {bounds}")),
+        TestResult::Undecided(why) => session.cx.gap(GapKind::Undecided, loc, format!("{test} is undecided: {why}")),
+        TestResult::Failed { reason, calls } => {
+            session.report(failure("failed-test", loc, test, reason, calls).with_confidence(FAILED_TEST_CONFIDENCE));
+        }
+    }
+}
+
+fn failure(check: &str, loc: Loc, test: &str, reason: &str, calls: &[Move]) -> Observation {
+    let calls: Vec<_> = calls.iter().map(|call| format!("{}({})", call.function, call.args.join(", "))).collect();
+    let with = if calls.is_empty() { String::new() } else { format!(", with {}", calls.join("; ")) };
+    maps("", "logic-error").observe(check, loc, &format!("{test} fails: {reason}{with}"), "failure")
+}
+
+fn run_harnesses<T: Tester>(tool: &Program, session: &Session, targets: &[Target], end: Instant) -> Result<()> {
+    let Session { cx, toolbox, .. } = session;
+    let mut harnesses: Vec<_> = targets.iter().filter_map(|it| Some((it, it.harness(Code::Embedded).ok()?))).collect();
+    for (target, _) in harnesses.split_off(harnesses.len().min(MOST_HARNESSES)) {
+        cx.gap(
+            GapKind::Undecided,
+            target.loc(),
+            format!("only the {MOST_HARNESSES} most flagged contracts get a harness"),
+        );
+    }
+    for (index, (target, harness)) in harnesses.iter().enumerate() {
+        let version = toolbox.compilers.installed().pop_last().filter(|newest| *newest >= HARNESS_COMPILER.1);
+        let version = version.unwrap_or(HARNESS_COMPILER.0);
+        let solc = &toolbox.compilers.get(&version, &|| cx.should_stop(), &|notice| cx.notify(notice))?;
+        let (dir, file, contract) = (scratch_dir()?, "Harness.sol", &T::entry(target.name()));
+        std::fs::write(dir.path().join(file), harness).map_err(Error::at(dir.path()))?;
+        let (settings, end) = (
+            &Settings { optimizer: false, optimizer_runs: 200, via_ir: false, evm_version: None },
+            part_of(end, (harnesses.len() - index).min(3)),
+        );
+        let trial = Trial { session, solc, settings, dir: dir.path(), file, contract, tool, end };
+        let judge = |Verdict { test, result }| {
+            let test = format!("the harness's `{test}`");
+            let TestResult::Failed { reason, calls } = &result else {
+                return record(session, target.loc(), &test, &result);
+            };
+            // Games and markets pay outsiders by design, so only our own judge can say that harm was done.
+            session.report(target.replay_moves(calls).unwrap_or_else(|| {
+                let mut unconfirmed = failure("unconfirmed-harness", target.loc(), &test, reason, calls);
+                unconfirmed.message += ". A replay showed no harm";
+                unconfirmed.with_severity(Severity::Informational).with_confidence(UNCONFIRMED_CONFIDENCE)
+            }));
+        };
+        session.settle(
+            target.loc().file,
+            verdicts::<T>(&trial, target.loc()).map(|all| all.into_iter().for_each(judge)),
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! What the adapters of one run share.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use miesc_project::Project;
+use miesc_toolchain::{Compilers, Store};
+
+use crate::refute::Refutations;
+
+/// It serves one project.
+pub struct Toolbox {
+    pub(crate) store: Store,
+    pub(crate) compilers: Arc<Compilers>,
+    pub(crate) options: Options,
+    refutations: OnceLock<Refutations>,
+    suite: OnceLock<Option<Project>>,
+}
+
+/// What the user asked of external tools.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Whether comments such as `slither-disable-next-line` have their effect.
+    pub obey_suppressions: bool,
+    /// Files and folders of Semgrep rules, to run beside ours.
+    pub semgrep_rules: Vec<PathBuf>,
+    /// The services to which source may be sent.
+    pub allow_remote: Vec<String>,
+    /// The user's remappings, which the project's tests need too.
+    pub remaps: Vec<String>,
+}
+
+impl Toolbox {
+    pub fn new(store: Store, compilers: Arc<Compilers>, options: Options) -> Self {
+        Self { store, compilers, options, refutations: OnceLock::new(), suite: OnceLock::new() }
+    }
+
+    /// The project's own tests in Solidity, if it has any.
+    pub(crate) fn suite(&self, project: &Project) -> Option<&Project> {
+        self.suite.get_or_init(|| crate::suite::load(project, &self.options.remaps)).as_ref()
+    }
+
+    pub(crate) fn refutations(&self, project: &Project) -> &Refutations {
+        self.refutations.get_or_init(|| Refutations::of(project))
+    }
+}

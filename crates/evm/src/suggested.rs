@@ -1,0 +1,20 @@
+//! Judging a sequence that another tool came up with.
+
+use crate::Stop;
+use crate::exploit::{self, Exploit};
+use crate::judge::Judge;
+use crate::shrink::shrink;
+use crate::step::Step;
+use crate::symptom::Watch;
+use crate::world::World;
+
+/// The first harm that `steps` are proven to do, held to the same standard as our own search.
+pub fn confirm(world: &World, steps: &[Step], stop: Stop) -> Option<Exploit> {
+    let (watch, mut machine) = (Watch::new(world), world.machine());
+    steps.iter().enumerate().find_map(|(index, step)| {
+        watch.play(step, &mut machine).1.into_iter().find_map(|symptom| {
+            let (steps, _) = shrink(&mut Judge::new(&watch), symptom, steps[..=index].to_vec(), stop)?;
+            exploit::replay(world, symptom, steps).filter(|exploit| exploit.verdict.proven)
+        })
+    })
+}

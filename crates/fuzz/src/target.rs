@@ -1,0 +1,146 @@
+//! The audited contracts as other tools need them: compiled, with a harness, and ready to replay what they find.
+
+use std::cell::OnceCell;
+
+use alloy_dyn_abi::{DynSolType, DynSolValue};
+use alloy_primitives::{U256, hex};
+use miesc_evm::cast::{Actor, ETHER};
+use miesc_evm::{Call, Callback, ProgramId, Site, Step, Stop, World};
+use miesc_findings::{Finding, Observation};
+use miesc_sema::Model;
+use miesc_syntax::Loc;
+use miesc_toolchain::{Sources, Unit};
+
+use crate::harness::{self, Code, Move};
+use crate::subject::Subject;
+use crate::{observe, suspects};
+
+/// A contract in scope that can be deployed, and that no other such contract inherits.
+pub struct Target<'a> {
+    subject: &'a Subject<'a>,
+    program: ProgramId,
+    stop: Stop<'a>,
+    world: OnceCell<Option<World<'a>>>,
+}
+
+/// A transaction to the target, as another tool states it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RawCall {
+    pub caller: Caller,
+    /// In hexadecimal.
+    pub data: String,
+    /// In wei, decimal or hexadecimal.
+    pub value: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caller {
+    Deployer,
+    User,
+    Outsider,
+}
+
+/// Calls `work` with the targets of `units`, which were compiled with [`SELECTION`](crate::SELECTION).
+pub fn with_targets<T>(
+    sources: &Sources,
+    units: &[Unit],
+    findings: &[Finding],
+    stop: Stop,
+    work: impl FnOnce(Vec<Target>) -> T,
+) -> T {
+    let model = Model::build(sources.project());
+    let flagged = suspects::flagged(sources.project(), findings);
+    let subjects: Vec<_> = units.iter().map(|unit| Subject::new(&model, sources, unit, &flagged)).collect();
+    let all = || subjects.iter().flat_map(|subject| subject.targets.iter().map(move |&program| (subject, program)));
+    let bases: Vec<_> = all().flat_map(|(subject, program)| &subject.contract(program).linearization[1..]).collect();
+    let last_heirs = all().filter(|(subject, program)| !bases.contains(&&subject.contract(*program).id));
+    work(last_heirs.map(|(subject, program)| Target { subject, program, stop, world: OnceCell::new() }).collect())
+}
+
+impl<'a> Target<'a> {
+    pub fn name(&self) -> &str {
+        &self.subject.build.programs[self.program].name
+    }
+
+    /// Of its name.
+    pub fn loc(&self) -> Loc {
+        self.subject.contract(self.program).name_loc()
+    }
+
+    /// The source of an instruction of its deployed code.
+    pub fn loc_at(&self, pc: usize) -> Option<Loc> {
+        self.subject.loc(Site { program: self.program, pc })
+    }
+
+    /// In hexadecimal, with zeros for the addresses of libraries.
+    pub fn creation_code(&self) -> String {
+        hex::encode(&self.subject.build.programs[self.program].creation)
+    }
+
+    /// The findings of earlier layers, Medium or above, that lie in its code.
+    pub fn findings(&self) -> impl Iterator<Item = &'a Finding> {
+        let suspects = self.subject.build.suspects.iter().zip(&self.subject.flagged);
+        suspects.filter(|(it, _)| it.sites.iter().any(|site| site.program == self.program)).map(|(_, it)| it.finding)
+    }
+
+    /// Solidity that defines `NAMEHarness` and `NAMETest`. The error says why there is none.
+    pub fn harness(&self, code: Code) -> Result<String, &'static str> {
+        let world = self.world().ok_or("it could not be deployed")?;
+        harness::render(self.subject, world, code)
+            .ok_or("it has no function that changes state and takes plain arguments")
+    }
+
+    /// Plays calls to its harness on our EVM. `Some` if they are proven to do harm.
+    pub fn replay_moves(&self, moves: &[Move]) -> Option<Observation> {
+        self.replay(&harness::steps(self.world()?, moves)?)
+    }
+
+    /// Plays calls to it on our EVM. `Some` if they are proven to do harm.
+    ///
+    /// A symbolic tool assumes that there is money to take, and that a callee may do anything. So we try the calls as
+    /// they are; then after an honest user has paid in as they do; and then with the outsider's last call re-entering.
+    pub fn replay_calls(&self, calls: &[RawCall]) -> Option<Observation> {
+        let world = self.world()?;
+        let plain: Vec<_> = calls.iter().map(|call| step_of(world, call)).collect::<Option<_>>()?;
+        let payment = |step: &Step| {
+            let call = Call { value: step.call.value.max(ETHER).saturating_mul(U256::from(2)), ..step.call.clone() };
+            Step { actor: Actor::Bob, call, callback: None, wait: 0 }
+        };
+        let payments: Vec<_> = plain.iter().filter(|step| !step.call.value.is_zero()).map(payment).collect();
+        let through_contract = |step: &Step| match step.actor {
+            Actor::Outsider => Step { actor: Actor::Accomplice, ..step.clone() },
+            _ => step.clone(),
+        };
+        let mut reentering: Vec<_> = plain.iter().map(through_contract).collect();
+        let last = reentering.last_mut()?;
+        last.callback = (last.actor == Actor::Accomplice).then(|| Callback { call: last.call.clone(), times: 1 });
+        let funded = |steps: &[Step]| [&payments, steps].concat();
+        [plain.clone(), funded(&plain), funded(&reentering)].iter().find_map(|steps| self.replay(steps))
+    }
+
+    fn world(&self) -> Option<&World<'a>> {
+        self.world.get_or_init(|| miesc_evm::deploy(&self.subject.build, self.program, self.stop).ok()).as_ref()
+    }
+
+    fn replay(&self, steps: &[Step]) -> Option<Observation> {
+        let world = self.world()?;
+        observe::observation(self.subject, world, &miesc_evm::confirm(world, steps, self.stop)?)
+    }
+}
+
+fn step_of(world: &World, RawCall { caller, data, value }: &RawCall) -> Option<Step> {
+    let data = hex::decode(data).ok()?;
+    let own = || world.functions.iter().enumerate().filter(|(_, function)| function.program == Some(world.target));
+    let selected = own().find(|(_, function)| !function.name.is_empty() && data.starts_with(&function.encode(&[])));
+    let (function, chosen) = selected.or_else(|| own().find(|(_, function)| function.name.is_empty()))?;
+    let types: Vec<_> = chosen.params.iter().map(|(_, ty)| ty.clone()).collect();
+    // The EVM reads zeros past the end of the data, and a solver leaves out what does not matter.
+    let words = [data.get(4..).unwrap_or_default(), &vec![0; 32 * types.len()]].concat();
+    let DynSolValue::Tuple(args) = DynSolType::Tuple(types).abi_decode_params(&words).ok()? else { return None };
+    let actor = match caller {
+        Caller::Deployer => Actor::Deployer,
+        Caller::User => Actor::Alice,
+        Caller::Outsider => Actor::Outsider,
+    };
+    Some(Step { actor, call: Call { function, args, value: value.parse().ok()? }, callback: None, wait: 0 })
+}

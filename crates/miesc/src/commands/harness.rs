@@ -1,0 +1,104 @@
+//! `miesc harness`: the harnesses that an audit generates, written out to keep.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Component, Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use miesc_fuzz::{Code, Target};
+use miesc_project::{LoadOptions, Project};
+use miesc_toolchain::{Compilers, Outcome, Sources, Store};
+
+use crate::{interrupt, output, settings};
+
+#[derive(Args)]
+pub(crate) struct HarnessArgs {
+    /// The folder to write to, such as test/harness. No file in it is overwritten
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// Files, folders or projects [default: the working directory]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+pub(crate) fn run(args: HarnessArgs) -> Result<ExitCode> {
+    rayon::ThreadPoolBuilder::new()
+        .stack_size(miesc_syntax::STACK_BYTES)
+        .build_global()
+        .context("cannot start threads")?;
+    rayon::scope(|_| generate(args))
+}
+
+fn generate(HarnessArgs { folder, paths }: HarnessArgs) -> Result<ExitCode> {
+    let settings = settings::ambient(Some(&paths))?.settings;
+    let compilers = Compilers::new(Store::from_env()?, settings.compiler_options());
+    let scope = settings.scan;
+    let (include, exclude, scope_file, remaps) = (scope.include, scope.exclude, scope.scope, scope.remap);
+    let project =
+        Project::load(&LoadOptions { paths, include, exclude, scope_file, remaps, ..LoadOptions::default() })?;
+
+    let (cancellation, sources) = (interrupt::watch()?, Sources::new(&project));
+    let (stop, notify) =
+        (|| cancellation.is_cancelled(), |notice: String| anstream::eprintln!("{}", miesc_render::one_line(&notice)));
+    let (mut units, mut is_complete) = (Vec::new(), true);
+    for outcome in compilers.compile(&sources, miesc_fuzz::SELECTION, &stop, &notify)? {
+        match outcome? {
+            Outcome::Compiled(unit) => units.push(*unit),
+            Outcome::Failed(file, reason) => {
+                output::tell_error(&format!("{}: {reason}", project.file(file).path));
+                is_complete = false;
+            }
+        }
+    }
+    let written = miesc_fuzz::with_targets(&sources, &units, &[], &stop, |targets| {
+        targets.iter().map(|target| write(target, &folder).map(usize::from)).sum::<Result<usize>>()
+    })?;
+    ensure!(
+        written > 0,
+        "no harness was written; name a contract that can be deployed, and a folder without its harness"
+    );
+    Ok(ExitCode::from(if is_complete { 0 } else { miesc_findings::Outcome::Incomplete as u8 }))
+}
+
+/// Says whether a file was written.
+fn write(target: &Target, folder: &Path) -> Result<bool> {
+    let cannot = || format!("cannot write to {}", folder.display());
+    let existing = std::path::absolute(folder).with_context(cannot)?;
+    let real = existing
+        .ancestors()
+        .find_map(|it| Some(it.canonicalize().ok()?.join(existing.strip_prefix(it).ok()?)))
+        .with_context(cannot)?;
+    let import = |file: &miesc_project::File| {
+        file.disk_path.as_ref().map_or_else(|| file.path.clone(), |path| relative(&real, path))
+    };
+    let text = match target.harness(Code::Source(&import)) {
+        Ok(text) => text,
+        Err(why) => {
+            output::tell_warning(&format!("{} gets no harness: {why}", target.name()));
+            return Ok(false);
+        }
+    };
+    fs::create_dir_all(folder).with_context(cannot)?;
+    let path = folder.join(format!("{}Harness.t.sol", target.name()));
+    match File::create_new(&path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            output::tell_warning(&format!("{} exists, and is left as it is", path.display()));
+            Ok(false)
+        }
+        file => {
+            file.and_then(|mut file| file.write_all(text.as_bytes())).with_context(cannot)?;
+            output::print(&format!("wrote {}\n", path.display())).map(|()| true)
+        }
+    }
+}
+
+/// The way from a folder to a file, as an import spells it.
+fn relative(folder: &Path, file: &Path) -> String {
+    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let parts: Vec<_> =
+        up.chain(file.components().skip(shared)).map(|part| part.as_os_str().to_string_lossy()).collect();
+    format!("{}{}", if folder.components().count() == shared { "./" } else { "" }, parts.join("/"))
+}
