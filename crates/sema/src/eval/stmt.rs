@@ -136,7 +136,9 @@ impl<'m> Evaluator<'m, '_> {
         let exits = (self.activation.returns.len(), self.run.halts);
         for local in &repeat.assigned {
             let varying = Term::Varying(self.fresh(), self.state.locals[local.index()]);
-            self.state.locals[local.index()] = self.terms().intern(varying);
+            let varying = self.terms().intern(varying);
+            let sort = (&self.activation.body[*local].ty).into();
+            self.state.locals[local.index()] = self.terms().refine(varying, sort);
         }
         let (id, start) = (LoopId::new(self.trace.loops.len()), self.trace.events.len());
         let (parent, loc, frame) = (self.run.repeat.replace(id), self.loc(span), self.activation.frame);

@@ -124,6 +124,11 @@ impl Facts<'_, '_> {
         let names_self = |atom, holds: bool| {
             holds && self.terms.operands_of(Op::Eq, atom).is_some_and(|(a, b)| is_named(a, b) || is_named(b, a))
         };
+        // A flag that starts false was raised in an earlier round of a loop, for one of the other reasons.
+        let was_found = |atom, holds: bool| holds && matches!(self.terms[atom], Term::Varying(_, TermId::ZERO));
+        if self.implies(condition, holds, &was_found) {
+            return Guard::by(Access::Role);
+        }
         let least = if self.implies(condition, holds, &names_self) { Access::Holder } else { Access::Anyone };
         self.guard_of(condition, holds).max(Guard::by(least))
     }

@@ -26,6 +26,10 @@ fn a_guard_is_known_by_what_it_does() {
     assert_eq!(access("require(msg.sender == keeper);", ""), Access::Role);
     assert_eq!(access("if (msg.sender != keeper) return;", ""), Access::Role);
     assert_eq!(access("require(finds());", finds), Access::Role);
+    assert_eq!(
+        access("bool seen; for (uint i; i < x; i++) if (msg.sender == keeper) seen = true; require(seen);", ""),
+        Access::Role
+    );
     assert_eq!(access("demands();", demands), Access::Role);
     assert_eq!(access("require(held[msg.sender] >= x);", ""), Access::Holder);
     assert_eq!(access("require(ecrecover(h, 27, h, h) == keeper);", ""), Access::Signed);
@@ -40,6 +44,7 @@ fn a_near_miss_is_no_guard() {
         "require(msg.sender == keeper || h == 0);",
         "if (h == 0) require(msg.sender == keeper);",
         "require(!listed[msg.sender]);",
+        "bool seen; for (uint i; i < x; i++) if (msg.sender != keeper) seen = true; require(seen);",
     ] {
         assert_eq!(access(statements, ""), Access::Anyone, "{statements}");
     }
