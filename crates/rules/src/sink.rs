@@ -2,6 +2,7 @@
 
 use miesc_findings::Observation;
 use miesc_sema::model::FunctionId;
+use miesc_sema::trace::FrameId;
 use miesc_syntax::ast::DataLocation;
 use rustc_hash::FxHashSet;
 
@@ -23,6 +24,8 @@ pub(crate) struct Report {
     /// A modifier or a function that may be the missing guard.
     unseen: Option<(Loc, String)>,
     assumes_no_guard: bool,
+    /// Where to report a fault that lies wholly in a dependency's code, as this contract sets it up.
+    adopter: Option<Loc>,
 }
 
 impl<'m> Sink<'m> {
@@ -35,7 +38,13 @@ impl<'m> Sink<'m> {
     pub(crate) fn at(&mut self, loc: Loc, message: impl Into<String>) -> &mut Report {
         let Rule { weakness, name, confidence, .. } = *self.rule;
         let observation = Observation::new(weakness, name, loc, message).with_confidence(confidence);
-        self.reports.push_mut(Report { observation, route: Vec::new(), unseen: None, assumes_no_guard: false })
+        self.reports.push_mut(Report {
+            observation,
+            route: Vec::new(),
+            unseen: None,
+            assumes_no_guard: false,
+            adopter: None,
+        })
     }
 
     /// At a step or, if that is out of scope, at the last place in scope on the way to it.
@@ -66,6 +75,7 @@ impl<'m> Sink<'m> {
         let unseen = facts.unseen_guard(event.entry).map(|at| (at, quote(model, at)));
         let report = self.at(loc, message);
         (report.route, report.unseen) = (route, unseen);
+        report.adopter = (!model.file(loc.file).in_scope).then(|| adopter(facts, event)).flatten();
         report
     }
 }
@@ -105,7 +115,7 @@ impl Report {
     }
 
     fn finish(self) -> Observation {
-        let Self { mut observation, route, unseen, assumes_no_guard } = self;
+        let Self { mut observation, route, unseen, assumes_no_guard, adopter } = self;
         observation.related.extend(route);
         if let Some((loc, text)) = unseen.filter(|_| assumes_no_guard) {
             observation.message += &format!("; {text} may prevent this, but its source is missing");
@@ -113,10 +123,25 @@ impl Report {
             observation.severity = observation.severity.map(|severity| severity.min(Low));
             observation.confidence /= 3.0;
         }
+        if let Some(adopter) = adopter.filter(|_| observation.severity == Some(High)) {
+            let operation = std::mem::replace(&mut observation.loc, adopter);
+            observation.related.insert(0, (operation, "it happens here, in inherited code".into()));
+        }
         let mut seen = FxHashSet::from_iter([observation.loc]);
         observation.related.retain(|(loc, _)| seen.insert(*loc));
         observation
     }
+}
+
+/// The contract's own override that an inherited entry point runs, such as a hook that should be its guard.
+fn adopter(facts: &Facts, event: &Event) -> Option<Loc> {
+    let model = facts.model;
+    let entry = facts.call_stack(event.frame, event.loc).last()?.0;
+    let is_under_entry =
+        |&(frame, call): &(FrameId, Loc)| facts.call_stack(frame, call).last().is_some_and(|(root, _)| root == entry);
+    let inlined = facts.frames.iter().filter(|frame| frame.caller.as_ref().is_some_and(is_under_entry));
+    let mut headers = inlined.filter_map(|frame| frame.function).map(|function| model[function].header());
+    headers.find(|header| model.file(header.file).in_scope)
 }
 
 pub(crate) fn place(facts: &Facts, event: &Event) -> Loc {

@@ -1,5 +1,7 @@
 //! Whether a contract holds other people's funds, and whether a payment from them is owed.
 
+use miesc_sema::facts::Guard;
+
 use crate::calls::outside::asks_own_balance;
 use crate::prelude::*;
 
@@ -20,7 +22,13 @@ pub(crate) fn keeps(facts: &Facts, asset: Asset) -> bool {
                 let takes = |payment: Payment| {
                     payment.to == TermId::THIS && matches!(payment.asset, Asset::Token(other) if may_be_it(other))
                 };
-                facts.payments_in(entry.id).any(|(_, payment)| takes(payment)) && records()
+                // Vesting and reward contracts are funded by a plain transfer, and show it only in what they pay.
+                let owes = |payment: Payment| {
+                    let is_fixed = matches!(payment.asset, Asset::Token(other) if may_be_it(other) && facts.terms.loaded(other).is_some());
+                    let is_recorded = facts.origin(payment.amount).contains(Origin::STATE) || facts.guard(entry.root).access == Access::Signed;
+                    payment.from == TermId::THIS && is_fixed && is_recorded
+                };
+                facts.payments_in(entry.id).any(|(_, payment)| takes(payment) && records() || owes(payment))
             }
         }
     })
@@ -28,37 +36,64 @@ pub(crate) fn keeps(facts: &Facts, asset: Asset) -> bool {
 
 /// Why nothing entitles the recipient to a payment, if that is so.
 pub(crate) fn unearned(facts: &Facts, event: &Event, payment: Payment) -> Option<&'static str> {
-    let terms = &facts.terms;
-    let amount = payment.amount;
-    let is_balance = match terms[amount] {
+    match facts.terms[payment.amount] {
+        _ if is_whole_balance(facts, payment.amount) => {
+            let mut atoms = Vec::new();
+            facts.conditions(event.arm).for_each(|condition| facts.terms.atoms(condition, true, &mut atoms));
+            let is_earned = atoms.into_iter().any(|(atom, _)| may_entitle(facts, event, atom));
+            (!is_earned && !facts.costs_caller(event.entry)).then_some("the whole balance")
+        }
+        Term::Param(..) if !is_accounted_for(facts, event, payment.amount) => Some("whatever they name"),
+        _ => None,
+    }
+}
+
+fn is_whole_balance(facts: &Facts, amount: TermId) -> bool {
+    match facts.terms[amount] {
         Term::Apply(Builtin::Balance, ref account) => **account == [TermId::THIS],
         Term::Returned(look) => facts[look].call().is_some_and(asks_own_balance),
         _ => false,
-    };
-    if is_balance {
-        let is_earned = |condition| {
-            facts.origin(condition).intersects(Origin::CALLER | Origin::LOOKED_UP | Origin::BLOCK | Origin::STATE)
-                && !terms.mentions(condition, amount)
-                && !is_sanity_check(facts, condition)
-        };
-        let is_earned = facts.conditions(event.arm).any(is_earned) || facts.costs_caller(event.entry);
-        return (!is_earned).then_some("its whole balance");
     }
-    if matches!(terms[amount], Term::Param(..)) {
-        return (!is_accounted_for(facts, event, amount)).then_some("any amount");
-    }
-    // A record that is paid out and never changed can be paid out again.
-    let record = terms.loaded(amount).filter(|&place| terms.keys(place).any(|key| key == payment.to))?;
-    let is_deposit = facts.updaters(record).any(|(_, write)| facts.accumulates(write));
-    let leaves_mark = facts.writes_in(event.entry).next().is_some()
-        || facts.calls_in(event.entry).filter(|(_, call)| !call.read_only).count() > 1;
-    (is_deposit && !leaves_mark).then_some("the same deposit again and again")
 }
 
-fn is_sanity_check(facts: &Facts, condition: TermId) -> bool {
-    let mut atoms = Vec::new();
-    facts.terms.atoms(condition, true, &mut atoms);
-    atoms.iter().all(|&(atom, _)| matches!(facts.terms[atom], Term::Success(_)) || matches!(facts.terms.operands_of(Op::Eq, atom), Some((subject, TermId::ZERO)) if facts.terms.loaded(subject).is_none()))
+/// A win, a deadline or a share may entitle a caller. A lock, a pause or the payment's own success does not.
+fn may_entitle(facts: &Facts, payment: &Event, atom: TermId) -> bool {
+    let origin = facts.origin(atom);
+    let is_flag = |place| {
+        facts.terms.keys(place).next().is_none() && facts.writers(place).all(|(_, write)| !facts.accumulates(write))
+    };
+    let is_asked_before = |(look, call): (&Event, &Call)| look.id < payment.id && !asks_own_balance(call);
+    origin.intersects(Origin::BLOCK | Origin::VALUE | Origin::HASHED)
+        || origin.contains(Origin::ARGUMENT | Origin::STATE)
+        || !facts.sources(atom).all(is_flag)
+        || facts.answers_in(atom).any(is_asked_before)
+}
+
+/// A payment that is owed, but that changes nothing and so is owed again.
+fn is_repeatable(facts: &Facts, event: &Event, payment: Payment) -> bool {
+    let terms = &facts.terms;
+    let is_deposit = |place| {
+        terms.keys(place).any(|key| key == payment.to)
+            && facts.updaters(place).any(|(_, write)| facts.accumulates(write))
+    };
+    let rests_on_record = match facts.guard(event.arm) {
+        // A replayed signature has its own rule.
+        Guard { access: Access::Signed, .. } => {
+            terms.origin(payment.amount) == Origin::ARGUMENT && !facts.checks_signature(event.entry)
+        }
+        _ if terms.loaded(payment.amount).is_some_and(is_deposit) => true,
+        _ => facts.bounds(event).limits(payment.amount).filter_map(|limit| terms.loaded(limit)).any(is_deposit),
+    };
+    let has_other_calls = facts.calls_in(event.entry).any(|(other, call)| other.id != event.id && !call.read_only);
+    rests_on_record && !leaves_mark(facts, event.entry) && !has_other_calls && !facts.costs_caller(event.entry)
+}
+
+/// Whether an entry point writes anything but a lock, which it sets and resets.
+fn leaves_mark(facts: &Facts, entry: EntryId) -> bool {
+    let times_written = |place| facts.writes_in(entry).filter(|(_, other)| other.place == place).count();
+    facts
+        .writes_in(entry)
+        .any(|(_, write)| facts.terms.constant(write.value).is_none() || times_written(write.place) == 1)
 }
 
 /// Whether an amount that the caller names is limited by, taken from, or paid for with something else.
@@ -82,7 +117,9 @@ pub(crate) fn is_accounted_for(facts: &Facts, event: &Event, amount: TermId) -> 
             _ => false,
         })
     };
-    facts.conditions(event.arm).any(limits)
+    // A flash loan.
+    let is_repaid = |condition| facts.after(event).any(|look| measures(facts, look, condition));
+    facts.conditions(event.arm).chain([TermId::ONE]).any(|condition| limits(condition) || is_repaid(condition))
         || facts.events_of(event.entry).iter().filter(|other| other.id != event.id).any(|other| match &other.kind {
             EventKind::Arithmetic(operation) => operation.op == Op::Sub && !operation.wraps && has(operation.right),
             EventKind::Call(call) => {
@@ -97,12 +134,24 @@ pub(crate) fn is_accounted_for(facts: &Facts, event: &Event, amount: TermId) -> 
 
 /// Payments that anyone can direct to themselves for nothing, each with what they get.
 pub(crate) fn giveaways<'f>(facts: &'f Facts) -> impl Iterator<Item = (&'f Event, Payment, &'static str)> {
-    facts.payments().filter_map(|(event, payment)| {
-        let is_theirs = payment.from == TermId::THIS
-            && facts.terms.origin(payment.to).intersects(Origin::CALLER)
-            && facts.is_outsider(payment.to, event);
-        let is_open = facts.is_open(event) && facts.access(event) == Access::Anyone;
-        let gain = (is_theirs && is_open).then(|| unearned(facts, event, payment)).flatten()?;
+    let is_theirs = |(event, payment): &(&Event, Payment)| {
+        let is_chosen =
+            facts.terms.origin(payment.to).intersects(Origin::CALLER) && facts.is_outsider(payment.to, event);
+        payment.from == TermId::THIS && is_chosen && facts.is_open(event)
+    };
+    facts.payments().filter(is_theirs).filter_map(|(event, payment)| {
+        let gain = unearned(facts, event, payment).filter(|_| facts.is_unguarded(event));
+        let gain =
+            gain.or_else(|| is_repeatable(facts, event, payment).then_some("what they are owed, again and again"))?;
         keeps(facts, payment.asset).then_some((event, payment, gain))
     })
+}
+
+/// Whether a step looks at the contract's own balance for a condition.
+fn measures(facts: &Facts, step: &Event, condition: TermId) -> bool {
+    match &step.kind {
+        EventKind::Call(call) => asks_own_balance(call) && facts.terms.mentions(condition, call.returned),
+        EventKind::Compute(term) => is_whole_balance(facts, *term),
+        _ => false,
+    }
 }

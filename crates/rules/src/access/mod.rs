@@ -1,5 +1,6 @@
 //! Who may do what.
 
+pub(crate) mod abuses;
 pub(crate) mod arbitrary_call;
 pub(crate) mod arbitrary_transfer_from;
 pub(crate) mod funds;

@@ -1,6 +1,6 @@
 //! What a role allows.
 
-use miesc_sema::ir::ExprKind;
+use miesc_sema::ir::{Expr, ExprKind};
 use miesc_syntax::ast::BinaryOp;
 
 use super::funds::unearned;
@@ -49,12 +49,12 @@ pub(crate) fn greatest_power<'f>(facts: &'f Facts, place: TermId) -> Option<(Pow
 /// A comparison of the variable with `msg.sender`, even in a modifier that nothing uses.
 pub(crate) fn written_check(facts: &Facts, place: TermId) -> Option<Loc> {
     let (model, variable) = (facts.model, facts.terms.variable(place)?);
+    let compares = |caller: &Expr, account: &Expr| matches!((&caller.kind, &account.kind), (ExprKind::Env(Env::Sender), ExprKind::State(id)) if *id == variable);
     model.effective_functions(facts.contract?).into_iter().find_map(|function| {
         let check = model.body(function).exprs().into_iter().find(|expr| match &expr.kind {
-            ExprKind::Binary(BinaryOp::Eq | BinaryOp::Ne, _, left, right) => matches!(
-                (&left.kind, &right.kind),
-                (ExprKind::Env(Env::Sender), ExprKind::State(id)) | (ExprKind::State(id), ExprKind::Env(Env::Sender)) if *id == variable
-            ),
+            ExprKind::Binary(BinaryOp::Eq | BinaryOp::Ne, _, left, right) => {
+                compares(left, right) || compares(right, left)
+            }
             _ => false,
         })?;
         Some(Loc::new(model[function].site.file, check.span))

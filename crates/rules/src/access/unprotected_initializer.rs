@@ -6,7 +6,8 @@ pub(crate) const RULE: Rule = Rule {
     weakness: "unprotected-initializer",
     explanation: "Reports an initialiser that gives a role to whoever calls it first, and that deployment leaves open.\n\n\
         It is High when that role can destroy the contract or delegate, since a proxy's implementation is often never \
-        initialised. Otherwise it is Low: the deployment has to call it in the same transaction.\n\n\
+        initialised. It is Medium for a later version's, which meets a live proxy. \
+        Otherwise it is Low: the deployment has to call it in the same transaction.\n\n\
         It lets pass a contract whose constructor uses the initialiser up.",
     confidence: 0.7,
     query: Query::Behaviour(check),
@@ -31,12 +32,25 @@ fn check(facts: &Facts, out: &mut Sink) {
             event,
             format!("whoever calls `{function}` first sets `{role}`, and can then {}", power.describe()),
         )
-        .severity(if power == Power::ReplaceCode && !needs_proxy && !is_proxy { High } else { Low })
+        .severity(if power == Power::ReplaceCode && !needs_proxy && !is_proxy {
+            High
+        } else if is_later_version(facts, event) {
+            Medium
+        } else {
+            Low
+        })
         .note(facts, used, format!("`{}` trusts the role", facts.name(used.entry)))
         .note(facts, event, "the role is given here");
     }
 }
 
 fn is_first_come(facts: &Facts, event: &Event) -> bool {
-    facts.access(event) == Access::Anyone && facts.latch(event).is_some_and(|latch| !facts.is_used_up(latch))
+    facts.access(event) == Access::Anyone
+        && facts.latch(event).is_some_and(|latch| !facts.is_used_up(latch) || is_later_version(facts, event))
+}
+
+/// An initialiser for a second or later version, which is open in a live proxy once that is upgraded.
+fn is_later_version(facts: &Facts, event: &Event) -> bool {
+    let version = |write: &Write| facts.terms.constant(write.value).filter(|_| Some(write.place) == facts.latch(event));
+    facts.writes_in(event.entry).filter_map(|(_, write)| version(write)).any(|version| version > U256::ONE)
 }

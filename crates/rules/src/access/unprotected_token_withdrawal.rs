@@ -18,7 +18,7 @@ fn check(facts: &Facts, out: &mut Sink) {
             out.call(
                 facts,
                 event,
-                format!("anyone can call `{function}` and make the contract send them {gain} of `{token}`"),
+                format!("anyone can call `{function}` and make the contract send them {gain} in `{token}`"),
             )
             .if_open(facts, event, High);
         }

@@ -120,8 +120,7 @@ fn is_argued(facts: &Facts, event: &Event, operation: &Arithmetic) -> bool {
         }
         _ => false,
     };
-    let in_library = facts[event.frame].function.is_some_and(|function| facts.model.in_library(function));
-    operation.deliberate && (in_library || facts.events_of(event.entry).iter().any(limits))
+    operation.deliberate && (facts.in_library(event) || facts.events_of(event.entry).iter().any(limits))
 }
 
 fn severity(facts: &Facts, event: &Event, operation: &Arithmetic) -> Severity {
@@ -132,7 +131,8 @@ fn severity(facts: &Facts, event: &Event, operation: &Arithmetic) -> Severity {
         step.write().is_some_and(|write| has(write.value))
             || step.call().and_then(Call::payment).is_some_and(|payment| has(payment.amount))
     };
-    let decides = |step: &Event| matches!(step.kind, EventKind::Condition(condition, Test::Require | Test::Assert | Test::Branch) if has(condition));
+    let decides =
+        |step: &Event| !matches!(step.kind, EventKind::Condition(_, Test::Loop)) && step.condition().is_some_and(has);
     match (steps().any(is_kept), acts && steps().any(decides)) {
         (true, _) => High,
         (_, true) => Medium,

@@ -19,7 +19,8 @@ fn check(facts: &Facts, out: &mut Sink) {
         for (quotient, factor) in [(product.left, product.right), (product.right, product.left)] {
             let Some((numerator, divisor)) = terms.operands_of(Op::Div, quotient) else { continue };
             let is_scaled = terms.operands_of(Op::Mul, numerator).is_some();
-            let counts_periods = facts.origin(numerator).intersects(Origin::BLOCK | Origin::STORED_TIME);
+            let counts_periods = facts.origin(numerator).intersects(Origin::BLOCK | Origin::STORED_TIME)
+                && !facts.origin(factor).contains(Origin::BY_SENDER);
             if factor == divisor
                 || is_scaled
                 || counts_periods

@@ -39,9 +39,14 @@ fn check(facts: &Facts, out: &mut Sink) {
             .writes_in(event.entry)
             .filter(|(_, other)| other.place == write.place)
             .any(|(_, other)| other.value != write.value && !terms.mentions(other.value, division.result));
-        let has_minimum = facts.conditions(event.arm).any(|condition| {
-            terms.search(condition, &mut |atom| matches!(terms[atom], Term::Binary(Op::Lt, shares, least) if terms.mentions(shares, division.result) && least != TermId::ZERO)).is_some()
-        });
+        let is_minimum = |atom| {
+            terms
+                .operands_of(Op::Lt, atom)
+                .is_some_and(|(shares, least)| terms.mentions(shares, division.result) && least != TermId::ZERO)
+        };
+        let has_minimum = facts
+            .conditions(event.arm)
+            .any(|condition| terms.search(condition, &mut |atom| is_minimum(atom)).is_some());
         if !locks_some && !has_minimum {
             out.call(
                 facts,

@@ -12,7 +12,8 @@ pub(crate) const RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Sink) {
     for (event, call) in facts.calls().filter(|(event, call)| call.kind == CallKind::Call && facts.is_open(event)) {
-        let is_relayed = call.data.is_some_and(|data| facts.origin(data).contains(Origin::ARGUMENT));
+        let is_relayed = call.payment().is_none_or(|payment| payment.asset == Asset::Ether)
+            && call.data.is_some_and(|data| facts.origin(data).contains(Origin::ARGUMENT));
         let checks_gas =
             |condition| facts.terms.search(condition, &mut |id| facts.terms[id] == Term::Env(Env::GasLeft)).is_some();
         if !is_relayed

@@ -39,9 +39,9 @@ fn check(facts: &Facts, out: &mut Sink) {
 
 /// A step that is followed by `break` or `return`, or is taken for one matching entry, happens once.
 fn repeats(facts: &Facts, event: &Event) -> bool {
-    let picks_entry = |arm: ArmId| {
-        facts.terms.search(facts[arm].condition, &mut |id| matches!(facts.terms[id], Term::Binary(Op::Eq, _, other) if facts.terms.constant(other).is_none())).is_some()
-    };
+    let is_match =
+        |atom| facts.terms.operands_of(Op::Eq, atom).is_some_and(|(_, other)| facts.terms.constant(other).is_none());
+    let picks_entry = |arm: ArmId| facts.terms.search(facts[arm].condition, &mut |atom| is_match(atom)).is_some();
     facts
         .loops_around(event)
         .any(|repeat| !facts.arms_around(event.arm).take_while(|&arm| arm != repeat.arm).any(picks_entry))

@@ -76,7 +76,10 @@ pub(crate) fn is_precompile(facts: &Facts, call: &Call) -> bool {
 
 /// Whether the transaction reverts if this call fails.
 pub(crate) fn must_succeed(facts: &Facts, event: &Event, call: &Call) -> bool {
-    call.success.is_none_or(|success| facts.literals(event.arm).contains(&(success, true)))
+    let demands = |success| {
+        facts.conditions(event.arm).any(|it| facts.implies(it, true, &|atom, holds| holds && atom == success))
+    };
+    call.success.is_none_or(demands)
 }
 
 /// `balanceOf(this)`, on any token.

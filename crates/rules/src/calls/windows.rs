@@ -25,6 +25,7 @@ pub(crate) fn widest_window<'f>(
     let outside = OutsideCall { facts, event, call, exposure };
     let windows = [event].into_iter().chain(facts.after(event)).filter_map(|later| match &later.kind {
         EventKind::Write(write) => outside.stale_variable(later, write),
+        EventKind::Condition(condition, Test::Require) => outside.stale_loan(later, *condition),
         EventKind::Call(other) if !other.read_only && exposure > Exposure::Trusted => {
             outside.stale_balance(later, other).or_else(|| outside.stale_record(later, other))
         }
@@ -58,9 +59,12 @@ impl<'f> OutsideCall<'f> {
         let severity = self
             .severity(write, read.is_some(), measured.is_some())
             .filter(|_| !self.is_checked_again(update, write))?;
+        let way_in = match (read, measured.and_then(Event::call)) {
+            (Some(_), _) | (_, Some(_)) if self.admits(event) => event.entry,
+            (None, Some(look)) => self.way_to_deposit(look.target)?,
+            _ => self.other_way_in(write, read.is_some())?,
+        };
         let read = read.or(measured);
-        let way_in =
-            if read.is_some() && self.admits(event) { event.entry } else { self.other_way_in(write, read.is_some())? };
         Some(Window { state: format!("`{}`", facts.show(write.place)), update, read, way_in, severity })
     }
 
@@ -96,9 +100,9 @@ impl<'f> OutsideCall<'f> {
         let uses_it = |term| was_read && facts.sources(term).any(|source| facts.terms.overlap(source, write.place));
         let gates = || facts.before(event).filter_map(Event::condition).any(uses_it);
         // What a maths library demands of its operands limits nobody.
-        let caps = || {
-            facts.before(event).any(|step| matches!(step.kind, EventKind::Condition(it, Test::Require) if uses_it(it) && !facts[step.frame].function.is_some_and(|id| facts.model.in_library(id))))
-        };
+        let is_own_demand =
+            |step: &&Event| matches!(step.kind, EventKind::Condition(_, Test::Require)) && !facts.in_library(step);
+        let caps = || facts.before(event).filter(is_own_demand).filter_map(Event::condition).any(uses_it);
         let pays_out =
             || facts.payments_in(event.entry).any(|(_, it)| it.from == TermId::THIS && (uses_it(it.amount) || gates()));
         // What is computed before the call and stored after it undoes whatever the call back stored.
@@ -144,6 +148,31 @@ impl<'f> OutsideCall<'f> {
         let mut readers =
             facts.readers(write.place).map(|(reader, _)| reader).filter(|reader| reader.entry != self.event.entry);
         readers.find(|reader| self.admits(reader) && acts_on_it(reader.entry)).map(|reader| reader.entry)
+    }
+
+    /// An entry point, open during the call, that takes a token in and credits the caller for it.
+    fn way_to_deposit(&self, token: TermId) -> Option<EntryId> {
+        let facts = self.facts;
+        let deposits = |(step, payment): &(&Event, Payment)| {
+            let credits = || facts.writes_in(step.entry).any(|(_, write)| facts.accumulates(write));
+            payment.asset == Asset::Token(token) && payment.to == TermId::THIS && self.admits(step) && credits()
+        };
+        facts.payments().find(deposits).map(|(step, _)| step.entry)
+    }
+
+    /// A loan counts as repaid if the balance is back, however the tokens came in.
+    fn stale_loan(&self, update: &'f Event, condition: TermId) -> Option<Window<'f>> {
+        let Self { facts, event, call, exposure } = *self;
+        let lent =
+            |step: &Event| step.call()?.payment().filter(|payment| payment.from == TermId::THIS).map(|it| it.asset);
+        let is_callback = exposure == Exposure::Outsider && call.payment().is_none();
+        let mut looks =
+            facts.answers_in(condition).filter(|(look, asked)| look.id > event.id && asks_own_balance(asked));
+        let (_, look) = looks.find(|(_, asked)| {
+            is_callback && facts.before(event).any(|it| lent(it) == Some(Asset::Token(asked.target)))
+        })?;
+        let state = format!("its record of the loan of `{}`", facts.show(look.target));
+        Some(Window { state, update, read: None, way_in: self.way_to_deposit(look.target)?, severity: High })
     }
 
     /// The books are already changed, the tokens have yet to move, and some function divides the one by the other.

@@ -13,10 +13,9 @@ fn check(facts: &Facts, out: &mut Sink) {
     for event in facts.events.iter().filter(|event| facts.is_open(event)) {
         let EventKind::Condition(condition, Test::Assert) = event.kind else { continue };
         let origin = facts.origin(condition);
-        let in_library = facts[event.frame].function.is_some_and(|function| facts.model.in_library(function));
         if !origin.is_empty()
             && Origin::CALLER.contains(origin)
-            && !in_library
+            && !facts.in_library(event)
             && !facts.before(event).any(|earlier| earlier.condition() == Some(condition))
         {
             out.step(facts, event, format!("any caller of `{}` can make this assertion fail", facts.name(event.entry)));

@@ -1,4 +1,4 @@
-use miesc_sema::ir::{Callee, Effect, ExprKind, Stmt, StmtKind};
+use miesc_sema::ir::{Callee, Effect, ExprKind, Stmt};
 
 use crate::prelude::*;
 
@@ -12,7 +12,7 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check(code: &Code, out: &mut Sink) {
-    let is_halt = |stmt: &&Stmt| matches!(&stmt.kind, StmtKind::Eval(expr) if matches!(expr.kind, ExprKind::Effect(Effect::Halt, _)));
+    let is_halt = |stmt: &&Stmt| stmt.exprs().iter().any(|expr| matches!(expr.kind, ExprKind::Effect(Effect::Halt, _)));
     for pair in code.body.main.block.windows(2) {
         let callees = pair[0].exprs().into_iter().filter_map(|expr| match expr.kind {
             ExprKind::Internal(Callee::Static(id) | Callee::Virtual(id), _) => Some(&code.model[id]),

@@ -94,7 +94,10 @@ fn is_used_after(code: &Code, change: &Expr, part: &Expr, copy: LocalId) -> bool
     let changed = first_field(part);
     let is_copy = |expr: &Expr| matches!(expr.kind, ExprKind::Local(local) if local == copy);
     let later = || code.exprs.iter().filter(|expr| expr.span.start >= from && !change.span.contains(expr.span));
-    let other_fields = later().filter(|expr| matches!(&expr.kind, ExprKind::Field(base, name) if is_copy(base) && changed.is_some_and(|changed| name != changed)));
+    let other_fields = later().filter(|expr| match &expr.kind {
+        ExprKind::Field(base, name) => is_copy(base) && changed.is_some_and(|changed| name != changed),
+        _ => false,
+    });
     later().filter(|expr| is_copy(expr)).count() > other_fields.count()
 }
 

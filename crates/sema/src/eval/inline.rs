@@ -59,6 +59,12 @@ impl<'m> Evaluator<'m, '_> {
         outcome.result
     }
 
+    pub(super) fn is_exhausted(&mut self) -> bool {
+        let is_exhausted = self.run.steps >= 2 * MAX_STEPS;
+        self.run.truncated |= is_exhausted;
+        is_exhausted
+    }
+
     pub(super) fn has_room(&mut self) -> bool {
         let has_room = self.run.steps < MAX_STEPS && self.run.depth < MAX_DEPTH;
         self.run.truncated |= !has_room;
@@ -134,7 +140,7 @@ impl<'m> Evaluator<'m, '_> {
     pub(super) fn placeholder(&mut self) {
         let Some(Continuation { activation, mut locals, next_modifier }) = self.continuations.pop() else { return };
         self.run.steps += 1;
-        let has_room = self.run.steps < 2 * MAX_STEPS;
+        let has_room = !self.is_exhausted();
         let activation = self.within(activation, &mut locals, |this| {
             if has_room {
                 this.run_from(next_modifier);

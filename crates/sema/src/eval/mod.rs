@@ -21,7 +21,7 @@ use crate::model::{ContractId, FunctionId, Model, VariableId};
 use crate::term::{Term, TermId, Terms};
 use crate::trace::*;
 
-/// After this many expressions in one entry point, calls are no longer inlined.
+/// After this many expressions in one entry point, calls are no longer inlined. After twice as many, the rest is skipped.
 const MAX_STEPS: u32 = 40_000;
 
 pub(crate) struct Evaluator<'m, 'p> {

@@ -11,7 +11,7 @@ impl<'m> Evaluator<'m, '_> {
     pub(super) fn block(&mut self, block: &'m Block) {
         self.run.depth += 1;
         for stmt in block {
-            if self.live {
+            if self.live && !self.is_exhausted() {
                 self.stmt(stmt);
             }
         }

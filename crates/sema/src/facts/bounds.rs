@@ -101,9 +101,10 @@ impl Bounds<'_> {
             let mut operations = self.facts.events_of(self.event.entry).iter().filter_map(Event::arithmetic);
             operations.any(|operation| operation.result == result && (!operation.wraps || self.is_rechecked(operation)))
         };
+        let contains = |left, right| self.contains_addend(left, part) || self.contains_addend(right, part);
         whole == part
             || matches!(self.facts.terms[whole], Term::Binary(Op::Add | Op::Mul, left, right)
-                if part < whole && (self.contains_addend(left, part) || self.contains_addend(right, part)) && is_safe(whole))
+                if part < whole && contains(left, right) && is_safe(whole))
     }
 
     /// Nobody can pay in more of a token than there is.

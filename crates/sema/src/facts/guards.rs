@@ -5,7 +5,7 @@
 use super::Facts;
 use crate::ir::Env;
 use crate::term::{Op, Origin, Sort, Term, TermId};
-use crate::trace::{EntryId, Event, Write};
+use crate::trace::{Call, EntryId, Event, Write};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
@@ -27,6 +27,8 @@ pub struct Guard {
     /// The cell that says who may pass.
     pub cell: Option<TermId>,
 }
+
+const IDENTIFYING: Origin = Origin::CALLER.union(Origin::LOOKED_UP).union(Origin::RETURNED);
 
 impl Guard {
     fn by(access: Access) -> Self {
@@ -82,14 +84,6 @@ impl Facts<'_, '_> {
     }
 
     pub fn guard_of(&self, condition: TermId, holds: bool) -> Guard {
-        const IDENTIFYING: Origin = Origin::SENDER.union(Origin::TX_ORIGIN).union(Origin::SIGNER).union(Origin::HASHED);
-        if !self
-            .terms
-            .origin(condition)
-            .intersects(IDENTIFYING | Origin::BY_SENDER | Origin::BY_SIGNER | Origin::RETURNED)
-        {
-            return Guard::default();
-        }
         match (&self.terms[condition], holds) {
             (&Term::Not(inner), _) => self.guard_of(inner, !holds),
             (&Term::Binary(Op::And, left, right), true) | (&Term::Binary(Op::Or, left, right), false) => {
@@ -99,10 +93,30 @@ impl Facts<'_, '_> {
                 self.alternative(left, holds).min(self.alternative(right, holds))
             }
             (&Term::Opaque(inner), _) => self.guard_of_opaque(inner, holds),
+            (&Term::Binary(Op::Lt | Op::Eq, ..), _)
+                if let Some(guard) = self.affirmed(condition, holds).and_then(|count| self.tally(count)) =>
+            {
+                guard
+            }
+            _ if !self.terms.origin(condition).intersects(IDENTIFYING) => Guard::default(),
             (&Term::Binary(Op::Eq, left, right), true) => {
                 self.comparison(left, right).max(self.comparison(right, left)).max(self.look_up(condition, holds))
             }
             _ => self.look_up(condition, holds),
+        }
+    }
+
+    /// For a count that a loop raises under some condition: who that condition lets pass.
+    fn tally(&self, count: TermId) -> Option<Guard> {
+        match self.terms[count] {
+            Term::Binary(Op::Add, earlier, _) if matches!(self.terms[earlier], Term::Varying(_, TermId::ZERO)) => {
+                Some(Guard::default())
+            }
+            Term::Choice(condition, then, otherwise) => {
+                let side = |value, holds| self.tally(value).map(|inner| inner.max(self.guard_of(condition, holds)));
+                side(then, true).into_iter().chain(side(otherwise, false)).min()
+            }
+            _ => None,
         }
     }
 
@@ -179,7 +193,13 @@ impl Facts<'_, '_> {
             _ if origin.intersects(Origin::CALLER) && !origin.contains(Origin::HASHED) => Guard::default(),
             _ => {
                 let place = self.sources(account).next();
+                // A factory that is asked for the pool of two tokens names a contract of its own making.
+                let is_registry = |(_, call): (_, &Call)| {
+                    !self.terms.origin(call.target).intersects(Origin::CALLER)
+                        && call.args.iter().any(|&arg| self.terms.sort(arg) == Sort::Address)
+                };
                 let access = match place {
+                    None if self.answers_in(account).any(is_registry) => Access::Role,
                     _ if origin.intersects(Origin::BY_ARGUMENT | Origin::BY_SENDER) => Access::Holder,
                     Some(place) if self.is_claimable(place) => Access::Claimed,
                     _ => Access::Role,
@@ -212,12 +232,21 @@ impl Facts<'_, '_> {
             let origin = self.terms.origin(id);
             match self.terms[id] {
                 Term::Load(_) | Term::Returned(_) if origin.contains(Origin::BY_SIGNER) => Guard::by(Access::Signed),
+                Term::Load(place) if self.is_agreement(place) => Guard::by(Access::Signed),
                 Term::Load(place) if origin.contains(Origin::BY_SENDER) => self.membership(place, is_amount),
                 Term::Returned(call) if origin.contains(Origin::BY_SENDER) => self.answer(&self[call], subject),
                 _ => Guard::default(),
             }
         };
         self.terms.ingredients(subject).into_iter().map(entry_of).max().unwrap_or_default()
+    }
+
+    /// An entry under a hash of the call's arguments, which only a role can make: a vote, or a scheduled call.
+    fn is_agreement(&self, place: TermId) -> bool {
+        let is_digest = |key| self.terms.origin(key).contains(Origin::HASHED | Origin::ARGUMENT);
+        let is_mapping_entry = matches!(self.terms[self.terms.root(place)], Term::State(_))
+            && !self.terms.origin(place).contains(Origin::BY_SENDER);
+        is_mapping_entry && self.terms.keys(place).any(is_digest) && !self.is_claimable(place)
     }
 
     fn membership(&self, place: TermId, is_amount: bool) -> Guard {

@@ -51,6 +51,7 @@ impl Facts<'_, '_> {
         let truth = |term| value(term).map(|value| !value.is_zero());
         Some(match self.terms[term] {
             Term::Const(value) => value,
+            Term::Load(place) if self.has_moved(place, storage) => return None,
             Term::Load(place) => {
                 let &(written, held) =
                     storage.iter().rfind(|&&(written, _)| self.terms.enclosing(place).any(|it| it == written))?;
@@ -75,9 +76,17 @@ impl Facts<'_, '_> {
         })
     }
 
+    /// Whether a call back means another place by the same words: the counter that is its key has been raised.
+    fn has_moved(&self, place: TermId, storage: &[(TermId, TermId)]) -> bool {
+        let is_written = |counter| storage.iter().any(|&(written, _)| written == counter);
+        self.terms.keys(place).any(|key| self.sources(key).any(is_written))
+    }
+
     /// A lock may hold the address of whoever took it.
     fn holds_account(&self, term: TermId, storage: &[(TermId, TermId)]) -> bool {
         let is_account = |held| held == TermId::THIS || self.is_caller(held);
-        storage.iter().any(|&(place, held)| self.terms.loaded(term) == Some(place) && is_account(held))
+        storage.iter().any(|&(place, held)| {
+            self.terms.loaded(term) == Some(place) && is_account(held) && !self.has_moved(place, storage)
+        })
     }
 }

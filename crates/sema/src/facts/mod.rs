@@ -18,7 +18,7 @@ pub use usage::Usage;
 
 use crate::model::{Contract, ContractId, Model};
 use crate::term::{Origin, TermId};
-use crate::trace::{Entry, EntryId, Trace};
+use crate::trace::{Entry, EntryId, Event, Trace};
 
 pub struct Facts<'m, 'p> {
     pub model: &'m Model<'p>,
@@ -56,6 +56,11 @@ impl<'m, 'p> Facts<'m, 'p> {
         let is_traced = self.entries.iter().all(is_whole) && !contract.linearization.iter().any(has_errors);
         let is_final = contract.missing_bases.is_empty() && contract.heirs.is_empty();
         (is_traced && is_final && self.model.is_deployable(contract.id)).then_some(contract)
+    }
+
+    /// Whether a step is written in a library or a free function.
+    pub fn in_library(&self, event: &Event) -> bool {
+        self[event.frame].function.is_some_and(|function| self.model.in_library(function))
     }
 
     pub fn show(&self, term: TermId) -> String {

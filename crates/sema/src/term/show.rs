@@ -44,7 +44,7 @@ impl Trace {
                 match (&self.terms[*base], &self.terms[*key]) {
                     (Term::Slot { .. }, Term::Field(name)) => name.to_string(),
                     (_, Term::Field(_) | Term::Length) => format!("{base_text}.{}", show(*key)),
-                    (Term::Returned(_), _) => base_text,
+                    (Term::Returned(_) | Term::Apply(Builtin::Decode, _), _) => base_text,
                     _ => format!("{base_text}[{}]", show(*key)),
                 }
             }
@@ -54,6 +54,7 @@ impl Trace {
             Term::Not(inner) => format!("!{}", operand(*inner)),
             Term::Binary(op, left, right) => format!("{} {} {}", operand(*left), op.symbol(), operand(*right)),
             Term::Apply(Builtin::Balance, account) if account.len() == 1 => format!("{}.balance", show(account[0])),
+            Term::Apply(Builtin::Decode, _) => "abi.decode(…)".into(),
             Term::Apply(Builtin::Hash, _) => "keccak256(…)".into(),
             Term::Apply(Builtin::Recover, _) => "ecrecover(…)".into(),
             Term::Apply(Builtin::BlockHash, _) => "blockhash(…)".into(),
