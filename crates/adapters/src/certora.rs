@@ -84,7 +84,10 @@ fn read(path: &Path) -> Result<String> {
 fn verify(tool: &Program, session: &Session, key: &std::ffi::OsStr, root: &Path, conf: &Path) -> Result<()> {
     let (cx, project) = (session.cx, session.project());
     let Some(first) = project.files_in_scope().next().map(|file| file.id) else { return Ok(()) };
-    let give_up = |why: &str| Ok(session.leave_out(first, format!("{} was not verified: {why}", conf.display())));
+    let give_up = |why: &str| {
+        session.leave_out(first, format!("{} was not verified: {why}", conf.display()));
+        Ok(())
+    };
     let Ok(mut settings) = json5::from_str::<Map<String, Value>>(&read(&root.join(conf))?) else {
         return give_up("it is not JSON5");
     };
@@ -159,7 +162,7 @@ fn verify(tool: &Program, session: &Session, key: &std::ffi::OsStr, root: &Path,
                 );
             }
             TestResult::Held(why) | TestResult::Undecided(why) => {
-                cx.gap(GapKind::Undecided, subject(""), format!("{rule}: {why}"))
+                cx.gap(GapKind::Undecided, subject(""), format!("{rule}: {why}"));
             }
         }
     }

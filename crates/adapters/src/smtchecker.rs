@@ -96,11 +96,11 @@ fn check(session: &Session, unit: &Unit, file: &File, end: Instant) -> Result<()
         match answers.as_ref().map(|doubts| doubts.get(&loc)) {
             None => cx.gap(GapKind::Undecided, loc, "the solver's time ran out"),
             Some(Some(Doubt::Undecided)) => {
-                cx.gap(GapKind::Undecided, loc, "the solver could neither prove nor refute it")
+                cx.gap(GapKind::Undecided, loc, "the solver could neither prove nor refute it");
             }
             Some(Some(Doubt::Violated(trace))) => session.report(violation(loc, trace)),
             Some(None) => {
-                cx.note(format!("proved the assertion at {}:{}", file.path, file.source.line(loc.span.start)))
+                cx.note(format!("proved the assertion at {}:{}", file.path, file.source.line(loc.span.start)));
             }
         }
     }

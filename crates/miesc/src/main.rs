@@ -18,7 +18,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::commands::{analyze, harness, init, ir, manuals, merge, report, rules, threat_model, tools, triage, upgrade_check};
+use crate::commands::{
+    analyze, harness, init, ir, manuals, merge, report, rules, threat_model, tools, triage, upgrade_check,
+};
 
 /// A scan makes millions of small allocations on every core.
 #[global_allocator]

@@ -54,7 +54,8 @@ fn detect(tool: &Program, session: &Session, unit: &Unit, roots: &[FileId]) -> R
         Err(error) if error.is_malfunction() && !unit.settings.optimizer => compile(true).map(|_| true)?,
         outcome => outcome.map(|_| unit.settings.optimizer)?,
     };
-    let output = session.run(process(tool, unit, optimise, stage.path())?.args(["detect", "--export", "json", "all"]))?;
+    let output =
+        session.run(process(tool, unit, optimise, stage.path())?.args(["detect", "--export", "json", "all"]))?;
     let json =
         fs::read_to_string(stage.path().join(REPORT)).ok().filter(|_| matches!(output.status.code(), Some(0 | FOUND)));
     // It only warns of files that it would not compile, and then finds nothing in them.

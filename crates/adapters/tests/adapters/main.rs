@@ -49,7 +49,11 @@ fn distrustful() -> Toolbox {
 
 /// Takes tools from `tools`, and compilers from the store that outlives the test run.
 fn toolbox_with(tools: Store, options: Options) -> Toolbox {
-    Toolbox::new(tools, Arc::new(Compilers::new(store(), CompilerOptions::default())), options)
+    Toolbox::new(tools, Arc::new(compilers()), options)
+}
+
+fn compilers() -> Compilers {
+    Compilers::new(store(), CompilerOptions::default())
 }
 
 struct Run {

@@ -4,7 +4,7 @@ use miesc_syntax::FileId;
 use miesc_toolchain::{Sources, scratch_dir};
 use serde_json::Value;
 
-use crate::{Run, SHOP, assert_table_matches, install, summary};
+use crate::{Run, SHOP, assert_table_matches, compilers, install, summary};
 
 const BANK: &str = include_str!("../../../../examples/VulnerableBank.sol");
 const FIXED_BANK: &str = include_str!("../../../../examples/FixedBank.sol");
@@ -106,7 +106,7 @@ fn slither_can_compile_through_our_solc() {
     let project = Project::from_sources([("Shop.sol", SHOP)]);
     let sources = Sources::new(&project);
     let stage = sources.stage(&[project.files[0].id]).unwrap();
-    let solc = toolbox().compilers.get(&"0.4.26".parse().unwrap(), &|| false, &drop).unwrap().program;
+    let solc = compilers().get(&"0.4.26".parse().unwrap(), &|| false, &drop).unwrap().program;
     let slither = install("slither").program.using(&solc).process(stage.path());
     let output = slither.args(["Shop.sol", "--json", "-", "--solc"]).arg(solc.path()).run(&|| false).unwrap();
     assert_eq!(

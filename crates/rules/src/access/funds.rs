@@ -118,8 +118,9 @@ pub(crate) fn is_accounted_for(facts: &Facts, event: &Event, amount: TermId) -> 
         })
     };
     // A flash loan.
-    let is_repaid = |condition| facts.after(event).any(|look| measures(facts, look, condition));
-    facts.conditions(event.arm).chain([TermId::ONE]).any(|condition| limits(condition) || is_repaid(condition))
+    let is_repaid = facts.after(event).any(|step| measures_repayment(facts, step, event));
+    is_repaid
+        || facts.conditions(event.arm).any(limits)
         || facts.events_of(event.entry).iter().filter(|other| other.id != event.id).any(|other| match &other.kind {
             EventKind::Arithmetic(operation) => operation.op == Op::Sub && !operation.wraps && has(operation.right),
             EventKind::Call(call) => {
@@ -148,9 +149,11 @@ pub(crate) fn giveaways<'f>(facts: &'f Facts) -> impl Iterator<Item = (&'f Event
 }
 
 /// Whether a step looks at the contract's own balance for a condition.
-fn measures(facts: &Facts, step: &Event, condition: TermId) -> bool {
+fn measures_repayment(facts: &Facts, step: &Event, loan: &Event) -> bool {
     match &step.kind {
-        EventKind::Call(call) => asks_own_balance(call) && facts.terms.mentions(condition, call.returned),
+        EventKind::Call(call) => {
+            asks_own_balance(call) && facts.conditions(loan.arm).any(|it| facts.terms.mentions(it, call.returned))
+        }
         EventKind::Compute(term) => is_whole_balance(facts, *term),
         _ => false,
     }
