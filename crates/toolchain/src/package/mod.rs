@@ -88,20 +88,21 @@ impl Package {
             store.remove(self.name, stop)?;
         }
         let dir = store.get_or_install(self.name, &self.version, stop, |dir| {
-            self.fetch(dir, release_site, stop)?;
+            self.fetch(store, dir, release_site, stop)?;
             // An interpreter that is too old shows only once the tool starts.
             self.installed_in(dir)?.program.version().map(drop)
         })?;
         self.installed_in(&dir)
     }
 
-    fn fetch(&self, dir: &Path, release_site: Option<&str>, stop: Stop) -> Result<()> {
+    fn fetch(&self, store: &Store, dir: &Path, release_site: Option<&str>, stop: Stop) -> Result<()> {
         let version = &self.version;
         match self.registry {
             Registry::PyPi { project, with, python } => {
-                python::install(python, &[&[format!("{project}=={version}").as_str()], with].concat(), dir, stop)
+                python::install(store, python, &[&[format!("{project}=={version}").as_str()], with].concat(), dir, stop)
             }
             Registry::CondaPyPi { project, with, python } => python::install_on_conda(
+                store,
                 python,
                 &[&[format!("{project}=={version}").as_str()], with].concat(),
                 dir,
@@ -111,7 +112,7 @@ impl Package {
             Registry::NpmBinary { prefix } => {
                 npm("install", &format!("{}@{version}", npm::for_this_machine(prefix)), dir, stop)
             }
-            Registry::Release(release) => release.install(self.executable, release_site, dir, stop),
+            Registry::Release(release) => release.install(store, self.executable, release_site, dir, stop),
             Registry::Container { context, stage } => {
                 release_site.ok_or(Error::DownloadsOff)?;
                 container::build(&self.image(), context, stage, dir, stop)

@@ -1,28 +1,46 @@
-//! Python environments. Bytecode is compiled at once, because the store is read-only to a confined tool.
+//! Python environments, made and filled by uv. Older releases of pip cannot resolve some tools' dependencies.
 
 use std::path::{Path, PathBuf};
 
+use semver::Version;
+
 use crate::program::find_on_path;
-use crate::{Error, Process, Result, Stop};
+use crate::{Error, Process, Result, Stop, Store};
+
+const UV: Version = Version::new(0, 13, 15);
 
 pub(super) fn interpreter(environment: &Path) -> PathBuf {
     environment.join("bin/python")
 }
 
-/// `versions` is a requirement such as `>=3.10`. Without uv, the Python on `PATH` has to do.
-pub(super) fn install(versions: &str, requirements: &[&str], dir: &Path, stop: Stop) -> Result<()> {
-    let create = match find_on_path("uv") {
-        Some(uv) => Process::trusted(&uv, dir).args(["venv", "--no-project", "--python", versions]),
-        None => {
-            let python = find_on_path("python3").ok_or(Error::Missing("Python 3.11, or uv,"))?;
-            Process::trusted(&python, dir).args(["-m", "venv"])
-        }
-    };
-    create.arg(dir).run(stop)?.success()?;
-    fill(requirements, dir, stop)
+/// The uv on `PATH`, or else one that pip puts into the store.
+fn uv(store: &Store, stop: Stop) -> Result<PathBuf> {
+    if let Some(uv) = find_on_path("uv") {
+        return Ok(uv);
+    }
+    let dir = store.get_or_install("uv", &UV, stop, |dir| {
+        let python = find_on_path("python3").ok_or(Error::Missing("Python 3, or uv,"))?;
+        Process::trusted(&python, dir).args(["-m", "venv"]).arg(dir).run(stop)?.success()?;
+        let pip = Process::trusted(&interpreter(dir), dir).args(["-m", "pip", "install", "--no-input"]);
+        pip.arg(format!("uv=={UV}")).run(stop)?.success().map(drop)
+    })?;
+    Ok(dir.join("bin/uv"))
 }
 
-pub(super) fn install_on_conda(version: &str, requirements: &[&str], dir: &Path, stop: Stop) -> Result<()> {
+/// `versions` is a requirement such as `>=3.10`.
+pub(super) fn install(store: &Store, versions: &str, requirements: &[&str], dir: &Path, stop: Stop) -> Result<()> {
+    let create = Process::trusted(&uv(store, stop)?, dir).args(["venv", "--no-project", "--python", versions]);
+    create.arg(dir).run(stop)?.success()?;
+    fill(store, requirements, dir, stop)
+}
+
+pub(super) fn install_on_conda(
+    store: &Store,
+    version: &str,
+    requirements: &[&str],
+    dir: &Path,
+    stop: Stop,
+) -> Result<()> {
     let manager = ["micromamba", "mamba", "conda"].into_iter().find_map(find_on_path);
     let manager = manager.ok_or(Error::Missing("micromamba, mamba or conda"))?;
     // It refuses a folder that exists, even an empty one.
@@ -36,22 +54,12 @@ pub(super) fn install_on_conda(version: &str, requirements: &[&str], dir: &Path,
         "conda-forge",
         "--prefix",
     ]);
-    create.arg(dir).args([&format!("python={version}"), "pip"]).run(stop)?.success()?;
-    fill(requirements, dir, stop)
+    create.arg(dir).arg(format!("python={version}")).run(stop)?.success()?;
+    fill(store, requirements, dir, stop)
 }
 
-fn fill(requirements: &[&str], dir: &Path, stop: Stop) -> Result<()> {
-    let install = match find_on_path("uv") {
-        Some(uv) => {
-            Process::trusted(&uv, dir).args(["pip", "install", "--compile-bytecode", "--python"]).arg(interpreter(dir))
-        }
-        None => Process::trusted(&interpreter(dir), dir).args([
-            "-m",
-            "pip",
-            "install",
-            "--no-input",
-            "--disable-pip-version-check",
-        ]),
-    };
-    install.args(requirements).run(stop)?.success().map(drop)
+/// Bytecode is compiled at once, because the store is read-only to a confined tool.
+fn fill(store: &Store, requirements: &[&str], dir: &Path, stop: Stop) -> Result<()> {
+    let install = Process::trusted(&uv(store, stop)?, dir).args(["pip", "install", "--compile-bytecode", "--python"]);
+    install.arg(interpreter(dir)).args(requirements).run(stop)?.success().map(drop)
 }

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::python;
 use crate::download::download;
 use crate::program::{find_on_path, write_executable};
-use crate::{Error, Process, Result, Stop, scratch_dir};
+use crate::{Error, Process, Result, Stop, Store, scratch_dir};
 
 pub const RELEASE_SITE: &str = "https://github.com";
 
@@ -42,7 +42,14 @@ impl Release {
         self.archives.iter().find(|(os, arch, _)| (*os, *arch) == (OS, ARCH)).map(|(.., name)| *name)
     }
 
-    pub(super) fn install(&self, executable: &str, site: Option<&str>, dir: &Path, stop: Stop) -> Result<()> {
+    pub(super) fn install(
+        &self,
+        store: &Store,
+        executable: &str,
+        site: Option<&str>,
+        dir: &Path,
+        stop: Stop,
+    ) -> Result<()> {
         let site = site.ok_or(Error::DownloadsOff)?.trim_end_matches('/');
         let name = self.archive().ok_or(Error::NoArchive)?;
         let url = format!("{site}/{}/releases/download/{}/{name}", self.repository, self.tag);
@@ -63,7 +70,7 @@ impl Release {
         let content = fs::read(&source).map_err(Error::at(&source))?;
 
         if !self.with.is_empty() {
-            python::install(">=3.10", self.with, dir, stop)?;
+            python::install(store, ">=3.10", self.with, dir, stop)?;
         }
         write_executable(&dir.join("bin").join(executable), &content)
     }
