@@ -94,11 +94,11 @@ impl Adapter for Securify2 {
 pub fn observations(text: &str, file: &File) -> Result<Vec<Observation>> {
     let text = checks::without_colours(text);
     let (mut severity, mut pattern, mut kind) = (None, None, None);
-    let mut observations = Vec::new();
+    let (mut observations, mut unplaced) = (Vec::new(), 0);
     for (name, value) in text.lines().filter_map(|line| line.split_once(':')) {
         let value = value.trim();
         match name {
-            "Severity" => (severity, pattern, kind) = (Some(value), None, None),
+            "Severity" => (severity, pattern, kind, unplaced) = (Some(value), None, None, unplaced + 1),
             "Pattern" => pattern = Some(value),
             "Type" => kind = Some(value),
             "Line" => {
@@ -106,6 +106,7 @@ pub fn observations(text: &str, file: &File) -> Result<Vec<Observation>> {
                 else {
                     return Err(Error::unreadable("securify2", "a result lacks its severity, pattern, type or line"));
                 };
+                unplaced -= 1;
                 let row = checks::row(CHECKS, pattern);
                 // A warning means only that it could not show the code to be safe.
                 let (row, confidence) = match kind {
@@ -121,8 +122,8 @@ pub fn observations(text: &str, file: &File) -> Result<Vec<Observation>> {
             _ => {}
         }
     }
-    if observations.is_empty() && kind != Some("Compliant") && severity.is_some() {
-        return Err(Error::unreadable("securify2", "its results have no lines"));
+    if unplaced > 0 {
+        return Err(Error::unreadable("securify2", "a result has no line"));
     }
     Ok(observations)
 }

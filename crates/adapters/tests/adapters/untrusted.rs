@@ -28,6 +28,7 @@ fn the_projects_own_settings_have_no_effect() {
                 .to_owned(),
         ),
     ];
+    fs::create_dir(dir.path().join("detectors")).unwrap();
     for (name, text) in &files {
         fs::write(dir.path().join(name), text).unwrap();
     }

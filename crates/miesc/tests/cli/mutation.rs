@@ -54,7 +54,7 @@ fn nothing_survives_once_the_guard_is_tested() {
 #[test]
 fn failing_tests_give_an_error_and_no_score() {
     audit(&TESTS.replace("== 5", "== 6"))
-        .assert_told(3, &["1 of 2 tests fail before any mutation", "testOwnerSetsFee"]);
+        .assert_told(2, &["1 of 2 tests fail before any mutation", "testOwnerSetsFee"]);
 }
 
 #[test]
