@@ -50,6 +50,11 @@ test("the workflow passes actionlint", { skip: !onPath("actionlint") && "actionl
   assert.equal(status, 0, stdout + stderr);
 });
 
+test("the release workflow passes actionlint", { skip: !onPath("actionlint") && "actionlint is not installed" }, () => {
+  const { status, stdout, stderr } = project({}).run("actionlint", [path.join(ROOT, ".github/workflows/release.yml")]);
+  assert.equal(status, 0, stdout + stderr);
+});
+
 test("the action gives SARIF without dismissed findings, a summary and the exit code", () => {
   const site = project({ "my src/Bank.sol": BANK, "my src/Other.sol": SUPPRESSED, "temp/miesc-build/bin/.keep": "" });
   fs.symlinkSync(MIESC, site.at("temp/miesc-build/bin/miesc"));
