@@ -15,7 +15,7 @@ pub(crate) const SOLC: Version = Version::new(0, 8, 39);
 
 /// The executable named on the command line, or else a fresh release build.
 pub(crate) fn miesc() -> Result<PathBuf> {
-    let given = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    let given = std::env::args().skip(1).find(|argument| !argument.starts_with('-') && !Path::new(argument).is_dir());
     given.map_or_else(build_miesc, |path| Ok(std::path::absolute(path)?))
 }
 

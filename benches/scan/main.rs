@@ -3,6 +3,8 @@
 //! `cargo bench -p miesc-benches --bench scan [-- PATH_TO_MIESC]`
 
 mod measure;
+#[path = "../rename.rs"]
+mod rename;
 mod setup;
 #[path = "../tools.rs"]
 mod tools;

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use miesc_syntax::{Lexer, TokenKind};
 use walkdir::WalkDir;
 
+use crate::rename::renamed;
 use crate::tools::{Result, npm_install};
 
 pub(crate) const OPENZEPPELIN: &str = "@openzeppelin/contracts@5.7.0";
@@ -53,18 +53,4 @@ impl Corpus {
         }
         Ok(fs::write(project.join("foundry.toml"), FOUNDRY_TOML)?)
     }
-}
-
-/// Gives each capitalised name a suffix, but for the two that `catch` knows.
-fn renamed(text: &str, copy: usize) -> String {
-    let mut renamed = String::new();
-    let mut copied = 0;
-    for token in Lexer::new(text).filter(|token| token.kind == TokenKind::Ident) {
-        let (name, end) = (&text[token.span.range()], token.span.end as usize);
-        if name.starts_with(char::is_uppercase) && !matches!(name, "Error" | "Panic") {
-            renamed += &format!("{}_{copy}", &text[copied..end]);
-            copied = end;
-        }
-    }
-    renamed + &text[copied..]
 }

@@ -199,7 +199,7 @@ impl SeverityCounts {
         self.counts().fold(0, |total, (_, count)| total.saturating_add(count))
     }
 
-    fn add(&mut self, severity: Severity, by: isize) {
+    pub fn add(&mut self, severity: Severity, by: isize) {
         let count = match severity {
             Severity::Critical => &mut self.critical,
             Severity::High => &mut self.high,

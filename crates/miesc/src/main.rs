@@ -19,7 +19,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
-    analyze, harness, init, ir, manuals, merge, report, rules, threat_model, tools, triage, upgrade_check,
+    analyze, batch, harness, init, ir, manuals, merge, report, rules, threat_model, tools, triage, upgrade_check,
 };
 
 /// A scan makes millions of small allocations on every core.
@@ -52,6 +52,9 @@ enum Command {
     /// Run every available analyzer, and merge what they find
     #[command(after_help = EXIT_CODES)]
     Audit(Box<analyze::AuditArgs>),
+    /// Analyse many independent contracts or projects, on one machine or a cluster
+    #[command(after_help = EXIT_CODES)]
+    Batch(Box<batch::BatchArgs>),
     /// Render a saved JSON report in any format
     Report(report::ReportArgs),
     /// Merge saved reports, ours or other tools', into one list
@@ -89,6 +92,7 @@ fn main() -> ExitCode {
     let result = match cli.command {
         Command::Scan(args) => analyze::scan(args, matches),
         Command::Audit(args) => analyze::audit(*args, matches),
+        Command::Batch(args) => batch::run(*args, matches),
         Command::Report(args) => report::run(args),
         Command::Triage(args) => triage::run(args),
         Command::Init(args) => init::run(args),

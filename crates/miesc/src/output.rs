@@ -8,17 +8,20 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result, ensure};
 use miesc_project::LoadOptions;
+use miesc_toolchain::whole_file;
 
 const ERROR: Style = AnsiColor::BrightRed.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 
 pub(crate) enum Destination {
     StandardOutput,
-    File(File, PathBuf),
+    File(PathBuf),
+    /// A pipe or a device.
+    Stream(File, PathBuf),
 }
 
 impl Destination {
-    /// Opens the file now, so that a wrong path does not cost a whole audit, but keeps its content until the write.
+    /// Tries the path now, so that a wrong one does not cost a whole audit, but changes nothing until the write.
     pub(crate) fn open(path: Option<&Path>, input: &LoadOptions) -> Result<Self> {
         let Some(path) = path.filter(|path| path.as_os_str() != "-") else { return Ok(Self::StandardOutput) };
         let is_same = |named: &PathBuf| named.canonicalize().is_ok_and(|real| path.canonicalize().ok() == Some(real));
@@ -26,12 +29,16 @@ impl Destination {
         let is_source = path.canonicalize().is_ok_and(|real| real.extension().is_some_and(|ending| ending == "sol"));
         ensure!(!is_input && !is_source, "the report would overwrite {}; give --output another name", path.display());
 
-        let file = OpenOptions::new().write(true).create(true).truncate(false).open(path);
-        Ok(Self::File(file.with_context(|| cannot_write(path))?, path.to_owned()))
+        let open = || match OpenOptions::new().write(true).open(path) {
+            Ok(stream) if !stream.metadata()?.is_file() => Ok(Self::Stream(stream, path.to_owned())),
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+            _ => whole_file::check(path).map(|()| Self::File(path.to_owned())),
+        };
+        open().with_context(|| cannot_write(path))
     }
 
     pub(crate) fn is_file(&self) -> bool {
-        matches!(self, Self::File(..))
+        !matches!(self, Self::StandardOutput)
     }
 
     pub(crate) fn is_terminal(&self) -> bool {
@@ -39,15 +46,14 @@ impl Destination {
     }
 
     pub(crate) fn write(self, text: &str) -> Result<()> {
-        let Self::File(mut file, path) = self else { return print(text) };
-        let mut replace = || {
-            // A pipe or a device has no length.
-            if file.metadata()?.is_file() {
-                file.set_len(0)?;
+        let (written, path) = match self {
+            Self::StandardOutput => return print(text),
+            Self::File(path) => {
+                (whole_file::replace(&path.canonicalize().unwrap_or_else(|_| path.clone()), text), path)
             }
-            file.write_all(text.as_bytes())
+            Self::Stream(mut stream, path) => (stream.write_all(text.as_bytes()), path),
         };
-        replace().with_context(|| cannot_write(&path))
+        written.with_context(|| cannot_write(&path))
     }
 
     /// Keeps the colours only for a terminal that wants them.
@@ -64,7 +70,7 @@ fn cannot_write(path: &Path) -> String {
 }
 
 pub(crate) fn print(text: &str) -> Result<()> {
-    until_closed(io::stdout().write_all(text.as_bytes()))
+    until_closed(io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()))
 }
 
 /// A reader that has seen enough, such as `head`, is no error.
@@ -75,10 +81,15 @@ fn until_closed(written: io::Result<()>) -> Result<()> {
     }
 }
 
+/// With standard error full or closed there is nobody to tell, and the results still count.
+pub(crate) fn tell(line: &str) {
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
 pub(crate) fn tell_error(message: &str) {
-    anstream::eprintln!("{ERROR}error{ERROR:#}: {}", miesc_render::one_line(message));
+    tell(&format!("{ERROR}error{ERROR:#}: {}", miesc_render::one_line(message)));
 }
 
 pub(crate) fn tell_warning(message: &str) {
-    anstream::eprintln!("{WARNING}warning{WARNING:#}: {}", miesc_render::one_line(message));
+    tell(&format!("{WARNING}warning{WARNING:#}: {}", miesc_render::one_line(message)));
 }

@@ -10,6 +10,8 @@ use miesc_engine::{Cost, Info, Progress};
 use miesc_findings::AnalyzerRun;
 use miesc_render::one_line;
 
+use crate::output;
+
 /// A spinner for each running analyzer on a terminal. Elsewhere, only their notices.
 pub(crate) fn for_standard_error() -> Arc<dyn Progress> {
     Arc::new(Spinners::default())
@@ -38,7 +40,7 @@ impl Progress for Spinners {
     }
 
     fn notice(&self, analyzer: &str, message: &str) {
-        self.screen.suspend(|| anstream::eprintln!("{analyzer}: {}", one_line(message)));
+        self.screen.suspend(|| output::tell(&format!("{analyzer}: {}", one_line(message))));
     }
 
     fn finished(&self, run: &AnalyzerRun) {

@@ -14,7 +14,6 @@ use crate::graph::Graph;
 use crate::layout::{FORBIDDEN, Layout, Layouts};
 use crate::link::link;
 use crate::memory::Memory;
-use crate::remapping::Remapping;
 use crate::resolve::Resolver;
 use crate::scope::Scope;
 use crate::{
@@ -39,9 +38,7 @@ impl Project {
     pub fn load(options: &LoadOptions) -> Result<Self, UsageError> {
         let working_dir = options.working_dir.as_deref().unwrap_or(Path::new("."));
         let working_dir = &working_dir.canonicalize().map_err(UsageError::WorkingDir)?;
-        let parse_remap =
-            |text: &String| Remapping::parse_folder(text).ok_or_else(|| UsageError::Remapping(text.clone()));
-        let remappings = options.remaps.iter().map(parse_remap).collect::<Result<Vec<_>, _>>()?;
+        let remappings = options.remappings()?;
         let mut scope = Scope::new(options, working_dir)?;
         let layouts = Layouts::default();
         let (mut graph, mut project) = (Graph::default(), Self::default());

@@ -1,6 +1,10 @@
 //! What to load.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use crate::UsageError;
+use crate::remapping::Remapping;
+use crate::scope::Scope;
 
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
@@ -15,4 +19,17 @@ pub struct LoadOptions {
     pub remaps: Vec<String>,
     /// What the relative paths above start from. `None` is the process's own.
     pub working_dir: Option<PathBuf>,
+}
+
+impl LoadOptions {
+    /// Finds what is wrong with them without loading anything.
+    pub fn check(&self) -> Result<(), UsageError> {
+        self.remappings()?;
+        Scope::new(self, self.working_dir.as_deref().unwrap_or(Path::new("."))).map(drop)
+    }
+
+    pub(crate) fn remappings(&self) -> Result<Vec<Remapping>, UsageError> {
+        let parse = |text: &String| Remapping::parse_folder(text).ok_or_else(|| UsageError::Remapping(text.clone()));
+        self.remaps.iter().map(parse).collect()
+    }
 }

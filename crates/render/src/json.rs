@@ -22,6 +22,11 @@ pub fn pretty(value: &impl Serialize) -> String {
     inert(serde_json::to_string_pretty(value).expect("every key is a string") + "\n")
 }
 
+/// One line of JSON that is safe to print.
+pub fn line(value: &impl Serialize) -> String {
+    inert(serde_json::to_string(value).expect("every key is a string") + "\n")
+}
+
 /// Escapes the active characters that JSON itself lets through.
 pub(crate) fn inert(json: String) -> String {
     if json.is_ascii() {

@@ -12,11 +12,14 @@ mod program;
 mod solc;
 mod sources;
 mod store;
+pub mod whole_file;
 
 pub use compile::{Compilation, CompiledFile, Diagnostic, Group, Outcome, Selection, Settings, Unit};
 pub use error::{Error, Result};
 pub use package::{Installed, Package, Published, RELEASE_SITE, Registry, Release};
-pub use process::{Confinement, Container, MEMORY_LIMIT, OUTPUT_LIMIT, Output, Process, Sandbox, Stop, shut_down};
+pub use process::{
+    Confinement, Container, MEMORY_LIMIT, OUTPUT_LIMIT, Output, Process, Resident, Sandbox, Stop, shut_down,
+};
 pub use program::{Habits, Program, VersionQuery, has_node, write_executable};
 pub use solc::{CompilerChoice, CompilerOptions, Compilers, Notify, OFFICIAL_MIRROR, Solc};
 pub use sources::Sources;

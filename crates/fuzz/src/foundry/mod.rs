@@ -6,11 +6,10 @@
 mod script;
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::{self, Write};
 use std::path::Path;
 
 use miesc_engine::Context;
+use miesc_toolchain::whole_file;
 
 use crate::observe::Report;
 
@@ -21,7 +20,7 @@ pub(crate) fn write_all(folder: &Path, reports: &[Report], cx: &Context) -> Resu
         let numbered = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}{number}") });
         let name = numbered.into_iter().find(|name| names.insert(name.to_lowercase())).unwrap_or_default();
         let path = folder.join(format!("{name}.t.sol"));
-        replace(&path, &script::render(&name, report)).map_err(|error| {
+        whole_file::replace(&path, &script::render(&name, report)).map_err(|error| {
             format!("cannot write {}: {error}; name another folder with --emit-tests", path.display())
         })?;
     }
@@ -41,12 +40,4 @@ fn stem(Report { observation, searched, exploit }: &Report) -> String {
     let parts = [contract, function, observation.weakness]
         .map(|part| part.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect::<String>());
     parts.join("_")
-}
-
-/// The folder may be in the audited tree, where a file of this name could be a link to anywhere.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    if path.symlink_metadata().is_ok() {
-        fs::remove_file(path)?;
-    }
-    fs::File::create_new(path)?.write_all(text.as_bytes())
 }

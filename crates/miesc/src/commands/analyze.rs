@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::{ArgMatches, Args};
-use miesc_engine::{Plan, Selection};
-use miesc_findings::{Outcome, Report, Severity};
+use miesc_engine::{Plan, Registry, Selection};
+use miesc_findings::{Outcome, Report};
 use miesc_project::{LoadOptions, Project};
 use miesc_render::text;
 
@@ -60,9 +60,12 @@ impl ScanArgs {
 
 pub(crate) fn scan(args: ScanArgs, matches: &ArgMatches) -> Result<ExitCode> {
     let resolved = args.resolve(AuditSettings::default(), matches)?;
-    let registry = registry::built_in();
-    let plan = Plan { analyzers: registry.instant(), offline: true, ..Plan::default() };
+    let plan = scan_plan(&resolved);
     run(SCAN, args, resolved, plan)
+}
+
+pub(crate) fn scan_plan(resolved: &Resolved) -> Plan {
+    Plan { analyzers: registry::built_in().instant(), offline: true, ..any_plan(resolved) }
 }
 
 pub(crate) fn audit(
@@ -70,17 +73,20 @@ pub(crate) fn audit(
     matches: &ArgMatches,
 ) -> Result<ExitCode> {
     let resolved = args.resolve(settings, matches)?;
+    let plan = audit_plan(&resolved, emit_tests)?;
+    run(AUDIT, args, resolved, plan)
+}
+
+pub(crate) fn audit_plan(resolved: &Resolved, emit_tests: Option<PathBuf>) -> Result<Plan> {
     let Settings { scan, audit } = &resolved.settings;
-    let fuzzing = miesc_fuzz::Options { runs: audit.fuzz_runs, emit_tests: emit_tests.clone() };
-    // Comments are applied to the merged findings, so that what they suppress is still counted.
-    let registry = registry::all(resolved.settings.compiler_options(), fuzzing, resolved.settings.tool_options())?;
+    let registry = audit_registry(&resolved.settings, emit_tests.clone())?;
     let selection = Selection { layers: audit.layers.clone(), only: audit.only.clone(), skip: audit.skip.clone() };
     let plan = Plan {
         analyzers: registry.select(&selection)?,
         budget: audit.budget,
         seed: audit.seed.unwrap_or_default(),
         offline: scan.offline == Some(true),
-        ..Plan::default()
+        ..any_plan(resolved)
     };
     if let Some(folder) = emit_tests {
         let fuzzes = plan.analyzers.iter().any(|selected| selected.analyzer.info().name == "fuzz");
@@ -88,11 +94,22 @@ pub(crate) fn audit(
         std::fs::create_dir_all(&folder)
             .with_context(|| format!("cannot make {} for --emit-tests", folder.display()))?;
     }
-    run(AUDIT, args, resolved, plan)
+    Ok(plan)
+}
+
+pub(crate) fn audit_registry(settings: &Settings, emit_tests: Option<PathBuf>) -> Result<Registry> {
+    let fuzzing = miesc_fuzz::Options { runs: settings.audit.fuzz_runs, emit_tests };
+    // Comments are applied to the merged findings, so that what they suppress is still counted.
+    registry::all(settings.compiler_options(), fuzzing, settings.tool_options())
+}
+
+fn any_plan(Resolved { settings, scope_origins, files, .. }: &Resolved) -> Plan {
+    let cache = settings::cache_folder().filter(|_| settings.scan.no_cache != Some(true)).map(miesc_engine::Cache::new);
+    Plan { cache, scope_origins: scope_origins.clone(), settings_files: files.clone(), ..Plan::default() }
 }
 
 fn run(command: &str, args: ScanArgs, resolved: Resolved, plan: Plan) -> Result<ExitCode> {
-    let Resolved { settings: Settings { scan: settings, .. }, scope_origins, files, own_fail_on } = resolved;
+    let Resolved { settings: Settings { scan: settings, .. }, own_fail_on, .. } = resolved;
     let mut options = load_options(args.paths, &settings);
     // Freeing the syntax trees just before the process ends would only cost time.
     let project = ManuallyDrop::new(load(&options, &settings)?);
@@ -100,11 +117,9 @@ fn run(command: &str, args: ScanArgs, resolved: Resolved, plan: Plan) -> Result<
     options.paths.push(review.home.triage_file.clone());
     let destination = Destination::open(args.output.as_deref(), &options)?;
 
-    let uses_cache = settings.no_cache != Some(true);
-    let cache = settings::cache_folder().filter(|_| uses_cache).map(miesc_engine::Cache::new);
-    let plan = Plan { cache, cancellation: interrupt::watch()?, scope_origins, settings_files: files, ..plan };
+    let plan = Plan { cancellation: interrupt::watch()?, ..plan };
     let mut report = review.run(&project, &plan, &progress::for_standard_error());
-    if uses_cache {
+    if plan.cache.is_some() {
         review.home.remember(command, &report);
     }
 
@@ -120,33 +135,36 @@ fn run(command: &str, args: ScanArgs, resolved: Resolved, plan: Plan) -> Result<
         tell_trouble(&report);
     }
     if is_file {
-        anstream::eprint!("{}", text::verdict(&report));
+        output::tell(text::verdict(&report).trim_end());
     }
     Ok(ExitCode::from(outcome(&report, settings.fail_on, own_fail_on) as u8))
 }
 
-pub(super) fn load_options(paths: Vec<PathBuf>, settings: &ScanSettings) -> LoadOptions {
+pub(crate) fn load_options(paths: Vec<PathBuf>, settings: &ScanSettings) -> LoadOptions {
     let ScanSettings { include, exclude, scope, remap, .. } = settings.clone();
     LoadOptions { paths, include, exclude, scope_file: scope, remaps: remap, working_dir: None }
 }
 
 /// Starts the threads too, so a process calls it once.
 pub(super) fn load(options: &LoadOptions, settings: &ScanSettings) -> Result<Arc<Project>> {
+    start_threads(settings)?;
+    Ok(Arc::new(rayon::scope(|_| Project::load(options))?))
+}
+
+pub(crate) fn start_threads(settings: &ScanSettings) -> Result<()> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(settings.jobs.map_or(0, usize::from))
         .stack_size(miesc_syntax::STACK_BYTES)
         .build_global()
-        .context("cannot start threads; try a smaller --jobs")?;
-    Ok(Arc::new(rayon::scope(|_| Project::load(options))?))
+        .context("cannot start threads; try a smaller --jobs")
 }
 
 fn outcome(report: &Report, fail_on: Option<FailOn>, own_fail_on: Option<FailOn>) -> Outcome {
-    let least = |given: Option<FailOn>| given.map_or(Some(Severity::High), |FailOn(least)| least);
     let mut proven = report.findings.iter().filter(|finding| finding.is_proven() && finding.can_fail_run());
-    if proven.any(|finding| least(own_fail_on).is_some_and(|least| finding.severity >= least)) {
+    if proven.any(|finding| FailOn::least(own_fail_on).is_some_and(|least| finding.severity >= least)) {
         return Outcome::Findings;
     }
-    report.outcome(least(fail_on))
+    report.outcome(FailOn::least(fail_on))
 }
 
 /// Says on standard error why a run is incomplete, since nobody may be reading the report.

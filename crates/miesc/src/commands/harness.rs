@@ -1,7 +1,7 @@
 //! `miesc harness`: the harnesses that an audit generates, written out to keep.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use miesc_fuzz::{Code, Target};
 use miesc_project::{LoadOptions, Project};
-use miesc_toolchain::{Compilers, Outcome, Sources, Store};
+use miesc_toolchain::{Compilers, Outcome, Sources, Store, whole_file};
 
 use crate::{interrupt, output, settings};
 
@@ -41,7 +41,7 @@ fn generate(HarnessArgs { folder, paths }: HarnessArgs) -> Result<ExitCode> {
 
     let (cancellation, sources) = (interrupt::watch()?, Sources::new(&project));
     let (stop, notify) =
-        (|| cancellation.is_cancelled(), |notice: String| anstream::eprintln!("{}", miesc_render::one_line(&notice)));
+        (|| cancellation.is_cancelled(), |notice: String| output::tell(&miesc_render::one_line(&notice)));
     let (mut units, mut is_complete) = (Vec::new(), true);
     for outcome in compilers.compile(&sources, miesc_fuzz::SELECTION, &stop, &notify)? {
         match outcome? {
@@ -82,13 +82,13 @@ fn write(target: &Target, folder: &Path) -> Result<bool> {
     };
     fs::create_dir_all(folder).with_context(cannot)?;
     let path = folder.join(format!("{}Harness.t.sol", target.name()));
-    match File::create_new(&path) {
+    match whole_file::create(&path, &text) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
             output::tell_warning(&format!("{} exists, and is left as it is", path.display()));
             Ok(false)
         }
-        file => {
-            file.and_then(|mut file| file.write_all(text.as_bytes())).with_context(cannot)?;
+        written => {
+            written.with_context(cannot)?;
             output::print(&format!("wrote {}\n", path.display())).map(|()| true)
         }
     }

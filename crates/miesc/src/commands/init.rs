@@ -1,15 +1,17 @@
 //! `miesc init`: a settings file, and a workflow if asked.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use miesc_render::one_line;
+use miesc_toolchain::whole_file;
 
 use crate::git::Repository;
+use crate::output;
 
 const SETTINGS: &str = include_str!("../../templates/miesc.toml");
 const WORKFLOW: &str = include_str!("../../templates/workflow.yml");
@@ -36,7 +38,7 @@ pub(crate) fn run(InitArgs { folder, workflow }: InitArgs) -> Result<ExitCode> {
         ensure!(!inside.contains("${{"), "GitHub would read the folder's name as an expression; rename it");
         let path = root.as_ref().unwrap_or(&folder).join(".github/workflows/miesc.yml");
         if create(&path, &WORKFLOW.replace("path: \".\"", &format!("path: {inside}")))? {
-            anstream::eprintln!("Set the repository's variable MIESC_REPOSITORY to the OWNER/NAME that holds MIESC.");
+            output::tell("Set the repository's variable MIESC_REPOSITORY to the OWNER/NAME that holds MIESC.");
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -45,18 +47,15 @@ pub(crate) fn run(InitArgs { folder, workflow }: InitArgs) -> Result<ExitCode> {
 /// Whether it was written. A file that is there is left alone.
 fn create(path: &Path, text: &str) -> Result<bool> {
     let name = one_line(&path.strip_prefix(".").unwrap_or(path).to_string_lossy());
-    let file = fs::create_dir_all(path.parent().unwrap_or(path)).map(|()| File::create_new(path));
-    match file
-        .with_context(|| format!("cannot make the folder for {name}"))?
-        .and_then(|mut it| it.write_all(text.as_bytes()))
-    {
+    fs::create_dir_all(path.parent().unwrap_or(path)).with_context(|| format!("cannot make the folder for {name}"))?;
+    match whole_file::create(path, text) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            anstream::eprintln!("{name} exists, and is left as it is.");
+            output::tell(&format!("{name} exists, and is left as it is."));
             Ok(false)
         }
         written => {
             written.with_context(|| format!("cannot write {name}"))?;
-            anstream::eprintln!("Wrote {name}.");
+            output::tell(&format!("Wrote {name}."));
             Ok(true)
         }
     }

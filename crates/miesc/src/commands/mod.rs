@@ -1,4 +1,5 @@
 pub(crate) mod analyze;
+pub(crate) mod batch;
 pub(crate) mod harness;
 pub(crate) mod init;
 pub(crate) mod ir;

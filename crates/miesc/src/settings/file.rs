@@ -75,11 +75,7 @@ impl SettingsFile {
         let folder = path.parent().unwrap_or(path);
         settings.scan.scope = settings.scan.scope.map(|scope| folder.join(scope));
         settings.audit.semgrep_rules.iter_mut().for_each(|rules| *rules = folder.join(&rules));
-        for remap in &mut settings.scan.remap {
-            if let Some((prefix, target)) = remap.split_once('=') {
-                *remap = format!("{prefix}={}", folder.join(target).display());
-            }
-        }
+        anchor_remaps(&mut settings.scan.remap, folder);
         Ok(Self { name: path.display().to_string(), settings, table })
     }
 
@@ -111,6 +107,15 @@ impl SettingsFile {
             if glob.trim_end_matches('/').contains('/') && !glob.starts_with("**/") {
                 *glob = format!("{root}/{}", glob.trim_start_matches("./").trim_start_matches('/'));
             }
+        }
+    }
+}
+
+/// Makes their targets start at `folder`.
+pub(crate) fn anchor_remaps(remaps: &mut [String], folder: &Path) {
+    for remap in remaps {
+        if let Some((prefix, target)) = remap.split_once('=') {
+            *remap = format!("{prefix}={}", folder.join(target).display());
         }
     }
 }

@@ -96,7 +96,7 @@ pub(crate) struct AuditSettings {
     #[arg(long, env = "MIESC_SKIP", value_name = "NAME,...", value_delimiter = ',')]
     pub skip: Vec<String>,
     /// Stop the analyzers after this long in all, as in 90s or 10m, and keep what they found
-    #[arg(long, env = "MIESC_BUDGET", value_name = "TIME", value_parser = budget)]
+    #[arg(long, env = "MIESC_BUDGET", value_name = "TIME", value_parser = duration)]
     pub budget: Option<Duration>,
     /// The seed for analyzers that search at random [default: 0]
     #[arg(long, env = "MIESC_SEED", value_name = "N")]
@@ -218,6 +218,12 @@ impl Format {
 #[derive(Clone, Copy)]
 pub(crate) struct FailOn(pub Option<Severity>);
 
+impl FailOn {
+    pub(crate) fn least(given: Option<Self>) -> Option<Severity> {
+        given.map_or(Some(Severity::High), |Self(least)| least)
+    }
+}
+
 impl FromStr for FailOn {
     type Err = String;
 
@@ -233,7 +239,7 @@ fn layer(text: &str) -> Result<Layer, &'static str> {
     Layer::try_from(text.trim().parse().unwrap_or(0u8))
 }
 
-fn budget(text: &str) -> Result<Duration, &'static str> {
+pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
     let budget =
         humantime::parse_duration(text).map_err(|_| "expected a time with its unit, such as 90s, 10m or 1h")?;
     if budget.is_zero() || budget > MAX_BUDGET {

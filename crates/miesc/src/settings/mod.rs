@@ -12,7 +12,8 @@ use etcetera::BaseStrategy;
 use miesc_findings::ScopeOrigins;
 
 use self::file::SettingsFile;
-pub(crate) use self::flags::{AuditSettings, CoverSettings, FailOn, Format, ScanSettings, Settings};
+pub(crate) use self::file::anchor_remaps;
+pub(crate) use self::flags::{AuditSettings, CoverSettings, FailOn, Format, ScanSettings, Settings, duration};
 
 pub(crate) struct Resolved {
     pub settings: Settings,

@@ -4,8 +4,12 @@
 mod audit;
 mod bad_input;
 mod baseline;
+#[cfg(unix)]
+mod batch;
 mod cases;
 mod formats;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod init;
 mod merge;
 #[cfg(unix)]

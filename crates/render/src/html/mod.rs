@@ -29,6 +29,8 @@ const MODULES: &[&str] = &web![
     "dashboard.mjs"
 ];
 const STYLES: &[&str] = &web!["base.css", "dashboard.css", "finding.css", "paper.css"];
+/// The colours and type, for other pages to match.
+pub const BASE_STYLE: &str = STYLES[0];
 const START: &str = r#"mountDashboard(document.body, JSON.parse(document.getElementById("view").textContent));"#;
 
 /// The modules as one, which defines `mountDashboard`. They import only from each other, each import on one line.

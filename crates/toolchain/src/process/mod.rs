@@ -1,6 +1,7 @@
 //! Child processes that can always be stopped, together with everything they started.
 
 mod container;
+mod resident;
 mod sandbox;
 mod tree;
 
@@ -15,6 +16,7 @@ use std::time::{Duration, Instant};
 
 pub use container::Container;
 use container::Removal;
+pub use resident::Resident;
 pub use sandbox::{Confinement, Sandbox};
 use tree::Tree;
 

@@ -1,7 +1,7 @@
 //! A child and its descendants, which end when the handle is dropped.
 
 use std::io;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus};
 
 pub(super) struct Tree {
     root: Child,
@@ -12,6 +12,10 @@ impl Tree {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
         Ok(Self { root: command.spawn()? })
+    }
+
+    pub(super) fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout)> {
+        self.root.stdin.take().zip(self.root.stdout.take())
     }
 
     pub(super) fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {

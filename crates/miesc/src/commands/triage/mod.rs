@@ -193,5 +193,5 @@ fn unknown(id: &str) -> String {
 }
 
 fn tell(desk: &Desk, id: &str, what: &str) {
-    anstream::eprintln!("{}", one_line(&format!("{id}: {what}, in {}", desk.home.triage_name())));
+    output::tell(&one_line(&format!("{id}: {what}, in {}", desk.home.triage_name())));
 }

@@ -1,0 +1,106 @@
+//! What a batch is to analyse. Only the names are held, never the contents.
+
+use std::fs;
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use miesc_project::MAX_FILE_BYTES;
+use miesc_syntax::SourceText;
+
+use crate::digest::Digest;
+use crate::{Folder, Shard};
+
+const MAX_LIST_BYTES: u64 = 1 << 30;
+
+pub struct Targets {
+    /// The folder that holds them, or that holds their list.
+    base: PathBuf,
+    /// Distinct, and in the order of the results.
+    names: Vec<Box<Path>>,
+}
+
+/// The targets of one shard.
+pub(crate) struct Share<'t> {
+    pub names: Vec<&'t Path>,
+    /// The same for all shards, if they divided the same targets.
+    pub input: Digest,
+}
+
+impl Targets {
+    /// `input` is a folder of targets, or a list of them.
+    pub fn find(input: &Path, out: &Folder) -> Result<Self> {
+        let find = || {
+            let (base, mut names) = if fs::metadata(input)?.is_dir() {
+                (path::absolute(input)?, in_folder(input, out)?)
+            } else {
+                (path::absolute(input)?.parent().unwrap_or(input).to_owned(), in_list(input)?)
+            };
+            names.sort_unstable_by(|a, b| (a.to_string_lossy(), a).cmp(&(b.to_string_lossy(), b)));
+            names.dedup();
+            anyhow::Ok(Self { base, names })
+        };
+        find().with_context(|| format!("cannot take targets from {}", input.display()))
+    }
+
+    /// A list's paths start at the list or else, as `find` prints them, at the working directory.
+    pub(crate) fn path(&self, name: &Path) -> PathBuf {
+        let beside = self.base.join(name);
+        if beside.symlink_metadata().is_ok() { beside } else { path::absolute(name).unwrap_or(beside) }
+    }
+
+    pub(crate) fn share(&self, shard: Shard) -> Share<'_> {
+        let mut share = Share { names: Vec::new(), input: Digest::default() };
+        for name in &self.names {
+            let key = if shard == Shard::WHOLE { Digest::default() } else { self.key(name) };
+            let [so_far, content] = [share.input, key].map(|digest| digest.number().to_le_bytes());
+            share.input = Digest::of([&so_far, name.to_string_lossy().as_bytes(), &content]);
+            if shard.owns(key) {
+                share.names.push(name);
+            }
+        }
+        share
+    }
+
+    /// A file goes by its content, so that all its copies fall to one shard. Anything else goes by its name.
+    fn key(&self, name: &Path) -> Digest {
+        let path = self.path(name);
+        let is_small_file = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_FILE_BYTES);
+        let content = is_small_file.then(|| fs::read(&path).ok()).flatten();
+        Digest::of([content.unwrap_or_else(|| name.to_string_lossy().as_bytes().to_owned())])
+    }
+}
+
+fn is_source_or_bundle(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sol") || ending.eq_ignore_ascii_case("json"))
+}
+
+fn in_folder(folder: &Path, out: &Folder) -> Result<Vec<Box<Path>>> {
+    let out = out.root().canonicalize().ok();
+    ensure!(out != Some(folder.canonicalize()?), "it is also --out; name another folder for the results");
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let (name, path) = (entry.file_name(), entry.path());
+        let is_project = || path.is_dir() && path.canonicalize().ok() != out && !Folder::holds_batch(&path);
+        if !name.as_encoded_bytes().starts_with(b".") && (is_source_or_bundle(&path) || is_project()) {
+            names.push(PathBuf::from(name).into());
+        }
+    }
+    ensure!(!names.is_empty(), "it holds no .sol file, .json bundle or folder");
+    Ok(names)
+}
+
+fn in_list(list: &Path) -> Result<Vec<Box<Path>>> {
+    ensure!(!is_source_or_bundle(list), "name a folder, or a list with a path a line; `miesc scan` takes one file");
+    let metadata = list.metadata()?;
+    // A pipe could not be read again by a resumed run, or by the tasks of a cluster.
+    ensure!(metadata.is_file() && metadata.len() <= MAX_LIST_BYTES, "a list must be a plain file of at most 1 GB");
+    let text = SourceText::decode(&fs::read(list)?);
+    ensure!(!text.as_str().contains('\0'), "it is not text; a list has a path a line");
+    let lines = text.as_str().split(['\n', '\r']).map(str::trim).filter(|line| !line.starts_with('#'));
+    let unquoted = lines.map(|line| line.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(line));
+    let tidy = |line| Path::new(line).components().collect::<PathBuf>().into();
+    let names: Vec<_> = unquoted.map(|it| it.trim_start_matches("./")).filter(|it| !it.is_empty()).map(tidy).collect();
+    ensure!(!names.is_empty(), "the list is empty");
+    Ok(names)
+}

@@ -1,0 +1,130 @@
+//! `miesc batch`. Its workers and its Slurm tasks are this same command line, with a hidden flag that gives their part.
+
+mod args;
+mod job;
+mod progress;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+use std::{env, thread};
+
+use anyhow::{Context, Result, ensure};
+use clap::ArgMatches;
+use clap::parser::ValueSource;
+use miesc_batch::slurm::{self, Submission, Submitted};
+use miesc_batch::{Folder, Run, Shard, Summary, Targets, Workers};
+use miesc_findings::Outcome;
+
+pub(crate) use self::args::BatchArgs;
+use self::args::{CollectArgs, Collection, NOT_FOR_BATCHES, Options};
+use self::job::Job;
+use self::progress::Meter;
+use crate::settings::{self, FailOn, Settings};
+use crate::{interrupt, output};
+
+pub(crate) fn run(BatchArgs { collection, options, scan, audit }: BatchArgs, matches: &ArgMatches) -> Result<ExitCode> {
+    if let Some(Collection::Collect(CollectArgs { folders, out, fail_on })) = collection {
+        let out = Folder::new(out.or_else(|| folders.first().cloned()).context("name the folder that was --out")?);
+        let sources =
+            if folders.is_empty() { vec![out.clone()] } else { folders.into_iter().map(Folder::new).collect() };
+        return collect(&sources, &out, fail_on);
+    }
+    for flag in NOT_FOR_BATCHES {
+        ensure!(matches.value_source(flag) != Some(ValueSource::CommandLine), "--{flag} does not apply to a batch");
+    }
+    let job = Job::new(settings::resolve(Settings { scan, audit }, matches, None)?)?;
+    if options.worker {
+        return job.serve().map(|()| ExitCode::SUCCESS);
+    }
+    let (input, out) = options.input.as_ref().zip(options.out.as_ref()).context("name the targets and --out")?;
+    let out = &Folder::new(out);
+    let targets = &Targets::find(input, out)?;
+    if options.slurm && !options.task {
+        return submit(&options, &job, targets, out);
+    }
+    let shard = if options.task { Some(slurm::own_shard(options.shards)?) } else { options.shard };
+    if !run_shard(&options, &job, targets, out, shard.unwrap_or(Shard::WHOLE))? {
+        return Ok(ExitCode::from(Outcome::Incomplete as u8));
+    }
+    let Some(shard) = shard else { return collect(std::slice::from_ref(out), out, job.settings().scan.fail_on) };
+    output::tell(&format!("Shard {shard} is finished. `miesc batch collect` joins the shards."));
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Whether it finished.
+fn run_shard(options: &Options, job: &Job, targets: &Targets, out: &Folder, shard: Shard) -> Result<bool> {
+    // A task has asked Slurm for as many cores as `--jobs` says.
+    let cores = if options.task { 1 } else { thread::available_parallelism().map_or(1, usize::from) };
+    let workers = Workers {
+        program: env::current_exe().context("cannot find MIESC's own executable")?,
+        args: own_args_with("--worker"),
+        count: job.settings().scan.jobs.map_or(cores, usize::from),
+        timeout: options.timeout.unwrap_or(job.usual_timeout()),
+        memory: options.memory,
+    };
+    let (meter, description) = (Meter::new(), job.describe());
+    let run = Run::open(targets, shard, out, &description, options.retry, &meter)?;
+    let cancellation = interrupt::watch()?;
+    meter.start(run.target_count());
+    let is_finished = run.finish(&workers, &meter, &|| cancellation.is_cancelled());
+    let tally = meter.end();
+    if !is_finished? {
+        output::tell_error(&format!("interrupted after {tally}; the same command resumes"));
+        return Ok(false);
+    }
+    output::tell(&format!("Went through {tally}."));
+    Ok(true)
+}
+
+fn submit(options: &Options, job: &Job, targets: &Targets, out: &Folder) -> Result<ExitCode> {
+    let program = || env::current_exe().map(OsString::from).context("cannot find MIESC's own executable");
+    let collection = ["batch", "collect", "--fail-on=never", "--"].map(OsString::from);
+    let submission = Submission {
+        targets,
+        out,
+        settings: &job.describe(),
+        shards: options.shards,
+        retry: options.retry,
+        cpus_per_task: job.settings().scan.jobs.unwrap_or(1),
+        options: &options.sbatch,
+        task: [vec![program()?], own_args_with("--task")].concat(),
+        collect: [&[program()?][..], &collection, &[out.root().into()]].concat(),
+    };
+    let Submitted { finished, queued, array, collection } = submission.submit()?;
+    let mut told = format!("{finished} of {} shards are finished, and {queued} are in the queue.\n", options.shards);
+    if let Some((id, shards)) = array {
+        told += &format!("Submitted {} as job array {id}.\n", shards.len());
+    }
+    let Some(id) = collection else {
+        output::print(&told)?;
+        return collect(std::slice::from_ref(out), out, job.settings().scan.fail_on);
+    };
+    output::print(&format!("{told}Job {id} will collect them. The same command submits what is then unfinished.\n"))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn collect(sources: &[Folder], out: &Folder, fail_on: Option<FailOn>) -> Result<ExitCode> {
+    let summary = miesc_batch::collect(sources, out)?;
+    let Summary { targets, distinct, complete, incomplete, failed, resumed, missing_shards, .. } = &summary;
+    let findings: Vec<_> = summary.findings.counts().map(|(severity, n)| format!("{n} {}", severity.name())).collect();
+    output::print(&format!(
+        "Targets: {targets} ({distinct} distinct, {resumed} resumed): {complete} complete, {incomplete} incomplete, \
+         {failed} failed\nFindings: {}\nOverview: {}\n",
+        findings.join(", "),
+        miesc_render::one_line(&out.overview().display().to_string()),
+    ))?;
+    if !missing_shards.is_empty() {
+        let missing: Vec<_> = missing_shards.iter().map(Shard::to_string).collect();
+        output::tell_error(&format!(
+            "these shards are missing or unfinished: {}; run them, and collect again",
+            missing.join(", ")
+        ));
+    }
+    Ok(ExitCode::from(summary.outcome(FailOn::least(fail_on)) as u8))
+}
+
+fn own_args_with(flag: &str) -> Vec<OsString> {
+    let mut args: Vec<_> = env::args_os().skip(1).collect();
+    args.insert(1, flag.into());
+    args
+}
