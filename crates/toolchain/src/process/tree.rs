@@ -1,17 +1,23 @@
-//! A child and its descendants, which end when the handle is dropped.
+//! A child and its descendants, which end when the handle is dropped, or when MIESC is killed.
 
 use std::io;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus};
 
 pub(super) struct Tree {
     root: Child,
+    #[cfg(unix)]
+    group: unix::Group,
 }
 
 impl Tree {
     pub(super) fn spawn(command: &mut Command) -> io::Result<Self> {
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(command, 0);
-        Ok(Self { root: command.spawn()? })
+        let group = unix::Group::around(command)?;
+        Ok(Self {
+            root: command.spawn()?,
+            #[cfg(unix)]
+            group,
+        })
     }
 
     pub(super) fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout)> {
@@ -35,7 +41,7 @@ impl Drop for Tree {
     // Each step fails only when its target has already gone.
     fn drop(&mut self) {
         #[cfg(unix)]
-        unix::kill_tree(&mut self.root);
+        unix::kill_tree(&mut self.root, &self.group);
         let _ = self.root.kill();
         let _ = self.root.wait();
     }
@@ -43,16 +49,38 @@ impl Drop for Tree {
 
 #[cfg(unix)]
 mod unix {
-    use std::fs;
-    use std::process::Child;
+    use std::os::unix::process::CommandExt;
+    use std::process::{Child, Command, Stdio};
+    use std::{fs, io};
 
     use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-    pub(super) fn kill_tree(root: &mut Child) {
-        let group = Pid::from_child(root);
+    /// A process group. Its leader kills it when a pipe from us closes, which happens however we end.
+    pub(super) struct Group {
+        leader: Child,
+    }
+
+    impl Group {
+        pub(super) fn around(member: &mut Command) -> io::Result<Self> {
+            let mut watch = Command::new("/bin/sh");
+            watch.args(["-c", "read _; kill -s KILL 0"]).env_clear().process_group(0);
+            let leader = watch.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+            member.process_group(Pid::from_child(&leader).as_raw_nonzero().get());
+            Ok(Self { leader })
+        }
+    }
+
+    impl Drop for Group {
+        fn drop(&mut self) {
+            // Waiting closes the pipe.
+            let _ = self.leader.wait();
+        }
+    }
+
+    pub(super) fn kill_tree(root: &mut Child, group: &Group) {
         // A descendant may have left the group. Its parents still lead to it, so look before they die.
         let found = if matches!(root.try_wait(), Ok(None)) { family(root) } else { Vec::new() };
-        let _ = kill_process_group(group, Signal::KILL);
+        let _ = kill_process_group(Pid::from_child(&group.leader), Signal::KILL);
         for descendant in found {
             let _ = kill_process(descendant, Signal::KILL);
         }
