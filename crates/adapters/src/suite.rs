@@ -20,7 +20,7 @@ pub(crate) fn load_paths(project: &Project, paths: Vec<PathBuf>, remaps: &[Strin
     paths.first()?;
     let working_dir = Some(project.base.clone());
     let options = LoadOptions { paths, remaps: remaps.to_vec(), working_dir, ..LoadOptions::default() };
-    Project::load(&options).ok().filter(|loaded| loaded.files_in_scope().next().is_some())
+    Project::load_within(&options, &project.roots).ok().filter(|loaded| loaded.files_in_scope().next().is_some())
 }
 
 /// For a cache key.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::disk::DiskFile;
+use crate::disk::{DiskFile, OUTSIDE_ROOTS};
 use crate::layout::{self, Layout, Layouts, Reserved};
 use crate::scope::Scope;
 use crate::{Exclusion, ExclusionSource, Problem, ProblemKind, Project, ProjectKind, paths};
@@ -139,7 +139,9 @@ impl Discovery<'_> {
         {
             return self.exclude_by_layout(&link.reached, &link.layout, reserved);
         }
-        if is_folder {
+        if (is_folder || is_source) && !paths::is_within(&target, &self.project.roots) {
+            self.report(&link.real, ProblemKind::Unreadable(OUTSIDE_ROOTS.into()));
+        } else if is_folder {
             self.visit_folder(Place { real: target, ..link }, walk);
         } else if is_source && !link.layout.may_read(&target) {
             self.report(&link.real, ProblemKind::Unreadable(layout::FORBIDDEN.into()));

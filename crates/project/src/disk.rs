@@ -10,6 +10,8 @@ use crate::layout::Layout;
 use crate::resolve::Resolver;
 use crate::{MAX_FILE_BYTES, ProblemKind, Subproject, paths, read};
 
+pub(crate) const OUTSIDE_ROOTS: &str = "it leads outside the folders given by --root";
+
 pub(crate) struct DiskFile {
     /// Through the links that led here, which is the name that solc would know it by.
     pub reached: PathBuf,
@@ -20,6 +22,7 @@ pub(crate) struct DiskFile {
 
 pub(crate) struct Disk<'a> {
     pub base: &'a Path,
+    pub roots: &'a [PathBuf],
     pub resolver: Resolver<'a>,
 }
 
@@ -46,6 +49,7 @@ impl Store for Disk<'_> {
     }
 
     fn resolve(&self, importer: &DiskFile, import: &str) -> Result<DiskFile, String> {
-        self.resolver.resolve(importer, import)
+        let file = self.resolver.resolve(importer, import)?;
+        if paths::is_within(&file.real, self.roots) { Ok(file) } else { Err(OUTSIDE_ROOTS.into()) }
     }
 }

@@ -28,7 +28,7 @@ pub(crate) const NODE_MODULES: &str = "node_modules";
 pub(crate) const FORBIDDEN: &str = "it leads outside the project, to a file that is not named *.sol";
 
 /// Whether a file of this name can make its folder the root of a project.
-pub(crate) fn is_marker(name: &str) -> bool {
+pub fn is_marker(name: &str) -> bool {
     [FOUNDRY, HARDHAT, TRUFFLE, &[REMAPPINGS, PACKAGE]].iter().any(|names| names.contains(&name))
 }
 

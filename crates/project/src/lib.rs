@@ -23,6 +23,7 @@ mod resolve;
 mod scope;
 mod versions;
 
+pub use layout::is_marker;
 pub use model::{CompilerSettings, Exclusion, ExclusionSource, File, Project, ProjectKind, Subproject};
 pub use options::LoadOptions;
 pub use paths::join_import;

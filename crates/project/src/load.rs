@@ -1,4 +1,4 @@
-//! The two ways to get a [`Project`].
+//! The ways to get a [`Project`].
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -9,7 +9,7 @@ use miesc_syntax::SourceText;
 
 use crate::bundle::{self, Bundle};
 use crate::discover::Discovery;
-use crate::disk::Disk;
+use crate::disk::{Disk, OUTSIDE_ROOTS};
 use crate::graph::Graph;
 use crate::layout::{FORBIDDEN, Layout, Layouts};
 use crate::link::link;
@@ -34,16 +34,35 @@ impl Project {
         project
     }
 
+    /// Loads the text of a bundle as if it were the file `name`, and never touches the disk.
+    pub fn from_bundle(name: &str, text: &str, options: &LoadOptions) -> Result<Self, UsageError> {
+        let mut scope = Scope::of_globs(options)?;
+        let (mut graph, mut project) = (Graph::default(), Self::default());
+        Bundle { path: name.into(), text, is_alone: true }.load(&mut scope, &[], &mut graph, &mut project);
+        project.exclusions.sort();
+        project.exclusions.dedup();
+        if graph.nodes.is_empty() && !project.exclusions.is_empty() {
+            project.problems.push(Problem::new(name.into(), ProblemKind::NothingInScope));
+        }
+        link(graph, &mut project);
+        Ok(project)
+    }
+
     /// Loads from disk. Bad input is never an error: it goes into [`Project::problems`], and the rest is loaded.
     pub fn load(options: &LoadOptions) -> Result<Self, UsageError> {
+        Self::load_within(options, &[])
+    }
+
+    /// As [`Self::load`], but no link, import or remapping leads to a source outside [`Self::roots`].
+    pub fn load_within(options: &LoadOptions, roots: &[PathBuf]) -> Result<Self, UsageError> {
         let working_dir = options.working_dir.as_deref().unwrap_or(Path::new("."));
         let working_dir = &working_dir.canonicalize().map_err(UsageError::WorkingDir)?;
         let remappings = options.remappings()?;
         let mut scope = Scope::new(options, working_dir)?;
         let layouts = Layouts::default();
-        let (mut graph, mut project) = (Graph::default(), Self::default());
+        let (mut graph, mut project) = (Graph::default(), Self { roots: roots.into(), ..Self::default() });
 
-        let targets = targets(&options.paths, working_dir, &layouts, &mut project.problems);
+        let targets = targets(&options.paths, working_dir, &layouts, &mut project);
         project.base = base(&targets, working_dir);
         let mut on_disk = Vec::new();
         for target in &targets {
@@ -74,7 +93,10 @@ impl Project {
         let found = discovery.found;
         project.report_configurations(found.values().map(|file| &*file.layout));
         let resolver = Resolver::new(&layouts, &remappings, working_dir, found.values());
-        graph.add(&Disk { base: &project.base, resolver }, found.into_values().map(|file| (file, true)).collect());
+        graph.add(
+            &Disk { base: &project.base, roots, resolver },
+            found.into_values().map(|file| (file, true)).collect(),
+        );
 
         project.settle_scope(&targets, &scope, working_dir, graph.nodes.is_empty());
         link(graph, &mut project);
@@ -130,7 +152,8 @@ impl Target {
     }
 }
 
-fn targets(named: &[PathBuf], working_dir: &Path, layouts: &Layouts, problems: &mut Vec<Problem>) -> Vec<Target> {
+fn targets(named: &[PathBuf], working_dir: &Path, layouts: &Layouts, project: &mut Project) -> Vec<Target> {
+    let Project { roots, problems, .. } = project;
     let mut targets = BTreeMap::new();
     let here = [PathBuf::from(".")];
     for path in if named.is_empty() { &here } else { named } {
@@ -143,6 +166,10 @@ fn targets(named: &[PathBuf], working_dir: &Path, layouts: &Layouts, problems: &
                 continue;
             }
         };
+        if !paths::is_within(&real, roots) {
+            problems.push(Problem::new(path.to_string_lossy().into(), ProblemKind::Unreadable(OUTSIDE_ROOTS.into())));
+            continue;
+        }
         let beside_link = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
         let reached = if real.is_dir() { real.clone() } else { beside_link().unwrap_or_else(|| real.clone()) };
         let layout = layouts.owner(reached.parent().filter(|_| !real.is_dir()).unwrap_or(&reached));

@@ -15,6 +15,8 @@ pub struct Project {
     /// What paths start from: the working directory or, if something outside it is named, the folder that holds the
     /// named projects.
     pub base: PathBuf,
+    /// The real paths of the folders outside which no source is read. If there are none, there is no such limit.
+    pub roots: Vec<PathBuf>,
     /// Sorted by path, with `files[i].id == FileId(i)`.
     pub files: Vec<File>,
     pub subprojects: Vec<Subproject>,

@@ -54,6 +54,11 @@ pub fn join_import(importer: &str, import: &str) -> String {
     parts.join("/")
 }
 
+/// With no roots, everything is.
+pub(crate) fn is_within(real: &Path, roots: &[PathBuf]) -> bool {
+    roots.is_empty() || roots.iter().any(|root| real.starts_with(root))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

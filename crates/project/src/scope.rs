@@ -25,10 +25,14 @@ struct ScopeFile {
 impl Scope {
     pub(crate) fn new(options: &LoadOptions, working_dir: &Path) -> Result<Self, UsageError> {
         let list = options.scope_file.as_ref().map(|path| ScopeFile::read(path, working_dir)).transpose()?;
+        Ok(Self { list, ..Self::of_globs(options)? })
+    }
+
+    pub(crate) fn of_globs(options: &LoadOptions) -> Result<Self, UsageError> {
         Ok(Self {
             include: Patterns::new(&options.include, false)?,
             exclude: Patterns::new(&options.exclude, false)?,
-            list,
+            list: None,
         })
     }
 

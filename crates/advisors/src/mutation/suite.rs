@@ -48,8 +48,8 @@ struct TestResult {
 /// The tests of each Foundry project, loaded as a project of their own.
 pub(super) fn tests_of(project: &Project) -> Result<Project, Error> {
     let load = |paths| {
-        Project::load(&LoadOptions { paths, working_dir: Some(project.base.clone()), ..LoadOptions::default() })
-            .map_err(failed)
+        let options = LoadOptions { paths, working_dir: Some(project.base.clone()), ..LoadOptions::default() };
+        Project::load_within(&options, &project.roots).map_err(failed)
     };
     let none = || Error::NotApplicable("there are no Foundry tests".to_owned());
     let roots =
