@@ -7,5 +7,5 @@ module.exports = [
   js.configs.recommended,
   { files: ["**/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
   { files: ["scripts/**/*.mjs"], languageOptions: { globals: globals.nodeBuiltin } },
-  { files: ["crates/render/web/*.mjs"], languageOptions: { globals: globals.browser } },
+  { files: ["crates/*/web/*.mjs"], languageOptions: { globals: globals.browser } },
 ];

@@ -1,13 +1,10 @@
 import assert from "node:assert/strict";
-import { createRequire } from "node:module";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
+import { launch, seriousViolations } from "./browser.mjs";
+import { BANK, project } from "./support.mjs";
 
-import { BANK, onPath, project } from "./support.mjs";
-
-const AXE = createRequire(import.meta.url)("axe-core").source;
 const OWNED = `pragma solidity 0.8.30;
 contract Owned {
     address owner = msg.sender;
@@ -19,10 +16,7 @@ contract Owned {
 let browser, site, report, bank;
 
 before(async () => {
-  const executablePath =
-    process.env.CHROMIUM ?? ["chromium", "chromium-browser", "google-chrome"].map(onPath).find(Boolean);
-  assert.ok(executablePath, "install Chromium, or name it in CHROMIUM");
-  browser = await chromium.launch({ executablePath, args: ["--disable-quic", "--disable-gpu"] });
+  browser = await launch();
 
   site = project({ "src/Bank.sol": BANK, "src/Owned.sol": OWNED });
   const ping = site.scan().findings.find((finding) => finding.type === "unchecked-call");
@@ -120,17 +114,11 @@ for (const [colorScheme, width] of [
 ]) {
   test(`${colorScheme} at ${width} pixels fits its width and has no serious axe violation`, async (t) => {
     const page = await open(t, report, { colorScheme, viewport: { width, height: 800 } });
-    await page.evaluate(AXE);
     await page.locator("details").evaluateAll((all) => all.forEach((details) => (details.open = true)));
     for (const view of ["Findings", "Client report"]) {
       await page.getByRole("link", { name: view, exact: true }).click();
       await page.locator(view === "Findings" ? ".finding .proof" : ".paper .proof").waitFor();
-      const { violations } = await page.evaluate("axe.run()");
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      assert.deepEqual(
-        serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-        [],
-      );
+      assert.deepEqual(await seriousViolations(page), []);
       assert.ok((await page.evaluate("document.documentElement.scrollWidth")) <= width, view);
     }
   });

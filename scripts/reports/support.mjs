@@ -43,5 +43,5 @@ export function project(files) {
     assert.ok(status <= 1, stderr);
     return stdout;
   };
-  return { at, write, run, miesc, scan: (...args) => JSON.parse(miesc("scan", "--format=json", ...args)) };
+  return { at, env, write, run, miesc, scan: (...args) => JSON.parse(miesc("scan", "--format=json", ...args)) };
 }

@@ -13,7 +13,7 @@ use miesc_project::Project;
 use crate::git::Repository;
 use crate::settings;
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct TriageFile {
     /// The triage file [default: the project's miesc-triage.jsonl]
     #[arg(long = "triage", env = "MIESC_TRIAGE", value_name = "FILE", global = true)]

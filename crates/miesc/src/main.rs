@@ -1,5 +1,6 @@
 //! A local security auditor for Solidity.
 
+mod auditor;
 mod commands;
 mod earlier;
 mod git;
@@ -19,7 +20,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
-    analyze, batch, harness, init, ir, manuals, merge, report, rules, threat_model, tools, triage, upgrade_check,
+    analyze, batch, harness, init, ir, manuals, merge, report, rules, serve, threat_model, tools, triage, upgrade_check,
 };
 
 /// A scan makes millions of small allocations on every core.
@@ -71,6 +72,10 @@ enum Command {
     UpgradeCheck(upgrade_check::UpgradeCheckArgs),
     /// Show the roles, assets, trust boundaries and threats of a project
     ThreatModel(threat_model::ThreatModelArgs),
+    /// Serve the REST API, the live dashboard and MCP over HTTP
+    Serve(Box<serve::ServeArgs>),
+    /// Serve a coding assistant by the Model Context Protocol, on standard input and output
+    Mcp(Box<serve::McpArgs>),
     /// Show which analyzers can run, or install and remove external tools
     Tools(tools::ToolsArgs),
     /// List the weaknesses that findings are classified by, and the rules that find them
@@ -102,6 +107,8 @@ fn main() -> ExitCode {
         Command::ThreatModel(args) => threat_model::run(args),
         Command::Merge(args) => merge::run(args),
         Command::Harness(args) => harness::run(args),
+        Command::Serve(args) => serve::http(*args, matches),
+        Command::Mcp(args) => serve::mcp(&args, matches),
         Command::Tools(args) => tools::run(args),
         Command::Ir(args) => ir::print(args),
         Command::Rules(args) => rules::list(&args),

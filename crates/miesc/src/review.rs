@@ -14,7 +14,7 @@ use crate::earlier::Earlier;
 use crate::home::{self, Home, TriageFile};
 use crate::{output, registry};
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Triage and baseline")]
 pub(crate) struct ReviewArgs {
     /// Fail only on findings that this earlier JSON report lacks
@@ -36,7 +36,7 @@ enum Baseline {
 pub(crate) struct Review {
     pub home: Home,
     trusts_tree: bool,
-    ledger: Option<Ledger>,
+    pub ledger: Option<Ledger>,
     baseline: Option<Baseline>,
 }
 
@@ -87,6 +87,10 @@ impl Review {
 /// Adds what the tree itself says: where it lies in its repository, and its suppressing comments.
 pub(crate) fn annotate(report: &mut Report, project: &Project, home: &Home, trusts_tree: bool) {
     report.provenance.repository = home.repository.as_ref().map(|repository| repository.locate(project));
+    heed_comments(report, project, trusts_tree);
+}
+
+pub(crate) fn heed_comments(report: &mut Report, project: &Project, trusts_tree: bool) {
     report.provenance.no_project_config = !trusts_tree;
     if trusts_tree {
         suppress::apply(report, project, &registry::terms());

@@ -1,7 +1,8 @@
 //! The documentation of weaknesses and of the built-in rules that find them.
 
-use miesc_findings::{Check, Weakness, catalog};
-use serde_json::json;
+use miesc_findings::{Check, Classifications, Severity, Weakness, catalog};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 /// A catalog entry with its rules.
 pub struct Page<'a> {
@@ -77,21 +78,47 @@ pub fn text(checks: &[Check]) -> String {
         + "\n`miesc explain ID` describes a weakness or a rule. Those with no rule come from external tools only.\n"
 }
 
+/// A weakness, with the built-in rules that find it.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Weakness")]
+pub struct Entry {
+    id: &'static str,
+    title: &'static str,
+    /// The default. A rule may judge an instance otherwise.
+    severity: Severity,
+    description: &'static str,
+    recommendation: &'static str,
+    references: Vec<String>,
+    classifications: Classifications,
+    rules: Vec<Rule>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Rule {
+    name: &'static str,
+    explanation: &'static str,
+}
+
+impl From<Page<'_>> for Entry {
+    fn from(Page { weakness, checks }: Page<'_>) -> Self {
+        Self {
+            id: &weakness.id,
+            title: &weakness.title,
+            severity: weakness.severity,
+            description: &weakness.description,
+            recommendation: &weakness.recommendation,
+            references: weakness.references(),
+            classifications: weakness.into(),
+            rules: checks
+                .iter()
+                .map(|check| Rule { name: check.name, explanation: check.explanation.trim() })
+                .collect(),
+        }
+    }
+}
+
 pub fn json(checks: &[Check]) -> String {
-    let entry = |Page { weakness, checks }: Page<'_>| {
-        let rule = |check: &&Check| json!({ "name": check.name, "explanation": check.explanation.trim() });
-        json!({
-            "id": weakness.id,
-            "title": weakness.title,
-            "severity": weakness.severity,
-            "description": weakness.description,
-            "recommendation": weakness.recommendation,
-            "references": weakness.references(),
-            "classifications": miesc_findings::Classifications::from(weakness),
-            "rules": checks.iter().map(rule).collect::<Vec<_>>(),
-        })
-    };
-    crate::json::pretty(&Page::all(checks).into_iter().map(entry).collect::<Vec<_>>())
+    crate::json::pretty(&Page::all(checks).into_iter().map(Entry::from).collect::<Vec<_>>())
 }
 
 /// The manual's page of rules.

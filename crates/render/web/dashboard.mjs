@@ -8,7 +8,7 @@ import { threatModel } from "./threats.mjs";
 
 /** @import { Page, View } from "./view.d.ts" */
 
-function switchTheme() {
+export function switchTheme() {
   const { style } = document.documentElement;
   const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = isDark ? "light" : "dark";
@@ -35,9 +35,10 @@ function onKey(event, list) {
  * @param {HTMLElement} root
  * @param {View} view
  * @param {Page["controls"]} [controls]
+ * @param {Node} [toolbar] Stands above the title.
  * @returns {() => void} Takes it away again.
  */
-export function mountDashboard(root, view, controls) {
+export function mountDashboard(root, view, controls, toolbar) {
   const sourceOf = new Map(view.report.sources.map((file) => [file.path, file]));
   const page = { ...view, controls, sourceOf, proseOf: new Map(view.prose) };
   const { title, facts: about } = page.document;
@@ -70,6 +71,7 @@ export function mountDashboard(root, view, controls) {
   const screen = h(
     "div",
     { class: "screen" },
+    toolbar,
     h("h1", {}, title),
     h(
       "p",

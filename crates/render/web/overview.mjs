@@ -3,7 +3,7 @@
 import { SEVERITIES, bar, counted, fold, h, listOf, sentence, spelled, table } from "./dom.mjs";
 import { isActive, owaspName } from "./finding.mjs";
 
-/** @import { AnalyzerRun, Child, Counts, Finding, Page } from "./view.d.ts" */
+/** @import { Child, Counts, Finding, Page } from "./view.d.ts" */
 /** @typedef {(filter: string, value: string) => void} Show Narrows the list of findings, and goes there. */
 
 const MAX_GAPS = 500;
@@ -103,21 +103,26 @@ function owasp(findings, show) {
   return h("div", { class: "chart" }, rows);
 }
 
-/** @param {Page} page */
-function layerGrid({ report, layers }) {
-  /** @param {AnalyzerRun} run */
+/** @type {(layers: string[], analyzers: { name: string, layer: number, status: string, raw_findings: number }[]) => HTMLElement} */
+export function layerColumns(layers, analyzers) {
+  /** @param {(typeof analyzers)[number]} run */
   const analyzer = (run) => {
     const detail =
       run.status === "ok" ? `ok · ${run.raw_findings.toLocaleString("en")}` : spelled(run.status).toLowerCase();
     return h("li", { "data-status": run.status }, h("b", {}, run.name), " ", h("span", {}, detail));
   };
   const columns = layers.map((title, i) => {
-    const runs = report.analyzers.filter((run) => run.layer === i + 1);
+    const runs = analyzers.filter((run) => run.layer === i + 1);
     const content = runs.length ? h("ul", {}, runs.map(analyzer)) : h("p", { class: "muted" }, "not run");
     return h("div", {}, h("h4", {}, h("span", {}, i + 1), " ", title), content);
   });
+  return h("div", { class: "layers" }, columns);
+}
+
+/** @param {Page} page */
+function layerGrid({ report, layers }) {
   return [
-    h("div", { class: "layers" }, columns),
+    layerColumns(layers, report.analyzers),
     fold({}, "Versions, reasons and notes", () =>
       table(
         "stacked",

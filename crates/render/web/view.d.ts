@@ -41,7 +41,7 @@ export interface Finding {
   reports: { analyzer: string; check: string; severity: string; message: string }[];
   evidence: Evidence;
   status: Status;
-  triage: { note: string | null; response: string | null } | null;
+  triage: { decision: string | null; note: string | null; response: string | null } | null;
   baseline: "new" | "unchanged" | "fixed" | "not_rechecked" | null;
 }
 

@@ -5,6 +5,7 @@ pub mod constant;
 pub mod effects;
 pub mod layout;
 pub mod natspec;
+pub mod outline;
 pub mod proxy;
 pub mod roles;
 pub mod threats;

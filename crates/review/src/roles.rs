@@ -3,8 +3,9 @@
 //! `sema` says that a step needs some role. This says which: one of several that share a mapping, say, or one that
 //! another contract keeps.
 
+use miesc_findings::threats;
 use miesc_sema::facts::Access;
-use miesc_sema::model::Type;
+use miesc_sema::model::{Function, Type};
 use miesc_sema::term::{Op, Origin, Sort, Term, TermId};
 use miesc_sema::trace::{ArmId, Call, EntryKind, Event, Write};
 use miesc_sema::{Facts, U256};
@@ -25,6 +26,26 @@ pub enum Keeper {
     Code,
     /// Another contract, which is asked through this interface.
     Other(String),
+}
+
+/// Who can take a step.
+pub(crate) fn access(facts: &Facts, event: &Event) -> threats::Access {
+    match facts.access(event) {
+        Access::Role => threats::Access::Role,
+        _ if facts.latch(event).is_some() => threats::Access::Once,
+        Access::Signed => threats::Access::Signature,
+        Access::Holder => threats::Access::Holder,
+        _ if facts.unseen_guard(event.entry).is_some() => threats::Access::Unknown,
+        Access::Anyone | Access::Claimed => threats::Access::Anyone,
+    }
+}
+
+/// Who can make a function change something, given its changes. `None` if it changes nothing.
+pub(crate) fn access_to(facts: &Facts, function: &Function, changes: &[&Event]) -> Option<threats::Access> {
+    use threats::Access::{Anyone, Once};
+    let least = changes.iter().map(|event| access(facts, event)).min().or(function.is_payable().then_some(Anyone))?;
+    // The modifier of an initialiser keeps books of its own, outside the latch.
+    Some(if least == Anyone && proxy::is_initializer(function) { Once } else { least })
 }
 
 /// The roles that a step asks for. Usually any one of them is enough.

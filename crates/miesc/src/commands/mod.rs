@@ -7,6 +7,7 @@ pub(crate) mod manuals;
 pub(crate) mod merge;
 pub(crate) mod report;
 pub(crate) mod rules;
+pub(crate) mod serve;
 pub(crate) mod threat_model;
 pub(crate) mod tools;
 pub(crate) mod triage;

@@ -9,10 +9,10 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand, ValueEnum};
 use indicatif::{ProgressBar, ProgressFinish};
 use miesc_adapters::{Options, Profile, Trouble};
-use miesc_engine::{Analyzer, Availability, Technique};
+use miesc_engine::{Analyzer, Availability, Registry};
 use miesc_render::one_line;
+use miesc_server::AnalyzerEntry;
 use miesc_toolchain::{CompilerOptions, Compilers, Confinement, Error, Package, RELEASE_SITE, Stop, Store};
-use serde::Serialize;
 
 use crate::{interrupt, output, registry};
 
@@ -115,71 +115,56 @@ fn remove(Package { name, .. }: &Package, store: &Store, stop: Stop) -> Result<S
     Ok(if store.remove(name, stop)? { format!("removed {name}") } else { format!("{name} is not in the store") })
 }
 
-/// An entry of `--format json`.
-#[derive(Serialize)]
-struct Entry {
-    name: &'static str,
-    layer: u8,
-    technique: Technique,
-    licence: &'static str,
-    built_in: bool,
-    available: bool,
-    recommended: bool,
-    /// Whether the adapter has been run against the real tool.
-    tried: bool,
-    version: Option<String>,
-    reason: Option<String>,
-    remedy: Option<String>,
+fn entry(analyzer: &dyn Analyzer, store: &Store) -> AnalyzerEntry {
+    let info = analyzer.info();
+    let profile = miesc_adapters::profiles().find(|profile| profile.info.name == info.name);
+    let (version, reason, remedy) = match profile.as_ref().map(|profile| profile.find(store)) {
+        Some(Ok(tool)) => (Some(tool.version.to_string()), None, None),
+        Some(Err(Trouble { reason, remedy, .. })) => (None, Some(reason), Some(remedy)),
+        None => match analyzer.availability() {
+            Availability::Ready { version } => (Some(version), None, None),
+            Availability::Missing { reason, remedy } => (None, Some(reason), Some(remedy)),
+        },
+    };
+    AnalyzerEntry {
+        name: info.name,
+        layer: info.layer.number(),
+        technique: info.technique,
+        licence: info.licence,
+        built_in: info.built_in,
+        available: version.is_some(),
+        recommended: profile.as_ref().is_some_and(|profile| profile.recommended),
+        tried: profile.is_none_or(|profile| profile.tried),
+        version,
+        reason,
+        remedy,
+    }
 }
 
-impl Entry {
-    fn of(analyzer: &dyn Analyzer, store: &Store) -> Self {
-        let info = analyzer.info();
-        let profile = miesc_adapters::profiles().find(|profile| profile.info.name == info.name);
-        let (version, reason, remedy) = match profile.as_ref().map(|profile| profile.find(store)) {
-            Some(Ok(tool)) => (Some(tool.version.to_string()), None, None),
-            Some(Err(Trouble { reason, remedy, .. })) => (None, Some(reason), Some(remedy)),
-            None => match analyzer.availability() {
-                Availability::Ready { version } => (Some(version), None, None),
-                Availability::Missing { reason, remedy } => (None, Some(reason), Some(remedy)),
-            },
-        };
-        Self {
-            name: info.name,
-            layer: info.layer.number(),
-            technique: info.technique,
-            licence: info.licence,
-            built_in: info.built_in,
-            available: version.is_some(),
-            recommended: profile.as_ref().is_some_and(|profile| profile.recommended),
-            tried: profile.is_none_or(|profile| profile.tried),
-            version,
-            reason,
-            remedy,
-        }
-    }
+fn row(entry: &AnalyzerEntry) -> [String; 5] {
+    let status = match (&entry.reason, &entry.remedy) {
+        (Some(reason), Some(remedy)) => one_line(&format!("{reason}; {remedy}")),
+        _ if entry.built_in => "built in".to_owned(),
+        _ => "ready".to_owned(),
+    };
+    let version = entry.version.as_deref().unwrap_or("-");
+    let name = format!("{}{}", entry.name, if entry.tried { "" } else { "*" });
+    [name, entry.layer.to_string(), version.to_owned(), entry.licence.to_owned(), status]
+}
 
-    fn row(&self) -> [String; 5] {
-        let status = match (&self.reason, &self.remedy) {
-            (Some(reason), Some(remedy)) => one_line(&format!("{reason}; {remedy}")),
-            _ if self.built_in => "built in".to_owned(),
-            _ => "ready".to_owned(),
-        };
-        let version = self.version.as_deref().unwrap_or("-");
-        let name = format!("{}{}", self.name, if self.tried { "" } else { "*" });
-        [name, self.layer.to_string(), version.to_owned(), self.licence.to_owned(), status]
-    }
+pub(crate) fn entries(registry: &Registry, store: &Store) -> Vec<AnalyzerEntry> {
+    registry.analyzers().iter().map(|analyzer| entry(&**analyzer, store)).collect()
 }
 
 fn list(format: Format) -> Result<()> {
     let store = Store::from_env()?;
     let registry = registry::all(CompilerOptions::default(), miesc_fuzz::Options::default(), Options::default())?;
-    let entries: Vec<_> = registry.analyzers().iter().map(|analyzer| Entry::of(&**analyzer, &store)).collect();
+    let entries = entries(&registry, &store);
     if let Format::Json = format {
         return output::print(&(serde_json::to_string_pretty(&entries)? + "\n"));
     }
     let header = ["ANALYZER", "LAYER", "VERSION", "LICENCE", "STATUS"].map(str::to_owned);
-    let table = table([header].into_iter().chain(entries.iter().map(Entry::row)).collect());
+    let table = table([header].into_iter().chain(entries.iter().map(row)).collect());
 
     let installed = Compilers::new(store.clone(), CompilerOptions::default()).installed();
     let versions: Vec<_> = installed.iter().map(ToString::to_string).collect();

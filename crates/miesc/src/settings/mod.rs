@@ -46,8 +46,13 @@ pub(crate) fn resolve(given: Settings, matches: &ArgMatches, project: Option<&[P
 
 /// The settings of variables and files alone, for a command that has no flags for them.
 pub(crate) fn ambient(project: Option<&[PathBuf]>) -> Result<Resolved> {
-    let matches = Settings::command().try_get_matches_from([""; 0])?;
+    let matches = variables()?;
     resolve(Settings::from_arg_matches(&matches)?, &matches, project)
+}
+
+/// The `MIESC_*` variables alone.
+pub(crate) fn variables() -> Result<ArgMatches> {
+    Ok(Settings::command().try_get_matches_from([""; 0])?)
 }
 
 /// Under `MIESC_HOME`, or else under the user's cache folder.

@@ -33,9 +33,11 @@ const STYLES: &[&str] = &web!["base.css", "dashboard.css", "finding.css", "paper
 pub const BASE_STYLE: &str = STYLES[0];
 const START: &str = r#"mountDashboard(document.body, JSON.parse(document.getElementById("view").textContent));"#;
 
-/// The modules as one, which defines `mountDashboard`. They import only from each other, each import on one line.
-pub fn script() -> String {
-    let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
+/// Our modules and then a host page's, as one that defines `mountDashboard`. They import only from each other, each
+/// import on one line.
+pub fn script(host: &[&str]) -> String {
+    let lines =
+        MODULES.iter().chain(host).flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
     lines.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"]).collect()
 }
 
@@ -44,7 +46,7 @@ pub fn style() -> String {
 }
 
 pub fn render(report: &Report, cover: &Cover) -> String {
-    let (script, style) = (script() + START, style());
+    let (script, style) = (script(&[]) + START, style());
     let [script_hash, style_hash] = [&script, &style].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
     // Only `<` can end the element, and in JSON it stands only in strings.
     let view = view(report, cover).replace('<', "\\u003c");

@@ -111,25 +111,11 @@ impl Reader<'_> {
         self.required.entry(arm).or_insert_with(|| roles::required(self.facts, arm))
     }
 
-    fn access(&self, event: &Event) -> Access {
-        match self.facts.access(event) {
-            Guarded::Role => Access::Role,
-            _ if self.facts.latch(event).is_some() => Access::Once,
-            Guarded::Signed => Access::Signature,
-            Guarded::Holder => Access::Holder,
-            _ if self.facts.unseen_guard(event.entry).is_some() => Access::Unknown,
-            Guarded::Anyone | Guarded::Claimed => Access::Anyone,
-        }
-    }
-
     fn door(&mut self, entry: &Entry, upgrades: &[EventId]) -> Option<Door> {
         let facts = self.facts;
         let function = entry.function.map(|id| &facts.model[id]).filter(|function| !function.is_read_only())?;
         let changes: Vec<_> = effects::changes(facts, entry.id).collect();
-        let access =
-            changes.iter().map(|event| self.access(event)).min().or(function.is_payable().then_some(Access::Anyone))?;
-        // The modifier of an initialiser keeps books of its own, outside the latch.
-        let is_once = access == Access::Anyone && proxy::is_initializer(function);
+        let access = roles::access_to(facts, function, &changes)?;
         let mut powers: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         for event in changes.into_iter().filter(|event| facts.access(event) > Guarded::Anyone) {
             for role in self.required(event.arm) {
@@ -147,7 +133,7 @@ impl Reader<'_> {
         Some(Door {
             entry: entry.id,
             function: function.name().to_owned(),
-            access: if is_once { Access::Once } else { access },
+            access,
             payable: function.is_payable(),
             place: self.place(function.loc()),
             powers,
@@ -163,7 +149,11 @@ impl Reader<'_> {
         {
             let function = facts.name(event.entry).to_owned();
             if givers.iter().all(|giver| giver.function != function) {
-                givers.push(Giver { function, access: self.access(event), roles: self.required(event.arm).to_vec() });
+                givers.push(Giver {
+                    function,
+                    access: roles::access(facts, event),
+                    roles: self.required(event.arm).to_vec(),
+                });
             }
         }
         givers

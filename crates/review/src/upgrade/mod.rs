@@ -4,12 +4,15 @@
 
 mod compare;
 mod pairs;
+mod verdict;
 
 use miesc_findings::threats::Place;
 use miesc_sema::model::ContractId;
 use miesc_sema::{Facts, Model};
 pub use pairs::{Pairing, named, pair};
+use schemars::JsonSchema;
 use serde::Serialize;
+pub use verdict::{NotCompared, PairingError, Verdict};
 
 use self::compare::Comparison;
 use crate::layout::{self, Item, Layouts, Record};
@@ -44,7 +47,7 @@ pub struct Row {
     pub problem: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Variable {
     pub name: String,
     #[serde(rename = "type")]
@@ -58,7 +61,7 @@ pub struct Variable {
     pub position: layout::Position,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Change {
     Unchanged,

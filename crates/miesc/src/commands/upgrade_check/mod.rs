@@ -5,20 +5,15 @@ mod text;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use miesc_findings::Outcome;
 use miesc_project::{File, LoadOptions, Project};
-use miesc_review::upgrade::{self, Pairing, Upgrade, Version};
-use miesc_sema::Model;
-use miesc_sema::model::ContractId;
-use serde::Serialize;
+use miesc_review::upgrade::{NotCompared, PairingError, Verdict};
 
 use crate::earlier::Earlier;
 use crate::git::Repository;
 use crate::output::{self, Destination};
-
-const SCHEMA_VERSION: u32 = 1;
 
 pub(crate) const EXIT_CODES: &str = "\
 Exit codes:
@@ -53,21 +48,6 @@ enum Format {
     Json,
 }
 
-#[derive(Serialize)]
-struct Verdict {
-    schema_version: u32,
-    safe: bool,
-    complete: bool,
-    contracts: Vec<Upgrade>,
-    not_compared: Vec<NotCompared>,
-}
-
-#[derive(Serialize)]
-struct NotCompared {
-    contract: String,
-    reason: String,
-}
-
 pub(crate) fn run(args: &UpgradeCheckArgs) -> Result<ExitCode> {
     let pool = rayon::ThreadPoolBuilder::new()
         .stack_size(miesc_syntax::STACK_BYTES)
@@ -92,48 +72,17 @@ pub(crate) fn run(args: &UpgradeCheckArgs) -> Result<ExitCode> {
 
 fn compare(args: &UpgradeCheckArgs) -> Result<Verdict> {
     let (old, new) = (load(&args.old, args)?, load(&args.new, args)?);
-    let mut complete = true;
     for (name, project) in [(&args.old, &old), (&args.new, &new)] {
-        // A contract in a file that was not read, or that does not parse, may be missing from the pairs.
-        let unread = project.problems.iter().filter(|problem| problem.kind.makes_incomplete()).map(ToString::to_string);
-        let unparsed = project
-            .files_in_scope()
-            .filter(|file| !file.errors.is_empty())
-            .map(|file| format!("{} has a syntax error; `miesc scan` shows it", file.path));
-        for problem in unread.chain(unparsed) {
-            output::tell_error(&format!("in {}: {problem}", name.display()));
-            complete = false;
-        }
+        Verdict::gaps(project).for_each(|gap| output::tell_error(&format!("in {}: {gap}", name.display())));
     }
-    let (old, new) = (&Model::build(&old), &Model::build(&new));
-    let named = |names: &String| {
-        let (before, after) = names.split_once('=').unwrap_or((names, names));
-        Ok((sole(old, before, "old")?, sole(new, after, "new")?))
-    };
-    let Pairing { pairs, left_out } = match args.contract.as_slice() {
-        [] => upgrade::pair(old, new),
-        names => Pairing { pairs: names.iter().map(named).collect::<Result<_>>()?, left_out: Vec::new() },
-    };
-    ensure!(
-        !pairs.is_empty(),
-        "no contract of the new version succeeds one of the old; name them with --contract OLD_NAME=NEW_NAME"
-    );
-
-    let (mut contracts, mut not_compared) = (Vec::new(), Vec::new());
-    for (before, after) in pairs {
-        match Upgrade::check(Version { model: old, contract: before }, Version { model: new, contract: after }) {
-            Ok(upgrade) => contracts.push(upgrade),
-            Err(error) => {
-                output::tell_error(&format!("the layout of {} is not known: {error}", new[after].name()));
-                not_compared.push(NotCompared { contract: new[after].name().to_string(), reason: error.to_string() });
-                complete = false;
-            }
-        }
+    let verdict = Verdict::of(&old, &new, &args.contract).map_err(|error| match error {
+        PairingError::NoSuccessor => anyhow!("{error}; name them with --contract OLD_NAME=NEW_NAME"),
+        error => error.into(),
+    })?;
+    for NotCompared { contract, reason, .. } in verdict.not_compared.iter().filter(|it| it.is_failure) {
+        output::tell_error(&format!("the layout of {contract} is not known: {reason}"));
     }
-    not_compared
-        .extend(left_out.into_iter().map(|(contract, reason)| NotCompared { contract, reason: reason.to_owned() }));
-    let safe = complete && contracts.iter().all(|upgrade| upgrade.safe);
-    Ok(Verdict { schema_version: SCHEMA_VERSION, safe, complete, contracts, not_compared })
+    Ok(verdict)
 }
 
 fn load(version: &Path, args: &UpgradeCheckArgs) -> Result<Project> {
@@ -171,12 +120,4 @@ fn load(version: &Path, args: &UpgradeCheckArgs) -> Result<Project> {
         ));
     }
     Ok(project)
-}
-
-fn sole(model: &Model, name: &str, version: &str) -> Result<ContractId> {
-    match upgrade::named(model, name).as_slice() {
-        [only] => Ok(*only),
-        [] => bail!("the {version} version has no contract `{name}` in scope"),
-        _ => bail!("the {version} version has several contracts `{name}`; choose one as path/File.sol:{name}"),
-    }
 }

@@ -1,0 +1,100 @@
+//! One contract in brief: its entry points, what guards each, the state that each touches, and its outside calls.
+
+use miesc_findings::threats::{Access, Place};
+use miesc_sema::Facts;
+use miesc_sema::ir::CallKind;
+use miesc_sema::term::TermId;
+use miesc_sema::trace::{Call, Entry, EntryKind, Event};
+use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{effects, roles};
+
+/// A public or external function, with its modifiers and internal calls followed.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Function {
+    /// As it is written, with its modifiers.
+    pub header: String,
+    pub place: Place,
+    /// Who can make it change something. Null if it changes nothing.
+    pub access: Option<Access>,
+    /// The roles that its changes ask for.
+    pub roles: Vec<String>,
+    /// What must hold for any call of it to succeed.
+    pub guards: Vec<String>,
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+    /// In the order in which they are made.
+    pub outside_calls: Vec<OutsideCall>,
+    /// Why this account of it may mislead.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub caveats: Vec<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+pub struct OutsideCall {
+    pub call: String,
+    /// The wei that it sends.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    pub read_only: bool,
+    /// The state that the function writes afterwards.
+    pub writes_after: Vec<String>,
+}
+
+pub fn functions(facts: &Facts) -> Vec<Function> {
+    let external = facts.entries.iter().filter(|entry| entry.kind == EntryKind::External);
+    external.filter_map(|entry| function(facts, entry)).collect()
+}
+
+fn function(facts: &Facts, entry: &Entry) -> Option<Function> {
+    let model = facts.model;
+    let function = &model[entry.function?];
+    let (events, changes): (_, Vec<_>) = (facts.events_of(entry.id), effects::changes(facts, entry.id).collect());
+    let caveats = [
+        (!entry.missing_code.is_empty(), "the source of a modifier or a hook is missing"),
+        (entry.truncated, "it is too long for all of its calls to be followed"),
+        (entry.always_reverts, "it always reverts"),
+    ];
+    Some(Function {
+        header: model.text(function.header()).split_whitespace().collect::<Vec<_>>().join(" "),
+        place: Place::new(model.project, function.loc()),
+        access: roles::access_to(facts, function, &changes),
+        roles: distinct(changes.iter().flat_map(|event| roles::required(facts, event.arm)).map(|role| role.name)),
+        guards: distinct(facts.conditions(entry.root).map(|condition| facts.show(condition))),
+        reads: variables(facts, events.iter().filter_map(Event::read)),
+        writes: variables(facts, facts.writes_in(entry.id).map(|(_, write)| write.place)),
+        outside_calls: distinct(facts.calls_in(entry.id).map(|(event, call)| outside_call(facts, event, call))),
+        caveats: caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat)).collect(),
+    })
+}
+
+fn outside_call(facts: &Facts, event: &Event, call: &Call) -> OutsideCall {
+    let (target, name) = (facts.show(call.target), call.name.as_deref().unwrap_or_default());
+    let text = match call.kind {
+        CallKind::Typed => format!("{target}.{name}"),
+        CallKind::Call => format!("{target}.call({name})"),
+        CallKind::Static => format!("{target}.staticcall({name})"),
+        CallKind::Delegate => format!("{target}.delegatecall({name})"),
+        CallKind::Send => format!("{target}.send"),
+        CallKind::Transfer => format!("{target}.transfer"),
+        CallKind::Create => "deploys a contract".to_owned(),
+    };
+    let later = facts.writes_in(event.entry).filter(|(it, _)| it.id > event.id && facts.compatible(event.arm, it.arm));
+    OutsideCall {
+        call: text,
+        value: call.ether().map(|value| facts.show(value)),
+        read_only: call.read_only,
+        writes_after: variables(facts, later.map(|(_, write)| write.place)),
+    }
+}
+
+fn variables(facts: &Facts, places: impl Iterator<Item = TermId>) -> Vec<String> {
+    distinct(places.map(|place| roles::variable_name(facts, place)))
+}
+
+fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut seen = FxHashSet::default();
+    items.filter(|item| seen.insert(item.clone())).collect()
+}

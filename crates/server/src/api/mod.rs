@@ -1,0 +1,51 @@
+//! The REST API.
+
+mod audits;
+mod catalog;
+mod openapi;
+mod reports;
+mod triage;
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, Request};
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
+use miesc_syntax::SourceText;
+use serde::de::DeserializeOwned;
+
+use self::openapi::{Api, Routes};
+use crate::jobs::Jobs;
+use crate::problem::Problem;
+
+type App = axum::extract::State<Arc<Jobs>>;
+
+/// The routes that anyone may call, and those that need the token.
+pub(crate) fn routers() -> (Routes, Routes) {
+    let (open, closed, document) = api().finish();
+    let document = Bytes::from(miesc_render::json::pretty(&document));
+    (open.route("/openapi.json", get(([(CONTENT_TYPE, "application/json")], document))), closed)
+}
+
+fn api() -> Api {
+    let mut api = Api::new();
+    for add in [catalog::routes, audits::routes, reports::routes, triage::routes] {
+        add(&mut api);
+    }
+    api
+}
+
+/// A JSON body, whatever its `Content-Type`, and with or without a byte order mark.
+struct Body<T>(T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
+        let bytes =
+            Bytes::from_request(request, state).await.map_err(|it| Problem::new(it.status(), it.body_text()))?;
+        let parsed = axum::Json::from_bytes(SourceText::decode(&bytes).as_str().as_bytes());
+        Ok(Self(parsed.map_err(|it| Problem::new(it.status(), it.body_text()))?.0))
+    }
+}
