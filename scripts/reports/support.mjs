@@ -27,7 +27,7 @@ export function project(files) {
     fs.writeFileSync(at(name), text);
   };
   Object.entries(files).forEach(([name, text]) => write(name, text));
-  const env = { PATH: process.env.PATH, MIESC_HOME: scratch, XDG_CONFIG_HOME: scratch };
+  const env = { PATH: process.env.PATH, MIESC_HOME: scratch, XDG_CONFIG_HOME: scratch, MIESC_MODEL_URL: "none" };
   const run = (program, args, more = {}) => {
     const result = spawnSync(program, args, {
       cwd: folder,

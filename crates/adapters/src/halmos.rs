@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::time::Duration;
 
-use miesc_engine::{Cost, Info, Layer, Technique};
-use miesc_fuzz::Move;
+use miesc_engine::{Context, Cost, Info, Layer, Technique};
+use miesc_fuzz::{Move, Target};
 use miesc_project::Project;
 use miesc_syntax::ast::Function;
 use miesc_toolchain::{Error, Package, Program, Registry, Result};
@@ -74,6 +74,20 @@ impl Tester for Halmos {
             Ok(json) if !json.is_empty() => verdicts(&json).map(Some),
             _ => Err(output.into_crash()),
         }
+    }
+}
+
+/// Runs a harness for another analyzer. There is no verdict if Halmos is not installed, or its time runs out.
+pub fn check(toolbox: &Toolbox, cx: &Context, target: &Target, harness: &str) -> Result<Vec<Verdict>> {
+    let Ok(tool) = Halmos.profile().find(&toolbox.store) else { return Ok(Vec::new()) };
+    let session = Session::new(cx, toolbox, "halmos");
+    session.note_confinement("halmos", &tool.program);
+    match testing::try_harness::<Halmos>(&tool.program, &session, target, harness, session.allowance(Halmos::ALLOWANCE))
+    {
+        Err(error) if error.is_malfunction() => {
+            Ok(vec![Verdict::new("setUp", TestResult::Undecided(error.to_string()))])
+        }
+        verdicts => verdicts,
     }
 }
 

@@ -15,8 +15,6 @@ use crate::checks::maps;
 use crate::session::{NO_OUTPUT, Session};
 use crate::{suite, targets};
 
-/// Harnesses are compiled by this, or by any installed compiler from the second on.
-const HARNESS_COMPILER: (Version, Version) = (Version::new(0, 8, 39), Version::new(0, 8, 30));
 const MOST_HARNESSES: usize = 8;
 const FAILED_TEST_CONFIDENCE: f32 = 0.8;
 const UNCONFIRMED_CONFIDENCE: f32 = 0.1;
@@ -197,8 +195,9 @@ fn failure(check: &str, loc: Loc, test: &str, reason: &str, calls: &[Move]) -> O
 }
 
 fn run_harnesses<T: Tester>(tool: &Program, session: &Session, targets: &[Target], end: Instant) -> Result<()> {
-    let Session { cx, toolbox, .. } = session;
-    let mut harnesses: Vec<_> = targets.iter().filter_map(|it| Some((it, it.harness(Code::Embedded).ok()?))).collect();
+    let cx = session.cx;
+    let mut harnesses: Vec<_> =
+        targets.iter().filter_map(|it| Some((it, it.harness(Code::Embedded, &[]).ok()?))).collect();
     for (target, _) in harnesses.split_off(harnesses.len().min(MOST_HARNESSES)) {
         cx.gap(
             GapKind::Undecided,
@@ -207,16 +206,7 @@ fn run_harnesses<T: Tester>(tool: &Program, session: &Session, targets: &[Target
         );
     }
     for (index, (target, harness)) in harnesses.iter().enumerate() {
-        let version = toolbox.compilers.installed().pop_last().filter(|newest| *newest >= HARNESS_COMPILER.1);
-        let version = version.unwrap_or(HARNESS_COMPILER.0);
-        let solc = &toolbox.compilers.get(&version, &|| cx.should_stop(), &|notice| cx.notify(notice))?;
-        let (dir, file, contract) = (scratch_dir()?, "Harness.sol", &T::entry(target.name()));
-        std::fs::write(dir.path().join(file), harness).map_err(Error::at(dir.path()))?;
-        let (settings, end) = (
-            &Settings { optimizer: false, optimizer_runs: 200, via_ir: false, evm_version: None },
-            part_of(end, (harnesses.len() - index).min(3)),
-        );
-        let trial = Trial { session, solc, settings, dir: dir.path(), file, contract, tool, end };
+        let end = part_of(end, (harnesses.len() - index).min(3));
         let judge = |Verdict { test, result }| {
             let test = format!("the harness's `{test}`");
             let TestResult::Failed { reason, calls } = &result else {
@@ -231,8 +221,23 @@ fn run_harnesses<T: Tester>(tool: &Program, session: &Session, targets: &[Target
         };
         session.settle(
             target.loc().file,
-            verdicts::<T>(&trial, target.loc()).map(|all| all.into_iter().for_each(judge)),
+            try_harness::<T>(tool, session, target, harness, end).map(|all| all.into_iter().for_each(judge)),
         )?;
     }
     Ok(())
+}
+
+pub(crate) fn try_harness<T: Tester>(
+    tool: &Program,
+    session: &Session,
+    target: &Target,
+    harness: &str,
+    end: Instant,
+) -> Result<Vec<Verdict>> {
+    let Session { cx, toolbox, .. } = session;
+    let solc = &toolbox.compilers.recent(&|| cx.should_stop(), &|notice| cx.notify(notice))?;
+    let (dir, file, contract) = (scratch_dir()?, "Harness.sol", &T::entry(target.name()));
+    std::fs::write(dir.path().join(file), harness).map_err(Error::at(dir.path()))?;
+    let settings = &Settings { optimizer: false, optimizer_runs: 200, via_ir: false, evm_version: None };
+    verdicts::<T>(&Trial { session, solc, settings, dir: dir.path(), file, contract, tool, end }, target.loc())
 }

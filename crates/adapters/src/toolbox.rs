@@ -35,6 +35,10 @@ impl Toolbox {
         Self { store, compilers, options, refutations: OnceLock::new(), suite: OnceLock::new() }
     }
 
+    pub fn compilers(&self) -> &Compilers {
+        &self.compilers
+    }
+
     /// The project's own tests in Solidity, if it has any.
     pub(crate) fn suite(&self, project: &Project) -> Option<&Project> {
         self.suite.get_or_init(|| crate::suite::load(project, &self.options.remaps)).as_ref()

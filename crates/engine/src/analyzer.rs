@@ -20,6 +20,11 @@ pub trait Analyzer: Send + Sync {
         false
     }
 
+    /// Whether the user's settings count on it, so that a run is incomplete if it is not available.
+    fn is_configured(&self) -> bool {
+        false
+    }
+
     /// Whether it can run on this machine. The default suits a built-in analyzer.
     fn availability(&self) -> Availability {
         Availability::Ready { version: env!("CARGO_PKG_VERSION").to_owned() }
@@ -131,6 +136,9 @@ pub enum Error {
     /// There is nothing for it in this project. The status is `skipped`.
     #[error("{0}")]
     NotApplicable(String),
+    /// What it had to leave out, and why. The status is `partial`.
+    #[error("{0}")]
+    Partial(String),
     /// It obeyed [`Context::should_stop`]. The status is `timed_out`.
     #[error("stopped")]
     Stopped,

@@ -143,6 +143,7 @@ impl Stored {
                 state_variables: o.state_variables,
                 proof: o.proof,
                 needs_seconding: o.needs_seconding,
+                backing: Default::default(),
             })
         };
         let gap = |(kind, loc, detail)| Some((kind, restore(loc)?, detail));
@@ -150,9 +151,8 @@ impl Stored {
             observations: self.observations.into_iter().map(observation).collect::<Option<_>>()?,
             functions_examined: self.functions_examined,
             gaps: self.gaps.into_iter().map(gap).collect::<Option<_>>()?,
-            files_not_examined: Vec::new(),
             notes: self.notes,
-            threat_model: None,
+            ..Output::default()
         })
     }
 }

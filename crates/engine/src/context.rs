@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use miesc_findings::threats::ThreatModel;
-use miesc_findings::{Finding, GapKind, Observation};
+use miesc_findings::{Explanation, Finding, GapKind, ModelUse, Observation};
 use miesc_project::Project;
 use miesc_syntax::{FileId, Loc};
 
@@ -53,6 +53,9 @@ pub struct Output {
     pub files_not_examined: Vec<(FileId, String)>,
     pub notes: Vec<String>,
     pub threat_model: Option<ThreatModel>,
+    pub model: Option<ModelUse>,
+    /// By the id of the finding.
+    pub explanations: Vec<(String, Explanation)>,
 }
 
 impl Context {
@@ -69,6 +72,12 @@ impl Context {
             party: Arc::default(),
             output: Mutex::default(),
         }
+    }
+
+    /// For a command that does an analyzer's work outside a run.
+    #[must_use]
+    pub fn watched(self, cancellation: Cancellation, notify: impl Fn(String) + Send + Sync + 'static) -> Self {
+        Self { cancellation, notify: Box::new(notify), ..self }
     }
 
     /// For running an analyzer on another project, as a part of this run.
@@ -110,6 +119,16 @@ impl Context {
 
     pub fn report_threat_model(&self, model: ThreatModel) {
         self.output().threat_model = Some(model);
+    }
+
+    /// Records the language model that is about to see source.
+    pub fn report_model(&self, model: ModelUse) {
+        self.output().model = Some(model);
+    }
+
+    /// Adds a model's words to one of [`Self::findings`].
+    pub fn explain(&self, finding: &Finding, explanation: Explanation) {
+        self.output().explanations.push((finding.id.clone(), explanation));
     }
 
     /// Adds to the count of functions in scope that were analysed.

@@ -98,6 +98,7 @@ impl Job {
                 count => (Status::Partial, Some(format!("{count} files could not be read, parsed or compiled"))),
             },
             Err(Error::NotApplicable(reason)) => (Status::Skipped, Some(reason)),
+            Err(Error::Partial(reason)) => (Status::Partial, Some(reason)),
             Err(Error::Failed(reason)) => (Status::Failed, Some(reason)),
             Err(Error::Stopped) if self.cx.cancellation.is_cancelled() => {
                 (Status::TimedOut, Some("interrupted".into()))
@@ -113,7 +114,7 @@ impl Job {
             reason,
             duration_ms: self.started.elapsed().as_millis() as u64,
             raw_findings: output.observations.iter().filter(|o| o.place_in_scope(project).is_some()).count(),
-            named: self.selected.named,
+            named: self.selected.named || self.version.get().is_none() && self.selected.analyzer.is_configured(),
             cached,
             notes: std::mem::take(&mut output.notes),
         };

@@ -53,7 +53,7 @@ pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) ->
     let party = Arc::new(Party::new(plan.analyzers.iter().map(|selected| Arc::clone(&selected.analyzer))));
     let budget = plan.budget.map(|budget| (budget, Shares::of(&layers)));
     let mut finished: Vec<Finished> = Vec::new();
-    let mut findings = Vec::new();
+    let mut findings: Vec<Finding> = Vec::new();
     for (index, layer) in layers.iter().enumerate() {
         let allowance =
             budget.as_ref().map(|(all, shares)| shares.of_layer(index, all.saturating_sub(started.elapsed())));
@@ -71,6 +71,9 @@ pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) ->
         output.files_not_examined.iter().for_each(|(file, reason)| coverage.failure(&run.name, *file, reason));
         output.gaps.iter().for_each(|(kind, loc, detail)| coverage.gap(&run.name, *kind, *loc, detail));
     }
+    for (id, explanation) in finished.iter().flat_map(|finished| &finished.output.explanations) {
+        findings.iter_mut().filter(|it| it.id == *id).for_each(|it| it.explanation = Some(explanation.clone()));
+    }
     let provenance = Provenance {
         miesc_version: env!("CARGO_PKG_VERSION").to_owned(),
         started_at: humantime::format_rfc3339_seconds(started_at).to_string(),
@@ -79,6 +82,7 @@ pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) ->
         budget_ms: plan.budget.map(|budget| budget.as_millis() as u64),
         projects: project.subprojects.iter().map(|subproject| subproject.path.clone()).collect(),
         settings_files: plan.settings_files.clone(),
+        model: finished.iter().find_map(|finished| finished.output.model.clone()),
         ..Provenance::default()
     };
     let mut threat_model = finished.iter_mut().find_map(|finished| finished.output.threat_model.take());

@@ -156,7 +156,11 @@ pub(crate) struct Code {
 
 impl Code {
     fn new(digits: &str) -> Self {
-        let bytecode = Bytecode::new_legacy(hex::decode(digits.trim()).expect("helpers are stored as hex").into());
+        Self::of(hex::decode(digits.trim()).expect("helpers are stored as hex"))
+    }
+
+    pub(crate) fn of(bytes: Vec<u8>) -> Self {
+        let bytecode = Bytecode::new_legacy(bytes.into());
         Self { hash: bytecode.hash_slow(), bytecode }
     }
 }

@@ -7,6 +7,7 @@
 //! 5. What it upholds is shrunk and replayed on a fresh EVM. That is an [`Exploit`].
 
 pub mod cast;
+mod checker;
 mod deploy;
 mod exploit;
 mod judge;
@@ -22,6 +23,7 @@ mod symptom;
 mod values;
 mod world;
 
+pub use checker::CHECKER_FUNCTION;
 pub use deploy::deploy;
 pub use exploit::{BalanceChange, Exploit};
 pub use judge::{Cause, Harm, Verdict};
@@ -32,7 +34,7 @@ pub use program::{
 pub use search::{Allowance, Campaign, End, search};
 pub use state::{SECONDS_PER_BLOCK, START_BLOCK, START_TIME};
 pub use step::{Call, Callback, Step};
-pub use suggested::confirm;
+pub use suggested::{confirm, refute};
 pub use symptom::Breach;
 pub use world::{Action, Asset, Function, Instance, Standard, World};
 

@@ -62,6 +62,8 @@ pub enum GapKind {
     ContractNotDeployed,
     /// A contract that was run, but only so far. The reason gives the bounds.
     BoundedSearch,
+    /// A function that a language model saw without some of the code that it uses.
+    PartlyShown,
 }
 
 /// A file or folder that is out of scope.

@@ -3,7 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Balance, Change, Location, Severity, Standing, Step, Suppression, Tracking, Triage, Weakness};
+use crate::{
+    Backing, Balance, Change, Explanation, Location, Severity, Standing, Step, Suppression, Tracking, Triage, Weakness,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
@@ -33,6 +35,8 @@ pub struct Finding {
     /// What each analyzer said, so that merging loses nothing.
     pub reports: Vec<AnalyzerReport>,
     pub evidence: Evidence,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Explanation>,
     pub metadata: Metadata,
     pub status: Standing,
     pub triage: Option<Triage>,
@@ -54,9 +58,14 @@ impl Finding {
         self.evidence.level == EvidenceLevel::Proven
     }
 
+    /// Whether it rests on a model's word alone, and no auditor has decided on it.
+    pub fn is_suggestion(&self) -> bool {
+        self.evidence.level == EvidenceLevel::Suggested && self.status == Standing::Open
+    }
+
     /// Whether it counts towards the exit code.
     pub fn can_fail_run(&self) -> bool {
-        self.status.is_active() && self.baseline != Some(Change::Unchanged)
+        self.status.is_active() && !self.is_suggestion() && self.baseline != Some(Change::Unchanged)
     }
 
     /// The severity before any triage.
@@ -111,12 +120,15 @@ pub struct AnalyzerReport {
     pub file: String,
     pub line: u32,
     pub column: u32,
+    /// Only for a model's claim.
+    #[serde(default, skip_serializing_if = "Backing::is_none")]
+    pub backing: Backing,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     pub level: EvidenceLevel,
-    /// The replayed transactions of a proven finding.
+    /// The replayed transactions of a proven finding, or those that break a property which a model wrote.
     pub trace: Vec<Step>,
     /// The harm that the trace does.
     #[serde(default, skip_serializing_if = "Option::is_none")]

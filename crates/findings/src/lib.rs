@@ -10,6 +10,7 @@ mod follow;
 mod layer;
 mod location;
 mod merge;
+mod model;
 mod observation;
 mod report;
 mod severity;
@@ -28,6 +29,7 @@ pub use follow::FileExists;
 pub use layer::Layer;
 pub use location::Location;
 pub use merge::{Comparison, Pair, Place, State, Witness, comparisons, merge};
+pub use model::{Backing, Explanation, ModelScore, ModelUse};
 pub use observation::{Balance, Check, Observation, Proof, Step, Technique};
 pub use report::{
     AnalyzerRun, LayerCounts, Outcome, Provenance, Report, Repository, SCHEMA_VERSION, SeverityCounts, Status, Summary,

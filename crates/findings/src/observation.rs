@@ -5,7 +5,7 @@ use miesc_syntax::Loc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Severity;
+use crate::{Backing, Severity};
 
 /// One analyzer's claim about one place.
 ///
@@ -34,6 +34,8 @@ pub struct Observation {
     pub proof: Option<Proof>,
     /// Whether the check is mostly wrong where `static` sees nothing, so that by itself it ranks no higher than Low.
     pub needs_seconding: bool,
+    /// Only for a model's claim.
+    pub backing: Backing,
 }
 
 impl Observation {
@@ -52,6 +54,7 @@ impl Observation {
             state_variables: Vec::new(),
             proof: None,
             needs_seconding: false,
+            backing: Backing::default(),
         }
     }
 

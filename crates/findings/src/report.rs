@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::threats::ThreatModel;
-use crate::{Coverage, Finding, Layer, Severity, SourceFile, Standing, Technique};
+use crate::{Coverage, Finding, Layer, ModelUse, Severity, SourceFile, Standing, Technique};
 
 /// Raised when a field is removed or changes its meaning. Fields may be added without that.
 pub const SCHEMA_VERSION: u32 = 1;
@@ -20,7 +20,7 @@ pub struct Report {
     pub analyzers: Vec<AnalyzerRun>,
     pub coverage: Coverage,
     pub provenance: Provenance,
-    /// Ranked by severity, then evidence, then confidence.
+    /// Ranked by severity, then evidence, then confidence. What only a language model suggests comes last.
     pub findings: Vec<Finding>,
     /// Findings that are gone from the code: the baseline's, and those that triage marks as fixed.
     pub fixed: Vec<Finding>,
@@ -130,8 +130,11 @@ pub struct Summary {
     /// The analyzers' reports in scope, before merging.
     pub raw_findings: usize,
     pub merged_findings: usize,
-    /// The findings that are open or confirmed.
+    /// The findings that are open or confirmed, but for those of `suggested`.
     pub by_severity: SeverityCounts,
+    /// The open findings that rest on a language model's word alone.
+    #[serde(default)]
+    pub suggested: SeverityCounts,
     /// Those of `by_severity` that the baseline lacks. All zero if there is no baseline.
     pub new: SeverityCounts,
     /// The findings that comments in the code suppress.
@@ -157,6 +160,7 @@ impl Summary {
             raw_findings: analyzers.iter().map(|run| run.raw_findings).sum(),
             merged_findings: findings.len(),
             by_severity: none,
+            suggested: none,
             new: none,
             suppressed: none,
             dismissed: none,
@@ -168,6 +172,7 @@ impl Summary {
 
     fn tally(&mut self, finding: &Finding, by: isize) {
         let counts = match finding.status {
+            Standing::Open if finding.is_suggestion() => &mut self.suggested,
             Standing::Open | Standing::Confirmed => &mut self.by_severity,
             Standing::Suppressed => &mut self.suppressed,
             Standing::FalsePositive | Standing::Accepted | Standing::Fixed => &mut self.dismissed,
@@ -292,6 +297,8 @@ pub struct Provenance {
     /// The report or the commit that the findings were compared with.
     pub baseline: Option<String>,
     pub repository: Option<Repository>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelUse>,
 }
 
 /// The git repository that holds the audited code.

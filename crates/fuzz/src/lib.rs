@@ -12,6 +12,7 @@ mod hints;
 mod narrate;
 mod needs;
 mod observe;
+mod properties;
 mod subject;
 mod suspects;
 mod target;
@@ -31,6 +32,7 @@ use rayon::prelude::*;
 pub use crate::artifacts::SELECTION;
 pub use crate::checks::CHECKS;
 pub use crate::harness::{Code, Move};
+pub use crate::properties::{Checker, Counterexample, Flaw, Property};
 use crate::subject::{Deployed, Subject};
 pub use crate::target::{Caller, RawCall, Target, with_targets};
 
@@ -77,7 +79,7 @@ impl Analyzer for Fuzzer {
             ));
         }
         let sources = Sources::new(cx.project());
-        let units = self.compile(&sources, cx)?;
+        let units = compile(&self.compilers, &sources, cx)?;
         let compiled = Instant::now();
         // Leave time to report.
         let left = cx.deadline().saturating_duration_since(compiled);
@@ -118,25 +120,6 @@ impl Fuzzer {
         Self { compilers, options }
     }
 
-    fn compile(&self, sources: &Sources, cx: &Context) -> Result<Vec<Unit>, Error> {
-        let error = |error: miesc_toolchain::Error| match error {
-            miesc_toolchain::Error::Stopped => Error::Stopped,
-            error => Error::Failed(error.to_string()),
-        };
-        let (stop, notify) = (|| cx.should_stop(), |message: String| cx.notify(message));
-        let (mut units, mut first_failure) = (Vec::new(), None);
-        for outcome in self.compilers.compile(sources, artifacts::SELECTION, &stop, &notify).map_err(error)? {
-            match outcome.map_err(error)? {
-                Outcome::Compiled(unit) => units.push(*unit),
-                Outcome::Failed(file, reason) => {
-                    first_failure.get_or_insert_with(|| format!("{}: {reason}", cx.project().file(file).path));
-                    cx.file_not_examined(file, reason);
-                }
-            }
-        }
-        first_failure.filter(|_| units.is_empty()).map_or(Ok(units), |reason| Err(Error::Failed(reason)))
-    }
-
     fn allowance(&self, contracts: usize, seed: u64) -> Allowance {
         let share =
             (DEFAULT_CALLS / contracts.max(1) as u64).clamp(*DEFAULT_CALLS_EACH.start(), *DEFAULT_CALLS_EACH.end());
@@ -145,6 +128,26 @@ impl Fuzzer {
             None => Allowance { calls: share, patience: Some(PATIENCE), seed },
         }
     }
+}
+
+/// The files in scope, for [`with_targets`]. Those that do not compile are recorded in `cx`.
+pub fn compile(compilers: &Compilers, sources: &Sources, cx: &Context) -> Result<Vec<Unit>, Error> {
+    let error = |error: miesc_toolchain::Error| match error {
+        miesc_toolchain::Error::Stopped => Error::Stopped,
+        error => Error::Failed(error.to_string()),
+    };
+    let (stop, notify) = (|| cx.should_stop(), |message: String| cx.notify(message));
+    let (mut units, mut first_failure) = (Vec::new(), None);
+    for outcome in compilers.compile(sources, artifacts::SELECTION, &stop, &notify).map_err(error)? {
+        match outcome.map_err(error)? {
+            Outcome::Compiled(unit) => units.push(*unit),
+            Outcome::Failed(file, reason) => {
+                first_failure.get_or_insert_with(|| format!("{}: {reason}", cx.project().file(file).path));
+                cx.file_not_examined(file, reason);
+            }
+        }
+    }
+    first_failure.filter(|_| units.is_empty()).map_or(Ok(units), |reason| Err(Error::Failed(reason)))
 }
 
 /// Deploys every contract in scope, and keeps those that are not searched anyway as part of an heir.

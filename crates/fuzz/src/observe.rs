@@ -96,12 +96,16 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
     }
     observation.severity =
         flagged.map(|it| it.finding.severity).or(matches!(verdict.harm, Harm::Property(_)).then_some(Severity::High));
-    observation.proof = Some(Proof {
+    observation.proof = Some(proof(&narrator));
+    Some(observation.with_confidence(1.0))
+}
+
+pub(crate) fn proof(narrator: &Narrator) -> Proof {
+    Proof {
         trace: narrator.steps().into_iter().map(|description| miesc_findings::Step { description }).collect(),
         outcome: narrator.outcome(),
         balances: narrator.balances(),
         assumptions: narrator.assumptions(),
-        critical: checks::is_critical(&verdict.harm),
-    });
-    Some(observation.with_confidence(1.0))
+        critical: checks::is_critical(&narrator.exploit.verdict.harm),
+    }
 }

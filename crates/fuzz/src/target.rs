@@ -11,15 +11,15 @@ use miesc_sema::Model;
 use miesc_syntax::Loc;
 use miesc_toolchain::{Sources, Unit};
 
-use crate::harness::{self, Code, Move};
+use crate::harness::{self, Claims, Code, Move};
 use crate::subject::Subject;
-use crate::{observe, suspects};
+use crate::{Property, observe, suspects};
 
 /// A contract in scope that can be deployed, and that no other such contract inherits.
 pub struct Target<'a> {
-    subject: &'a Subject<'a>,
+    pub(crate) subject: &'a Subject<'a>,
     program: ProgramId,
-    stop: Stop<'a>,
+    pub(crate) stop: Stop<'a>,
     world: OnceCell<Option<World<'a>>>,
 }
 
@@ -84,9 +84,9 @@ impl<'a> Target<'a> {
     }
 
     /// Solidity that defines `NAMEHarness` and `NAMETest`. The error says why there is none.
-    pub fn harness(&self, code: Code) -> Result<String, &'static str> {
+    pub fn harness(&self, code: Code, properties: &[&Property]) -> Result<String, &'static str> {
         let world = self.world().ok_or("it could not be deployed")?;
-        harness::render(self.subject, world, code)
+        harness::render(self.subject, world, code, Claims { standard: true, properties })
             .ok_or("it has no function that changes state and takes plain arguments")
     }
 
@@ -118,7 +118,7 @@ impl<'a> Target<'a> {
         [plain.clone(), funded(&plain), funded(&reentering)].iter().find_map(|steps| self.replay(steps))
     }
 
-    fn world(&self) -> Option<&World<'a>> {
+    pub(crate) fn world(&self) -> Option<&World<'a>> {
         self.world.get_or_init(|| miesc_evm::deploy(&self.subject.build, self.program, self.stop).ok()).as_ref()
     }
 

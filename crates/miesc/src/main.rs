@@ -20,7 +20,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
-    analyze, batch, harness, init, ir, manuals, merge, report, rules, serve, threat_model, tools, triage, upgrade_check,
+    analyze, batch, harness, init, ir, manuals, merge, model_check, report, rules, serve, threat_model, tools, triage,
+    upgrade_check,
 };
 
 /// A scan makes millions of small allocations on every core.
@@ -78,6 +79,9 @@ enum Command {
     Mcp(Box<serve::McpArgs>),
     /// Show which analyzers can run, or install and remove external tools
     Tools(tools::ToolsArgs),
+    /// Measure whether a local language model tells bugs from their fixes
+    #[command(after_help = model_check::EXIT_CODES)]
+    ModelCheck(model_check::ModelCheckArgs),
     /// List the weaknesses that findings are classified by, and the rules that find them
     Rules(rules::ListArgs),
     /// Describe a weakness or a rule
@@ -109,6 +113,7 @@ fn main() -> ExitCode {
         Command::Harness(args) => harness::run(args),
         Command::Serve(args) => serve::http(*args, matches),
         Command::Mcp(args) => serve::mcp(&args, matches),
+        Command::ModelCheck(args) => model_check::run(args),
         Command::Tools(args) => tools::run(args),
         Command::Ir(args) => ir::print(args),
         Command::Rules(args) => rules::list(&args),

@@ -31,15 +31,16 @@ pub(crate) fn all(
     compiling: CompilerOptions,
     fuzzing: miesc_fuzz::Options,
     tools: miesc_adapters::Options,
+    model: miesc_ai::Options,
 ) -> Result<Registry> {
     let store = Store::from_env()?;
     let compilers = Arc::new(Compilers::new(store.clone(), compiling));
     let fuzzer: Arc<dyn Analyzer> = Arc::new(miesc_fuzz::Fuzzer::new(Arc::clone(&compilers), fuzzing));
     let mutation = Arc::new(Mutation { forge: Box::new(forge), compilers: Arc::clone(&compilers) });
     let toolbox = Arc::new(Toolbox::new(store, compilers, tools));
-    Ok(Registry::new(
-        our_own().into_iter().chain([fuzzer, mutation]).chain(miesc_adapters::analyzers(&toolbox)).collect(),
-    ))
+    let assistant = miesc_ai::Assistant::new(model, Arc::clone(&toolbox))?;
+    let others = miesc_adapters::analyzers(&toolbox).chain(assistant.analyzers());
+    Ok(Registry::new(our_own().into_iter().chain([fuzzer, mutation]).chain(others).collect()))
 }
 
 fn forge() -> Result<Installed, (String, String)> {
@@ -50,7 +51,8 @@ fn forge() -> Result<Installed, (String, String)> {
 
 /// The checks of the built-in analyzers.
 pub(crate) fn checks() -> Vec<Check> {
-    [&built_in().checks(), miesc_fuzz::CHECKS, Mutation::CHECKS].concat()
+    [&built_in().checks(), miesc_fuzz::CHECKS, Mutation::CHECKS, &miesc_ai::logic_checks(), &[miesc_ai::PROPERTY_CHECK]]
+        .concat()
 }
 
 /// Every name that a suppressing comment may use, whether or not its tool is installed.
@@ -58,7 +60,8 @@ pub(crate) fn terms() -> Vec<Term> {
     let checks = our_own()
         .into_iter()
         .map(|it| (it.info().name, it.checks()))
-        .chain([("fuzz", miesc_fuzz::CHECKS.to_vec()), ("mutation", Mutation::CHECKS.to_vec())]);
+        .chain([("fuzz", miesc_fuzz::CHECKS.to_vec()), ("mutation", Mutation::CHECKS.to_vec())])
+        .chain([("ai-logic", miesc_ai::logic_checks().to_vec()), ("ai-properties", vec![miesc_ai::PROPERTY_CHECK])]);
     let ours = checks.flat_map(|(analyzer, checks)| {
         checks.into_iter().map(move |Check { name, weakness, .. }| Term {
             analyzer,

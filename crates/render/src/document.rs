@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use miesc_findings::{
-    AnalyzerRun, Decision, Exclusion, Finding, Overruled, Report, Severity, SeverityCounts, Standing, Status, catalog,
-    triage,
+    AnalyzerRun, Decision, Exclusion, Finding, ModelScore, ModelUse, Overruled, Report, Severity, SeverityCounts,
+    Standing, Status, catalog, triage,
 };
 use serde::Serialize;
 
@@ -32,6 +32,8 @@ pub(crate) struct Document {
     pub method: Vec<String>,
     pub severities: [(Severity, &'static str); 5],
     pub sections: Vec<Section>,
+    /// What rests on a language model's word alone.
+    pub suggested: Vec<usize>,
     /// What was High or above before a comment or a decision took it out of `sections`.
     pub set_aside: Vec<usize>,
     /// What was not examined, or not to the end.
@@ -94,6 +96,7 @@ impl Document {
             method: method(report),
             severities: SEVERITIES,
             sections: sections(&report.findings),
+            suggested: (0..report.findings.len()).filter(|&index| report.findings[index].is_suggestion()).collect(),
             set_aside: (0..report.findings.len()).filter(|&index| is_set_aside(&report.findings[index])).collect(),
             gaps: gaps(report),
             caveat: CAVEAT,
@@ -140,11 +143,37 @@ fn summary(report: &Report) -> Vec<String> {
         lines.extend((counts.total() > 0).then(|| format!("{name}: {}.", by_severity(counts))));
     }
     lines.extend(lowered(report).map(|findings| format!("Lowered in triage from High or above: {findings}.")));
-    let counted = [summary.by_severity, summary.suppressed, summary.dismissed].map(SeverityCounts::total);
+    lines.extend(suggestions(report).map(|counts| format!("{SUGGESTED}: {counts}.")));
+    let counted =
+        [summary.by_severity, summary.suggested, summary.suppressed, summary.dismissed].map(SeverityCounts::total);
     if let unlisted @ 1.. = counted.into_iter().fold(0, usize::saturating_add).saturating_sub(report.findings.len()) {
         lines.push(format!("Counted but not listed, being below the chosen severity: {}.", count(unlisted, "finding")));
     }
     lines
+}
+
+pub(crate) const SUGGESTED: &str = "Suggested by a language model alone, and not counted";
+
+pub(crate) fn suggestions(report: &Report) -> Option<String> {
+    Some(report.summary.suggested).filter(|counts| counts.total() > 0).map(by_severity)
+}
+
+/// Which language model saw the source, where, and how far it can be trusted.
+pub(crate) fn model(report: &Report) -> Option<String> {
+    let ModelUse { name, server, remote, score } = report.provenance.model.as_ref()?;
+    let place = if *remote { format!("at `{server}`, so source left this machine") } else { "on this machine".into() };
+    let trust = match score {
+        None => "It has not been measured with `miesc model-check`".to_owned(),
+        Some(ModelScore { pairs, right, passed }) => {
+            let verdict = if *passed { "better" } else { "no better" };
+            format!("It did {verdict} than chance in `miesc model-check`, with {right} of {pairs} pairs right")
+        }
+    };
+    Some(format!("`{name}` ran {place}. {trust}."))
+}
+
+pub(crate) fn models_words(finding: &Finding) -> Option<String> {
+    finding.explanation.as_ref().map(|it| format!("In the words of the model `{}`, unchecked: {}", it.model, it.text))
 }
 
 /// How many serious findings triage has made less so, if any.
@@ -180,7 +209,7 @@ fn method(report: &Report) -> Vec<String> {
         (_, 0) => format!("The auditor decided on {decided} of these."),
         _ => format!("The auditor decided on {decided} of these, and added {} of their own.", count(own, "finding")),
     };
-    vec![
+    let mut lines = vec![
         format!(
             "MIESC ran {} on the code, and merged {} into {}, one for each bug. {review}",
             count(ran, "analyzer"),
@@ -190,13 +219,15 @@ fn method(report: &Report) -> Vec<String> {
         "A finding is proven if an attack was replayed on an in-memory EVM, corroborated if two techniques agree, \
          flagged if one reports it, and suggested if only a language model does."
             .to_owned(),
-    ]
+    ];
+    lines.extend(model(report).map(|model| format!("The language model {model}")));
+    lines
 }
 
 fn sections(findings: &[Finding]) -> Vec<Section> {
     let mut sections: Vec<Section> = Vec::new();
     let mut groups = BTreeMap::new();
-    for (index, finding) in findings.iter().enumerate().filter(|(_, finding)| !is_left_out(finding)) {
+    for (index, finding) in findings.iter().enumerate().filter(|(_, it)| !is_left_out(it) && !it.is_suggestion()) {
         let in_full = finding.severity >= Severity::Medium || finding.triage.is_some() || finding.is_proven();
         let key = (finding.severity, &finding.weakness, in_full.then_some(index));
         let at = *groups.entry(key).or_insert(sections.len());

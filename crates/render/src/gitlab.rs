@@ -13,7 +13,7 @@ pub fn render(report: &Report) -> String {
             "description": one_line(&one_paragraph(finding)),
             "check_name": finding.weakness,
             "fingerprint": finding.id,
-            "severity": severity(finding.severity),
+            "severity": if finding.is_suggestion() { "info" } else { severity(finding.severity) },
             "location": {
                 "path": report.provenance.path_in_repository(&at.file),
                 "lines": { "begin": at.line, "end": at.end_line },

@@ -59,7 +59,7 @@ impl Writer<'_> {
     fn rule(&self, page: &Page<'_>) -> Value {
         let weakness = page.weakness;
         // GitHub scores a rule and not its results, so the rule takes the severity of its worst.
-        let worst = self.report.findings.iter().find(|finding| finding.weakness == weakness.id);
+        let worst = self.report.findings.iter().find(|it| it.weakness == weakness.id && !it.is_suggestion());
         let mut properties = match security_severity(worst.map_or(weakness.severity, |finding| finding.severity)) {
             Some(score) => json!({ "security-severity": score }),
             None => json!({}),
@@ -87,7 +87,7 @@ impl Writer<'_> {
         let mut result = json!({
             "ruleId": finding.weakness,
             "ruleIndex": catalog::all().binary_search_by_key(&&finding.weakness, |entry| &entry.id).map_or(-1, |i| i as i64),
-            "level": level(finding.severity),
+            "level": if finding.is_suggestion() { "note" } else { level(finding.severity) },
             "message": message(&one_paragraph(finding), &finding.description),
             "locations": [location],
             "relatedLocations": related.collect::<Vec<_>>(),

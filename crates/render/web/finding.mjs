@@ -61,7 +61,7 @@ export function findingStory(page, finding) {
     page.remarks[finding.id]?.map((remark) => h("p", { class: "remark" }, sentence(remark))),
     text(description),
     sourceBlocks(page, finding.location, finding.related),
-    part("Proof", proof(finding.evidence), "proof"),
+    part(finding.evidence.level === "proven" ? "Proof" : "Counterexample", proof(finding.evidence), "proof"),
     part("Recommendation", text(recommendation)),
     part("Auditor's note", text(triage?.note)),
     part("Client's response", text(triage?.response), "response"),

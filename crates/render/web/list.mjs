@@ -29,7 +29,7 @@ function searchText(finding) {
 function findingRow(page, finding) {
   const { id, severity, status, baseline, evidence } = finding;
   const tags = [
-    evidence.level === "proven" && "proven",
+    ["proven", "suggested"].includes(evidence.level) && evidence.level,
     baseline !== "unchanged" && baseline !== "fixed" && baseline,
     status !== "open" && status,
   ];

@@ -68,6 +68,18 @@ function closedTable(page, findings) {
 }
 
 /** @param {Page} page */
+function suggestionTable({ report, document: text }) {
+  const rows = text.suggested.map((index) => {
+    const finding = report.findings[index];
+    const { trace, outcome } = finding.evidence;
+    const steps = trace.map((step) => statement(step.description));
+    const story = [h("p", {}, statement(finding.message)), listOf(steps, "ol"), outcome && h("p", {}, statement(outcome))];
+    return [severityBadge(finding.severity), [h("b", {}, finding.title), story], placeLabel(finding)];
+  });
+  return table("closed", ["If true", "Suggestion", "Where"], rows);
+}
+
+/** @param {Page} page */
 function summary({ report, document: text }) {
   const { by_severity, dismissed, suppressed } = report.summary;
   const rows = text.sections.map(({ label, findings, status }) => {
@@ -144,6 +156,7 @@ export function paper(page) {
       "Findings",
       text.sections.length ? text.sections.map((section) => paperFinding(page, section)) : h("p", {}, "None."),
     ],
+    ["Suggested by a language model", suggestionTable(page)],
     ["Fixed findings", closedTable(page, report.fixed)],
     [
       "Set aside at High or above",

@@ -120,6 +120,7 @@ export interface View {
     method: string[];
     severities: [Severity, string][];
     sections: Section[];
+    suggested: number[];
     set_aside: number[];
     gaps: string[];
     caveat: string;

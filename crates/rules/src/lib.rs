@@ -15,6 +15,7 @@ mod sink;
 mod storage;
 
 pub use analyzer::StaticAnalyzer;
+pub use markets::exchanges::{Trade, is_spot_quote, trade};
 
 /// What nearly every rule needs.
 mod prelude {

@@ -50,7 +50,7 @@ fn observation(finding: &Finding, claim: &AnalyzerReport, locate: Locate) -> Res
             }
         }
     };
-    observation.confidence = claim.confidence as f32;
+    (observation.confidence, observation.backing) = (claim.confidence as f32, claim.backing);
     if is_lead {
         let related = finding.related.iter().filter_map(|it| Some((whole(&it.location, locate)?, it.note.clone())));
         (observation.related, observation.proof) = (related.collect(), proof_of(finding));

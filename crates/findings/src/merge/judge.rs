@@ -28,10 +28,11 @@ impl<'r, 'a> Verdict<'r, 'a> {
         let mut claims: Vec<_> =
             bug.iter().flat_map(|&record| record.claims.iter().map(move |claim| (record, claim))).collect();
         claims.sort_by_key(|&(record, claim)| {
-            let trust = (record.witness.technique != Technique::Model, record.witness.built_in);
+            let trust = (!record.is_models(), claim.observation.backing.confirmed, record.witness.built_in);
             let exact = record.anchor.statement.is_some();
             // A proof tells the harm, which the evidence shows anyway. Another claim tells the cause.
-            let tells_cause = claim.observation.proof.is_none();
+            // Of a model's claims, the one with a counterexample tells more.
+            let tells_cause = claim.observation.proof.is_some() == record.is_models();
             (Reverse((trust, severity(record, claim), exact, tells_cause, confidence(claim).to_bits())), record.order())
         });
         let is_weak = |(record, claim): &(&Record<'_>, &Claim<'_>)| {
@@ -40,13 +41,24 @@ impl<'r, 'a> Verdict<'r, 'a> {
                     && record.witness.technique == Technique::Static
                     && severity(record, claim) <= Severity::Low
         };
-        let ceiling = if ours_looked && claims.iter().all(is_weak) { Severity::Low } else { Severity::High };
-        Self { lead: claims[0].0, claims, ceiling }
+        let lead = claims[0].0;
+        let mut deciding = claims.iter().filter(|(record, _)| record.is_models() == lead.is_models());
+        let ceiling = if ours_looked && deciding.all(is_weak) { Severity::Low } else { Severity::High };
+        Self { lead, claims, ceiling }
+    }
+
+    /// The claims that add to the evidence. A model's agreement is worth nothing until it has beaten chance.
+    fn counted(&self) -> impl Iterator<Item = &(&'r Record<'a>, &'r Claim<'a>)> {
+        let counts =
+            |(record, claim): &&(&Record<'_>, &Claim<'_>)| !record.is_models() || claim.observation.backing.checked;
+        self.claims[..1].iter().chain(self.claims[1..].iter().filter(counts))
     }
 
     pub(super) fn into_finding(self, id: String) -> Finding {
         let (lead, lead_claim) = self.claims[0];
-        let proofs = self.claims.iter().filter_map(|(_, claim)| claim.observation.proof.as_ref());
+        // A model's counterexample breaks only a property that the model wrote.
+        let provers = self.claims.iter().filter(|(record, _)| !record.is_models());
+        let proofs = provers.filter_map(|(_, claim)| claim.observation.proof.as_ref());
         let proof = proofs.min_by_key(|proof| (!proof.critical, proof.trace.len()));
         let mut seen = BTreeSet::new();
         let analyzers = self.claims.iter().map(|(record, _)| record.witness.name).filter(|name| seen.insert(*name));
@@ -68,6 +80,7 @@ impl<'r, 'a> Verdict<'r, 'a> {
             detected_by: analyzers.map(str::to_owned).collect(),
             reports: self.claims.iter().map(|(record, claim)| report(record, claim)).collect(),
             evidence: self.evidence(proof),
+            explanation: None,
             metadata: Metadata::default(),
             title: lead.weakness.title.clone(),
             status: Default::default(),
@@ -79,17 +92,19 @@ impl<'r, 'a> Verdict<'r, 'a> {
     }
 
     fn evidence(&self, proof: Option<&Proof>) -> Evidence {
-        let Some(Proof { trace, outcome, balances, assumptions, .. }) = proof.cloned() else {
-            return Evidence::unproven(self.agreement());
+        let level = if proof.is_some() { EvidenceLevel::Proven } else { self.agreement() };
+        let counterexample = self.claims[0].1.observation.proof.as_ref();
+        let Some(Proof { trace, outcome, balances, assumptions, .. }) = proof.or(counterexample).cloned() else {
+            return Evidence::unproven(level);
         };
-        Evidence { level: EvidenceLevel::Proven, trace, outcome: Some(outcome), balances, assumptions }
+        Evidence { level, trace, outcome: Some(outcome), balances, assumptions }
     }
 
     fn agreement(&self) -> EvidenceLevel {
         let technique = self.lead.witness.technique;
-        if self.claims.iter().any(|(record, _)| record.witness.technique != technique) {
+        if self.counted().any(|(record, _)| record.witness.technique != technique) {
             EvidenceLevel::Corroborated
-        } else if technique == Technique::Model {
+        } else if technique == Technique::Model && !self.claims[0].1.observation.backing.confirmed {
             EvidenceLevel::Suggested
         } else {
             EvidenceLevel::Flagged
@@ -99,7 +114,7 @@ impl<'r, 'a> Verdict<'r, 'a> {
     /// Techniques count as independent chances of being right. Within one, all analyzers but the surest are echoes.
     fn confidence(&self) -> f64 {
         let mut by_analyzer = BTreeMap::new();
-        for (record, claim) in &self.claims {
+        for (record, claim) in self.counted() {
             let best = by_analyzer.entry((record.witness.technique, record.witness.name)).or_insert(0.0);
             *best = confidence(claim).max(*best);
         }
@@ -118,7 +133,7 @@ impl<'r, 'a> Verdict<'r, 'a> {
         let story = &self.claims[0].1.related;
         let mut told: BTreeSet<_> = story.iter().map(|(anchor, _)| anchor.site()).collect();
         told.insert(self.lead.anchor.site());
-        let others = self.claims[1..].iter().flat_map(|(_, claim)| &claim.related);
+        let others = self.counted().skip(1).flat_map(|(_, claim)| &claim.related);
         let related =
             |(anchor, note): &(Anchor<'_>, &str)| Related { location: anchor.into(), note: (*note).to_owned() };
         story
@@ -158,5 +173,6 @@ fn report(record: &Record<'_>, claim: &Claim<'_>) -> AnalyzerReport {
         file: file.path.clone(),
         line,
         column,
+        backing: observation.backing,
     }
 }

@@ -8,12 +8,15 @@ use rustc_hash::FxHashMap;
 
 use super::{Comparison, Record};
 
-/// Groups `records` into bugs, taking the strongest links first.
+/// Groups `records` into bugs, taking the strongest links first. A model's records join the others' bugs only once those
+/// are made, and never make one of two.
 pub(super) fn cluster<'r, 'a>(records: &'r [Record<'a>]) -> Vec<Vec<&'r Record<'a>>> {
     let mut links: Vec<_> = candidates(records)
         .into_iter()
-        .map(|(a, b)| (Reverse(score(&records[a], &records[b])), a, b))
-        .filter(|&(Reverse(score), ..)| score >= Comparison::THRESHOLD)
+        .map(|(a, b)| {
+            (records[a].is_models() || records[b].is_models(), Reverse(score(&records[a], &records[b])), a, b)
+        })
+        .filter(|&(_, Reverse(score), ..)| score >= Comparison::THRESHOLD)
         .collect();
     links.sort_unstable();
 
@@ -21,8 +24,12 @@ pub(super) fn cluster<'r, 'a>(records: &'r [Record<'a>]) -> Vec<Vec<&'r Record<'
     let compatible = |a: &Record<'_>, b: &Record<'_>| a.witness.name != b.witness.name && score(a, b) >= 0;
     let mut bug_of: Vec<usize> = (0..records.len()).collect();
     let mut bugs: Vec<Vec<usize>> = (0..records.len()).map(|index| vec![index]).collect();
-    for (_, a, b) in links {
+    for (through_model, _, a, b) in links {
         let (into, from) = (bug_of[a], bug_of[b]);
+        let is_others = |bug: usize| bugs[bug].iter().any(|&member| !records[member].is_models());
+        if through_model && is_others(into) && is_others(from) {
+            continue;
+        }
         if bugs[into].iter().all(|&a| bugs[from].iter().all(|&b| compatible(&records[a], &records[b]))) {
             for member in std::mem::take(&mut bugs[from]) {
                 bug_of[member] = into;

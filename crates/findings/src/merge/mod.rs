@@ -30,7 +30,8 @@ pub fn merge(project: &Project, witnesses: &[Witness<'_>]) -> Vec<Finding> {
     let mut anchors = Anchors::new(project);
     let records = record::collect(&mut anchors, witnesses);
     let mut bugs = link::cluster(&records);
-    bugs.sort_by_key(|bug| bug.iter().map(|record| record.order()).min());
+    // Ids are numbered in this order, and a model must not change another finding's.
+    bugs.sort_by_key(|bug| bug.iter().map(|record| (record.is_models(), record.order())).min());
 
     let ours_looked = witnesses.iter().any(|witness| witness.name == "static");
     let mut fingerprints = Fingerprints::default();
@@ -41,7 +42,9 @@ pub fn merge(project: &Project, witnesses: &[Witness<'_>]) -> Vec<Finding> {
     };
     let mut findings: Vec<_> = bugs.iter().map(finding).collect();
     // The sort is stable, so findings of one rank stay in the order of their places.
-    findings.sort_by_key(|f| Reverse((f.severity, f.evidence.level, (f.confidence * 100.0).round() as u8)));
+    findings.sort_by_key(|f| {
+        (f.is_suggestion(), Reverse((f.severity, f.evidence.level, (f.confidence * 100.0).round() as u8)))
+    });
     findings
 }
 

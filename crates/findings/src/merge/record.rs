@@ -4,7 +4,7 @@ use miesc_syntax::Loc;
 
 use super::Witness;
 use crate::anchor::{Anchor, Anchors};
-use crate::{Observation, Weakness, catalog};
+use crate::{Observation, Technique, Weakness, catalog};
 
 /// One analyzer's report of one bug: all its observations of one weakness at one place.
 pub(super) struct Record<'a> {
@@ -25,6 +25,10 @@ pub(super) struct Claim<'a> {
 impl<'a> Record<'a> {
     pub(super) fn loc(&self) -> Loc {
         Loc::new(self.anchor.file.id, self.anchor.span)
+    }
+
+    pub(super) fn is_models(&self) -> bool {
+        self.witness.technique == Technique::Model
     }
 
     /// Differs between any two records.
@@ -71,6 +75,6 @@ pub(super) fn collect<'a>(anchors: &mut Anchors<'a>, witnesses: &'a [Witness<'a>
 }
 
 fn content(o: &Observation) -> impl Ord + '_ {
-    let judgement = (o.severity, &o.tool_severity, o.confidence.to_bits());
+    let judgement = (o.severity, &o.tool_severity, o.confidence.to_bits(), o.backing);
     (&o.check, &o.message, judgement, o.loc, &o.related, &o.state_variables, &o.proof)
 }

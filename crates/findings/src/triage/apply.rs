@@ -88,7 +88,7 @@ pub fn apply(report: &mut Report, ledger: &Ledger, trust: Trust, project: Option
             }
         }
         findings.splice(..0, written);
-        findings.sort_by_key(|finding| Reverse(finding.severity));
+        findings.sort_by_key(|finding| (finding.is_suggestion(), Reverse(finding.severity)));
     });
 }
 

@@ -133,6 +133,7 @@ impl Entry {
             detected_by: about.detected_by,
             reports: Vec::new(),
             evidence: Evidence::unproven(EvidenceLevel::Flagged),
+            explanation: None,
             metadata: Metadata {
                 first_detected: self.updated.clone(),
                 analysis_duration_ms: 0,

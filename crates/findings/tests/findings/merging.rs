@@ -1,4 +1,4 @@
-use miesc_findings::{EvidenceLevel, Proof, Severity, Step};
+use miesc_findings::{Backing, EvidenceLevel, Proof, Severity, Step};
 
 use crate::*;
 
@@ -125,6 +125,37 @@ fn a_check_that_needs_seconding_is_low_only_where_ours_looked_and_saw_nothing() 
     assert_eq!(severity(&[doubtful()]), Severity::High);
     assert_eq!(severity(&[doubtful(), ("static", saw(p, "unchecked-call", SECOND_CALL))]), Severity::Low);
     assert_eq!(severity(&[doubtful(), ("static", saw(p, "reentrancy", FIRST_CALL))]), Severity::High);
+}
+
+#[test]
+fn a_model_changes_another_analyzers_finding_only_by_agreeing_once_it_is_checked() {
+    let p = &project(BANK);
+    let claim = |confirmed, checked| {
+        let proof = Some(Proof { critical: true, ..Proof::default() });
+        ("model", Observation { backing: Backing { confirmed, checked }, proof, ..saw(p, "reentrancy", FIRST_CALL) })
+    };
+    let verdict = |reports: &[_]| {
+        let finding = merged(p, reports).into_iter().find(|it| it.weakness == "reentrancy").unwrap();
+        (finding.severity, finding.evidence.level, finding.confidence)
+    };
+    assert_eq!(verdict(&[claim(false, true)]), (Severity::High, EvidenceLevel::Suggested, 0.7));
+    assert_eq!(verdict(&[claim(true, false)]), (Severity::High, EvidenceLevel::Flagged, 0.7));
+
+    let doubtful = ("slither", Observation { needs_seconding: true, ..saw(p, "reentrancy", FIRST_CALL) });
+    let with = |claim| verdict(&[doubtful.clone(), ("static", saw(p, "unchecked-call", SECOND_CALL)), claim]);
+    assert_eq!(with(claim(true, false)), (Severity::Low, EvidenceLevel::Flagged, 0.7));
+    assert_eq!(with(claim(false, true)), (Severity::Low, EvidenceLevel::Corroborated, 0.91));
+}
+
+#[test]
+fn a_model_never_makes_one_finding_of_two() {
+    let p = &project(BANK);
+    // The two are not far enough apart to forbid a link, nor near enough to make one.
+    let whole = || ("tool", saw(p, "read-only-reentrancy", "function withdraw(address other) external"));
+    let (part, between) = (("static", saw(p, "reentrancy", FIRST_CALL)), saw(p, "reentrancy", "function withdraw"));
+    let ids = |reports: &[_]| merged(p, reports).into_iter().map(|finding| finding.id).collect::<Vec<_>>();
+    assert_eq!(ids(&[whole(), part.clone(), ("other", between.clone())]).len(), 1);
+    assert_eq!(ids(&[whole(), part.clone(), ("model", between)]), ids(&[whole(), part]));
 }
 
 #[test]

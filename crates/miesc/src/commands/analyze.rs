@@ -100,7 +100,7 @@ pub(crate) fn audit_plan(resolved: &Resolved, emit_tests: Option<PathBuf>) -> Re
 pub(crate) fn audit_registry(settings: &Settings, emit_tests: Option<PathBuf>) -> Result<Registry> {
     let fuzzing = miesc_fuzz::Options { runs: settings.audit.fuzz_runs, emit_tests };
     // Comments are applied to the merged findings, so that what they suppress is still counted.
-    registry::all(settings.compiler_options(), fuzzing, settings.tool_options())
+    registry::all(settings.compiler_options(), fuzzing, settings.tool_options(), settings.model_options())
 }
 
 fn any_plan(Resolved { settings, scope_origins, files, .. }: &Resolved) -> Plan {

@@ -4,14 +4,19 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use miesc_fuzz::{Code, Target};
+use miesc_adapters::Toolbox;
+use miesc_ai::Assistant;
+use miesc_engine::{Error, Output};
+use miesc_fuzz::{Code, Property, Target};
 use miesc_project::{LoadOptions, Project};
 use miesc_toolchain::{Compilers, Outcome, Sources, Store, whole_file};
 
-use crate::{interrupt, output, settings};
+use crate::settings::ModelArgs;
+use crate::{interrupt, output};
 
 #[derive(Args)]
 pub(crate) struct HarnessArgs {
@@ -21,6 +26,8 @@ pub(crate) struct HarnessArgs {
     /// Files, folders or projects [default: the working directory]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    model: ModelArgs,
 }
 
 pub(crate) fn run(args: HarnessArgs) -> Result<ExitCode> {
@@ -31,17 +38,22 @@ pub(crate) fn run(args: HarnessArgs) -> Result<ExitCode> {
     rayon::scope(|_| generate(args))
 }
 
-fn generate(HarnessArgs { folder, paths }: HarnessArgs) -> Result<ExitCode> {
-    let settings = settings::ambient(Some(&paths))?.settings;
-    let compilers = Compilers::new(Store::from_env()?, settings.compiler_options());
+fn generate(HarnessArgs { folder, paths, model }: HarnessArgs) -> Result<ExitCode> {
+    let settings = model.resolve(Some(&paths))?;
+    let store = Store::from_env()?;
+    let compilers = Arc::new(Compilers::new(store.clone(), settings.compiler_options()));
+    let toolbox = Toolbox::new(store, Arc::clone(&compilers), settings.tool_options());
+    let assistant = Assistant::new(settings.model_options(), Arc::new(toolbox))?;
     let scope = settings.scan;
     let (include, exclude, scope_file, remaps) = (scope.include, scope.exclude, scope.scope, scope.remap);
-    let project =
-        Project::load(&LoadOptions { paths, include, exclude, scope_file, remaps, ..LoadOptions::default() })?;
+    let options = LoadOptions { paths, include, exclude, scope_file, remaps, ..LoadOptions::default() };
+    let project = Arc::new(Project::load(&options)?);
 
     let (cancellation, sources) = (interrupt::watch()?, Sources::new(&project));
     let (stop, notify) =
         (|| cancellation.is_cancelled(), |notice: String| output::tell(&miesc_render::one_line(&notice)));
+    let cx = miesc_engine::Context::new(Arc::clone(&project)).watched(cancellation.clone(), notify);
+    let inventor = assistant.inventor(&cx).map_err(anyhow::Error::msg)?;
     let (mut units, mut is_complete) = (Vec::new(), true);
     for outcome in compilers.compile(&sources, miesc_fuzz::SELECTION, &stop, &notify)? {
         match outcome? {
@@ -53,7 +65,23 @@ fn generate(HarnessArgs { folder, paths }: HarnessArgs) -> Result<ExitCode> {
         }
     }
     let written = miesc_fuzz::with_targets(&sources, &units, &[], &stop, |targets| {
-        targets.iter().map(|target| write(target, &folder).map(usize::from)).sum::<Result<usize>>()
+        let (survivors, outcome) = inventor.map_or((Vec::new(), Ok(())), |inventor| inventor.survivors(&targets));
+        let Output { notes, observations, .. } = cx.take_output();
+        notes.into_iter().for_each(notify);
+        for failed in observations {
+            output::tell_warning(&format!("{} It is not saved; `miesc audit` shows the calls", failed.message));
+        }
+        match outcome {
+            Ok(()) | Err(Error::NotApplicable(_)) => {}
+            Err(Error::Stopped) => bail!("interrupted"),
+            Err(error) => {
+                output::tell_error(&format!("ai-properties: {error}"));
+                is_complete = false;
+            }
+        }
+        let of = |index: usize| survivors.get(index).into_iter().flatten().collect::<Vec<_>>();
+        let written = targets.iter().enumerate().map(|(index, target)| write(target, &of(index), &folder));
+        written.map(|written| written.map(usize::from)).sum::<Result<usize>>()
     })?;
     ensure!(
         written > 0,
@@ -63,7 +91,7 @@ fn generate(HarnessArgs { folder, paths }: HarnessArgs) -> Result<ExitCode> {
 }
 
 /// Says whether a file was written.
-fn write(target: &Target, folder: &Path) -> Result<bool> {
+fn write(target: &Target, properties: &[&Property], folder: &Path) -> Result<bool> {
     let cannot = || format!("cannot write to {}", folder.display());
     let existing = std::path::absolute(folder).with_context(cannot)?;
     let real = existing
@@ -73,7 +101,7 @@ fn write(target: &Target, folder: &Path) -> Result<bool> {
     let import = |file: &miesc_project::File| {
         file.disk_path.as_ref().map_or_else(|| file.path.clone(), |path| relative(&real, path))
     };
-    let text = match target.harness(Code::Source(&import)) {
+    let text = match target.harness(Code::Source(&import), properties) {
         Ok(text) => text,
         Err(why) => {
             output::tell_warning(&format!("{} gets no harness: {why}", target.name()));

@@ -5,6 +5,7 @@ pub(crate) mod init;
 pub(crate) mod ir;
 pub(crate) mod manuals;
 pub(crate) mod merge;
+pub(crate) mod model_check;
 pub(crate) mod report;
 pub(crate) mod rules;
 pub(crate) mod serve;

@@ -14,7 +14,7 @@ use miesc_render::one_line;
 use miesc_server::AnalyzerEntry;
 use miesc_toolchain::{CompilerOptions, Compilers, Confinement, Error, Package, RELEASE_SITE, Stop, Store};
 
-use crate::{interrupt, output, registry};
+use crate::{interrupt, output, registry, settings};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -47,7 +47,7 @@ enum Action {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+pub(super) enum Format {
     Text,
     Json,
 }
@@ -158,7 +158,9 @@ pub(crate) fn entries(registry: &Registry, store: &Store) -> Vec<AnalyzerEntry> 
 
 fn list(format: Format) -> Result<()> {
     let store = Store::from_env()?;
-    let registry = registry::all(CompilerOptions::default(), miesc_fuzz::Options::default(), Options::default())?;
+    let model = settings::ambient(None)?.settings.model_options();
+    let registry =
+        registry::all(CompilerOptions::default(), miesc_fuzz::Options::default(), Options::default(), model)?;
     let entries = entries(&registry, &store);
     if let Format::Json = format {
         return output::print(&(serde_json::to_string_pretty(&entries)? + "\n"));

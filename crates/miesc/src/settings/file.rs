@@ -74,6 +74,7 @@ impl SettingsFile {
         }
         let folder = path.parent().unwrap_or(path);
         settings.scan.scope = settings.scan.scope.map(|scope| folder.join(scope));
+        settings.audit.model.knowledge.iter_mut().for_each(|documents| *documents = folder.join(&documents));
         settings.audit.semgrep_rules.iter_mut().for_each(|rules| *rules = folder.join(&rules));
         anchor_remaps(&mut settings.scan.remap, folder);
         Ok(Self { name: path.display().to_string(), settings, table })
@@ -85,6 +86,10 @@ impl SettingsFile {
         ensure!(!matches!(audit.solc, Some(CompilerChoice::Path(_))), "`solc` may be a version here, but no program");
         ensure!(audit.solc_mirror.is_none(), "`solc-mirror` is an address, which a project may not name");
         ensure!(audit.allow_remote.is_empty(), "`allow-remote` is for you to say, and not for the project");
+        ensure!(audit.model.choice.model_url.is_none(), "`model-url` is an address, which a project may not name");
+        for documents in &audit.model.knowledge {
+            ensure_inside(root, documents, "`knowledge`")?;
+        }
         for rules in &audit.semgrep_rules {
             ensure_inside(root, rules, "`semgrep-rules`")?;
         }

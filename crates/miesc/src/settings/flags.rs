@@ -10,6 +10,8 @@ use clap::{Arg, Args, Parser, ValueEnum};
 use miesc_findings::{Layer, Severity};
 use miesc_toolchain::{CompilerChoice, CompilerOptions, OFFICIAL_MIRROR};
 
+use super::model::ModelSettings;
+
 const MAX_BUDGET: Duration = Duration::from_hours(30 * 24);
 
 /// `None` and an empty list are where a source is silent.
@@ -107,8 +109,8 @@ pub(crate) struct AuditSettings {
     /// Semgrep rules of your own, as a file or a folder; may be repeated
     #[arg(long, env = "MIESC_SEMGREP_RULES", value_name = "PATH")]
     pub semgrep_rules: Vec<PathBuf>,
-    /// Let this analyzer send your source to its makers' service
-    #[arg(long, env = "MIESC_ALLOW_REMOTE", value_name = "NAME", value_delimiter = ',', value_parser = ["certora"])]
+    /// Send your source to Certora's service, or to a model server on another machine
+    #[arg(long, env = "MIESC_ALLOW_REMOTE", value_name = "NAME", value_delimiter = ',', value_parser = ["certora", "model"])]
     pub allow_remote: Vec<String>,
 
     /// One compiler for every file [default: by the pragmas and the project's settings]
@@ -120,6 +122,9 @@ pub(crate) struct AuditSettings {
     /// Where native compilers come from; with `none`, solc-js comes from npm [default: the official site]
     #[arg(long, env = "MIESC_SOLC_MIRROR", value_name = "URL|none", help_heading = "Compilers")]
     pub solc_mirror: Option<String>,
+
+    #[command(flatten)]
+    pub model: ModelSettings,
 }
 
 impl Settings {
@@ -178,6 +183,7 @@ impl Settings {
             solc: strong.solc.or(weak.solc),
             via_ir: strong.via_ir.or(weak.via_ir),
             solc_mirror: strong.solc_mirror.or(weak.solc_mirror),
+            model: strong.model.or(weak.model),
         };
         Self { scan, audit }
     }

@@ -2,6 +2,7 @@
 
 mod file;
 mod flags;
+mod model;
 
 use std::path::PathBuf;
 
@@ -14,6 +15,7 @@ use miesc_findings::ScopeOrigins;
 use self::file::SettingsFile;
 pub(crate) use self::file::anchor_remaps;
 pub(crate) use self::flags::{AuditSettings, CoverSettings, FailOn, Format, ScanSettings, Settings, duration};
+pub(crate) use self::model::ModelArgs;
 
 pub(crate) struct Resolved {
     pub settings: Settings,

@@ -1,5 +1,6 @@
 //! Runs the executable as a user would.
 
+mod ai;
 #[cfg(unix)]
 mod audit;
 mod bad_input;
@@ -65,6 +66,7 @@ impl Tree {
         command
             .env("MIESC_SOLC_MIRROR", "none")
             .env("MIESC_RELEASE_MIRROR", "none")
+            .env("MIESC_MODEL_URL", "none")
             .current_dir(self.path(""))
             .args(args);
         command

@@ -8,7 +8,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Tag};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::document::{Cover, Document, remarks};
+use crate::document::{Cover, Document, models_words, remarks};
 
 #[derive(Serialize)]
 struct View<'a> {
@@ -48,12 +48,13 @@ pub fn json(report: &Report, cover: &Cover) -> String {
             prose.entry(text.as_str()).or_insert_with(|| tree(text));
         }
     }
+    let said = |finding| remarks(finding).into_iter().chain(models_words(finding)).collect::<Vec<_>>();
     let view = View {
         report,
         document: Document::new(report, cover),
         layers: Layer::ALL.map(Layer::title),
         flows: report.threat_model.iter().flat_map(|model| model.flows()).map(flow).collect(),
-        remarks: findings().map(|it| (it.id.as_str(), remarks(it))).filter(|(_, said)| !said.is_empty()).collect(),
+        remarks: findings().map(|it| (it.id.as_str(), said(it))).filter(|(_, said)| !said.is_empty()).collect(),
         prose: prose.into_iter().collect(),
     };
     crate::json::inert(serde_json::to_string(&view).expect("every key is a string"))

@@ -1,10 +1,10 @@
 //! A section of the client report's findings.
 
-use miesc_findings::{Balance, Evidence, Finding, Location, Report};
+use miesc_findings::{Balance, Evidence, EvidenceLevel, Finding, Location, Report};
 
 use super::escape::{code, code_block, prose, sentence};
 use super::{Page, at, place};
-use crate::document::{Section, remarks};
+use crate::document::{Section, models_words, remarks};
 use crate::prose::is_web_address;
 
 pub(super) fn section(page: &mut Page, report: &Report, section: &Section) {
@@ -41,7 +41,7 @@ pub(super) fn section(page: &mut Page, report: &Report, section: &Section) {
     if !is_own {
         page.add(sentence(&first.message));
     }
-    remarks(first).iter().for_each(|remark| page.add(sentence(remark)));
+    remarks(first).iter().chain(&models_words(first)).for_each(|remark| page.add(sentence(remark)));
     page.add(prose(&first.description));
     if !first.location.code_snippet.is_empty() {
         page.add(code_block(&excerpt(report, &first.location)));
@@ -71,7 +71,7 @@ fn proof(page: &mut Page, evidence: &Evidence) {
     if evidence.trace.is_empty() {
         return;
     }
-    page.heading(4, "Proof");
+    page.heading(4, if evidence.level == EvidenceLevel::Proven { "Proof" } else { "Counterexample" });
     let steps = evidence.trace.iter().zip(1..).map(|(step, n)| format!("{n}. {}", sentence(&step.description)));
     page.add(steps.collect::<Vec<_>>().join("\n"));
     evidence.outcome.iter().for_each(|outcome| page.add(sentence(outcome)));

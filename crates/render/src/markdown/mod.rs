@@ -48,6 +48,11 @@ pub fn render(report: &Report, cover: &Cover) -> String {
         page.add("None.".to_owned());
     }
     document.sections.iter().for_each(|section| finding::section(&mut page, report, section));
+    if !document.suggested.is_empty() {
+        page.heading(2, "Suggested by a language model");
+        let rows = document.suggested.iter().map(|&index| suggestion(&report.findings[index]));
+        page.table(["If true", "Suggestion", "Where", "Id"], rows);
+    }
     let set_aside: Vec<_> = document.set_aside.iter().map(|&index| &report.findings[index]).collect();
     for (heading, findings) in
         [("Fixed findings", report.fixed.iter().collect()), ("Set aside at High or above", set_aside)]
@@ -74,6 +79,14 @@ fn analyzer(run: &AnalyzerRun) -> [String; 5] {
         run.status.name().to_owned(),
         run.raw_findings.to_string(),
     ]
+}
+
+fn suggestion(finding: &Finding) -> [String; 4] {
+    let steps = finding.evidence.trace.iter().zip(1..).map(|(step, n)| format!("({n}) {}.", step.description));
+    let story: Vec<_> =
+        [finding.message.clone()].into_iter().chain(steps).chain(finding.evidence.outcome.clone()).collect();
+    let words = format!("**{}.** {}", sentence(&finding.title), sentence(&story.join(" ")));
+    [finding.severity.to_string(), words, place(finding), code(&finding.id)]
 }
 
 fn closed(finding: &Finding) -> [String; 5] {

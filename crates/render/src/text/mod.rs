@@ -4,22 +4,27 @@ mod excerpt;
 mod summary;
 
 use annotate_snippets::{Group, Level, Renderer};
-use miesc_findings::{Balance, Evidence, Finding, Location, Problem, Report, Severity, Standing};
+use miesc_findings::{
+    Balance, Change, Evidence, EvidenceLevel, Finding, Location, Problem, Report, Severity, Standing,
+};
 
 use self::excerpt::Mark;
 pub(crate) use self::summary::gap_counts;
 pub use self::summary::verdict;
-use crate::document::{auditors_words, has_no_place, one_sentence, remarks};
+use crate::document::{auditors_words, has_no_place, models_words, one_sentence, remarks};
 use crate::one_line;
 
 /// How many problems are shown in full. One missing dependency can cause hundreds.
 const MAX_PROBLEMS: usize = 20;
 
-/// Shows the findings that can fail the run, from `in_full` up, then the problems with the input, then a summary that counts everything.
+/// Shows the findings that can fail the run, from `in_full` up, then a model's suggestions, then the problems with the input, then a summary that counts everything.
 pub fn render(report: &Report, in_full: Severity) -> String {
     let renderer = Renderer::styled();
     let is_shown = |it: &&Finding| it.can_fail_run() && (it.severity >= in_full || it.is_proven());
     let findings = report.findings.iter().filter(is_shown).map(finding);
+    let is_suggested =
+        |it: &&Finding| it.is_suggestion() && it.severity >= in_full && it.baseline != Some(Change::Unchanged);
+    let findings = findings.chain(report.findings.iter().filter(is_suggested).map(finding));
     let problems = report.coverage.problems.iter().take(MAX_PROBLEMS).map(problem);
     let mut text: String = findings.chain(problems).map(|group| renderer.render(&[group]) + "\n\n").collect();
     if let Some(more @ 1..) = report.coverage.problems.len().checked_sub(MAX_PROBLEMS) {
@@ -41,7 +46,9 @@ pub fn problem_line(problem: &Problem) -> String {
 }
 
 fn finding(finding: &Finding) -> Group<'_> {
+    let name = if finding.is_suggestion() { "suggestion" } else { finding.severity.name() };
     let level = match finding.severity {
+        _ if finding.is_suggestion() => Level::NOTE,
         Severity::Critical | Severity::High => Level::ERROR,
         Severity::Medium => Level::WARNING,
         Severity::Low | Severity::Informational => Level::INFO,
@@ -69,21 +76,23 @@ fn finding(finding: &Finding) -> Group<'_> {
         .into_iter()
         .chain(proof(&finding.evidence))
         .chain([
+            ("model", models_words(finding).unwrap_or_default()),
             ("class", tags.map(String::as_str).collect::<Vec<_>>().join(", ")),
             ("status", status.join(" ")),
             ("id", finding.id.clone()),
         ])
         .filter(|(_, text)| !text.is_empty())
         .map(|(name, text)| Level::NOTE.with_name(name).message(one_line(&text)));
-    let title = level.with_name(finding.severity.name()).primary_title(one_line(&one_sentence(finding)));
+    let title = level.with_name(name).primary_title(one_line(&one_sentence(finding)));
     title.id(one_line(&finding.weakness)).elements(excerpts).elements(words).elements(notes)
 }
 
 fn proof(evidence: &Evidence) -> impl Iterator<Item = (&'static str, String)> {
     let steps = evidence.trace.iter().zip(1..).map(|(step, n)| ("step", format!("{n}. {}", step.description)));
     let balance = |it: &Balance| ("balance", format!("{}: {} -> {} {}", it.account, it.before, it.after, it.asset));
+    let name = if evidence.level == EvidenceLevel::Proven { "harm" } else { "outcome" };
     steps
-        .chain(evidence.outcome.clone().map(|outcome| ("harm", outcome)))
+        .chain(evidence.outcome.clone().map(|outcome| (name, outcome)))
         .chain(evidence.balances.iter().map(balance))
         .chain(evidence.assumptions.iter().map(|assumption| ("assumed", assumption.clone())))
 }

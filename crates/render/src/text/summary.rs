@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use miesc_findings::{AnalyzerRun, Coverage, GapKind, Report, Severity};
 
 use super::count;
-use crate::document::{by_severity, comparison, lowered};
+use crate::document::{SUGGESTED, by_severity, comparison, lowered, model, suggestions};
 use crate::one_line;
 
 const BOLD: Style = Style::new().bold();
@@ -35,6 +35,7 @@ pub(super) fn render(report: &Report, in_full: Severity) -> String {
         ("Examined", format!("{files}, {}", count(coverage.functions_examined, "function"))),
         ("Not examined", if gaps.is_empty() { gaps } else { gaps + "; --format json lists them" }),
         ("Out of scope", exclusions(coverage)),
+        ("Model", model(report).unwrap_or_default()),
         ("Settings", report.provenance.settings_files.join(", ")),
         ("Triage", report.provenance.triage_file.clone().unwrap_or_default()),
         ("Not shown", if below > 0 { not_shown } else { String::new() }),
@@ -62,6 +63,9 @@ pub fn verdict(report: &Report) -> String {
         if counts.total() > 0 {
             text += &format!("{BOLD}{name}:{BOLD:#} {}\n", by_severity(counts));
         }
+    }
+    if let Some(counts) = suggestions(report) {
+        text += &format!("{BOLD}{SUGGESTED}:{BOLD:#} {counts}\n");
     }
     if let Some(findings) = lowered(report) {
         text += &format!("{BOLD}Lowered in triage from High or above:{BOLD:#} {findings}\n");
@@ -100,6 +104,7 @@ pub(crate) fn gap_counts(coverage: &Coverage) -> String {
         GapKind::FunctionNotExamined => "function",
         GapKind::UnsupportedVersion => "unsupported file",
         GapKind::Undecided => "undecided assertion",
+        GapKind::PartlyShown => "partly shown function",
         GapKind::UnknownName => "unknown name",
         GapKind::UnmodelledAssembly => "unmodelled assembly statement",
         GapKind::ContractNotDeployed | GapKind::BoundedSearch => "undeployed contract",

@@ -27,12 +27,12 @@ const TRADES: [(&str, usize, usize, Option<usize>); 17] = [
     ("swapExactAmountIn", 5, 3, None),
 ];
 
-pub(crate) struct Trade {
-    pub(crate) minimum: TermId,
-    pub(crate) deadline: Option<TermId>,
+pub struct Trade {
+    pub minimum: TermId,
+    pub deadline: Option<TermId>,
 }
 
-pub(crate) fn trade(facts: &Facts, call: &Call) -> Option<Trade> {
+pub fn trade(facts: &Facts, call: &Call) -> Option<Trade> {
     // Uniswap v3's router takes a struct.
     if call.is("exactInputSingle", 1) || call.is("exactInput", 1) {
         let minimum = field(facts, call.args[0], "amountOutMinimum")?;
@@ -51,7 +51,7 @@ fn field(facts: &Facts, record: TermId, name: &str) -> Option<TermId> {
 }
 
 /// Whether a call asks a pool for its price at this instant.
-pub(crate) fn is_spot_quote(call: &Call) -> bool {
+pub fn is_spot_quote(call: &Call) -> bool {
     [("getReserves", 0), ("slot0", 0), ("getAmountsOut", 2), ("getAmountsIn", 2), ("get_dy", 3)]
         .iter()
         .any(|&(name, arguments)| call.is(name, arguments))

@@ -92,6 +92,7 @@ impl<'m> Evaluator<'m, '_> {
             locals[param.index()] = call.map_or(value, |span| self.coerce(&body[param], value, span));
         }
         let frame = self.add_frame(Some(function), call.map(|span| (self.activation.frame, self.loc(span))));
+        body.main.params.iter().for_each(|&param| self.note_binding(frame, param, locals[param.index()]));
         (Activation::new(body, self.model[function].site.file, frame), locals)
     }
 

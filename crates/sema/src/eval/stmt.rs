@@ -74,7 +74,14 @@ impl<'m> Evaluator<'m, '_> {
     }
 
     pub(super) fn bind(&mut self, local: LocalId, value: TermId, span: Span) {
-        self.state.locals[local.index()] = self.coerce(&self.activation.body[local], value, span);
+        let value = self.coerce(&self.activation.body[local], value, span);
+        self.state.locals[local.index()] = value;
+        self.note_binding(self.activation.frame, local, value);
+    }
+
+    pub(super) fn note_binding(&mut self, frame: FrameId, local: LocalId, value: TermId) {
+        let entry = EntryId::new(self.trace.entries.len());
+        self.trace.bindings.push(crate::trace::Binding { entry, frame, local, value });
     }
 
     /// A storage pointer takes a place as it is; any other variable takes a copy of what the place holds.

@@ -8,7 +8,7 @@ use miesc_syntax::Loc;
 use miesc_syntax::ast::Name;
 
 use crate::arena::{ids, index_by};
-use crate::ir::CallKind;
+use crate::ir::{CallKind, LocalId};
 use crate::model::{ContractId, FunctionId, Int, Model, Type};
 use crate::term::{Op, TermId, Terms};
 
@@ -24,6 +24,7 @@ pub struct Trace {
     pub arms: Vec<Arm>,
     pub frames: Vec<Frame>,
     pub loops: Vec<Loop>,
+    pub bindings: Vec<Binding>,
     /// By arm.
     order: Vec<paths::Position>,
 }
@@ -156,6 +157,14 @@ pub struct Frame {
     pub function: Option<FunctionId>,
     /// The calling frame, and the call in it.
     pub caller: Option<(FrameId, Loc)>,
+}
+
+/// A value that a parameter or a local variable takes.
+pub struct Binding {
+    pub entry: EntryId,
+    pub frame: FrameId,
+    pub local: LocalId,
+    pub value: TermId,
 }
 
 pub struct Loop {

@@ -125,6 +125,35 @@ impl Answers {
     }
 }
 
+impl Answer {
+    fn read(output: &str) -> Result<Self> {
+        serde_json::from_str(output).map_err(|source| Error::Unreadable { program: "solc", source })
+    }
+}
+
+impl Solc {
+    fn answer(&self, input: Vec<u8>, stop: Stop) -> Result<String> {
+        let dir = scratch_dir()?;
+        Ok(self.program.process(dir.path()).arg("--standard-json").input(input).run(stop)?.success()?.stdout)
+    }
+
+    /// The `outputs` of each contract in a text that imports nothing, or the compiler's errors.
+    pub fn compile_text(
+        &self,
+        text: &str,
+        outputs: &[&str],
+        stop: Stop,
+    ) -> Result<std::result::Result<Value, Vec<String>>> {
+        let settings = json!({ "outputSelection": { "*": { "*": outputs } } });
+        let input =
+            json!({ "language": "Solidity", "sources": { "Text.sol": { "content": text } }, "settings": settings });
+        let Answer { errors, mut contracts, .. } = Answer::read(&self.answer(input.to_string().into_bytes(), stop)?)?;
+        let errors = errors.into_iter().filter(|message| message.severity == "error");
+        let errors: Vec<_> = errors.map(|error| format!("{}: {}", error.r#type, error.message)).collect();
+        Ok(if errors.is_empty() { Ok(contracts.remove("Text.sol").unwrap_or_default().into()) } else { Err(errors) })
+    }
+}
+
 /// The unit, or the compiler's errors.
 pub(super) fn run(
     answers: &Answers,
@@ -138,17 +167,10 @@ pub(super) fn run(
     // Syntax trees are large, and only one tool asks for them.
     let slot = if selection.ast { Arc::default() } else { answers.slot(solc, &input) };
     let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-    let output = match &mut *slot {
+    let mut answer = Answer::read(match &mut *slot {
         Some(known) => known,
-        empty => {
-            let dir = scratch_dir()?;
-            empty.insert(
-                solc.program.process(dir.path()).arg("--standard-json").input(input).run(stop)?.success()?.stdout,
-            )
-        }
-    };
-    let mut answer: Answer =
-        serde_json::from_str(output).map_err(|source| Error::Unreadable { program: "solc", source })?;
+        empty => empty.insert(solc.answer(input, stop)?),
+    })?;
 
     let (errors, warnings): (Vec<_>, Vec<_>) = answer.errors.iter().partition(|message| message.severity == "error");
     let diagnostics = |messages: Vec<&Message>| messages.iter().map(|message| message.diagnostic(sources)).collect();

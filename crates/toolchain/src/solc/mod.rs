@@ -125,6 +125,12 @@ impl Compilers {
         Ok(solc)
     }
 
+    /// For Solidity of our own making, which any recent compiler on the machine can build.
+    pub fn recent(&self, stop: Stop, notify: Notify) -> Result<Solc> {
+        let newest = self.installed().pop_last().filter(|newest| *newest >= Version::new(0, 8, 30));
+        self.get(&newest.unwrap_or(Version::new(0, 8, 39)), stop, notify)
+    }
+
     /// solc-js, whatever else is on the machine. Unlike most native builds it has a solver built in.
     pub fn get_js(&self, version: &Version, stop: Stop, notify: Notify) -> Result<Solc> {
         if !js::installed(&self.store).contains(version) {

@@ -80,6 +80,7 @@ impl Job {
             ("fuzz-runs", audit.fuzz_runs.map(|runs| runs.to_string())),
             ("solc", audit.solc.as_ref().map(compiler)),
             ("via-ir", audit.via_ir.map(|via_ir| via_ir.to_string())),
+            ("model", audit.model.choice.model.clone()),
             ("semgrep-rules", (!audit.semgrep_rules.is_empty()).then(|| format!("{:?}", audit.semgrep_rules))),
         ];
         settings.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()

@@ -1,0 +1,127 @@
+//! `ai-rag`, after SmartLLM: retrieve what the code should obey, then detect, explain and verify against that text.
+
+mod corpus;
+pub(crate) mod index;
+
+use miesc_engine::Error;
+use miesc_findings::Observation;
+use miesc_sema::Model;
+use serde::Deserialize;
+
+pub(crate) use self::corpus::Documents;
+pub use self::corpus::KnowledgeError;
+use self::corpus::{Kind, LONGEST_PASSAGE, Passage};
+use self::index::Index;
+use crate::brief::Brief;
+use crate::client::{Fault, Shape};
+use crate::prompt::{QUOTE, SENTENCE, sentence};
+use crate::session::{Dropped, Session};
+use crate::topic;
+
+/// How many passages of each kind a function is held against. The catalog must not crowd out the user's own text.
+const QUOTAS: [(Kind, usize); 3] = [(Kind::Document, 3), (Kind::Standard, 2), (Kind::Weakness, 2)];
+const MOST_SUSPECTED: usize = 2;
+/// In words. Fewer could be found in any text.
+const SHORTEST_CITATION: usize = 4;
+
+pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
+    let model = Model::build(session.cx.project());
+    let topics = topic::functions(&model, session.cx, |facts, _| Some(facts.contract))?;
+    let applies = |passage: &Passage, contract: Option<_>| {
+        passage.marks.iter().all(|name| contract.is_some_and(|contract| !model.members(contract, name).is_empty()))
+    };
+    let (documents, built_in) = (&session.assistant.documents, corpus::built_in());
+    if !documents.unread.is_empty() {
+        session.cx.note(format!("not read, since it takes only plain text: {}", documents.unread.join(", ")));
+    }
+    let mut passages: Vec<_> = documents.passages.iter().chain(&built_in).collect();
+    passages.retain(|passage| topics.iter().any(|(_, contract)| applies(passage, *contract)));
+    let index = Index::new(session, passages.iter().map(|passage| passage.text.as_str()).collect())?;
+
+    let quotas = QUOTAS.iter().filter(|(kind, _)| passages.iter().any(|passage| passage.kind == *kind));
+    let extra = quotas.map(|(_, most)| most * LONGEST_PASSAGE / 4).sum();
+    session.each(&topics, extra, |brief, &contract| {
+        let ranked = index.rank(session, &brief.topic.name, &brief.code)?;
+        let best = |(kind, most): (Kind, usize)| {
+            let ranked = ranked.iter().map(|&number| passages[number]);
+            ranked.filter(move |passage| passage.kind == kind && applies(passage, contract)).take(most)
+        };
+        for passage in detect(session, brief, &QUOTAS.into_iter().flat_map(best).collect::<Vec<_>>())? {
+            match explain_and_verify(session, brief, passage)? {
+                Ok(observation) => session.keep_claim(brief.topic, observation, false),
+                Err(why) => session.drop_claim(why),
+            }
+        }
+        Ok(())
+    })
+}
+
+fn detect<'p>(session: &Session, brief: &Brief, retrieved: &[&'p Passage]) -> Result<Vec<&'p Passage>, Fault> {
+    #[derive(Deserialize)]
+    struct Answer {
+        passages: Vec<String>,
+    }
+    if retrieved.is_empty() {
+        return Ok(Vec::new());
+    }
+    let labels: Vec<_> = (1..=retrieved.len()).map(|number| format!("P{number}")).collect();
+    let labelled = || labels.iter().zip(retrieved);
+    let texts = labelled().map(|(label, passage)| format!("{label}: {}", passage.text));
+    let list = Shape::List(Box::new(Shape::OneOf(labels.clone())), MOST_SUSPECTED);
+    let question = texts.fold(brief.prompt(), |prompt, text| prompt.with("passage", &text)).ask(
+        "Each passage states a requirement or describes a weakness. Which does the function break, or have?",
+        [("passages", list, "their labels, or an empty list")],
+    );
+    let suspected = session.ask::<Answer>(&question)?.passages;
+    Ok(labelled().filter(|(label, _)| suspected.contains(label)).map(|(_, passage)| *passage).collect())
+}
+
+fn explain_and_verify(
+    session: &Session,
+    brief: &Brief,
+    passage: &Passage,
+) -> Result<Result<Observation, Dropped>, Fault> {
+    #[derive(Deserialize)]
+    struct Explained {
+        reason: String,
+        code: String,
+    }
+    #[derive(Deserialize)]
+    struct Verified {
+        citation: String,
+        holds: bool,
+    }
+    let prompt = brief.prompt().with("passage", &passage.text);
+    let Explained { reason, code } = session.ask(&prompt.clone().ask(
+        "Explain how the function is at fault, by this passage.",
+        [("reason", Shape::Text(SENTENCE), "one sentence"), ("code", Shape::Text(QUOTE), "the faulty statement")],
+    ))?;
+    let Some(loc) = brief.locate(&code) else { return Ok(Err(Dropped::Invented)) };
+
+    let reason = sentence(&reason, SENTENCE);
+    let Verified { citation, holds } = session.ask(&prompt.with("claim", &format!("At `{code}`: {reason}")).ask(
+        "Verify the claim against the passage and the code.",
+        [
+            ("citation", Shape::Text(QUOTE), "the words of the passage that decide it, copied exactly"),
+            ("holds", Shape::Flag, "true if those words and the code bear the claim out"),
+        ],
+    ))?;
+    if !holds {
+        return Ok(Err(Dropped::Rejected));
+    }
+    let Some(cited) = cited(&passage.text, &citation) else { return Ok(Err(Dropped::Invented)) };
+    let message = format!("The model says: {reason} It cites {}: \"{cited}\"", passage.source);
+    Ok(Ok(Observation::new(passage.weakness, passage.kind.check(), loc, message)))
+}
+
+/// The passage's own words, if it has those of `citation` in a row. The last may be cut short.
+fn cited(passage: &str, citation: &str) -> Option<String> {
+    let bare = |word: &str| word.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
+    let wanted: Vec<_> = citation.split_whitespace().map(bare).collect();
+    let (last, others) = wanted.split_last().filter(|_| wanted.len() >= SHORTEST_CITATION)?;
+    let words: Vec<_> = passage.split_whitespace().collect();
+    let is_cited = |run: &&[&str]| {
+        run.iter().zip(others).all(|(word, wanted)| bare(word) == *wanted) && bare(run[others.len()]).starts_with(last)
+    };
+    words.windows(wanted.len()).find(is_cited).map(|run| run.join(" "))
+}

@@ -1,0 +1,47 @@
+//! A language model's part in a report.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// What stands behind a model's claim, besides its word.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Backing {
+    /// MIESC's own data flow and ordering bear it out.
+    pub confirmed: bool,
+    /// The model has passed `miesc model-check`, so its agreement with another analyzer counts.
+    pub checked: bool,
+}
+
+impl Backing {
+    pub(crate) fn is_none(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// The model that a run asked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ModelUse {
+    pub name: String,
+    pub server: String,
+    /// Whether source went to an address other than loopback, as `--allow-remote model` permits.
+    pub remote: bool,
+    /// Its last `miesc model-check`, if it has had one.
+    pub score: Option<ModelScore>,
+}
+
+/// How a model did on pairs of buggy and fixed functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ModelScore {
+    pub pairs: usize,
+    /// The pairs in which it judged both twins right.
+    pub right: usize,
+    /// Whether that is better than chance.
+    pub passed: bool,
+}
+
+/// A finding in a model's words, which nothing has checked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Explanation {
+    pub model: String,
+    pub text: String,
+}
