@@ -86,7 +86,7 @@ for (const [transport, open] of Object.entries(TRANSPORTS)) {
       assert.deepEqual([payout.call, payout.writes_after], ["msg.sender.call()", ["balances", "totalDeposits"]]);
       const [setFee] = (await call("describe_contract", { contract: "Owned" })).entry_points;
       assert.deepEqual([setFee.access, setFee.roles, setFee.writes], ["role", ["owner"], ["fee"]]);
-      assert.match(setFee.guards.join(), /msg\.sender/);
+      assert.match(setFee.guards.join(), /^in onlyOwner: .*require\(msg\.sender == owner\)/);
       assert.equal((await call("threat_model", { path: "src", section: "roles" })).items[0].name, "owner");
       const upgrade = await call("upgrade_check", { old: "v1", new: { "Box.sol": VERSIONS["v2/Box.sol"] } });
       assert.ok(!upgrade.safe && upgrade.changes[0].problem, JSON.stringify(upgrade));

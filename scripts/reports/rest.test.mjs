@@ -89,7 +89,7 @@ test("bad requests get problem documents that name the cause", async (t) => {
     ["/audits", { ...bank, allow_remote: ["certora"] }, 422, /unknown field/],
     ["/audits", { ...bank, only: ["slitter"] }, 422, /slither/],
     ["/audits", { ...bank, include: ["["] }, 422, /not a valid glob/],
-    ["/audits", { ...bank, layers: [8] }, 422, /1 to 7/],
+    ["/audits", { ...bank, layers: [8] }, 422, /^`layers`: .*1 to 7/],
     ["/audits/none/cancel", {}, 404, /no such audit/],
     ["/nothing", {}, 404, /openapi/],
     ["/rules", {}, 405, /openapi/],

@@ -4,12 +4,15 @@ use miesc_findings::threats::{Access, Place};
 use miesc_sema::Facts;
 use miesc_sema::ir::CallKind;
 use miesc_sema::term::TermId;
-use miesc_sema::trace::{Call, Entry, EntryKind, Event};
+use miesc_sema::trace::{Call, Entry, EntryKind, Event, EventKind, Test};
+use miesc_syntax::Span;
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{effects, roles};
+
+const MAX_GUARD_BYTES: usize = 240;
 
 /// A public or external function, with its modifiers and internal calls followed.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -21,7 +24,7 @@ pub struct Function {
     pub access: Option<Access>,
     /// The roles that its changes ask for.
     pub roles: Vec<String>,
-    /// What must hold for any call of it to succeed.
+    /// The checks that can revert it, as they are written, each with the modifier or helper that holds it.
     pub guards: Vec<String>,
     pub reads: Vec<String>,
     pub writes: Vec<String>,
@@ -43,9 +46,12 @@ pub struct OutsideCall {
     pub writes_after: Vec<String>,
 }
 
+/// Those that can change something come first.
 pub fn functions(facts: &Facts) -> Vec<Function> {
     let external = facts.entries.iter().filter(|entry| entry.kind == EntryKind::External);
-    external.filter_map(|entry| function(facts, entry)).collect()
+    let mut functions: Vec<_> = external.filter_map(|entry| function(facts, entry)).collect();
+    functions.sort_by_key(|function| function.access.is_none());
+    functions
 }
 
 fn function(facts: &Facts, entry: &Entry) -> Option<Function> {
@@ -58,16 +64,34 @@ fn function(facts: &Facts, entry: &Entry) -> Option<Function> {
         (entry.always_reverts, "it always reverts"),
     ];
     Some(Function {
-        header: model.text(function.header()).split_whitespace().collect::<Vec<_>>().join(" "),
+        header: on_one_line(model.text(function.header())),
         place: Place::new(model.project, function.loc()),
         access: roles::access_to(facts, function, &changes),
         roles: distinct(changes.iter().flat_map(|event| roles::required(facts, event.arm)).map(|role| role.name)),
-        guards: distinct(facts.conditions(entry.root).map(|condition| facts.show(condition))),
+        guards: distinct(events.iter().filter_map(|event| guard(facts, event))),
         reads: variables(facts, events.iter().filter_map(Event::read)),
         writes: variables(facts, facts.writes_in(entry.id).map(|(_, write)| write.place)),
         outside_calls: distinct(facts.calls_in(entry.id).map(|(event, call)| outside_call(facts, event, call))),
         caveats: caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat)).collect(),
     })
+}
+
+fn guard(facts: &Facts, event: &Event) -> Option<String> {
+    let EventKind::Condition(_, Test::Require | Test::Assert) = event.kind else { return None };
+    let (source, span) = (&facts.model.file(event.loc.file).source, event.loc.span);
+    // The place of an `if` is only its condition, and its lines show which way that goes.
+    let lines = Span::new(source.line_start(source.line(span.start)), source.line_span(source.line(span.end)).end);
+    let text = source.slice(if lines.range().len() <= MAX_GUARD_BYTES { lines } else { span });
+    let cut = text.floor_char_boundary(MAX_GUARD_BYTES);
+    let text = on_one_line(&text[..cut]) + if cut < text.len() { "…" } else { "" };
+    Some(match facts[event.frame].function.filter(|&holder| Some(holder) != facts[event.entry].function) {
+        Some(holder) => format!("in {}: {text}", facts.model[holder].name()),
+        None => text,
+    })
+}
+
+fn on_one_line(code: &str) -> String {
+    code.split_whitespace().collect::<Vec<_>>().join(" ").replace("( ", "(").replace(" )", ")")
 }
 
 fn outside_call(facts: &Facts, event: &Event, call: &Call) -> OutsideCall {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
 
 use miesc_findings::{Layer, Severity};
-use schemars::JsonSchema;
-use serde::de::Error;
+use schemars::{JsonSchema, Schema};
+use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -112,6 +112,32 @@ fn standard_json(sources: &Sources, settings: Option<Map<String, Value>>) -> Res
         (name.clone(), json!({ "content": content }))
     };
     Ok(json!({ "sources": sources.iter().map(wrap).collect::<Map<_, _>>(), "settings": settings }).to_string())
+}
+
+/// Names the field at fault, which serde cannot do for a flattened one: it is the one that fails alike by itself.
+pub(crate) fn parse<T: DeserializeOwned>(fields: &Map<String, Value>) -> Result<T, Problem> {
+    T::deserialize(fields).map_err(|error| {
+        let cause = error.to_string();
+        let fails_alike = |alone: Value| T::deserialize(alone).err().is_some_and(|other| other.to_string() == cause);
+        let field = fields.iter().find(|&(name, value)| fails_alike(json!({ name: value })));
+        Problem::invalid(match field.filter(|_| !cause.contains(" field `")) {
+            Some((name, _)) => format!("`{name}`: {cause}"),
+            None => cause,
+        })
+    })
+}
+
+/// Takes null out of an optional field's schema, for a reader that would leave the field out instead.
+pub(crate) fn without_null(schema: &mut Schema) {
+    for key in ["type", "enum", "anyOf"] {
+        if let Some(Value::Array(choices)) = schema.get_mut(key) {
+            choices.retain(|choice| !(choice.is_null() || choice == "null" || choice["type"] == "null"));
+        }
+    }
+    if let Some([only]) = schema.get("type").and_then(Value::as_array).map(Vec::as_slice) {
+        schema.insert("type".into(), only.clone());
+    }
+    schema.remove("default");
 }
 
 /// A severity as a report spells it, or as the command line does.

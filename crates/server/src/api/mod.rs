@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use miesc_syntax::SourceText;
@@ -18,6 +19,7 @@ use serde::de::DeserializeOwned;
 use self::openapi::{Api, Routes};
 use crate::jobs::Jobs;
 use crate::problem::Problem;
+use crate::request::parse;
 
 type App = axum::extract::State<Arc<Jobs>>;
 
@@ -45,7 +47,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     async fn from_request(request: Request, state: &S) -> Result<Self, Problem> {
         let bytes =
             Bytes::from_request(request, state).await.map_err(|it| Problem::new(it.status(), it.body_text()))?;
-        let parsed = axum::Json::from_bytes(SourceText::decode(&bytes).as_str().as_bytes());
-        Ok(Self(parsed.map_err(|it| Problem::new(it.status(), it.body_text()))?.0))
+        let malformed = |error| Problem::new(StatusCode::BAD_REQUEST, format!("the body is no JSON object: {error}"));
+        parse(&serde_json::from_str(SourceText::decode(&bytes).as_str()).map_err(malformed)?).map(Self)
     }
 }

@@ -7,11 +7,13 @@ use axum::handler::Handler;
 use axum::http::{Method, StatusCode};
 use axum::routing::on;
 use schemars::generate::SchemaSettings;
+use schemars::transform::transform_subschemas;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use crate::jobs::Jobs;
 use crate::problem::{self, ProblemDetails};
+use crate::request::without_null;
 
 pub(super) const PREFIX: &str = "/api/v1";
 
@@ -72,11 +74,11 @@ impl Api {
 impl Operation<'_> {
     /// Each field of `T` is an optional parameter.
     pub(super) fn query<T: JsonSchema>(mut self) -> Self {
-        let mut fields = T::json_schema(&mut self.api.inputs).to_value();
-        for (name, field) in fields["properties"].as_object_mut().into_iter().flatten() {
-            let description = field["description"].take();
+        let mut fields = T::json_schema(&mut self.api.inputs);
+        transform_subschemas(&mut without_null, &mut fields);
+        for (name, field) in fields.get("properties").and_then(Value::as_object).into_iter().flatten() {
             let parameter =
-                json!({ "name": name, "in": "query", "description": description, "schema": not_null(field) });
+                json!({ "name": name, "in": "query", "description": field["description"], "schema": field });
             self.spec["parameters"].as_array_mut().expect("it was made as a list").push(parameter);
         }
         self.refuses(&[400])
@@ -138,18 +140,4 @@ impl Operation<'_> {
         let (routes, method) = (routes(api), method.try_into().expect("it is a usual method"));
         *routes = std::mem::take(routes).route(&path, on(method, handler));
     }
-}
-
-/// A query has no way to say null.
-fn not_null(schema: &mut Value) -> Value {
-    if let Some(choices) = schema.get_mut("anyOf") {
-        return choices[0].take();
-    }
-    if schema["type"].is_array() {
-        schema["type"] = schema["type"][0].take();
-    }
-    if let Some(keys) = schema.as_object_mut() {
-        keys.retain(|_, value| !value.is_null());
-    }
-    schema.take()
 }

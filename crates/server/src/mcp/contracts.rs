@@ -6,6 +6,7 @@ use miesc_review::upgrade::{self, Change, NotCompared, PairingError, Row, Verdic
 use miesc_sema::model::ContractId;
 use miesc_sema::{Facts, Model};
 use miesc_syntax::Loc;
+use miesc_syntax::ast::ContractKind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -80,13 +81,15 @@ impl Tool for DescribeContract {
 
 fn choose(model: &Model, name: Option<&str>) -> Result<ContractId, String> {
     let is_in_scope = |id: &ContractId| model.file(model[*id].file).in_scope;
+    let has_entry_points =
+        |id: &ContractId| matches!(model[*id].ast.kind, ContractKind::Contract | ContractKind::Abstract);
     let is_final =
-        |id: &ContractId| is_in_scope(id) && model.is_deployable(*id) && !model[*id].heirs.iter().any(is_in_scope);
+        |id: &ContractId| is_in_scope(id) && has_entry_points(id) && !model[*id].heirs.iter().any(is_in_scope);
     let finals: Vec<_> = model.contracts.iter().map(|contract| contract.id).filter(is_final).collect();
     let named = name.map(|name| upgrade::named(model, name));
     let (why, choices) = match named.as_deref().unwrap_or(&finals) {
         [only] => return Ok(*only),
-        [] => ("there is no such contract in scope", &finals[..]),
+        [] => ("there is no such contract in scope, libraries and interfaces aside", &finals[..]),
         several => ("there are several contracts", several),
     };
     let names = choices.iter().map(|&id| format!("{}:{}", model.file(model[id].file).path, model[id].name()));

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::Assistant;
 use crate::problem::Problem;
-use crate::request::Code;
+use crate::request::{Code, parse, without_null};
 
 pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
@@ -37,7 +37,7 @@ pub(super) struct Entry {
 }
 
 pub(super) fn entry<T: Tool>() -> Entry {
-    let mut input = schema::<T>(SchemaSettings::draft2020_12());
+    let mut input = schema::<T>(SchemaSettings::draft2020_12().with_transform(RecursiveTransform(without_null)));
     let mut output = schema::<T::Answer>(SchemaSettings::draft2020_12().for_serialize());
     if let Some(list) = T::PAGED {
         let described = |kind, description: &str| json!({ "type": kind, "description": description });
@@ -75,7 +75,7 @@ async fn answer<T: Tool>(mut arguments: JsonObject, call: Call) -> Result<Value,
     if let Some(cursor) = arguments.get("cursor") {
         return pages.turn(T::NAME, cursor.as_str().unwrap_or_default());
     }
-    let tool: T = serde_json::from_value(arguments.into()).map_err(|error| Problem::invalid(error.to_string()))?;
+    let tool: T = parse(&arguments)?;
     let answer = serde_json::to_value(tool.run(&call).await?).map_err(Problem::internal)?;
     Ok(match T::PAGED {
         Some(list) => pages.first(T::NAME, list, answer),
