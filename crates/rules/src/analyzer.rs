@@ -90,11 +90,7 @@ fn written_code(model: &Model, cx: &Context) -> Vec<Observation> {
 fn behaviour(facts: &Facts, cx: &Context) -> Vec<Observation> {
     let truncated = facts.entries.iter().filter(|entry| entry.truncated).filter_map(|entry| entry.function);
     for header in truncated.map(|function| facts.model[function].header()) {
-        cx.gap(
-            GapKind::FunctionNotExamined,
-            header,
-            "it runs so much code that its last internal calls were not followed",
-        );
+        cx.gap(GapKind::FunctionNotExamined, header, "it runs so much code that the last of it was not followed");
     }
     each_rule(facts.model, |query, sink| {
         if let Query::Behaviour(run) = query {

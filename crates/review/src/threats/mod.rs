@@ -28,6 +28,9 @@ const ACCESS_BUGS: &[&str] = &[
 /// How many names a sentence lists before it counts the rest.
 const MAX_LISTED: usize = 6;
 
+/// Where the search for the roles that one role leads to ends. A chain of them would list the square of its length.
+const MAX_REACHED: usize = 256;
+
 /// The contract that keeps a role, and its name there.
 type Key = (String, String);
 
@@ -156,7 +159,7 @@ fn ranked(mut roles: Vec<Role>) -> Vec<Role> {
     }
     for role in &mut roles {
         let (mut reached, mut pending) = (BTreeSet::new(), vec![role.id()]);
-        while let Some(id) = pending.pop() {
+        while let Some(id) = pending.pop().filter(|_| reached.len() < MAX_REACHED) {
             pending.extend(gives.get(&id).into_iter().flatten().filter(|&given| reached.insert(given)).cloned());
         }
         role.can_take = reached.into_iter().filter(|&id| *id != role.id()).cloned().collect();

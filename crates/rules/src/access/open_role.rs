@@ -1,4 +1,4 @@
-use super::roles::{Power, greatest_power, is_misnamed_constructor, written_check};
+use super::roles::{Power, greatest_power, is_misnamed_constructor};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -28,7 +28,7 @@ fn check(facts: &Facts, out: &mut Sink) {
             Some((power, used)) if is_office || is_list_of_the_powerful(power, used) => {
                 (format!(", and then {} through `{}`", power.describe(), facts.name(used.entry)), High, used.loc)
             }
-            _ => match written_check(facts, write.place).filter(|_| is_office) {
+            _ => match facts.written_check(write.place).filter(|_| is_office) {
                 Some(check) => (", which the contract takes for a role".into(), Medium, check),
                 None => continue,
             },

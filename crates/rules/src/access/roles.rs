@@ -1,8 +1,5 @@
 //! What a role allows.
 
-use miesc_sema::ir::{Expr, ExprKind};
-use miesc_syntax::ast::BinaryOp;
-
 use super::funds::unearned;
 use crate::prelude::*;
 
@@ -46,23 +43,8 @@ pub(crate) fn greatest_power<'f>(facts: &'f Facts, place: TermId) -> Option<(Pow
     facts.events.iter().filter(is_guarded).filter_map(power).min_by_key(|&(power, _)| std::cmp::Reverse(power))
 }
 
-/// A comparison of the variable with `msg.sender`, even in a modifier that nothing uses.
-pub(crate) fn written_check(facts: &Facts, place: TermId) -> Option<Loc> {
-    let (model, variable) = (facts.model, facts.terms.variable(place)?);
-    let compares = |caller: &Expr, account: &Expr| matches!((&caller.kind, &account.kind), (ExprKind::Env(Env::Sender), ExprKind::State(id)) if *id == variable);
-    model.effective_functions(facts.contract?).into_iter().find_map(|function| {
-        let check = model.body(function).exprs().into_iter().find(|expr| match &expr.kind {
-            ExprKind::Binary(BinaryOp::Eq | BinaryOp::Ne, _, left, right) => {
-                compares(left, right) || compares(right, left)
-            }
-            _ => false,
-        })?;
-        Some(Loc::new(model[function].site.file, check.span))
-    })
-}
-
 pub(crate) fn is_role(facts: &Facts, place: TermId) -> bool {
-    greatest_power(facts, place).is_some() || written_check(facts, place).is_some()
+    facts.written_check(place).is_some() || greatest_power(facts, place).is_some()
 }
 
 /// A function that was meant to be the constructor, which before 0.5 had to have the contract's name.

@@ -3,6 +3,7 @@
 mod fixtures;
 mod renaming;
 mod robustness;
+mod shapes;
 
 use std::fs;
 use std::sync::Arc;

@@ -44,7 +44,8 @@ impl Evaluator<'_, '_> {
         if always_reverts {
             self.undo_from(start);
         }
-        let Run { missing_code, truncated, .. } = mem::take(&mut self.run);
+        let Run { missing_code, truncated, steps, .. } = mem::take(&mut self.run);
+        self.earlier_steps = self.earlier_steps.saturating_add(steps);
         let (id, events) = (EntryId::new(self.trace.entries.len()), start..self.trace.events.len());
         self.trace.entries.push(Entry {
             id,

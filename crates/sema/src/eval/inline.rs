@@ -60,13 +60,14 @@ impl<'m> Evaluator<'m, '_> {
     }
 
     pub(super) fn is_exhausted(&mut self) -> bool {
-        let is_exhausted = self.run.steps >= 2 * MAX_STEPS;
+        let is_exhausted = self.run.steps >= 2 * MAX_STEPS || self.run.calls >= MAX_CALLS;
         self.run.truncated |= is_exhausted;
         is_exhausted
     }
 
     pub(super) fn has_room(&mut self) -> bool {
-        let has_room = self.run.steps < MAX_STEPS && self.run.depth < MAX_DEPTH;
+        let allowance = if self.earlier_steps < MAX_STEPS_IN_CONTRACT { MAX_STEPS } else { FEW_STEPS };
+        let has_room = self.run.steps < allowance && self.run.depth < MAX_DEPTH;
         self.run.truncated |= !has_room;
         has_room
     }

@@ -23,6 +23,12 @@ use crate::trace::*;
 
 /// After this many expressions in one entry point, calls are no longer inlined. After twice as many, the rest is skipped.
 const MAX_STEPS: u32 = 40_000;
+/// Once a contract's entry points have taken this many together, each further one inlines calls for only a few.
+const MAX_STEPS_IN_CONTRACT: u32 = 1_000_000;
+const FEW_STEPS: u32 = 2_000;
+/// After this many outside calls that may change state, the rest of an entry point is skipped. Rules weigh each such
+/// call against every later step.
+const MAX_CALLS: u32 = 256;
 
 pub(crate) struct Evaluator<'m, 'p> {
     model: &'m Model<'p>,
@@ -31,6 +37,8 @@ pub(crate) struct Evaluator<'m, 'p> {
     wraps: bool,
     constants: FxHashMap<VariableId, TermId>,
     fresh: u32,
+    /// Those of the entry points before this one.
+    earlier_steps: u32,
 
     run: Run,
     state: State,
@@ -45,6 +53,7 @@ pub(crate) struct Evaluator<'m, 'p> {
 #[derive(Default)]
 struct Run {
     steps: u32,
+    calls: u32,
     depth: u32,
     halts: u32,
     repeat: Option<LoopId>,
@@ -91,6 +100,7 @@ impl<'m, 'p> Evaluator<'m, 'p> {
             wraps: model.predates(file, 8, 0),
             constants: FxHashMap::default(),
             fresh: 0,
+            earlier_steps: 0,
             run: Run::default(),
             state: State { arm: ArmId::new(0), locals: Vec::new(), storage: Vec::new(), memory: Vec::new() },
             live: true,
@@ -121,6 +131,9 @@ impl<'m, 'p> Evaluator<'m, 'p> {
     }
 
     fn emit(&mut self, kind: EventKind, span: Span) {
+        if matches!(&kind, EventKind::Call(call) if !call.read_only) {
+            self.run.calls += 1;
+        }
         self.trace.events.push(Event {
             id: self.next_event(),
             kind: if self.live { kind } else { EventKind::Undone },

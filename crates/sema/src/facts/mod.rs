@@ -10,13 +10,18 @@ mod origin;
 mod print;
 mod roles;
 mod usage;
+mod written;
+
+use std::sync::OnceLock;
 
 pub use assets::{Asset, Payment};
 pub use bounds::Bounds;
 pub use guards::{Access, Guard};
+use miesc_syntax::Loc;
+use rustc_hash::FxHashMap;
 pub use usage::Usage;
 
-use crate::model::{Contract, ContractId, Model};
+use crate::model::{Contract, ContractId, Model, VariableId};
 use crate::term::{Origin, TermId};
 use crate::trace::{Entry, EntryId, Event, Trace};
 
@@ -28,6 +33,7 @@ pub struct Facts<'m, 'p> {
     /// By term, with what earlier transactions stored taken into account.
     origins: Vec<Origin>,
     usage: Vec<Usage>,
+    written_checks: OnceLock<FxHashMap<VariableId, Loc>>,
 }
 
 impl std::ops::Deref for Facts<'_, '_> {
@@ -42,7 +48,8 @@ impl<'m, 'p> Facts<'m, 'p> {
     pub(crate) fn new(model: &'m Model<'p>, mut trace: Trace) -> Self {
         let cells = cells::Cells::new(&mut trace);
         let usage = usage::of_terms(&trace);
-        let mut facts = Self { model, trace, cells, authority: Default::default(), origins: Vec::new(), usage };
+        let (authority, origins, written_checks) = Default::default();
+        let mut facts = Self { model, trace, cells, authority, origins, usage, written_checks };
         facts.solve_authority();
         facts.solve_origins();
         facts

@@ -104,7 +104,7 @@ impl Model<'_> {
         if !self.top_level_names.contains(name) {
             return found;
         }
-        let mut searches = vec![(file, name)];
+        let (mut searches, mut seen) = (vec![(file, name)], FxHashSet::default());
         let mut next = 0;
         while let Some(&(file, name)) = searches.get(next) {
             next += 1;
@@ -114,7 +114,7 @@ impl Model<'_> {
                     return found;
                 }
                 let aliased = scope.aliases.get(name).map(|(target, original)| (*target, original.as_str()));
-                searches.extend(aliased.filter(|search| !searches.contains(search)));
+                searches.extend(aliased.filter(|&search| search != searches[0] && seen.insert(search)));
             }
         }
         found
