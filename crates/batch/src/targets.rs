@@ -10,7 +10,7 @@ use miesc_syntax::SourceText;
 use crate::digest::Digest;
 use crate::{Folder, Shard};
 
-const MAX_LIST_BYTES: u64 = 1 << 30;
+const MAX_LIST_BYTES: u64 = 256 << 20;
 
 pub struct Targets {
     /// The folder that holds them, or that holds their list.
@@ -94,7 +94,7 @@ fn in_list(list: &Path) -> Result<Vec<Box<Path>>> {
     ensure!(!is_source_or_bundle(list), "name a folder, or a list with a path a line; `miesc scan` takes one file");
     let metadata = list.metadata()?;
     // A pipe could not be read again by a resumed run, or by the tasks of a cluster.
-    ensure!(metadata.is_file() && metadata.len() <= MAX_LIST_BYTES, "a list must be a plain file of at most 1 GB");
+    ensure!(metadata.is_file() && metadata.len() <= MAX_LIST_BYTES, "a list must be a plain file of at most 256 MB");
     let text = SourceText::decode(&fs::read(list)?);
     ensure!(!text.as_str().contains('\0'), "it is not text; a list has a path a line");
     let lines = text.as_str().split(['\n', '\r']).map(str::trim).filter(|line| !line.starts_with('#'));

@@ -37,5 +37,5 @@ pub use report::{
 pub use severity::Severity;
 pub use sources::{Excerpt, SourceFile};
 pub use standing::{Change, Decision, Overruled, Standing, Suppression, Triage, Wording};
-pub use stored::ReadError;
+pub use stored::{ReadError, read_report_text};
 pub use tracking::Tracking;

@@ -40,9 +40,14 @@ pub(crate) fn refuse_conflicts(text: &str) -> Result<(), ReadError> {
     text.lines().position(is_marker).map_or(Ok(()), |index| Err(ReadError::Conflict(index + 1)))
 }
 
+/// The text of a report, ours or another tool's.
+pub fn read_report_text(path: &Path) -> Result<SourceText, ReadError> {
+    read_text(path, MAX_REPORT_MB)
+}
+
 impl Report {
     pub fn read(path: &Path) -> Result<Self, ReadError> {
-        Self::parse(read_text(path, MAX_REPORT_MB)?.as_str())
+        Self::parse(read_report_text(path)?.as_str())
     }
 
     pub fn parse(text: &str) -> Result<Self, ReadError> {

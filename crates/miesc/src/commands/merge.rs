@@ -1,7 +1,6 @@
 //! `miesc merge`: saved reports, ours or other tools', as one list.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::SystemTime;
@@ -11,7 +10,6 @@ use clap::Args;
 use miesc_adapters::import::{self, Saved, Testimony};
 use miesc_findings::{Coverage, Outcome, Provenance, Report, Severity};
 use miesc_project::{LoadOptions, Project};
-use miesc_syntax::SourceText;
 
 use crate::output::Destination;
 use crate::present::Presentation;
@@ -45,8 +43,8 @@ pub(crate) fn run(args: MergeArgs) -> Result<ExitCode> {
         .build_global()
         .context("cannot start threads")?;
     let read = |path: &PathBuf| {
-        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Saved::parse(SourceText::decode(&bytes).as_str()).map_err(|cause| anyhow!("{}: {cause}", path.display()))
+        let text = miesc_findings::read_report_text(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Saved::parse(text.as_str()).map_err(|cause| anyhow!("{}: {cause}", path.display()))
     };
     let saved = args.files.iter().map(read).collect::<Result<Vec<_>>>()?;
     let destination = Destination::open(

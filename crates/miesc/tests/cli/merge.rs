@@ -60,3 +60,10 @@ fn a_report_that_cannot_be_placed_is_refused_and_not_dropped() {
         tree.run(&["merge", "r.sarif"]).assert_told(2, &["r.sarif", words]);
     }
 }
+
+#[test]
+fn a_report_over_the_limit_is_refused_unread() {
+    let tree = Tree::of(&[]);
+    fs::File::create(tree.path("huge.sarif")).unwrap().set_len(513 << 20).unwrap();
+    tree.run(&["merge", "huge.sarif"]).assert_told(2, &["huge.sarif", "larger than 512 MB"]);
+}
