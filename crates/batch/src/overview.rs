@@ -86,7 +86,7 @@ fn agreement(summary: &Summary) -> String {
     let names = finders.iter().map(|(name, _)| name.as_str());
     let columns: Vec<_> = ["Analyzer", "Targets finished", "Findings", "No other"].into_iter().chain(names).collect();
     let note = "Of each row's findings, the share that each column's analyzer reports too. The built-in analyzers look \
-                for different things, so add a tool to compare with, as in <code>--only slither</code>.";
+                for different things, and so seldom agree with each other. <code>--only</code> adds tools to compare.";
     section("agreement", "Agreement between tools", note, &columns, finders.iter().map(row))
 }
 

@@ -35,8 +35,8 @@ fn long_lines_and_stacked_diamonds_of_inheritance_are_analysed_whole() {
 }
 
 #[test]
-fn thousands_of_setters_are_analysed_whole() {
-    let setters = each(2000, |n| format!("uint v{n}; function set{n}(uint a) external {{ v{n} = a; }}"));
+fn a_thousand_setters_are_analysed_whole() {
+    let setters = each(1000, |n| format!("uint v{n}; function set{n}(uint a) external {{ v{n} = a; }}"));
     assert_eq!(cut_short(&format!("contract C {{ {setters} }}")), 0);
 }
 

@@ -38,6 +38,8 @@ impl Job {
                 plan.analyzers.push(built_in);
             }
         }
+        // A batch keeps only findings, of which that one has none.
+        plan.analyzers.retain(|selected| selected.named || selected.analyzer.info().name != "threat-model");
         ensure!(!plan.analyzers.is_empty(), "--skip leaves no analyzer to run; add one with --only");
         plan.analyzers.sort_by_key(|selected| selected.analyzer.info().layer);
 
