@@ -12,6 +12,20 @@ pub(crate) fn calls_within(file: &File, span: Span) -> Vec<(&str, Span)> {
     calls.filter(|expr| span.contains(expr.span)).filter_map(call).collect()
 }
 
+/// The last call of one of `names` in the same function before `offset`.
+pub(crate) fn last_call_before(file: &File, offset: u32, names: &[&str]) -> Option<Span> {
+    let mut members = file.unit.items.iter().flat_map(|item| match item {
+        Item::Contract(contract) => &contract.items[..],
+        _ => std::slice::from_ref(item),
+    });
+    let start = members.find_map(|item| match item {
+        Item::Function(function) if function.span.contains(Span::new(offset, offset)) => Some(function.span.start),
+        _ => None,
+    })?;
+    let calls = calls_within(file, Span::new(start, offset)).into_iter();
+    calls.filter(|(name, _)| names.contains(name)).map(|(_, span)| span).max()
+}
+
 /// The longest call or member access that starts at `offset`, or else the token there.
 pub(crate) fn operation_at(file: &File, offset: u32) -> Span {
     let is_operation = |expr: &&Expr| matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Member { .. });
