@@ -124,9 +124,12 @@ impl<'p> Report<'p> {
         let observe = |(file, item): &(&File, Item)| {
             let rule = item.rule_id.as_deref()?;
             let loc = Loc::new(file.id, focus::operation_at(file, item.offset(file)));
-            let mut observation = mapping(rule).observe(rule, loc, &item.message, &item.severity).with_confidence(CONFIDENCE);
+            let mut observation =
+                mapping(rule).observe(rule, loc, &item.message, &item.severity).with_confidence(CONFIDENCE);
             // It points at the late write, and other tools at the call.
-            if rule == "reentrancy" && let Some(call) = focus::last_call_before(file, loc.span.start, &["send", "transfer"]) {
+            if rule == "reentrancy"
+                && let Some(call) = focus::last_call_before(file, loc.span.start, &["send", "transfer"])
+            {
                 observation.related.push((Loc::new(file.id, call), "the payment that comes first".to_owned()));
             }
             Some(observation)

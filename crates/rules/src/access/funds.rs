@@ -79,7 +79,12 @@ fn is_repeatable(facts: &Facts, event: &Event, payment: Payment) -> bool {
     let rests_on_record = match facts.guard(event.arm) {
         // A replayed signature has its own rule.
         Guard { access: Access::Signed, .. } => {
-            terms.origin(payment.amount) == Origin::ARGUMENT && !facts.checks_signature(event.entry)
+            let proves_amount = |condition| {
+                facts.guard_of(condition, true).access == Access::Signed && terms.mentions(condition, payment.amount)
+            };
+            terms.origin(payment.amount) == Origin::ARGUMENT
+                && !facts.checks_signature(event.entry)
+                && facts.conditions(event.arm).any(proves_amount)
         }
         _ if terms.loaded(payment.amount).is_some_and(is_deposit) => true,
         _ => facts.bounds(event).limits(payment.amount).filter_map(|limit| terms.loaded(limit)).any(is_deposit),

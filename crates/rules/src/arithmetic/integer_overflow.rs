@@ -73,7 +73,8 @@ fn is_steered(facts: &Facts, operation: &Arithmetic) -> bool {
         }
         _ => false,
     };
-    let packs_bits = terms.ingredients(operation.result).into_iter().any(|id| terms.operands_of(Op::Shl, id).is_some());
+    // Neither packed bits nor what missing code returns has a size that we can judge.
+    let is_unsized = |id| matches!(terms[id], Term::Binary(Op::Shl, ..) | Term::Unknown(..));
     let operand = if operation.op == Op::Sub && terms.constant(operation.right).is_none() {
         operation.right
     } else {
@@ -81,7 +82,7 @@ fn is_steered(facts: &Facts, operation: &Arithmetic) -> bool {
     };
     matches!(operation.op, Op::Add | Op::Sub | Op::Mul | Op::Pow)
         && !terms.origin(operation.result).intersects(Origin::HASHED | Origin::FOLDED)
-        && !packs_bits
+        && !terms.ingredients(operation.result).into_iter().any(is_unsized)
         && terms.ingredients(operand).into_iter().any(is_amount)
 }
 

@@ -1,6 +1,6 @@
 //! Code that is broken, or built to be costly, is still analysed to its end.
 
-use miesc_findings::GapKind;
+use miesc_findings::{GapKind, Observation};
 
 use super::*;
 
@@ -64,4 +64,22 @@ fn no_fixture_with_a_line_left_out_breaks_the_analysis() {
             assert_eq!(analyze(&text).1.files_not_examined, [], "{} without line {left_out}", fixture.name);
         }
     }
+}
+
+#[test]
+fn no_serious_finding_rests_on_what_missing_code_does() {
+    let (_, output) = analyze(
+        "pragma solidity ^0.7.6; import './Gone.sol';
+        contract C is Gone {
+            mapping(address => bool) trusted;
+            uint total;
+            function trust(address who) external onlyOnce { trusted[who] = true; }
+            function run(address to, bytes calldata data) external { require(trusted[msg.sender]); to.delegatecall(data); }
+            function charge(uint rate) external { uint all = total; total = all - all.share(rate); }
+        }",
+    );
+    let checks = ["untrusted-delegatecall", "integer-overflow"];
+    let is_serious = |it: &&Observation| it.severity.is_none_or(|severity| severity >= Severity::Medium);
+    let serious = output.observations.iter().filter(is_serious).filter(|it| checks.contains(&it.weakness));
+    assert_eq!(serious.map(|it| &it.message).collect::<Vec<_>>(), [""; 0]);
 }

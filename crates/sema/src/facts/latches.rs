@@ -2,7 +2,7 @@
 
 use super::Facts;
 use crate::term::{Op, Origin, Sort, Term, TermId};
-use crate::trace::{Entry, EntryId, EntryKind, Event, Write};
+use crate::trace::{ArmId, Entry, EntryId, EntryKind, Event, Write};
 
 impl Facts<'_, '_> {
     /// By arm.
@@ -21,7 +21,10 @@ impl Facts<'_, '_> {
                 let outer = arm.parent.and_then(|parent| latches[parent.index()]);
                 let is_root = arm.parent.is_none();
                 latches[index] = outer.or_else(|| {
-                    unset.find(|&place| self.may_set_up(entry, place) && self.is_set_for_good(place, entry.id, is_root))
+                    unset.find(|&place| {
+                        self.may_set_up(entry, ArmId::new(index), place)
+                            && self.is_set_for_good(place, entry.id, is_root)
+                    })
                 });
             }
         }
@@ -29,8 +32,11 @@ impl Facts<'_, '_> {
     }
 
     /// What is paid out only once is a prize, and not part of setting a contract up.
-    fn may_set_up(&self, entry: &Entry, latch: TermId) -> bool {
-        self.is_used_up(latch) || self.payments_in(entry.id).all(|(_, payment)| payment.from != TermId::THIS)
+    fn may_set_up(&self, entry: &Entry, arm: ArmId, latch: TermId) -> bool {
+        let lies_in = |inner, outer| self.arms_around(inner).any(|around| around == outer);
+        let mut payments =
+            self.payments_in(entry.id).filter(|(step, _)| lies_in(step.arm, arm) || lies_in(arm, step.arm));
+        self.is_used_up(latch) || payments.all(|(_, payment)| payment.from != TermId::THIS)
     }
 
     /// Whether deployment itself sets a latch, so that it is open only in a proxy's storage.

@@ -29,7 +29,9 @@ impl Facts<'_, '_> {
         let usurped = self.writes().filter(|(event, write)| self.usurps(event, write));
         self.authority.usurped = usurped.map(|(_, write)| self.cell(write.place)).collect();
         loop {
-            let claims = self.writes().filter(|(event, write)| self.is_open(event) && self.grants(write));
+            let claims = self.writes().filter(|(event, write)| {
+                self.is_open(event) && self.grants(write) && self.unseen_guard(event.entry).is_none()
+            });
             let mut claimed: Vec<_> = claims.map(|(_, write)| self.cell(write.place)).collect();
             claimed.retain(|cell| !self.authority.usurped.contains(cell) && !self.authority.claimable.contains(cell));
             if claimed.is_empty() {
