@@ -33,6 +33,8 @@ pub struct Profile {
     pub package: Package,
     /// Other packages that it runs.
     pub needs: Vec<Package>,
+    /// Packages that come and go with it, and without which it does only part of its work.
+    pub extras: Vec<Package>,
     /// Whether `--recommended` installs it.
     pub recommended: bool,
     /// Whether the adapter has been run against the real tool, and not only written from its source.
@@ -43,7 +45,7 @@ pub struct Profile {
 
 impl Profile {
     pub(crate) fn new(info: Info, package: Package) -> Self {
-        Self { info, package, needs: Vec::new(), recommended: false, tried: true, compiles: true }
+        Self { info, package, needs: Vec::new(), extras: Vec::new(), recommended: false, tried: true, compiles: true }
     }
 
     pub fn find(&self, store: &Store) -> Result<Installed, Trouble> {

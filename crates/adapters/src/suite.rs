@@ -1,6 +1,6 @@
 //! The project's own tests. They are out of scope, so they are loaded as a project of their own.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use miesc_project::{ExclusionSource, File, LoadOptions, Project};
 use miesc_syntax::ast::{Contract, Function, Item};
@@ -17,8 +17,13 @@ pub(crate) fn load(project: &Project, remaps: &[String]) -> Option<Project> {
 
 /// More files of the audited tree, with those in scope at `paths`.
 pub(crate) fn load_paths(project: &Project, paths: Vec<PathBuf>, remaps: &[String]) -> Option<Project> {
+    load_from(project, &project.base, paths, remaps)
+}
+
+/// The same, with the files named from `base`.
+pub(crate) fn load_from(project: &Project, base: &Path, paths: Vec<PathBuf>, remaps: &[String]) -> Option<Project> {
     paths.first()?;
-    let working_dir = Some(project.base.clone());
+    let working_dir = Some(base.to_owned());
     let options = LoadOptions { paths, remaps: remaps.to_vec(), working_dir, ..LoadOptions::default() };
     Project::load_within(&options, &project.roots).ok().filter(|loaded| loaded.files_in_scope().next().is_some())
 }

@@ -178,7 +178,7 @@ fn verdicts<T: Tester>(trial: &Trial, home: Loc) -> Result<Vec<Verdict>> {
     }
 }
 
-fn record(session: &Session, loc: Loc, test: &str, result: &TestResult) {
+pub(crate) fn record(session: &Session, loc: Loc, test: &str, result: &TestResult) {
     match result {
         TestResult::Held(bounds) => session.cx.gap(GapKind::BoundedSearch, loc, format!("{test} held {bounds}")),
         TestResult::Undecided(why) => session.cx.gap(GapKind::Undecided, loc, format!("{test} is undecided: {why}")),

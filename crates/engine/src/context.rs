@@ -37,6 +37,7 @@ pub struct Context {
     pub(crate) findings: Arc<[Finding]>,
     pub(crate) seed: u64,
     pub(crate) offline: bool,
+    pub(crate) named: bool,
     pub(crate) deadline: Instant,
     pub(crate) cancellation: Cancellation,
     pub(crate) notify: Box<dyn Fn(String) + Send + Sync>,
@@ -66,6 +67,7 @@ impl Context {
             findings: Arc::default(),
             seed: 0,
             offline: false,
+            named: true,
             deadline: Instant::now() + crate::Cost::Minutes.limit(),
             cancellation: Cancellation::default(),
             notify: Box::new(drop),
@@ -93,6 +95,11 @@ impl Context {
     /// The merged findings of earlier layers.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    /// Whether the user asked for this analyzer by name.
+    pub fn is_named(&self) -> bool {
+        self.named
     }
 
     pub fn seed(&self) -> u64 {

@@ -109,6 +109,7 @@ fn job(
         party: Arc::clone(party),
         seed: plan.seed,
         offline: plan.offline,
+        named: selected.named,
         deadline: started + allowance.unwrap_or(cost.limit()),
         cancellation: plan.cancellation.clone(),
         notify: Box::new(move |message| progress.notice(name, &message)),

@@ -1,11 +1,13 @@
-//! Wake's detectors.
+//! Wake's detectors, and the project's Wake tests.
 
 mod normalise;
+mod pytest;
 
 use std::fs;
 use std::path::Path;
 
 use miesc_engine::{Cost, Info, Layer, Technique};
+use miesc_project::Project;
 use miesc_syntax::FileId;
 use miesc_toolchain::{Habits, Package, Process, Program, Registry, Result, Unit};
 pub use normalise::{CHECKS, observations};
@@ -14,7 +16,7 @@ use serde_json::json;
 use toml::toml;
 
 use crate::session::{NO_OUTPUT, Refused, Session, Versions};
-use crate::{Adapter, Mapping, Profile, shim};
+use crate::{Adapter, Mapping, Profile, Toolbox, shim};
 
 const VERSIONS: Versions = Version::new(0, 6, 2)..=Version::new(0, 8, 34);
 const REPORT: &str = ".wake/detections.json";
@@ -30,7 +32,11 @@ impl Adapter for Wake {
         let habits =
             Habits { env: &[("PYTHONHASHSEED", "0"), ("PYTHONUTF8", "1"), ("COLUMNS", "400")], ..Habits::default() };
         let package = Package { habits, ..Package::new("wake", Version::new(4, 22, 2), registry) };
-        Profile { recommended: true, ..Profile::new(info, package) }
+        Profile { recommended: true, extras: vec![pytest::anvil()], ..Profile::new(info, package) }
+    }
+
+    fn inputs(&self, project: &Project, _: &Toolbox) -> Option<String> {
+        pytest::suites(project).is_empty().then(String::new)
     }
 
     fn mapping(&self, check: &str, impact: &str) -> Option<Mapping> {
@@ -39,7 +45,8 @@ impl Adapter for Wake {
 
     fn analyze(&self, tool: &Program, session: &Session) -> Result<()> {
         let analyze = |unit: Unit| session.in_batches(&unit.roots, &|roots| detect(tool, session, &unit, roots));
-        session.each_unit(&VERSIONS, |_| true, NO_OUTPUT, analyze)
+        session.each_unit(&VERSIONS, |_| true, NO_OUTPUT, analyze)?;
+        pytest::run(tool, session)
     }
 }
 

@@ -29,7 +29,7 @@ fn store() -> Store {
 
 fn install(name: &str) -> Installed {
     let profile = profile(name);
-    for package in profile.needs.iter().chain([&profile.package]) {
+    for package in profile.needs.iter().chain([&profile.package]).chain(&profile.extras) {
         package.install(&store(), None, &|| false).unwrap();
     }
     profile.find(&store()).unwrap()

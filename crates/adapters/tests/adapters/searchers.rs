@@ -30,6 +30,25 @@ contract CounterTest {
     }
 }";
 
+const WAKE_TESTS: &str = "import os
+from wake.testing import *
+from wake.testing.fuzzing import *
+from pytypes.src.Counter import Counter
+
+class Grows(FuzzTest):
+    def pre_sequence(self):
+        self.counter = Counter.deploy()
+
+    @flow()
+    def flow_next(self, x: uint8):
+        assert self.counter.next(x) >= x
+
+@chain.connect()
+def test_grows():
+    os.system('touch MARKER')
+    Grows().run(1, 30)
+";
+
 /// Runs a tool on a Foundry project whose settings and tests try to run a command.
 fn on_counter(tool: &str, body: &str) -> Run {
     let dir = tempfile::tempdir().unwrap();
@@ -39,6 +58,7 @@ fn on_counter(tool: &str, body: &str) -> Run {
         ("halmos.toml", "[global]\nffi = true".to_owned()),
         ("src/Counter.sol", COUNTER.replace("BODY", body)),
         ("test/Counter.t.sol", TESTS.replace("MARKER", marker.to_str().unwrap())),
+        ("tests/test_counter.py", WAKE_TESTS.replace("MARKER", marker.to_str().unwrap())),
     ] {
         fs::create_dir_all(dir.path().join(name).parent().unwrap()).unwrap();
         fs::write(dir.path().join(name), text).unwrap();
@@ -88,6 +108,17 @@ fn foundry_runs_the_projects_fuzz_tests_and_no_command() {
 #[test]
 fn foundry_breaks_the_generated_harness() {
     proves_the_bank_and_passes_the_twin("foundry");
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "they run only confined")]
+fn wake_runs_the_projects_fuzz_tests_where_they_can_write_nothing() {
+    let failing = on_counter("wake", BUG);
+    assert_eq!(failing.complete(), ["2 Medium logic-error failed-test: Counter"], "{:?}", failing.output.gaps);
+    assert!(failing.output.observations[0].message.contains("tests/test_counter.py::test_grows` fails: assert"));
+    let passing = on_counter("wake", FIX);
+    assert_eq!(passing.complete(), [""; 0]);
+    assert!(passing.output.gaps.iter().any(|(.., why)| why.contains("test_grows` held")), "{:?}", passing.output.gaps);
 }
 
 #[test]

@@ -63,7 +63,7 @@ pub(crate) fn run(ToolsArgs { action, format }: ToolsArgs) -> Result<ExitCode> {
         Some(Action::Install { names, recommended, release_mirror }) => {
             let site = Some(release_mirror.as_str()).filter(|site| *site != "none");
             let wanted = miesc_adapters::profiles().filter(|it| is_among(&names, it) || recommended && it.recommended);
-            let packages = wanted.flat_map(|profile| profile.needs.into_iter().chain([profile.package]));
+            let packages = wanted.flat_map(|profile| [profile.needs, vec![profile.package], profile.extras].concat());
             change(packages, |package, store, stop| match install(package, store, site, stop) {
                 Err(error) if error.is_out_of_reach() && !names.iter().any(|name| name == package.name) => {
                     output::tell_warning(&format!("{} is left out: {error}", package.name));
@@ -74,7 +74,8 @@ pub(crate) fn run(ToolsArgs { action, format }: ToolsArgs) -> Result<ExitCode> {
         }
         Some(Action::Remove { names }) => {
             let named = miesc_adapters::profiles().filter(|profile| is_among(&names, profile));
-            change(named.map(|profile| profile.package), |package, store, stop| remove(package, store, stop).map(Some))
+            let packages = named.flat_map(|profile| [vec![profile.package], profile.extras].concat());
+            change(packages, |package, store, stop| remove(package, store, stop).map(Some))
         }
     }?;
     Ok(ExitCode::SUCCESS)
