@@ -28,7 +28,8 @@ pub(crate) struct Wake;
 impl Adapter for Wake {
     fn profile(&self) -> Profile {
         let info = Info::external("wake", Layer::Property, Technique::Static, Cost::Seconds, "ISC");
-        let registry = Registry::PyPi { project: "eth-wake", with: &[], python: ">=3.10" };
+        // Its testing framework imports `pkg_resources`.
+        let registry = Registry::PyPi { project: "eth-wake", with: &["setuptools<80"], python: ">=3.10" };
         let habits =
             Habits { env: &[("PYTHONHASHSEED", "0"), ("PYTHONUTF8", "1"), ("COLUMNS", "400")], ..Habits::default() };
         let package = Package { habits, ..Package::new("wake", Version::new(4, 22, 2), registry) };

@@ -87,7 +87,8 @@ impl Suite {
             return Ok(());
         };
         let (sources, stop, notify) = (Sources::new(&tested), || cx.should_stop(), |notice| cx.notify(notice));
-        let outcomes = session.toolbox.compilers.compile(&sources, NO_OUTPUT, &stop, &notify)?;
+        let accepts = |_: &File, version: &Version| super::VERSIONS.contains(version);
+        let outcomes = session.toolbox.compilers.compile_only(&sources, &accepts, NO_OUTPUT, &stop, &notify)?;
         let units = outcomes.collect::<Result<Vec<_>>>()?.into_iter().filter_map(|outcome| match outcome {
             Outcome::Compiled(unit) => Some(unit),
             Outcome::Failed(..) => None,
@@ -111,7 +112,8 @@ impl Suite {
             cx.gap(GapKind::Undecided, self.subject(project, &sources, ""), "the time for the Wake tests ran out");
             return Ok(());
         };
-        for Verdict { test, result } in verdicts(&output.stdout)? {
+        let Some((_, summary)) = output.stdout.rsplit_once(SUMMARY) else { return Err(output.into_crash()) };
+        for Verdict { test, result } in verdicts(summary)? {
             testing::record(session, self.subject(project, &sources, &test), &format!("`{test}`"), &result);
         }
         Ok(())
@@ -132,8 +134,7 @@ impl Suite {
 }
 
 /// From pytest's summary, whose lines read `FAILED tests/test_a.py::test_b - reason`.
-fn verdicts(log: &str) -> Result<Vec<Verdict>> {
-    let summary = log.rsplit_once(SUMMARY).ok_or_else(|| Error::unreadable("wake", "it ran no test"))?.1;
+fn verdicts(summary: &str) -> Result<Vec<Verdict>> {
     let verdict = |line: &str| {
         let (outcome, rest) = line.split_once(' ')?;
         let (test, reason) = rest.split_once(" - ").unwrap_or((rest, "it gave no reason"));
