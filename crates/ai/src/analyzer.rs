@@ -41,12 +41,12 @@ impl Assistant {
         self.client.get_or_init(|| Client::connect(&self.options)).as_ref()
     }
 
-    /// Whether the user named a model or its server, and so counts on it.
+    /// Whether the user named a model, its server or documents for it, and so counts on it.
     pub(crate) fn is_configured(&self) -> bool {
         match self.options.server {
             Some(Server::None) => false,
             Some(Server::At(_)) => true,
-            None => self.options.model.is_some(),
+            None => self.options.model.is_some() || !self.options.knowledge.is_empty(),
         }
     }
 }

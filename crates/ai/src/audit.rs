@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use miesc_engine::Error;
-use miesc_findings::{Explanation, Finding, Observation, Severity, Weakness, catalog};
+use miesc_findings::{Explanation, Finding, GapKind, Observation, Severity, Weakness, catalog};
 use miesc_sema::model::ContractId;
 use miesc_sema::term::{Op, Origin};
 use miesc_sema::trace::{Event, EventKind};
@@ -94,6 +94,10 @@ fn understand(session: &Session, model: &Model, contract: ContractId) -> Result<
     }
     let outline = Topic::of_contract(model, &model[contract], |function| model[function].header());
     let brief = Brief::new(model.project, &outline, session.client.context / 3)?;
+    if !brief.left_out.is_empty() {
+        let note = format!("the model's outline of `{}` had no room for all of its members", outline.contract);
+        session.cx.gap(GapKind::PartlyShown, outline.home, note);
+    }
     let question = brief.prompt().ask(
         "This is the outline of a contract. Say what it is for.",
         [("purpose", Shape::Text(SENTENCE), "one sentence on what it holds, and who may do what")],
@@ -169,7 +173,7 @@ fn explain_findings(session: &Session, model: &Model) -> Result<(), Error> {
     let is_top = |finding: &&Finding| finding.severity >= Severity::Medium && !finding.is_suggestion();
     let top = session.cx.findings().iter().filter(is_top);
     for (finding, topic) in top.filter_map(|it| Some((it, function_of(model, it)?))).take(MOST_EXPLAINED) {
-        session.examine(&topic, 0, |brief| {
+        session.aside(&topic, |brief| {
             let question = brief.prompt().with("finding", &format!("{}: {}", finding.title, finding.message)).ask(
                 "Explain this finding to a reader who does not program.",
                 [("explanation", Shape::Text(EXPLANATION), "two plain sentences: what goes wrong, and who loses")],

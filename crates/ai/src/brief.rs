@@ -4,7 +4,7 @@ use miesc_project::Project;
 use miesc_syntax::{Lexer, Loc, Span, Token, TokenKind};
 
 use crate::client::Fault;
-use crate::prompt::{Prompt, tokens};
+use crate::prompt::{Prompt, QUOTE, tokens};
 use crate::topic::Topic;
 
 /// How many of the declarations that were left out the model is told of.
@@ -55,6 +55,9 @@ impl<'a> Brief<'a> {
 
     /// Each place in the shown code that has the tokens of `quote`, however they are spaced.
     pub(crate) fn find(&self, quote: &str) -> Vec<Loc> {
+        // The schema cuts a long quotation, most likely within a token.
+        let is_cut = quote.chars().count() >= QUOTE;
+        let quote = quote.rsplit_once(char::is_whitespace).filter(|_| is_cut).map_or(quote, |(whole, _)| whole);
         let quote = quote.trim().trim_matches('`').trim_end_matches([';', '{', ' ']);
         let wanted: Vec<_> = code_tokens(quote).collect();
         if !wanted.iter().any(|token| token.kind.is_word() || token.kind == TokenKind::Number) {

@@ -39,7 +39,7 @@ pub(crate) struct Session<'a> {
     pub cx: &'a Context,
     score: Option<ModelScore>,
     dropped: Cell<Tally>,
-    kept: RefCell<FxHashSet<(Loc, &'static str)>>,
+    kept: RefCell<FxHashSet<(Loc, &'static str, String)>>,
     answered: Cell<usize>,
     unanswered: RefCell<Vec<(String, Fault)>>,
 }
@@ -91,7 +91,7 @@ impl<'a> Session<'a> {
     }
 
     /// Says whether `work` got its answers. The error is for what ends the analyzer.
-    pub(crate) fn examine(
+    fn examine(
         &self,
         topic: &Topic,
         extra: usize,
@@ -129,6 +129,19 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// For work that is no part of the audit, so that its failure leaves the account of coverage alone.
+    pub(crate) fn aside(&self, topic: &Topic, work: impl Fn(&Brief) -> Result<(), Fault>) -> Result<(), Error> {
+        let _turn = self.client.turns.wait(&|| self.cx.should_stop()).map_err(|_| Error::Stopped)?;
+        let brief = Brief::new(self.cx.project(), topic, self.client.context.saturating_sub(RESERVE));
+        match brief.and_then(|brief| work(&brief)) {
+            Ok(()) => {}
+            Err(Fault::Stopped) => return Err(Error::Stopped),
+            Err(fault @ (Fault::Fatal(_) | Fault::Busy)) => return Err(Error::Failed(fault.to_string())),
+            Err(fault) => self.cx.note(format!("a finding in `{}` is not explained, since {fault}", topic.name)),
+        }
+        Ok(())
+    }
+
     fn not_examined(&self, topic: &Topic, reason: String) {
         self.cx.gap(GapKind::FunctionNotExamined, topic.home, reason);
     }
@@ -142,7 +155,9 @@ impl<'a> Session<'a> {
 
     /// `confirmed` is whether our own facts bear the claim out.
     pub(crate) fn keep_claim(&self, topic: &Topic, mut claim: Observation, confirmed: bool) {
-        if !self.kept.borrow_mut().insert((claim.loc, claim.weakness)) {
+        // One statement can break several requirements or properties, which all have the same weakness.
+        let detail = if claim.weakness == "logic-error" || claim.proof.is_some() { claim.message.as_str() } else { "" };
+        if !self.kept.borrow_mut().insert((claim.loc, claim.weakness, detail.to_owned())) {
             return;
         }
         let checked = self.score.is_some_and(|score| score.passed);

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::follow::{Examined, FileExists, Trail, follow};
-use crate::{Change, Finding, Report, Standing, Status};
+use crate::{Change, EvidenceLevel, Finding, Report, Standing, Status, Technique};
 
 /// `name` says where `earlier` came from. Compare before triage, which judges the result.
 pub fn compare(report: &mut Report, earlier: &Report, name: String, exists: FileExists<'_>) {
@@ -17,7 +17,9 @@ pub fn compare(report: &mut Report, earlier: &Report, name: String, exists: File
     let troubled = report.coverage.problems.iter().filter(|problem| problem.incomplete);
     let troubled: FxHashSet<_> = troubled.map(|problem| (problem.file.as_str(), problem.analyzer.as_deref())).collect();
     let was_rechecked = |finding: &Finding, trail: &Trail<'_>| {
-        let mut runs = report.analyzers.iter().filter(|run| finding.detected_by.contains(&run.name));
+        // A model's silence means nothing.
+        let runs = report.analyzers.iter().filter(|run| run.technique != Technique::Model);
+        let mut runs = runs.filter(|run| finding.detected_by.contains(&run.name));
         runs.any(|run| match (run.status, examined.find(&trail.file)) {
             (Status::Ok | Status::Partial, Some(file)) => {
                 !troubled.contains(&(file, None)) && !troubled.contains(&(file, Some(&run.name)))
@@ -49,5 +51,7 @@ pub fn compare(report: &mut Report, earlier: &Report, name: String, exists: File
 
 /// As when a guard elsewhere is dropped. A proof raises the severity too, but only tells more of the same bug.
 fn got_worse(earlier: &Finding, now: &Finding) -> bool {
-    now.analysed_severity() > earlier.analysed_severity() && (!now.is_proven() || earlier.is_proven())
+    let was_only_suggested = earlier.is_suggestion() && now.evidence.level != EvidenceLevel::Suggested;
+    was_only_suggested
+        || now.analysed_severity() > earlier.analysed_severity() && (!now.is_proven() || earlier.is_proven())
 }

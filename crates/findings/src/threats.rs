@@ -222,7 +222,7 @@ impl ThreatModel {
     /// Ties each threat to its findings, and puts the threats that have any first.
     pub fn link(&mut self, findings: &[Finding]) {
         let mut by_line: BTreeMap<(&str, u32), Vec<usize>> = BTreeMap::new();
-        for (index, finding) in findings.iter().enumerate() {
+        for (index, finding) in findings.iter().enumerate().filter(|(_, it)| !it.is_suggestion()) {
             let related = finding.related.iter().map(|related| &related.location);
             for Location { file, line, .. } in related.chain([&finding.location]) {
                 by_line.entry((file, *line)).or_default().push(index);

@@ -89,7 +89,8 @@ function owasp(findings, show) {
   const categories = new Map();
   for (const finding of findings.filter(isActive)) {
     const id = finding.classifications.owasp;
-    if (id) (categories.get(id) ?? categories.set(id, []).get(id))?.push(finding);
+    const isSuggestion = finding.evidence.level === "suggested" && finding.status === "open";
+    if (id && !isSuggestion) (categories.get(id) ?? categories.set(id, []).get(id))?.push(finding);
   }
   if (categories.size === 0) return h("p", { class: "muted" }, "No open finding has an OWASP category.");
   const sorted = [...categories].sort(([, a], [, b]) => b.length - a.length);

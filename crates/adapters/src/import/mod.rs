@@ -83,6 +83,11 @@ impl Saved {
         if let Form::Ours(report) = &self.0 { Some(&report.coverage) } else { None }
     }
 
+    /// The language model that was asked for it.
+    pub fn model(&self) -> Option<&miesc_findings::ModelUse> {
+        if let Form::Ours(report) = &self.0 { report.provenance.model.as_ref() } else { None }
+    }
+
     /// The error names a result that has no place in the project.
     pub fn testimonies<'p>(&self, project: &'p Project, locate: Locate<'_, 'p>) -> Result<Vec<Testimony>, String> {
         match &self.0 {

@@ -81,7 +81,7 @@ impl Api for Ollama {
         let info = &shown["model_info"];
         let architecture = info["general.architecture"].as_str().unwrap_or_default();
         let context = info[format!("{architecture}.context_length")].as_u64().map(|tokens| tokens as usize);
-        Ok(Served { name: name.to_owned(), id, build: listed["digest"].to_string(), context })
+        Ok(Served { name: name.to_owned(), id, build: listed["digest"].as_str().unwrap_or(name).to_owned(), context })
     }
 
     fn advice(&self) -> Option<&'static str> {

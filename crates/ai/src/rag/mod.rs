@@ -114,14 +114,35 @@ fn explain_and_verify(
     Ok(Ok(Observation::new(passage.weakness, passage.kind.check(), loc, message)))
 }
 
-/// The passage's own words, if it has those of `citation` in a row. The last may be cut short.
-fn cited(passage: &str, citation: &str) -> Option<String> {
-    let bare = |word: &str| word.chars().filter(|c| c.is_alphanumeric()).collect::<String>().to_lowercase();
-    let wanted: Vec<_> = citation.split_whitespace().map(bare).collect();
-    let (last, others) = wanted.split_last().filter(|_| wanted.len() >= SHORTEST_CITATION)?;
-    let words: Vec<_> = passage.split_whitespace().collect();
-    let is_cited = |run: &&[&str]| {
-        run.iter().zip(others).all(|(word, wanted)| bare(word) == *wanted) && bare(run[others.len()]).starts_with(last)
-    };
-    words.windows(wanted.len()).find(is_cited).map(|run| run.join(" "))
+/// The passage's own words, if it has the letters and digits of `citation` in a row.
+fn cited<'p>(passage: &'p str, citation: &str) -> Option<&'p str> {
+    let bare = |text: &str| text.char_indices().filter(|(_, c)| c.is_alphanumeric()).collect::<Vec<_>>();
+    let (written, wanted) = (bare(passage), bare(citation));
+    // Some scripts put no space between words, which then have about two characters each.
+    let words = citation.split_whitespace().count().max(wanted.iter().filter(|(_, c)| c.len_utf8() > 2).count() / 2);
+    if words < SHORTEST_CITATION || wanted.is_empty() {
+        return None;
+    }
+    let is_same = |((_, a), (_, b)): (&(usize, char), &(usize, char))| a.to_lowercase().eq(b.to_lowercase());
+    let run = written.windows(wanted.len()).find(|run| run.iter().zip(&wanted).all(is_same))?;
+    let (start, end) = (run[0].0, run[run.len() - 1].0 + run[run.len() - 1].1.len_utf8());
+    let is_in_word = |c: char| !c.is_whitespace() && c.len_utf8() <= 2;
+    let (before, after) =
+        (passage[..start].trim_end_matches(is_in_word), passage[end..].trim_start_matches(is_in_word));
+    Some(&passage[before.len()..passage.len() - after.len()])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::cited;
+
+    #[test]
+    fn a_citation_is_four_words_of_the_passage_in_any_script() {
+        let passage = "Always keep fee<MAX_FEE in every pool. 手续费不得超过百分之一。";
+        assert_eq!(cited(passage, "keep fee< MAX_FEE in ev"), Some("keep fee<MAX_FEE in every"));
+        assert_eq!(cited(passage, "手续费不得超过百分"), Some("手续费不得超过百分"));
+        for other in ["in every pool", "keep fee in every pool", "手续费", ". . . ."] {
+            assert_eq!(cited(passage, other), None, "{other}");
+        }
+    }
 }

@@ -112,6 +112,8 @@ fn combine(args: &MergeArgs, saved: &[Saved]) -> Result<Report> {
         miesc_version: env!("CARGO_PKG_VERSION").to_owned(),
         started_at: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
         offline: true,
+        // If source left the machine for any of them, the merged report has to say so.
+        model: saved.iter().filter_map(Saved::model).max_by_key(|model| model.remote).cloned(),
         ..Provenance::default()
     };
     let coverage = coverage(&project, saved);

@@ -43,6 +43,25 @@ fn the_ten_logic_bugs_are_confirmed_in_the_buggy_twins_alone() {
 }
 
 #[test]
+fn every_confirmation_rejects_parts_that_play_another_role() {
+    let tree = twins(|pair| pair.buggy.clone());
+    for (bug, [(first, _), (second, _)]) in ROLES {
+        let server = Server::with_model(move |question| {
+            let mut answer = yes(question);
+            if question.asks(first) && question.asks(second) {
+                // It is in the code, so it is not dropped as invented.
+                (answer[first], answer[second]) = (json!("function"), json!("function"));
+            }
+            answer
+        });
+        let report = audit(&tree, &server, "ai-logic", &[&format!("{bug}.sol"), "--no-cache"]).json();
+        assert!(!claims(&report, "ai-logic").iter().any(|claim| claim.contains(&format!(" {bug} "))), "{bug}");
+        let tally = text(&analyzer(&report, "ai-logic")["notes"][0]);
+        assert!(tally.starts_with("claims: ") && !tally.contains(" 0 rejected"), "{bug}: {tally}");
+    }
+}
+
+#[test]
 fn a_logic_bug_needs_the_scenario_the_property_and_the_right_names() {
     let tree = twins(|pair| pair.buggy.clone());
     let with = |field: &'static str, value: Value| {

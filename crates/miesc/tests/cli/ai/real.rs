@@ -13,7 +13,6 @@ contract Points {
 }";
 
 #[test]
-#[cfg_attr(not(debug_assertions), ignore = "the time goes to the model, so once is enough")]
 fn all_four_analyzers_run_to_the_end_on_ollama() {
     let store = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();

@@ -82,7 +82,7 @@ fn read(stream: &TcpStream) -> Request {
 fn write(mut stream: TcpStream, reply: Reply) {
     let (status, header, body) = match reply {
         Reply::Json(status, body) => (status, "content-type: application/json".to_owned(), body.to_string()),
-        Reply::Redirect(url) => (302, format!("location: {url}"), String::new()),
+        Reply::Redirect(url) => (307, format!("location: {url}"), String::new()),
         Reply::HangUp => return,
     };
     let _ = write!(stream, "HTTP/1.1 {status} X\r\n{header}\r\ncontent-length: {}\r\n\r\n{body}", body.len());

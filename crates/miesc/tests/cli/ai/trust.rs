@@ -55,6 +55,28 @@ fn suggestions_stand_apart_and_fail_a_run_only_once_an_auditor_confirms_them() {
 }
 
 #[test]
+fn a_models_word_hides_nothing_in_a_baseline() {
+    let (tree, agreeable) = (Tree::of(&[("Bank.sol", FIXED_BANK)]), Server::with_model(yes));
+    tree.write("suggested.json", audit(&tree, &agreeable, "static,ai-audit", &[]).stdout);
+    tree.write("Bank.sol", BANK.replace("VulnerableBank", "FixedBank"));
+    assert_eq!(tree.run(&["scan", "Bank.sol", "--baseline", "suggested.json"]).code, 1);
+
+    tree.write("agreed.json", audit(&tree, &agreeable, "static,ai-audit", &["Bank.sol"]).stdout);
+    let args = ["Bank.sol", "--baseline", "agreed.json", "--no-cache"];
+    let report = audit(&tree, &Server::with_model(no), "ai-audit", &args).json();
+    assert!(report["fixed"].as_array().is_none_or(Vec::is_empty) && report["not_rechecked"][0].is_object());
+    assert_eq!(tree.run(&["merge", "agreed.json", "--format", "json"]).json()["provenance"]["model"]["name"], "near");
+}
+
+#[test]
+fn suggestions_fail_no_batch() {
+    let (tree, server) = (Tree::of(&[("in/Bank.sol", FIXED_BANK)]), Server::with_model(yes));
+    let run = Run::of(&mut command(&tree, &server, &["batch", "in", "--out", "out", "--only", "ai-audit"]));
+    assert_eq!(run.code, 0, "{run:?}");
+    assert!(fs::read_to_string(tree.path("out/findings.csv")).unwrap().contains(",suggested,"));
+}
+
+#[test]
 fn agreement_counts_only_after_a_model_has_beaten_chance() {
     let tree = Tree::of(&[("Bank.sol", BANK)]);
     let verdict = |server: &Server, only| {
