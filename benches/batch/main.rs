@@ -50,6 +50,7 @@ fn main() -> Result<ExitCode> {
     let (tenth, all) = (run(CONTRACTS / 10)?, run(CONTRACTS)?);
     let targets = [
         ("At least 250 lines on average", all.lines >= 250.0),
+        ("All complete", all.complete == CONTRACTS as u64),
         ("Under 3 minutes", all.wall_s < 180.0),
         ("Under 500 MB", all.peak_mb < 500.0),
         ("At most 1.25 times the memory of a tenth", all.peak_mb <= 1.25 * tenth.peak_mb),

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use miesc_findings::{EvidenceLevel, Report, Severity, Status};
+use miesc_findings::{EvidenceLevel, Report, Severity, Status, Technique};
 use serde::{Deserialize, Serialize};
 
 /// `miesc scan` on the target tells the rest.
@@ -81,9 +81,9 @@ impl Analysis {
         let files = report.summary.files_in_scope;
         let of_input = report.coverage.problems.iter().filter(|it| it.incomplete).map(miesc_render::text::problem_line);
         let unfinished = report.analyzers.iter().filter(|run| !run.is_complete() && files > 0);
-        // The problems of the input are what makes an analyzer's run partial.
+        // The problems of the input are what makes an analyzer's run partial, unless it asks a model.
         let of_analyzers = unfinished
-            .filter(|run| run.status != Status::Partial)
+            .filter(|run| run.status != Status::Partial || run.technique == Technique::Model)
             .map(|run| format!("{} {}: {}", run.name, run.status.name(), run.reason.as_deref().unwrap_or_default()));
         let problems = of_analyzers.chain(of_input).take(MAX_PROBLEMS).collect();
         let analyzers = report.analyzers.into_iter().map(|run| AnalyzerStatus { name: run.name, status: run.status });
@@ -102,8 +102,13 @@ impl Analysis {
         }
     }
 
+    /// All findings but those that rest on a model's word alone.
+    pub(crate) fn counted(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.evidence != EvidenceLevel::Suggested)
+    }
+
     pub(crate) fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
+        self.counted().filter(|finding| finding.severity == severity).count()
     }
 
     /// Orders targets so that those with more of the worse findings come first.

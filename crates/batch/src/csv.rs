@@ -33,13 +33,17 @@ pub(crate) fn finding_rows(target: &str, analysis: &Analysis) -> String {
     rows
 }
 
+const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+
 /// Quotes do not keep a spreadsheet from reading a formula, a number or a date. A leading apostrophe does.
 fn text(cell: &str) -> String {
-    let cell = one_line(cell);
-    let is_formula = cell.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    let is_formula = |text: &str| text.trim_start_matches([' ', '"']).starts_with(FORMULA_STARTS);
+    // In much of Europe a spreadsheet splits at semicolons, and so starts a cell after each.
+    let guard = |part: &str| if is_formula(part) { format!("'{part}") } else { part.to_owned() };
+    let cell = one_line(cell).split(';').map(guard).collect::<Vec<_>>().join(";");
     let is_number = cell.contains(|c: char| c.is_ascii_digit())
         && cell.chars().all(|c| c.is_ascii_digit() || ".,:/-+%$()eE ".contains(c));
-    format!("\"{}{}\"", if is_formula || is_number { "'" } else { "" }, cell.replace('"', "\"\""))
+    format!("\"{}{}\"", if is_number { "'" } else { "" }, cell.replace('"', "\"\""))
 }
 
 #[cfg(test)]
@@ -52,6 +56,7 @@ mod tests {
             assert_eq!(text(cell), format!("\"'{cell}\""));
         }
         assert_eq!(text("\t\r =A1"), "\"'=A1\"");
+        assert_eq!(text("a;=1+1; b"), "\"a;'=1+1; b\"");
     }
 
     #[test]

@@ -20,11 +20,6 @@ struct Entry<A> {
     analysis: A,
 }
 
-#[derive(Deserialize)]
-struct Outline {
-    status: Completion,
-}
-
 /// Open for writing, by this process alone.
 pub(crate) struct Journal {
     path: PathBuf,
@@ -57,7 +52,7 @@ impl Journal {
             if self.length == 0 {
                 let header: Header = serde_json::from_slice(&line).context("it is damaged; delete it")?;
                 header.ensure_same(settings)?;
-            } else if let Ok(Entry::<Outline> { digest, analysis }) = serde_json::from_slice(&line)
+            } else if let Ok(Entry::<Analysis> { digest, analysis }) = serde_json::from_slice(&line)
                 && (!retry || analysis.status == Completion::Complete)
             {
                 self.offsets.insert(digest, Some(self.length));

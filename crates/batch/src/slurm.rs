@@ -65,7 +65,8 @@ impl Submission<'_> {
         for shard in Shard::all(self.shards) {
             let path = self.out.of_shard(shard);
             journal::ensure_same_settings(&path, self.settings)?;
-            let is_finished = Manifest::open(&path).ok().flatten().is_some_and(|it| it.heading.input == input);
+            let is_finished =
+                Manifest::open(&path).ok().flatten().is_some_and(|it| it.heading.input == input && it.rows().is_ok());
             if !queued.contains(&shard.index) && (self.retry || !is_finished) {
                 wanted.push(shard);
             }

@@ -75,7 +75,7 @@ impl Summary {
 
     fn add_weaknesses(&mut self, analysis: &Analysis) {
         let mut worst = BTreeMap::new();
-        for finding in &analysis.findings {
+        for finding in analysis.counted() {
             self.findings.add(finding.severity, 1);
             let severity = worst.entry(&finding.weakness).or_insert(finding.severity);
             *severity = finding.severity.max(*severity);
@@ -105,7 +105,7 @@ impl Summary {
     }
 
     fn add_to_lists(&mut self, target: &str, analysis: &Analysis) {
-        if analysis.findings.iter().any(|finding| finding.severity >= Severity::Medium) {
+        if analysis.counted().any(|finding| finding.severity >= Severity::Medium) {
             let rank = analysis.rank();
             self.worst.insert(self.worst.partition_point(|(other, _)| *other <= rank), (rank, target.to_owned()));
             self.worst.truncate(LISTED);
@@ -114,6 +114,12 @@ impl Summary {
             let problem = analysis.problems.first().cloned().unwrap_or_default();
             self.troubled.push((target.to_owned(), analysis.status, problem));
         }
+    }
+
+    /// The analyzers that skipped every target.
+    pub fn never_ran(&self) -> Vec<&str> {
+        let idle = self.analyzers.iter().filter(|(_, totals)| totals.ok + totals.unfinished == 0);
+        idle.map(|(name, _)| name.as_str()).collect()
     }
 
     /// A batch that lacks shards is incomplete, whatever the others found.

@@ -13,7 +13,7 @@ use miesc_toolchain::CompilerChoice;
 
 use crate::commands::analyze;
 use crate::interrupt;
-use crate::settings::{self, Resolved, ScanSettings, Settings};
+use crate::settings::{self, FailOn, Resolved, ScanSettings, Settings};
 
 /// Time for the analyzers to stop at the end of `--budget`, and to hand over what they found.
 const WIND_DOWN: Duration = Duration::from_mins(1);
@@ -27,6 +27,9 @@ pub(super) struct Job {
 impl Job {
     pub(super) fn new(resolved: Resolved) -> Result<Self> {
         let Settings { scan, audit } = &resolved.settings;
+        if let Some((kept, failing)) = scan.min_severity.zip(FailOn::least(scan.fail_on)) {
+            ensure!(kept <= failing, "--min-severity would drop findings that --fail-on counts; raise --fail-on");
+        }
         let mut plan = analyze::audit_plan(&resolved, None)?;
         if audit.layers.is_empty() && audit.only.is_empty() {
             plan.analyzers.clear();
@@ -64,7 +67,7 @@ impl Job {
         self.plan.budget.map_or(unbudgeted, |budget| budget + WIND_DOWN)
     }
 
-    /// The scope and the remappings are not here, since they show in each target's digest.
+    /// The budget is not here, so that `--retry` can give more time to what ran out of it.
     pub(super) fn describe(&self) -> miesc_batch::Settings {
         let Settings { scan, audit } = self.settings();
         let mut names: Vec<_> = self.plan.analyzers.iter().map(|selected| selected.analyzer.info().name).collect();
@@ -73,12 +76,16 @@ impl Job {
             CompilerChoice::Version(version) => version.to_string(),
             CompilerChoice::Path(path) => path.display().to_string(),
         };
+        let list = |values: &[String]| (!values.is_empty()).then(|| values.join(" "));
         let settings = [
             ("miesc", Some(env!("CARGO_PKG_VERSION").to_owned())),
             ("analyzers", Some(names.join(","))),
             ("seed", Some(self.plan.seed.to_string())),
             ("min-severity", scan.min_severity.map(|severity| severity.name().to_owned())),
-            ("budget", audit.budget.map(|budget| humantime::format_duration(budget).to_string())),
+            ("include", list(&scan.include)),
+            ("exclude", list(&scan.exclude)),
+            ("remap", list(&scan.remap)),
+            ("allow-remote", list(&audit.allow_remote)),
             ("fuzz-runs", audit.fuzz_runs.map(|runs| runs.to_string())),
             ("solc", audit.solc.as_ref().map(compiler)),
             ("via-ir", audit.via_ir.map(|via_ir| via_ir.to_string())),

@@ -27,7 +27,7 @@ pub(crate) fn run(BatchArgs { collection, options, scan, audit }: BatchArgs, mat
         let out = Folder::new(out.or_else(|| folders.first().cloned()).context("name the folder that was --out")?);
         let sources =
             if folders.is_empty() { vec![out.clone()] } else { folders.into_iter().map(Folder::new).collect() };
-        return collect(&sources, &out, fail_on);
+        return collect(&sources, &out, fail_on.or(settings::ambient(None)?.settings.scan.fail_on));
     }
     for flag in NOT_FOR_BATCHES {
         ensure!(matches.value_source(flag) != Some(ValueSource::CommandLine), "--{flag} does not apply to a batch");
@@ -113,6 +113,9 @@ fn collect(sources: &[Folder], out: &Folder, fail_on: Option<FailOn>) -> Result<
         findings.join(", "),
         miesc_render::one_line(&out.overview().display().to_string()),
     ))?;
+    if let never_ran @ [_, ..] = &summary.never_ran()[..] {
+        output::tell_warning(&format!("these ran on no target: {}; see `miesc tools`", never_ran.join(", ")));
+    }
     if !missing_shards.is_empty() {
         let missing: Vec<_> = missing_shards.iter().map(Shard::to_string).collect();
         output::tell_error(&format!(

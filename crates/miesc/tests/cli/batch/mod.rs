@@ -178,7 +178,7 @@ fn a_named_tool_is_added_and_its_agreement_is_counted() {
     let found = reentrancy(&tree.results()[0]).clone();
     assert_eq!(
         (&found["detected_by"], &found["location"]["file"]),
-        (&json!(["slither", "static"]), &json!("Bank.sol"))
+        (&json!(["static", "slither"]), &json!("Bank.sol"))
     );
     assert_eq!(
         read_json(&tree.path("out/summary.json"))["analyzers"]["static"]["shared_with"],
