@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{ArgMatches, Args, FromArgMatches};
@@ -44,6 +45,8 @@ pub(crate) struct Pipeline {
     variables: ArgMatches,
     scan: ScanSettings,
     no_project_config: bool,
+    /// The operator's, which no request can lengthen.
+    budget: Option<Duration>,
 }
 
 impl Pipeline {
@@ -54,13 +57,14 @@ impl Pipeline {
         scan.jobs = args.jobs.or(scan.jobs);
         scan.no_cache = args.no_cache.then_some(true).or(scan.no_cache);
         scan.offline = args.offline.then_some(true).or(scan.offline);
-        let pipeline = Self { flags: flags.clone(), variables, scan, no_project_config: args.no_project_config };
+        let pipeline =
+            Self { flags: flags.clone(), variables, scan, no_project_config: args.no_project_config, budget: None };
 
         let resolved = pipeline.resolve(None, None)?;
         // A wrong setting should stop the server now, and not fail every audit.
         analyze::audit_plan(&resolved, None)?;
         analyze::start_threads(&resolved.settings.scan)?;
-        Ok(pipeline)
+        Ok(Self { budget: resolved.settings.audit.budget, ..pipeline })
     }
 
     /// The request stands where flags would, and the operator's flags come next.
@@ -70,8 +74,8 @@ impl Pipeline {
             if !(layers.is_empty() && only.is_empty() && skip.is_empty()) {
                 (audit.layers, audit.only, audit.skip) = (layers, only, skip);
             }
-            let budget = budget_seconds.map(|seconds| std::time::Duration::from_secs(seconds.get().into()));
-            audit.budget = audit.budget.into_iter().chain(budget).min();
+            let budget = budget_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
+            audit.budget = budget.map(|asked| self.budget.map_or(asked, |most| asked.min(most))).or(audit.budget);
             (audit.seed, audit.fuzz_runs) = (seed.or(audit.seed), fuzz_runs.or(audit.fuzz_runs));
         }
         settings::resolve(Settings { scan: self.scan.clone(), audit }, &self.variables, project)

@@ -63,7 +63,7 @@ impl Server {
     pub fn run(self, stop: &Cancellation) -> Result<()> {
         service::run_until(stop, async {
             let router = self.router();
-            tokio::join!(accept(TcpListener::from_std(self.listener)?, router), self.jobs.work());
+            tokio::join!(accept(TcpListener::from_std(self.listener)?, router), self.jobs.work(stop));
             Ok(())
         })
     }

@@ -100,12 +100,12 @@ function auditRow({ id, project, created_at, state, result }, refresh) {
     await refresh();
   });
   const status = state === "done" && !result?.complete ? "incomplete" : state;
+  const none = result?.complete ? "None above Informational" : "Not fully analysed";
   return [
     h("a", { href: `/?audit=${id}` }, wrapped(project)),
     localTime(created_at),
     h("span", { class: "tag", "data-state": status }, spelled(status)),
-    result &&
-      h("span", { class: "counts" }, counts.some(Boolean) ? counts.filter(Boolean) : "None above Informational"),
+    result && h("span", { class: "counts" }, counts.some(Boolean) ? counts.filter(Boolean) : none),
     h("button", { class: "link", click: remove }, "Delete"),
   ];
 }

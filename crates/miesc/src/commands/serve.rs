@@ -22,7 +22,7 @@ pub(crate) struct ServeArgs {
     /// The address to listen on
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
     host: String,
-    /// Also answer to this name, such as a proxy's; may be repeated
+    /// Also answer to this name, such as a proxy's, on any port; may be repeated
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
     /// Let requests name paths in this folder; may be repeated [default: uploads only]

@@ -41,7 +41,8 @@ impl Store {
 
         let mut db = Connection::open(folder.join("miesc.sqlite"))?;
         // The lock lasts as long as the connection, so two servers never work through one queue.
-        let settings = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; \
+        // A journal that is kept, as a write-ahead log is, would still hold the sources that we have deleted.
+        let settings = "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL; \
                         PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; BEGIN EXCLUSIVE; COMMIT";
         db.execute_batch(settings).map_err(|error| match error.sqlite_error_code() {
             Some(ErrorCode::DatabaseBusy) => anyhow!("another server uses that folder; give this one its own --data"),

@@ -29,13 +29,13 @@ impl Drop for Shift<'_> {
 
 impl Jobs {
     /// Never ends by itself.
-    pub(crate) async fn work(self: &Arc<Self>) {
+    pub(crate) async fn work(self: &Arc<Self>, stop: &Cancellation) {
         let _shift = Shift(self);
         loop {
             let turn = self.service.workers.turn().await;
             match tokio::task::block_in_place(|| self.claim()) {
                 Ok(Some((id, cancellation))) => {
-                    let job = Arc::new(Job { jobs: Arc::clone(self), id });
+                    let job = Arc::new(Job { jobs: Arc::clone(self), id, stop: stop.clone() });
                     tokio::spawn(async move {
                         job.see_through(cancellation).await;
                         drop(turn);
@@ -64,11 +64,13 @@ impl Jobs {
 struct Job {
     jobs: Arc<Jobs>,
     id: String,
+    /// The server's.
+    stop: Cancellation,
 }
 
 impl Job {
     async fn see_through(self: Arc<Self>, cancellation: Cancellation) {
-        let (Self { jobs, id }, job) = (&*self, Arc::clone(&self));
+        let (Self { jobs, id, .. }, job) = (&*self, Arc::clone(&self));
         log(&format!("audit {id} starts"));
         let result = blocking(move || job.run(cancellation)).await;
         log(&format!("audit {id} {}", if result.is_ok() { "ends" } else { "fails" }));
@@ -83,12 +85,16 @@ impl Job {
     }
 
     fn run(self: Arc<Self>, cancellation: Cancellation) -> Result<(), Problem> {
-        let Self { jobs, id } = &*self;
+        let Self { jobs, id, stop } = &*self;
         let request = jobs.store.request(id)?;
         let mut run = jobs.service.prepare(request.code, Some(&request.options))?;
         run.plan().cancellation = cancellation;
         self.change(|running| running.steps = Step::planned(run.plan()));
         let audited = run.execute(&(Arc::clone(&self) as Arc<dyn Progress>))?;
+        // A service manager signals the tools too, so they may have failed only because the server is stopping.
+        if stop.is_cancelled() {
+            return Ok(());
+        }
         Ok(jobs.store.finish(id, audited)?)
     }
 

@@ -72,11 +72,16 @@ impl Tool for DescribeContract {
                 ),
                 state: abridged(state.collect(), MAX_NAMES),
                 gaps: abridged(gaps, MAX_GAPS),
-                entry_points: outline::functions(&Facts::of(&model, id)),
+                entry_points: outline::functions(&Facts::of(&model, id)).into_iter().map(shortened).collect(),
             })
         };
         call.assistant.service.quickly(describe).await
     }
+}
+
+fn shortened(function: outline::Function) -> outline::Function {
+    let [guards, reads, writes] = [function.guards, function.reads, function.writes].map(|it| abridged(it, MAX_NAMES));
+    outline::Function { guards, reads, writes, ..function }
 }
 
 fn choose(model: &Model, name: Option<&str>) -> Result<ContractId, String> {

@@ -140,7 +140,11 @@ impl Recent {
 pub(super) fn gaps(report: &Report) -> Vec<String> {
     let problems = report.coverage.problems.iter().filter(|problem| problem.incomplete).map(problem_line);
     let unfinished = report.analyzers.iter().filter(|run| !run.is_complete()).map(ending);
-    abridged(problems.chain(unfinished).collect(), MAX_LISTED)
+    let mut gaps: Vec<_> = problems.chain(unfinished).collect();
+    if gaps.is_empty() && report.is_empty_handed() {
+        gaps.push("nothing was analysed, since no chosen analyzer could run; see `list_analyzers`".to_owned());
+    }
+    abridged(gaps, MAX_LISTED)
 }
 
 fn ending(AnalyzerRun { name, status, reason, .. }: &AnalyzerRun) -> String {

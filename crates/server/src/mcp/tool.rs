@@ -70,8 +70,8 @@ fn schema<T: JsonSchema>(settings: SchemaSettings) -> JsonObject {
 
 async fn answer<T: Tool>(mut arguments: JsonObject, call: Call) -> Result<Value, Problem> {
     let pages = &call.assistant.pages;
-    // Some clients send every optional argument, as null or as empty text.
-    arguments.retain(|_, value| !value.is_null() && *value != "");
+    // Some clients send every optional argument, as null or empty.
+    arguments.retain(|_, value| !value.is_null() && *value != "" && *value != json!({}));
     if let Some(cursor) = arguments.get("cursor") {
         return pages.turn(T::NAME, cursor.as_str().unwrap_or_default());
     }
