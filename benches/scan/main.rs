@@ -52,7 +52,7 @@ fn main() -> Result<ExitCode> {
         ("the same, ten renamed copies", &ten),
     ]);
     let targets = [
-        ("Time, as a multiple of `forge lint`'s", ours.wall_ms / forge.wall_ms, 1.0),
+        ("Time, as a multiple of `forge lint`'s", ours.wall_ms / forge.wall_ms, 0.5),
         ("Peak memory, MB", ours.peak_mb, 300.0),
         ("Time for ten copies, as a multiple of one's", ten.wall_ms / one.wall_ms, 12.0),
     ];

@@ -28,7 +28,7 @@ fn a_tool_is_installed_listed_and_removed() {
 fn one_failed_install_does_not_stop_the_next() {
     let tree = Tree::of(&[]);
     run_bare(&tree, &["tools", "install", "--recommended"])
-        .assert_told(2, &["slither: Python 3.11", "solhint: npm", "warning: medusa is left out"]);
+        .assert_told(2, &["slither: Python 3, or uv", "solhint: npm", "warning: medusa is left out"]);
     tree.run(&["tools", "install", "slitter"]).assert_told(2, &["slither"]);
 }
 
