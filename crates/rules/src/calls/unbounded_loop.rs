@@ -80,7 +80,7 @@ fn growing_limit<'f>(facts: &'f Facts, repeat: &Loop) -> Option<(TermId, &'f Eve
 fn growth<'f>(facts: &'f Facts, size: TermId) -> Option<&'f Event> {
     let grows = |&(event, write): &(&Event, &Write)| {
         let steps_up = facts.terms.operands_of(Op::Add, write.value).is_some_and(|(_, step)| step == TermId::ONE);
-        let is_own = facts.terms.keys(write.place).any(|key| is_callers(facts, event, key));
+        let is_own = || facts.terms.keys(write.place).any(|key| is_callers(facts, event, key));
         let is_capped = || {
             facts.literals(event.arm).iter().any(|&(atom, _)| {
                 matches!(facts.terms[atom], Term::Binary(Op::Lt | Op::Eq, _, limit) if limit != TermId::ZERO)
@@ -97,7 +97,7 @@ fn growth<'f>(facts: &'f Facts, size: TermId) -> Option<&'f Event> {
             && steps_up
             && facts.is_open(event)
             && facts.access(event) < Access::Signed
-            && !is_own
+            && !is_own()
             && !is_capped()
             && !is_reset()
     };

@@ -22,13 +22,13 @@ impl Body {
 fn collect_stmts<'b>(block: &'b Block, found: &mut Vec<&'b Stmt>) {
     for stmt in block {
         found.push(stmt);
-        let inner: Vec<&Block> = match &stmt.kind {
-            StmtKind::If { arms, otherwise } => arms.iter().map(|(_, block)| block).chain([otherwise]).collect(),
-            StmtKind::Loop(repeat) => vec![&repeat.body, &repeat.step],
-            StmtKind::Try { success, failures, .. } => [success].into_iter().chain(failures).collect(),
-            _ => Vec::new(),
-        };
-        inner.into_iter().for_each(|block| collect_stmts(block, found));
+        let visit = |block| collect_stmts(block, found);
+        match &stmt.kind {
+            StmtKind::If { arms, otherwise } => arms.iter().map(|(_, block)| block).chain([otherwise]).for_each(visit),
+            StmtKind::Loop(repeat) => [&repeat.body, &repeat.step].into_iter().for_each(visit),
+            StmtKind::Try { success, failures, .. } => [success].into_iter().chain(failures).for_each(visit),
+            _ => {}
+        }
     }
 }
 

@@ -9,11 +9,12 @@ mod place;
 mod show;
 mod simplify;
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use miesc_syntax::Loc;
 use miesc_syntax::ast::Name;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use origin::Origin;
 
@@ -27,6 +28,7 @@ ids!(TermId);
 
 /// No term unfolds to a larger tree than this, so a walk over one takes constant time.
 const MAX_SIZE: u32 = 200;
+const USUAL_COUNT: usize = 448;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Term {
@@ -149,7 +151,9 @@ impl TermId {
 
 impl Default for Terms {
     fn default() -> Self {
-        let mut terms = Self { nodes: Vec::new(), ids: FxHashMap::default() };
+        // Most contracts need no more, which spares growing the table.
+        let ids = FxHashMap::with_capacity_and_hasher(USUAL_COUNT, FxBuildHasher);
+        let mut terms = Self { nodes: Vec::with_capacity(USUAL_COUNT), ids };
         let numbers = [U256::ZERO, U256::ONE].map(Term::Const);
         let transaction = [Env::Sender, Env::This, Env::Value].map(Term::Env);
         for term in numbers.into_iter().chain(transaction).chain([Term::Length, Term::AnyKey]) {
@@ -226,7 +230,8 @@ impl Terms {
 
     /// Like [`Self::collect`], but only what the value is computed from: not keys, and not conditions.
     pub fn ingredients(&self, id: TermId) -> Vec<TermId> {
-        let mut found = vec![id];
+        let mut found = Vec::with_capacity(self.nodes[id.index()].size as usize);
+        found.push(id);
         let mut next = 0;
         while let Some(&id) = found.get(next) {
             next += 1;
@@ -250,16 +255,18 @@ impl Terms {
 
     /// For a term whose origin its operands do not tell.
     pub(crate) fn intern_from(&mut self, mut term: Term, origin: Origin) -> TermId {
-        if self.size_of(&term) > MAX_SIZE {
+        let mut size = self.size_of(&term);
+        if size > MAX_SIZE {
             self.fold_large_operands(&mut term);
-        }
-        if let Some(&id) = self.ids.get(&term) {
-            return id;
+            size = self.size_of(&term);
         }
         let id = TermId::new(self.nodes.len());
+        let term = match self.ids.entry(term) {
+            Entry::Occupied(known) => return *known.get(),
+            Entry::Vacant(new) => new.insert_entry(id).key().clone(),
+        };
         let origin = origin | Origin::of(&term, |operand| self.origin(operand));
-        self.nodes.push(Node { origin, sort: self.sort_of(&term), size: self.size_of(&term), term: term.clone() });
-        self.ids.insert(term, id);
+        self.nodes.push(Node { origin, sort: self.sort_of(&term), size, term });
         id
     }
 
