@@ -88,9 +88,13 @@ impl<'a> Session<'a> {
         let cx = self.cx;
         let (stop, notify) = (|| cx.should_stop(), |notice| cx.notify(notice));
         let accepts = |file: &File, version: &Version| versions.contains(version) && wanted(file);
+        let admits_older =
+            |file| versions.start().minor > 4 && self.project().file(file).versions.allows_below(versions.start());
         let mut unseen: BTreeSet<_> = self.project().files_in_scope().filter(|it| wanted(it)).map(|it| it.id).collect();
         for outcome in self.toolbox.compilers.compile_only(&self.sources, &accepts, selection, &stop, &notify)? {
             match outcome? {
+                // With a loose pragma or none, it is most likely written for a compiler older than the tool takes.
+                Outcome::Failed(file, _) if admits_older(file) => {}
                 Outcome::Failed(file, reason) => {
                     unseen.remove(&file);
                     self.leave_out(file, reason);

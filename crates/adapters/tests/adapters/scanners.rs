@@ -39,8 +39,9 @@ fn the_table_has_every_detector_of_the_real_wake() {
 
 #[test]
 fn a_version_that_the_tool_does_not_take_is_not_called_clean() {
-    for tool in ["wake", "forge-lint"] {
-        let run = Run::of(tool, Project::from_sources([("Old.sol", "pragma solidity ^0.4.24; contract Old {}")]));
+    for (tool, pragma) in [("wake", "^0.4.24"), ("forge-lint", "^0.4.24"), ("forge-lint", ">=0.4.10")] {
+        let source = format!("pragma solidity {pragma}; contract Old {{ function f() constant {{}} }}");
+        let run = Run::of(tool, Project::from_sources([("Old.sol", source.as_str())]));
         assert!(
             matches!(&run.result, Err(Error::NotApplicable(why)) if why.contains("takes only Solidity")),
             "{:?}",
