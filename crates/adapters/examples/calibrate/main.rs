@@ -13,7 +13,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use miesc_adapters::import::{Saved, Testimony};
-use miesc_findings::{Finding, Pair, Witness};
+use miesc_findings::{Finding, Pair, Place, Witness};
 use miesc_project::{LoadOptions, Project};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
@@ -42,7 +42,9 @@ fn run() -> Result<()> {
         for Pair { weakness, places, comparison } in miesc_findings::comparisons(&project, &witnesses) {
             let file = project.file(places[0].file);
             let lines = places.map(|place| file.source.line(place.span.start));
-            let label = labels.is_one_bug(&file.path, weakness, lines).filter(|_| !is_held_out(&file.path));
+            // A label names one line of a statement, which does not make its other lines another bug.
+            let can_tell = comparison.place != Place::SameStatement && !is_held_out(&file.path);
+            let label = labels.is_one_bug(&file.path, weakness, lines).filter(|_| can_tell);
             comparisons.extend(label.map(|label| (comparison, label)));
         }
         let findings = miesc_findings::merge(&project, &witnesses);

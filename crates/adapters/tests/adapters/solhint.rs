@@ -42,6 +42,15 @@ fn the_real_tool_agrees_with_the_recording() {
 }
 
 #[test]
+fn a_late_write_is_tied_to_the_payment_before_it() {
+    let source = "pragma solidity 0.8.26; contract A { uint paid;
+        function pay(address payable to) external { to.transfer(1); to.transfer(2); paid = 3; } }";
+    let run = Run::of("solhint", Project::from_sources([("A.sol", source)]));
+    let late = run.output.observations.iter().find(|it| it.check == "reentrancy").unwrap();
+    assert_eq!(&source[late.related[0].0.span.range()], "to.transfer(2)");
+}
+
+#[test]
 fn clean_and_empty_files_are_examined() {
     let project = Project::from_sources([("A.sol", "pragma solidity 0.8.26; contract A { function f() external {} }")]);
     let run = Run::of("solhint", project);

@@ -9,6 +9,8 @@ pub enum Place {
     SameSpan,
     OverlappingSpans,
     SameStatement,
+    /// Each record's place is among the other's related places.
+    InBothStories,
     /// One record's place is among the other's related places.
     InTheStory,
     /// One record names only the function or contract in which the other lies.
@@ -43,10 +45,9 @@ impl Comparison {
 
     pub(super) fn weight(self) -> i32 {
         let place = match self.place {
-            Place::SameSpan => 8,
-            Place::OverlappingSpans => 6,
-            Place::SameStatement => 5,
-            Place::InTheStory => 3,
+            Place::SameSpan => 6,
+            Place::OverlappingSpans | Place::InBothStories => 4,
+            Place::SameStatement | Place::InTheStory => 3,
             Place::Enclosed => 2,
             Place::Apart => -4,
         };
@@ -61,13 +62,16 @@ impl Comparison {
 
 fn place(a: &Record<'_>, b: &Record<'_>) -> Place {
     let either = |holds: fn(&Record<'_>, Loc) -> bool| holds(a, b.anchor.site()) || holds(b, a.anchor.site());
+    let tells_of = |record: &Record<'_>, site| record.related_sites().any(|related| related == site);
     if a.anchor.site() == b.anchor.site() {
         match (a.anchor.span, b.anchor.span) {
             (a, b) if a == b => Place::SameSpan,
             (a, b) if a.start <= b.end && b.start <= a.end => Place::OverlappingSpans,
             _ => Place::SameStatement,
         }
-    } else if either(|record, site| record.related_sites().any(|related| related == site)) {
+    } else if tells_of(a, b.anchor.site()) && tells_of(b, a.anchor.site()) {
+        Place::InBothStories
+    } else if either(tells_of) {
         Place::InTheStory
     } else if either(|record, site| record.anchor.sites().any(|around| around == site)) {
         Place::Enclosed
