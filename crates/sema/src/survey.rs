@@ -39,6 +39,8 @@ pub fn survey<T: Send>(
         };
         let outcomes: Vec<_> = sites
             .par_iter()
+            // Their costs differ a hundredfold, so no core may keep several for itself.
+            .with_max_len(1)
             .filter(|(_, functions)| has_news(functions))
             .map(|unit| (unit.0, (!stopped()).then(|| catch_unwind(AssertUnwindSafe(|| examine(unit))).ok()).flatten()))
             .collect();

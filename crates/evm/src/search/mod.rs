@@ -127,7 +127,8 @@ impl<'w> Search<'w> {
             let seed = allowance.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(self.rounds * LANES + lane);
             Lane::new(&self.watch, &self.menu, &self.corpus, seed).explore(calls, stop)
         };
-        let harvests: Vec<_> = (0..LANES).into_par_iter().map(explore).collect();
+        // Taken one at a time, so that no core idles while another has lanes in hand.
+        let harvests: Vec<_> = (0..LANES as u16).into_par_iter().with_max_len(1).map(u64::from).map(explore).collect();
         self.rounds += 1;
 
         let mut leads = BTreeMap::new();
