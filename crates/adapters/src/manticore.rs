@@ -19,6 +19,8 @@ use crate::{Adapter, Mapping, Profile, focus, suite};
 const ALLOWANCE: Duration = Duration::from_mins(20);
 const MOST_FOR_A_CONTRACT: Duration = Duration::from_mins(6);
 const WORKSPACE: &str = "results";
+const LOGGED_FINDING: &str = " m.e.detectors:WARNING: ";
+const BROKEN_PATH: &str = " m.c.worker:ERROR: ";
 const CONFIDENCE: f32 = 0.4;
 /// These report each use of the block's data, and each first read of a variable.
 const NOT_RUN: &str = "env-instr,uninitialized-memory,uninitialized-storage";
@@ -112,18 +114,25 @@ fn search(
     let results = stage.path().join(WORKSPACE);
     let summary = fs::read_to_string(results.join("global.summary")).ok().filter(|_| output.status.success());
     let Some(summary) = summary else { return Err(output.into_crash()) };
-    let covered = summary.split_whitespace().find(|word| word.ends_with('%')).unwrap_or("0.00%");
-    if covered == "0.00%" {
-        session.cx.gap(GapKind::Undecided, loc, format!("Manticore did not get past the constructor in {seconds} s"));
-        return Ok(());
+    let mut findings = fs::read_to_string(results.join("global.findings")).unwrap_or_default();
+    // What it finds on a path that it cannot finish is only in its log, with no line.
+    for (_, title) in output.stdout.lines().filter_map(|line| line.split_once(LOGGED_FINDING)) {
+        let block = format!("- {title} -\n");
+        if !findings.contains(&block) {
+            findings += &format!("\n{block}");
+        }
     }
-    let findings = fs::read_to_string(results.join("global.findings")).unwrap_or_default();
     observations(&findings, file, loc)?.into_iter().for_each(|observation| session.report(observation));
-    session.cx.gap(
-        GapKind::BoundedSearch,
-        loc,
-        format!("reached {covered} of the code, 2 transactions deep, in {seconds} s at most"),
-    );
+    let covered = summary.split_whitespace().find(|word| word.ends_with('%')).unwrap_or("0.00%");
+    let (kind, reason) = match covered {
+        _ if output.stdout.contains(BROKEN_PATH) => (GapKind::Undecided, "Manticore broke on some paths".to_owned()),
+        "0.00%" => (GapKind::Undecided, format!("Manticore finished no call in {seconds} s")),
+        _ => (
+            GapKind::BoundedSearch,
+            format!("reached {covered} of the code, 2 transactions deep, in {seconds} s at most"),
+        ),
+    };
+    session.cx.gap(kind, loc, reason);
     Ok(())
 }
 

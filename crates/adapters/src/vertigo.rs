@@ -91,7 +91,9 @@ impl Adapter for Vertigo {
 pub fn survivors(text: &str, file: &miesc_project::File) -> Option<Vec<Observation>> {
     let (_, list) = text.split_once("\n[+] Survivors\n")?;
     let survivor = |block: &str| {
-        let line = block.lines().find_map(|line| line.trim().strip_prefix("Line nr: "))?.parse::<u32>().ok()?;
+        // It counts lines from 0.
+        let index: u32 = block.lines().find_map(|line| line.trim().strip_prefix("Line nr: "))?.parse().ok()?;
+        let line = index.checked_add(1)?;
         let mutant = block.split_once("Mutated line:")?.1.lines().nth(1).unwrap_or_default().trim();
         let change = if mutant.is_empty() { "is removed".to_owned() } else { format!("becomes `{mutant}`") };
         let message = format!("The tests still pass when this line {change}");

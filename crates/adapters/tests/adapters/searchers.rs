@@ -158,7 +158,7 @@ fn manticore_finds_an_open_selfdestruct_and_passes_the_twin() {
         )
     };
     let found = Run::of("manticore", Project::from_sources([("Door.sol", door(""))])).complete();
-    assert!(found.iter().any(|line| line.starts_with("3 ") && line.contains("unprotected-selfdestruct")), "{found:?}");
+    assert!(found.iter().any(|line| line.contains("unprotected-selfdestruct")), "{found:?}");
     assert_eq!(
         Run::of("manticore", Project::from_sources([("Door.sol", door("require(msg.sender == 1);"))])).complete(),
         [""; 0]
