@@ -75,13 +75,17 @@ fn is_source_or_bundle(path: &Path) -> bool {
 }
 
 fn in_folder(folder: &Path, out: &Folder) -> Result<Vec<Box<Path>>> {
-    let out = out.root().canonicalize().ok();
-    ensure!(out != Some(folder.canonicalize()?), "it is also --out; name another folder for the results");
+    let out = out.root().canonicalize().or_else(|_| std::path::absolute(out.root()))?;
+    let depth = out.strip_prefix(folder.canonicalize()?).ok().map(|inner| inner.components().count());
+    ensure!(depth != Some(0), "it is also --out; name another folder for the results");
+    // The folder between the two would be a target of the next run.
+    ensure!(depth.is_none_or(|depth| depth == 1), "--out lies deep inside it; put --out directly in it, or elsewhere");
     let mut names = Vec::new();
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let (name, path) = (entry.file_name(), entry.path());
-        let is_project = || path.is_dir() && path.canonicalize().ok() != out && !Folder::holds_batch(&path);
+        let is_project =
+            || path.is_dir() && path.canonicalize().is_ok_and(|it| it != out) && !Folder::holds_batch(&path);
         if !name.as_encoded_bytes().starts_with(b".") && (is_source_or_bundle(&path) || is_project()) {
             names.push(PathBuf::from(name).into());
         }

@@ -194,6 +194,8 @@ fn wrong_usage_is_refused_before_anything_is_written() {
         (&["none", "-o", "out"], "no .sol file"),
         (&["in/Bank.sol", "-o", "out"], "miesc scan"),
         (&["in", "-o", "in"], "it is also --out"),
+        (&["in", "-o", "in/runs/1"], "deep inside it"),
+        (&["in", "-o", "out", "--min-severity", "critical"], "raise --fail-on"),
         (&["in", "-o", "taken"], "not a batch's"),
         (&["in", "-o", "out", "--exclude", "["], "not a valid glob"),
         (&["in", "-o", "out", "--only", "nobody"], "no analyzer named"),
