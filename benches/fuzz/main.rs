@@ -91,7 +91,9 @@ fn our_rate(miesc: &Path, project: &Path, cores: usize) -> Result<f64> {
         "--jobs",
         &cores.to_string(),
     ]);
-    audit.args(["--fuzz-runs", &(cores * CALLS_PER_CORE).to_string()]).env("MIESC_HOME", tools::downloads());
+    audit
+        .args(["--no-cache", "--fuzz-runs", &(cores * CALLS_PER_CORE).to_string()])
+        .env("MIESC_HOME", tools::downloads());
     let report = json_of(audit.current_dir(project))?;
     let words: Vec<_> = report["analyzers"][0]["notes"][0].as_str().unwrap_or_default().split(' ').collect();
     let before = |unit| words.windows(2).find(|pair| pair[1] == unit).ok_or("the note gives no calls or no time");
