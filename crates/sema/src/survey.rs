@@ -106,6 +106,7 @@ fn trace_entries(model: &Model, evaluator: &mut Evaluator, contract: ContractId)
 
 pub(crate) fn trace_contract(model: &Model, contract: ContractId) -> Trace {
     let mut evaluator = Evaluator::new(model, model[contract].file, Some(contract));
+    evaluator.notes_bindings = true;
     trace_entries(model, &mut evaluator, contract);
     evaluator.finish()
 }

@@ -39,6 +39,7 @@ pub(crate) struct Evaluator<'m, 'p> {
     fresh: u32,
     /// Those of the entry points before this one.
     earlier_steps: u32,
+    pub(crate) notes_bindings: bool,
 
     run: Run,
     state: State,
@@ -101,6 +102,7 @@ impl<'m, 'p> Evaluator<'m, 'p> {
             constants: FxHashMap::default(),
             fresh: 0,
             earlier_steps: 0,
+            notes_bindings: false,
             run: Run::default(),
             state: State { arm: ArmId::new(0), locals: Vec::new(), storage: Vec::new(), memory: Vec::new() },
             live: true,

@@ -80,8 +80,10 @@ impl<'m> Evaluator<'m, '_> {
     }
 
     pub(super) fn note_binding(&mut self, frame: FrameId, local: LocalId, value: TermId) {
-        let entry = EntryId::new(self.trace.entries.len());
-        self.trace.bindings.push(crate::trace::Binding { entry, frame, local, value });
+        if self.notes_bindings {
+            let entry = EntryId::new(self.trace.entries.len());
+            self.trace.bindings.push(crate::trace::Binding { entry, frame, local, value });
+        }
     }
 
     /// A storage pointer takes a place as it is; any other variable takes a copy of what the place holds.

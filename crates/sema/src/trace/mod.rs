@@ -24,6 +24,7 @@ pub struct Trace {
     pub arms: Vec<Arm>,
     pub frames: Vec<Frame>,
     pub loops: Vec<Loop>,
+    /// Empty in a survey, where nothing reads them. [`crate::Facts::of`] has them.
     pub bindings: Vec<Binding>,
     /// By arm.
     order: Vec<paths::Position>,
