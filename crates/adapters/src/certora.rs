@@ -1,23 +1,22 @@
 //! The Certora Prover, on the project's specifications. It runs on Certora's servers, so only with `--allow-remote`.
 //! Written from the source of its client, and never run against the service.
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use miesc_engine::{Cost, Info, Layer, Technique};
 use miesc_findings::GapKind;
 use miesc_project::Project;
-use miesc_syntax::{Loc, SourceText};
-use miesc_toolchain::{Confinement, Error, Outcome, Package, Program, Registry, Result, Sources};
+use miesc_syntax::Loc;
+use miesc_toolchain::{Confinement, Outcome, Package, Program, Registry, Result, Sources};
 use semver::Version;
 use serde_json::{Map, Value, json};
-use walkdir::WalkDir;
 
 use crate::checks::maps;
 use crate::session::{NO_OUTPUT, Session};
 use crate::testing::{TestResult, Verdict};
 use crate::{Adapter, Profile, Toolbox, suite};
 
+const FOLDER: &str = "certora";
 const KEY: &str = "CERTORAKEY";
 const CONFIG: &str = "miesc.conf";
 const CONFIDENCE: f32 = 0.8;
@@ -58,7 +57,7 @@ impl Adapter for Certora {
             Some(key) => {
                 let tool = tool.clone().with_confinement(Confinement::Unconfined(String::new()));
                 for root in session.project().subprojects.iter().map(|it| session.project().base.join(&it.path)) {
-                    for conf in files_under(&root, "conf") {
+                    for conf in suite::files_under(&root, FOLDER, "conf") {
                         verify(&tool, session, &key, &root, &conf)?;
                     }
                 }
@@ -70,17 +69,6 @@ impl Adapter for Certora {
     }
 }
 
-/// Links are not followed, so that nothing outside the project is uploaded.
-fn files_under(root: &Path, ending: &str) -> Vec<PathBuf> {
-    let entries = WalkDir::new(root.join("certora")).follow_root_links(false).sort_by_file_name().into_iter().flatten();
-    let files = entries.filter(|it| it.file_type().is_file() && it.path().extension().is_some_and(|it| it == ending));
-    files.filter_map(|entry| entry.path().strip_prefix(root).ok().map(Path::to_owned)).collect()
-}
-
-fn read(path: &Path) -> Result<String> {
-    Ok(SourceText::decode(&fs::read(path).map_err(Error::at(path))?).as_str().to_owned())
-}
-
 fn verify(tool: &Program, session: &Session, key: &std::ffi::OsStr, root: &Path, conf: &Path) -> Result<()> {
     let (cx, project) = (session.cx, session.project());
     let Some(first) = project.files_in_scope().next().map(|file| file.id) else { return Ok(()) };
@@ -88,7 +76,7 @@ fn verify(tool: &Program, session: &Session, key: &std::ffi::OsStr, root: &Path,
         session.leave_out(first, format!("{} was not verified: {why}", conf.display()));
         Ok(())
     };
-    let Ok(mut settings) = json5::from_str::<Map<String, Value>>(&read(&root.join(conf))?) else {
+    let Ok(mut settings) = json5::from_str::<Map<String, Value>>(&suite::read(&root.join(conf))?) else {
         return give_up("it is not JSON5");
     };
     let (Some(Value::String(verify)), Some(Value::Array(entries))) =
@@ -135,8 +123,8 @@ fn verify(tool: &Program, session: &Session, key: &std::ffi::OsStr, root: &Path,
 
     let stage = sources.stage(&verified.import_closure(unit.roots.iter().copied()))?;
     let mut process = tool.clone().using(&unit.solc.program).process(stage.path()).env(KEY, key);
-    for spec in files_under(root, "spec") {
-        process = process.file(spec.to_string_lossy(), read(&root.join(&spec))?);
+    for spec in suite::files_under(root, FOLDER, "spec") {
+        process = process.file(spec.to_string_lossy(), suite::read(&root.join(&spec))?);
     }
     session.note("certora ran unconfined, and sent the source to Certora".to_owned());
     let home = verified.files_in_scope().find(|file| suite::contracts(file).any(|it| it.name.name == contract));

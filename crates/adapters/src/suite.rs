@@ -1,10 +1,13 @@
 //! The project's own tests. They are out of scope, so they are loaded as a project of their own.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use miesc_project::{ExclusionSource, File, LoadOptions, Project};
 use miesc_syntax::ast::{Contract, Function, Item};
-use miesc_syntax::{Loc, Span};
+use miesc_syntax::{Loc, SourceText, Span};
+use miesc_toolchain::{Error, Result};
+use walkdir::WalkDir;
 
 use crate::focus;
 
@@ -26,6 +29,17 @@ pub(crate) fn load_from(project: &Project, base: &Path, paths: Vec<PathBuf>, rem
     let working_dir = Some(base.to_owned());
     let options = LoadOptions { paths, remaps: remaps.to_vec(), working_dir, ..LoadOptions::default() };
     Project::load_within(&options, &project.roots).ok().filter(|loaded| loaded.files_in_scope().next().is_some())
+}
+
+/// By their paths from `root`. Links are not followed, so that no tool gets anything from outside the project.
+pub(crate) fn files_under(root: &Path, folder: &str, ending: &str) -> Vec<PathBuf> {
+    let entries = WalkDir::new(root.join(folder)).follow_root_links(false).sort_by_file_name().into_iter().flatten();
+    let files = entries.filter(|it| it.file_type().is_file() && it.path().extension().is_some_and(|it| it == ending));
+    files.filter_map(|entry| entry.path().strip_prefix(root).ok().map(Path::to_owned)).collect()
+}
+
+pub(crate) fn read(path: &Path) -> Result<String> {
+    Ok(SourceText::decode(&fs::read(path).map_err(Error::at(path))?).as_str().to_owned())
 }
 
 /// For a cache key.

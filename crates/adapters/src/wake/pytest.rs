@@ -1,15 +1,13 @@
 //! The project's Wake tests. They are the audited tree's own Python, so they run only when asked for, and confined.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use miesc_findings::GapKind;
 use miesc_project::{File, Project};
-use miesc_syntax::{Loc, SourceText, Span};
+use miesc_syntax::{Loc, Span};
 use miesc_toolchain::{Error, Outcome, Package, Program, Registry, Result, Sources};
 use semver::Version;
-use walkdir::WalkDir;
 
 use crate::session::{NO_OUTPUT, Session};
 use crate::suite;
@@ -67,16 +65,9 @@ fn start(project: &Project) -> Loc {
 }
 
 impl Suite {
-    /// Links are not followed, so that the tests get nothing from outside the project.
     fn read(root: PathBuf) -> Self {
-        let entries = WalkDir::new(root.join(FOLDER)).follow_root_links(false).sort_by_file_name().into_iter();
-        let is_python = |path: &Path| path.extension().is_some_and(|ending| ending == "py");
-        let read = |path: &Path| {
-            let text = SourceText::decode(&fs::read(path).ok()?).as_str().to_owned();
-            Some((path.strip_prefix(&root).ok()?.to_str()?.to_owned(), text))
-        };
-        let files = entries.flatten().filter(|it| it.file_type().is_file() && is_python(it.path()));
-        Self { files: files.filter_map(|entry| read(entry.path())).collect(), root }
+        let read = |path: PathBuf| Some((path.to_str()?.to_owned(), suite::read(&root.join(&path)).ok()?));
+        Self { files: suite::files_under(&root, FOLDER, "py").into_iter().filter_map(read).collect(), root }
     }
 
     fn run(&self, tool: &Program, session: &Session, end: Instant) -> Result<()> {
