@@ -119,9 +119,8 @@ impl<'a> Session<'a> {
                 self.answered.update(|count| count + 1);
                 Ok(true)
             }
-            Err(Fault::Stopped) => Err(Error::Stopped),
-            Err(fault @ (Fault::Fatal(_) | Fault::Busy)) => Err(Error::Failed(fault.to_string())),
             Err(fault) => {
+                let fault = survive(fault)?;
                 self.not_examined(topic, fault.to_string());
                 self.unanswered.borrow_mut().push((topic.name.clone(), fault));
                 Ok(false)
@@ -133,11 +132,8 @@ impl<'a> Session<'a> {
     pub(crate) fn aside(&self, topic: &Topic, work: impl Fn(&Brief) -> Result<(), Fault>) -> Result<(), Error> {
         let _turn = self.client.turns.wait(&|| self.cx.should_stop()).map_err(|_| Error::Stopped)?;
         let brief = Brief::new(self.cx.project(), topic, self.client.context.saturating_sub(RESERVE));
-        match brief.and_then(|brief| work(&brief)) {
-            Ok(()) => {}
-            Err(Fault::Stopped) => return Err(Error::Stopped),
-            Err(fault @ (Fault::Fatal(_) | Fault::Busy)) => return Err(Error::Failed(fault.to_string())),
-            Err(fault) => self.cx.note(format!("a finding in `{}` is not explained, since {fault}", topic.name)),
+        if let Err(fault) = brief.and_then(|brief| work(&brief)) {
+            self.cx.note(format!("a finding in `{}` is not explained, since {}", topic.name, survive(fault)?));
         }
         Ok(())
     }
@@ -156,7 +152,7 @@ impl<'a> Session<'a> {
     /// `confirmed` is whether our own facts bear the claim out.
     pub(crate) fn keep_claim(&self, topic: &Topic, mut claim: Observation, confirmed: bool) {
         // One statement can break several requirements or properties, which all have the same weakness.
-        let detail = if claim.weakness == "logic-error" || claim.proof.is_some() { claim.message.as_str() } else { "" };
+        let detail = if claim.weakness == "logic-error" { claim.message.as_str() } else { "" };
         if !self.kept.borrow_mut().insert((claim.loc, claim.weakness, detail.to_owned())) {
             return;
         }
@@ -194,5 +190,14 @@ impl<'a> Session<'a> {
         };
         let is_broken = self.answered.get() == 0 && *fault != Fault::TooLong;
         Err(if is_broken { Error::Failed(reason) } else { Error::Partial(reason) })
+    }
+}
+
+/// Gives back a fault that costs only one question. Any other ends the analyzer.
+fn survive(fault: Fault) -> Result<Fault, Error> {
+    match fault {
+        Fault::Stopped => Err(Error::Stopped),
+        Fault::Fatal(_) | Fault::Busy => Err(Error::Failed(fault.to_string())),
+        Fault::TooLong | Fault::Cut | Fault::Invalid(_) => Ok(fault),
     }
 }
