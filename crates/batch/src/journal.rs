@@ -100,6 +100,10 @@ impl Journal {
     pub(crate) fn sync(&self) -> Result<()> {
         self.file.sync_all().with_context(|| cannot_write(&self.path))
     }
+
+    pub(crate) fn into_lock(self) -> File {
+        self.file
+    }
 }
 
 /// Opens the journal anew for each analysis, since a batch can have more shards than a process has open files.

@@ -22,7 +22,7 @@ pub mod worker;
 
 pub use collect::collect;
 pub use folder::{Folder, Settings};
-pub use run::{Progress, Run};
+pub use run::{Finished, Progress, Run};
 pub use shard::Shard;
 pub use summary::Summary;
 pub use supervisor::Workers;

@@ -1,5 +1,6 @@
 //! Takes one shard from wherever it stands to its end.
 
+use std::fs::File;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
@@ -33,6 +34,11 @@ pub struct Run<'a> {
     journal: Mutex<Journal>,
 }
 
+/// A shard that has run to its end. Other runs of it wait while this lives, so its results can be collected in peace.
+pub struct Finished {
+    _lock: File,
+}
+
 impl<'a> Run<'a> {
     /// Waits for any other run of the shard to end. With `retry`, targets that failed or are incomplete are not done.
     pub fn open(
@@ -54,8 +60,8 @@ impl<'a> Run<'a> {
         self.share.names.len()
     }
 
-    /// Whether it got to the end before `stop`. What it has analysed is kept in any case.
-    pub fn finish(self, workers: &Workers, progress: &dyn Progress, stop: Stop) -> Result<bool> {
+    /// `None` if `stop` came first. What it has analysed is kept in any case.
+    pub fn finish(self, workers: &Workers, progress: &dyn Progress, stop: Stop) -> Result<Option<Finished>> {
         let digests: Vec<OnceLock<Digest>> = self.share.names.iter().map(|_| OnceLock::new()).collect();
         let (next, is_broken) = (AtomicUsize::new(0), AtomicBool::new(false));
         let stop = || stop() || is_broken.load(Ordering::Relaxed);
@@ -82,7 +88,7 @@ impl<'a> Run<'a> {
         .context("the batch is stopped, and the same command resumes it")?;
 
         let digests: Option<Vec<_>> = digests.into_iter().map(OnceLock::into_inner).collect();
-        digests.map_or(Ok(false), |digests| self.seal(&digests).map(|()| true))
+        digests.map(|digests| self.seal(&digests)).transpose()
     }
 
     /// Sees to it that the journal gets the target's analysis, if it lacks it.
@@ -110,14 +116,15 @@ impl<'a> Run<'a> {
         self.journal.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn seal(&self, digests: &[Digest]) -> Result<()> {
-        let journal = self.journal();
+    fn seal(self, digests: &[Digest]) -> Result<Finished> {
+        let journal = self.journal.into_inner().unwrap_or_else(PoisonError::into_inner);
         journal.sync()?;
         let heading = Heading { header: Header::new(self.settings), input: self.share.input, targets: digests.len() };
         let rows = self.share.names.iter().zip(digests).map(|(name, &digest)| {
             let (offset, resumed) = journal.find(digest).expect("whoever claimed it has recorded it");
             Row { target: name.to_string_lossy().into(), digest, offset, resumed }
         });
-        Manifest::write(&self.out.of_shard(self.shard), &heading, rows)
+        Manifest::write(&self.out.of_shard(self.shard), &heading, rows)?;
+        Ok(Finished { _lock: journal.into_lock() })
     }
 }

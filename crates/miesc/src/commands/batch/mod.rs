@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ArgMatches;
 use clap::parser::ValueSource;
 use miesc_batch::slurm::{self, Submission, Submitted};
-use miesc_batch::{Folder, Run, Shard, Summary, Targets, Workers};
+use miesc_batch::{Finished, Folder, Run, Shard, Summary, Targets, Workers};
 use miesc_findings::Outcome;
 
 pub(crate) use self::args::BatchArgs;
@@ -43,16 +43,16 @@ pub(crate) fn run(BatchArgs { collection, options, scan, audit }: BatchArgs, mat
         return submit(&options, &job, targets, out);
     }
     let shard = if options.task { Some(slurm::own_shard(options.shards)?) } else { options.shard };
-    if !run_shard(&options, &job, targets, out, shard.unwrap_or(Shard::WHOLE))? {
+    let Some(_turn) = run_shard(&options, &job, targets, out, shard.unwrap_or(Shard::WHOLE))? else {
         return Ok(ExitCode::from(Outcome::Incomplete as u8));
-    }
+    };
     let Some(shard) = shard else { return collect(std::slice::from_ref(out), out, job.settings().scan.fail_on) };
     output::tell(&format!("Shard {shard} is finished. `miesc batch collect` joins the shards."));
     Ok(ExitCode::SUCCESS)
 }
 
-/// Whether it finished.
-fn run_shard(options: &Options, job: &Job, targets: &Targets, out: &Folder, shard: Shard) -> Result<bool> {
+/// `None` if it was interrupted.
+fn run_shard(options: &Options, job: &Job, targets: &Targets, out: &Folder, shard: Shard) -> Result<Option<Finished>> {
     // A task has asked Slurm for as many cores as `--jobs` says.
     let cores = if options.task { 1 } else { thread::available_parallelism().map_or(1, usize::from) };
     let workers = Workers {
@@ -66,14 +66,13 @@ fn run_shard(options: &Options, job: &Job, targets: &Targets, out: &Folder, shar
     let run = Run::open(targets, shard, out, &description, options.retry, &meter)?;
     let cancellation = interrupt::watch()?;
     meter.start(run.target_count());
-    let is_finished = run.finish(&workers, &meter, &|| cancellation.is_cancelled());
-    let tally = meter.end();
-    if !is_finished? {
-        output::tell_error(&format!("interrupted after {tally}; the same command resumes"));
-        return Ok(false);
+    let finished = run.finish(&workers, &meter, &|| cancellation.is_cancelled());
+    let (tally, finished) = (meter.end(), finished?);
+    match finished {
+        Some(_) => output::tell(&format!("Went through {tally}.")),
+        None => output::tell_error(&format!("interrupted after {tally}; the same command resumes")),
     }
-    output::tell(&format!("Went through {tally}."));
-    Ok(true)
+    Ok(finished)
 }
 
 fn submit(options: &Options, job: &Job, targets: &Targets, out: &Folder) -> Result<ExitCode> {

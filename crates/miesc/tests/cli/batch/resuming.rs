@@ -1,3 +1,4 @@
+use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Stdio};
 
@@ -73,4 +74,26 @@ fn two_runs_at_once_take_turns() {
     }
     assert_eq!(tree.analyses(), 10);
     tree.assert_equals_unbroken_run("out");
+}
+
+#[test]
+fn a_run_s_turn_lasts_until_its_results_are_written() {
+    let (tree, collection) = (banks(2), "out/shards/collect.lock");
+    tree.write(collection, "");
+    let collection = fs::File::open(tree.path(collection)).unwrap();
+    collection.lock().unwrap();
+    let first_words = |batch: &mut Child| {
+        let mut stderr = BufReader::new(batch.stderr.as_mut().unwrap()).lines();
+        stderr.next().unwrap().unwrap()
+    };
+
+    let mut first = start(&tree);
+    assert!(first_words(&mut first).starts_with("Went through"));
+    let mut second = start(&tree);
+    let told = first_words(&mut second);
+    collection.unlock().unwrap();
+    for batch in [first, second] {
+        Run::from(batch.wait_with_output().unwrap()).assert_told(0, &[]);
+    }
+    assert!(told.starts_with("Waiting for another run"), "{told}");
 }
