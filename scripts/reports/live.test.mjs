@@ -49,11 +49,13 @@ test("the bank is uploaded, watched, proven and decided on, and the decision out
 
   // It holds the one worker until the page is watching.
   const endless = await server.ok("POST", "/audits", { path: ".", fuzz_runs: 1e15 });
+  await page.goto(`${server.url}/?audit=${endless.id}`);
+  await page.getByText("Layer 2 of 7: Fuzzing").waitFor();
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/progress.png` });
+  await page.goto(server.url);
   await page.locator("input[name=files]").setInputFiles(site.at("VulnerableBank.sol"));
   await page.getByText("Waiting for its turn").waitFor();
   await server.ok("DELETE", `/audits/${endless.id}`);
-  await page.getByText("Layer 2 of 7: Fuzzing").waitFor();
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/progress.png` });
 
   const row = page.locator(".finding", { hasText: "Proven" });
   await row.waitFor();

@@ -147,6 +147,9 @@ test("the command line, REST and MCP give the same findings and ids", async (t) 
     "src/Owned.sol": OWNED.replace(/.*ping/, "// miesc-ignore unchecked-call: it is meant\n$&"),
   };
   const site = project({ ...sources, "foundry.toml": "", "miesc.toml": 'exclude = ["Old.sol"]', "src/Old.sol": BANK });
+  // These block this process, which would then miss the server's closing of an idle connection.
+  const scan = site.scan();
+  const audit = JSON.parse(site.run(MIESC, ["audit", "--format=json", ...WITH_FUZZER], WITH_COMPILERS).stdout);
   const server = await serve(t, site, ["--root=.", ...WITH_FUZZER], WITH_COMPILERS);
   const { call } = await connect(t, overHttp(server));
   const whole = ({ findings }) => findings.map((finding) => ({ ...finding, metadata: null }));
@@ -159,13 +162,11 @@ test("the command line, REST and MCP give the same findings and ids", async (t) 
       status,
     ]);
 
-  const scan = site.scan();
   assert.ok(scan.findings.some(({ status }) => status === "suppressed") && scan.summary.files_in_scope === 2);
   assert.deepEqual(whole(await server.ok("POST", "/scan", { path: "." })), whole(scan));
   assert.deepEqual(whole(await server.ok("POST", "/scan", { sources })), whole(scan));
   assert.deepEqual(brief(await call("scan", { min_severity: "Informational" })), brief(scan));
 
-  const audit = JSON.parse(site.run(MIESC, ["audit", "--format=json", ...WITH_FUZZER], WITH_COMPILERS).stdout);
   assert.equal(audit.findings[0].evidence.level, "proven");
   assert.deepEqual(
     whole(await server.ok("GET", `/audits/${(await server.audit({ path: "." })).id}/report`)),

@@ -225,7 +225,7 @@ test("a server that is stopped puts its audit back, and two never share a queue"
   await until("the tool runs", tool.running);
   assert.match(site.run(MIESC, ["serve", "--port=0", "--data=data"]).stderr, /another server uses/);
   assert.equal(await server.stop(), 0);
-  assert.ok(!tool.running());
+  await until("the tool has gone", () => !tool.running());
 
   tool.hangOn("NOTHING");
   const again = await serve(t, site, [], tool.env);

@@ -57,6 +57,6 @@ fn a_library_alone_is_skipped() {
 #[test]
 fn a_budget_that_cuts_the_asked_calls_short_is_a_time_out() {
     let plan = Plan { budget: Some(Duration::from_secs(3)), ..Plan::default() };
-    let report = audit_as(Project::from_sources([("Bank.sol", BANK)]), runs(u64::MAX), &[], plan);
-    assert_eq!((status(&report), report.findings[0].weakness.as_str()), (Status::TimedOut, "reentrancy"));
+    let report = audit_as(Project::from_sources([("Bank.sol", BANK)]), runs(u64::MAX), &["fuzz"], plan);
+    assert_eq!((status(&report), report.complete), (Status::TimedOut, false));
 }

@@ -136,7 +136,10 @@ fn interrupt(signal: &str) {
     assert!(Command::new("kill").args([signal, &audit.id().to_string()]).status().unwrap().success());
 
     let run = Run::from(audit.wait_with_output().unwrap());
-    run.assert_told(3, &["solhint timed out: interrupted"]);
-    assert_eq!(run.json()["complete"], false);
+    // On a busy machine the signal can come before `static` has examined anything.
+    let report = run.json();
+    let is_empty_handed = report["coverage"]["files_examined"][0].is_null() && report["findings"][0].is_null();
+    run.assert_told(if is_empty_handed { 2 } else { 3 }, &["solhint timed out: interrupted"]);
+    assert_eq!(report["complete"], false);
     wait_until_running(&sleep, 0);
 }
