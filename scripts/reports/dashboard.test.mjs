@@ -142,6 +142,7 @@ test("hostile text stays text", async (t) => {
     keys.test(key) && value ? value + hostile : value,
   );
   const { id } = Object.assign(poisoned.findings[0], {
+    detected_by: [hostile],
     references: ["javascript:console.log(2)"],
     recommendation: "[go](javascript:console.log(3)) ![](http://127.0.0.1:9/x.png) <script>console.log(4)</script>",
   });
@@ -149,8 +150,17 @@ test("hostile text stays text", async (t) => {
   await page.locator(".finding .body").waitFor();
   const text = await page.locator("main").innerText();
   assert.ok(text.includes("<img src=x") && !text.includes("\u202e"));
+  assert.ok(!(await page.locator("select[name=analyzer]").textContent()).includes("\u202e"));
   await page.getByRole("link", { name: "Client report" }).click();
   assert.equal(await page.locator("main :is(img, script, [href^=javascript])").count(), 0);
+});
+
+test("code after the end of a comment does not look commented out", async (t) => {
+  const location = { ...bank.location, code_snippet: "*/ require(live);" };
+  const findings = [{ ...bank, location, related: [] }];
+  const page = await open(t, { ...report, sources: [], findings }, { hash: `#${bank.id}` });
+  await page.locator(".finding .body").waitFor();
+  assert.deepEqual(await page.locator(".finding .comment").allTextContents(), ["*/"]);
 });
 
 test("of 5,000 findings it draws a page, and finds any", async (t) => {

@@ -68,13 +68,23 @@ export function findingStory(page, finding) {
   ];
 }
 
+/**
+ * Amounts have more digits than a number holds, so they are compared as text.
+ * @type {(before: string, after: string) => string}
+ */
+function direction(before, after) {
+  const [from, to] = [before, after].map((amount) => amount.replace(/^\d+/, (whole) => whole.padStart(80, "0")));
+  if (from === to) return "";
+  return to > from ? "gain" : "loss";
+}
+
 /** @type {(evidence: Evidence) => Child} */
 function proof({ trace, outcome, balances = [], assumptions = [] }) {
   const rows = balances.map(({ account, asset, before, after }) => [
     sentence(account),
     sentence(asset),
     before,
-    h("span", { class: Number(after) > Number(before) ? "gain" : "loss" }, after),
+    h("span", { class: direction(before, after) }, after),
   ]);
   return (
     trace.length > 0 && [

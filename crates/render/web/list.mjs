@@ -22,7 +22,9 @@ function searchText(finding) {
   const { id, type, title, message, severity, location, classifications: classes, triage } = finding;
   const names = [id, type, title, message, severity, placeOf(finding), location.contract, location.function];
   const tags = [classes.swc_id, classes.cwe_id, classes.owasp_editions, finding.detected_by];
-  return [names, tags, location.code_snippet, triage?.note, triage?.response].join(" ").toLowerCase();
+  // Without triage, the description and the advice are the catalog's, and would match every finding of a kind.
+  const written = triage ? [finding.description, finding.recommendation, triage.note, triage.response] : [];
+  return [names, tags, location.code_snippet, written].join(" ").toLowerCase();
 }
 
 /** @type {(page: Page, finding: Finding) => HTMLDetailsElement} */
@@ -72,7 +74,7 @@ export function findingList(page) {
     const select = Object.assign(document.createElement("select"), { name, ariaLabel: spelled(name) });
     if (name === "status") select.add(new Option("Open or confirmed", "active"));
     select.add(new Option(`Any ${name}`, ""));
-    values.forEach((value) => select.add(new Option(name === "analyzer" ? value : spelled(value), value)));
+    values.forEach((value) => select.append(h("option", { value }, name === "analyzer" ? value : spelled(value))));
     select.hidden = values.length === 0;
     return select;
   });

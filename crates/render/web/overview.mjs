@@ -67,7 +67,7 @@ function funnel({ report }) {
     raw_findings,
     SEVERITIES.reduce((sum, it) => sum + by_severity[it], 0),
   );
-  const proven = report.findings.filter((finding) => finding.evidence.level === "proven").length;
+  const proven = report.findings.filter((finding) => isActive(finding) && finding.evidence.level === "proven").length;
   /** @type {[string, number, Child][]} */
   const stages = [
     ["Raw reports", raw_findings, bar(raw_findings, whole)],

@@ -12,7 +12,7 @@ const KEYWORDS =
 const TOKEN = new RegExp(
   [
     // An excerpt can start within a block comment, which a leading star gives away.
-    String.raw`(?<comment>//.*|/\*.*?(?:\*/|$)|^\s*\*(?:/|$| @| [A-Z].* .* ).*)`,
+    String.raw`(?<comment>//.*|/\*.*?(?:\*/|$)|^\s*\*/|^\s*\*(?=$| @| [A-Z].* .* ).*?(?:\*/|$))`,
     String.raw`(?<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')`,
     String.raw`\b(?<number>\d[\w.]*|true|false|wei|gwei|ether)\b`,
     String.raw`\b(?<keyword>${KEYWORDS.replaceAll(" ", "|")})\b`,

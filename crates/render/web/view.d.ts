@@ -67,7 +67,6 @@ export interface ThreatModel {
       contract: string;
       function: string;
       impact: "settings" | "roles" | "funds" | "code";
-      effects: string[];
     }[];
   }[];
   threats: { category: string; contract: string; description: string; mitigation: string | null; findings: string[] }[];
@@ -92,7 +91,6 @@ export interface Report {
     gaps: { file: string; line: number; analyzer: string; reason: string }[];
     problems: { file: string; location: Location | null; reason: string; incomplete: boolean }[];
   };
-  provenance: { baseline: string | null };
   findings: Finding[];
   fixed: Finding[];
   not_rechecked: Finding[];

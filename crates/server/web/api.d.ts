@@ -5,10 +5,8 @@ import type { Counts } from "../../render/web/view.d.ts";
 export interface Audit {
   id: string;
   project: string;
-  path: string | null;
   state: "queued" | "running" | "cancelling" | "done" | "cancelled" | "failed";
   created_at: string;
-  started_at: string | null;
   analyzers: { name: string; layer: number; status: string; raw_findings: number; message: string | null }[];
   result: { complete: boolean; by_severity: Counts } | null;
   error: string | null;

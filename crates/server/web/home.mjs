@@ -113,6 +113,8 @@ function auditRow({ id, project, created_at, state, result }, refresh) {
 async function auditList() {
   const element = h("div", { class: "card audits" });
   let [pages, drawn, timer] = [1, "", 0];
+  // The server may be restarting.
+  const pollLater = () => void (timer = setTimeout(() => refresh().catch(pollLater), REFRESH_MS));
   async function refresh() {
     clearTimeout(timer);
     /** @type {AuditPage} */
@@ -121,7 +123,7 @@ async function auditList() {
       const older = await getJson(`/audits?cursor=${next_cursor}`);
       [audits, next_cursor] = [[...audits, ...older.audits], older.next_cursor];
     }
-    if (!audits.every(hasEnded)) timer = setTimeout(refresh, REFRESH_MS);
+    if (!audits.every(hasEnded)) pollLater();
     // Drawing again would take the focus away.
     const states = audits.map(({ id, state }) => id + state).join() + next_cursor;
     if (states === drawn) return;
