@@ -112,7 +112,7 @@ impl Subject {
             slither::Report::parse(text).ok().map(|report| report.observations(&sources, file.id)),
             solhint::Report::parse(text, &sources).ok().map(|report| report.observations()),
             vertigo::survivors(text, file),
-            wake::observations(text, &sources, false).ok(),
+            wake::observations(text, &sources).ok(),
         ];
         let observations: &Vec<Observation> = &read.into_iter().flatten().flatten().collect();
         merge(project, &[Witness { name: "tool", technique: Technique::Static, built_in: false, observations }]);

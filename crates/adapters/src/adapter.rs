@@ -120,7 +120,7 @@ impl Analyzer for External {
         let (program, toolbox) = (&self.tool().ok()?.program, &self.toolbox);
         let plan = if self.profile.compiles { toolbox.compilers.plan(project).ok()? } else { Vec::new() };
         let inputs = self.adapter.inputs(project, toolbox)?;
-        Some(format!("{:?}", (program.path(), program.confinement(), toolbox.options.obey_suppressions, plan, inputs)))
+        Some(format!("{:?}", (program.path(), program.confinement(), plan, inputs)))
     }
 
     fn analyze(&self, cx: &Context) -> Result<(), Error> {

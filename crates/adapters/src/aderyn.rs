@@ -148,10 +148,8 @@ fn detect(tool: &Program, session: &Session, unit: &Unit, roots: &[FileId]) -> R
     let place = format!(".svm/{0}/solc-{0}", unit.solc.version);
     let mut process = shim::process(tool, &unit.solc, stage.path(), &place)?;
     process = process.file(forge::CONFIG, forge::config(&unit.solc, &unit.settings, toml::Table::new()));
-    if !session.toolbox.options.obey_suppressions {
-        for &file in roots {
-            process = process.file(sources.name(file), sources.staged_text(file).replace("aderyn-", "aderyn_"));
-        }
+    for &file in roots {
+        process = process.file(sources.name(file), sources.staged_text(file).replace("aderyn-", "aderyn_"));
     }
     let output = session.run(process.args([".", "--output", REPORT, "--skip-update-check"]))?.success()?;
     let Ok(json) = fs::read_to_string(stage.path().join(REPORT)) else { return Err(output.into_crash()) };

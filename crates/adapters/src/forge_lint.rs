@@ -67,10 +67,8 @@ fn lint(tool: &Program, session: &Session, unit: &Unit, roots: &[FileId]) -> Res
         .args(["lint", "--json"]);
     for &file in roots {
         process = process.arg(sources.name(file));
-        if !session.toolbox.options.obey_suppressions {
-            // No option turns these comments off. The length stays, and with it every position.
-            process = process.file(sources.name(file), sources.staged_text(file).replace("forge-lint:", "forge_lint:"));
-        }
+        // No option turns these comments off. The length stays, and with it every position.
+        process = process.file(sources.name(file), sources.staged_text(file).replace("forge-lint:", "forge_lint:"));
     }
     let output = session.run(process.args(["--severity", "high", "med", "low"]))?.success()?;
     observations(&output.stderr, sources)?.into_iter().for_each(|observation| session.report(observation));

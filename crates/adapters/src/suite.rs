@@ -1,11 +1,11 @@
 //! The project's own tests. They are out of scope, so they are loaded as a project of their own.
 
-use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use miesc_project::{ExclusionSource, File, LoadOptions, Project};
 use miesc_syntax::ast::{Contract, Function, Item};
-use miesc_syntax::{Loc, SourceText, Span};
+use miesc_syntax::{Loc, Span};
 use miesc_toolchain::{Error, Result};
 use walkdir::WalkDir;
 
@@ -39,7 +39,8 @@ pub(crate) fn files_under(root: &Path, folder: &str, ending: &str) -> Vec<PathBu
 }
 
 pub(crate) fn read(path: &Path) -> Result<String> {
-    Ok(SourceText::decode(&fs::read(path).map_err(Error::at(path))?).as_str().to_owned())
+    let text = miesc_project::read_text(path).map_err(|problem| Error::at(path)(io::Error::other(problem)))?;
+    Ok(text.as_str().to_owned())
 }
 
 /// For a cache key.

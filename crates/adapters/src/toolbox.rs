@@ -20,8 +20,6 @@ pub struct Toolbox {
 /// What the user asked of external tools.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Whether comments such as `slither-disable-next-line` have their effect.
-    pub obey_suppressions: bool,
     /// Files and folders of Semgrep rules, to run beside ours.
     pub semgrep_rules: Vec<PathBuf>,
     /// The services to which source may be sent.

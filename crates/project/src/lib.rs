@@ -28,4 +28,4 @@ pub use model::{CompilerSettings, Exclusion, ExclusionSource, File, Project, Pro
 pub use options::LoadOptions;
 pub use paths::join_import;
 pub use problem::{Problem, ProblemKind, UsageError};
-pub use read::MAX_FILE_BYTES;
+pub use read::{MAX_FILE_BYTES, read_text};

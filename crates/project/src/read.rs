@@ -28,6 +28,11 @@ pub(crate) fn open(path: &Path, limit: u64) -> Result<fs::File, ProblemKind> {
     Ok(fs::File::open(path)?)
 }
 
+/// A file of the audited tree that is neither source nor the project's configuration.
+pub fn read_text(path: &Path) -> Result<SourceText, ProblemKind> {
+    text(path, MAX_FILE_BYTES)
+}
+
 pub(crate) fn text(path: &Path, limit: u64) -> Result<SourceText, ProblemKind> {
     let mut bytes = Vec::new();
     open(path, limit)?.read_to_end(&mut bytes)?;

@@ -78,10 +78,7 @@ fn scan(tool: &Program, session: &Session, rules: &[String], files: &[FileId]) -
         let name = format!("rules-{index}.yml");
         process = process.args(["--config", &name]).file(name, text);
     }
-    if !session.toolbox.options.obey_suppressions {
-        process = process.arg("--disable-nosem");
-    }
-    let output = session.run(process.args(files.iter().map(|&file| sources.name(file))))?;
+    let output = session.run(process.arg("--disable-nosem").args(files.iter().map(|&file| sources.name(file))))?;
     let report = match Report::parse(&output.stdout) {
         Ok(report) => report,
         Err(source) if output.status.success() => return Err(Error::Unreadable { program: "semgrep", source }),

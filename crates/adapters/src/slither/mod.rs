@@ -48,10 +48,10 @@ impl Adapter for Slither {
 }
 
 fn analyze(tool: &Program, session: &Session, unit: &Unit, roots: &[FileId]) -> Result<Refused> {
-    let Session { cx, sources, toolbox, .. } = session;
+    let Session { cx, sources, .. } = session;
     let files = cx.project().import_closure(roots.iter().copied());
     let stage = sources.stage(&files)?;
-    let config = json!({ "show_ignored_findings": !toolbox.options.obey_suppressions });
+    let config = json!({ "show_ignored_findings": true });
     let process = tool.process(stage.path()).env("PYTHONHASHSEED", "0").env("PYTHONUTF8", "1");
     let process = process.file(EXPORT, export::of(unit, sources, &files)).file(CONFIG, config.to_string());
     // With `--json -` Slither would swallow its own error messages.

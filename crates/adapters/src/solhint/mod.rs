@@ -55,12 +55,10 @@ fn lint(tool: &Program, session: &Session, files: &[FileId]) -> Result<Refused> 
     let sources = &session.sources;
     let stage = sources.stage(files)?;
     let mut process = tool.process(stage.path()).file(CONFIG, config());
-    if !session.toolbox.options.obey_suppressions {
-        // No option turns these comments off. The length stays, and with it every position.
-        for &file in files {
-            let text = sources.staged_text(file).replace("solhint-disable", "solhint_disable");
-            process = process.file(sources.name(file), text);
-        }
+    // No option turns these comments off. The length stays, and with it every position.
+    for &file in files {
+        let text = sources.staged_text(file).replace("solhint-disable", "solhint_disable");
+        process = process.file(sources.name(file), text);
     }
     let output = session.run(process.args(["--disc", "--config", CONFIG, "--formatter", "json", "**/*.sol"]))?;
     // Status 1 means either that there are errors among the results, or that Node crashed.

@@ -69,7 +69,7 @@ fn detect(tool: &Program, session: &Session, unit: &Unit, roots: &[FileId]) -> R
     // It only warns of files that it would not compile, and then finds nothing in them.
     let skipped_some = [&output.stdout, &output.stderr].iter().any(|log| log.contains("Unable to compile"));
     let Some(json) = json.filter(|_| !skipped_some) else { return Err(output.into_crash()) };
-    let found = observations(&json, &session.sources, session.toolbox.options.obey_suppressions)?;
+    let found = observations(&json, &session.sources)?;
     found.into_iter().filter(|it| roots.contains(&it.loc.file)).for_each(|observation| session.report(observation));
     Ok(Refused::new())
 }

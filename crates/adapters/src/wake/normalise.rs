@@ -58,8 +58,6 @@ struct Entry {
     detector_name: String,
     impact: String,
     confidence: String,
-    #[serde(default)]
-    suppressed: bool,
     detection: Detection,
 }
 
@@ -85,7 +83,7 @@ impl Detection {
     }
 }
 
-pub fn observations(json: &str, sources: &Sources, obey_suppressions: bool) -> Result<Vec<Observation>> {
+pub fn observations(json: &str, sources: &Sources) -> Result<Vec<Observation>> {
     let entries: Vec<Entry> =
         serde_json::from_str(json).map_err(|source| Error::Unreadable { program: "wake", source })?;
     let observe = |Entry { detector_name: check, impact, confidence, detection, .. }: &Entry| {
@@ -102,5 +100,5 @@ pub fn observations(json: &str, sources: &Sources, obey_suppressions: bool) -> R
         observation.related.sort();
         Ok(observation)
     };
-    entries.iter().filter(|entry| !(entry.suppressed && obey_suppressions)).map(observe).collect()
+    entries.iter().map(observe).collect()
 }

@@ -40,10 +40,6 @@ fn profile(name: &str) -> Profile {
 }
 
 fn toolbox() -> Toolbox {
-    toolbox_with(store(), Options { obey_suppressions: true, ..Options::default() })
-}
-
-fn distrustful() -> Toolbox {
     toolbox_with(store(), Options::default())
 }
 

@@ -160,14 +160,7 @@ fn a_file_that_crashes_slither_or_does_not_compile_costs_only_itself() {
 }
 
 #[test]
-fn suppressions_count_unless_the_tree_is_distrusted() {
-    let project = || {
-        Project::from_sources([(
-            "Shop.sol",
-            format!("// slither-disable-start all\n{SHOP}// slither-disable-end all\n"),
-        )])
-    };
-    assert_eq!(Run::of("slither", project()).complete(), [""; 0]);
-    let distrusted = Run::with(crate::distrustful(), "slither", project());
-    assert_eq!(distrusted.complete().len(), IN_THE_SHOP.len());
+fn its_suppressing_comments_hide_nothing_from_it() {
+    let text = format!("// slither-disable-start all\n{SHOP}// slither-disable-end all\n");
+    assert_eq!(Run::of("slither", Project::from_sources([("Shop.sol", text)])).complete().len(), IN_THE_SHOP.len());
 }

@@ -69,9 +69,7 @@ fn a_file_that_cannot_be_parsed_is_not_called_clean() {
 }
 
 #[test]
-fn suppressions_count_unless_the_tree_is_distrusted() {
-    let project = || Project::from_sources([("Shop.sol", format!("/* solhint-disable */ {SHOP}"))]);
-    assert_eq!(Run::of("solhint", project()).complete(), [""; 0]);
-    let distrusted = Run::with(crate::distrustful(), "solhint", project());
-    assert_eq!(distrusted.complete(), IN_THE_SHOP);
+fn its_suppressing_comments_hide_nothing_from_it() {
+    let project = Project::from_sources([("Shop.sol", format!("/* solhint-disable */ {SHOP}"))]);
+    assert_eq!(Run::of("solhint", project).complete(), IN_THE_SHOP);
 }

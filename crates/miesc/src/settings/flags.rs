@@ -140,7 +140,6 @@ impl Settings {
 
     pub(crate) fn tool_options(&self) -> miesc_adapters::Options {
         miesc_adapters::Options {
-            obey_suppressions: false,
             semgrep_rules: self.audit.semgrep_rules.clone(),
             allow_remote: self.audit.allow_remote.clone(),
             remaps: self.scan.remap.clone(),
