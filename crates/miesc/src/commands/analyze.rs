@@ -54,7 +54,8 @@ pub(crate) struct AuditArgs {
 impl ScanArgs {
     fn resolve(&self, audit: AuditSettings, matches: &ArgMatches) -> Result<Resolved> {
         let project = (!self.no_project_config).then_some(self.paths.as_slice());
-        settings::resolve(Settings { scan: self.settings.clone(), audit }, matches, project)
+        let format = self.settings.format.or_else(|| Format::of_file(self.output.as_ref()?));
+        settings::resolve(Settings { scan: ScanSettings { format, ..self.settings.clone() }, audit }, matches, project)
     }
 }
 
@@ -99,7 +100,6 @@ pub(crate) fn audit_plan(resolved: &Resolved, emit_tests: Option<PathBuf>) -> Re
 
 pub(crate) fn audit_registry(settings: &Settings, emit_tests: Option<PathBuf>) -> Result<Registry> {
     let fuzzing = miesc_fuzz::Options { runs: settings.audit.fuzz_runs, emit_tests };
-    // Comments are applied to the merged findings, so that what they suppress is still counted.
     registry::all(settings.compiler_options(), fuzzing, settings.tool_options(), settings.model_options())
 }
 

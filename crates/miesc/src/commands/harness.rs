@@ -13,7 +13,7 @@ use miesc_ai::Assistant;
 use miesc_engine::{Error, Output};
 use miesc_fuzz::{Code, Property, Target};
 use miesc_project::{LoadOptions, Project};
-use miesc_toolchain::{Compilers, Outcome, Sources, Store, whole_file};
+use miesc_toolchain::{CompilerChoice, Compilers, Outcome, Sources, Store, whole_file};
 
 use crate::settings::ModelArgs;
 use crate::{interrupt, output};
@@ -26,6 +26,15 @@ pub(crate) struct HarnessArgs {
     /// Files, folders or projects [default: the working directory]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Ignore the project's miesc.toml
+    #[arg(long, env = "MIESC_NO_PROJECT_CONFIG", value_parser = clap::builder::FalseyValueParser::new())]
+    no_project_config: bool,
+    /// Never use the network, not even for a missing compiler
+    #[arg(long)]
+    offline: bool,
+    /// One compiler for every file [default: by the pragmas and the project's settings]
+    #[arg(long, value_name = "VERSION|PATH")]
+    solc: Option<CompilerChoice>,
     #[command(flatten)]
     model: ModelArgs,
 }
@@ -38,8 +47,10 @@ pub(crate) fn run(args: HarnessArgs) -> Result<ExitCode> {
     rayon::scope(|_| generate(args))
 }
 
-fn generate(HarnessArgs { folder, paths, model }: HarnessArgs) -> Result<ExitCode> {
-    let settings = model.resolve(Some(&paths))?;
+fn generate(HarnessArgs { folder, paths, no_project_config, offline, solc, model }: HarnessArgs) -> Result<ExitCode> {
+    let mut settings = model.resolve((!no_project_config).then_some(&paths))?;
+    settings.scan.offline = offline.then_some(true).or(settings.scan.offline);
+    settings.audit.solc = solc.or(settings.audit.solc);
     let store = Store::from_env()?;
     let compilers = Arc::new(Compilers::new(store.clone(), settings.compiler_options()));
     let toolbox = Toolbox::new(store, Arc::clone(&compilers), settings.tool_options());

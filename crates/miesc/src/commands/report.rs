@@ -30,6 +30,9 @@ pub(crate) struct ReportArgs {
     /// Exit as a run with this --fail-on would [default: with 0 once the report is written]
     #[arg(long, value_name = "SEVERITY")]
     fail_on: Option<FailOn>,
+    /// Ignore the project's miesc.toml and its triage file
+    #[arg(long, env = "MIESC_NO_PROJECT_CONFIG", value_parser = clap::builder::FalseyValueParser::new())]
+    no_project_config: bool,
     #[command(flatten)]
     triage: TriageFile,
     #[command(flatten)]
@@ -41,7 +44,8 @@ pub(crate) fn run(args: ReportArgs) -> Result<ExitCode> {
     let home = Home::of(&[], &args.triage)?;
     // The working directory's settings and decisions count only if the report is about its code.
     let is_here = |path: &String| home.has_file(&report.provenance.path_in_repository(path), None);
-    let is_at_home = !report.provenance.no_project_config && report.coverage.files_examined.iter().any(is_here);
+    let trusts_tree = !(args.no_project_config || report.provenance.no_project_config);
+    let is_at_home = trusts_tree && report.coverage.files_examined.iter().any(is_here);
     if (is_at_home || home.trust == Trust::Named)
         && let Some(ledger) = home.existing_ledger()?
     {

@@ -20,6 +20,26 @@ fn flags_beat_variables_which_beat_the_project_which_beats_the_user() {
 }
 
 #[test]
+fn an_output_s_ending_beats_the_project_s_format() {
+    let tree = Tree::of(&[("Bank.sol", BANK), ("miesc.toml", "format = 'json'")]);
+    tree.run(&["scan", "--output", "audit.html"]).assert_told(1, &[]);
+    assert!(fs::read_to_string(tree.path("audit.html")).unwrap().to_lowercase().starts_with("<!doctype html>"));
+}
+
+#[test]
+fn every_command_that_is_told_to_ignore_a_bad_file_can() {
+    let tree = Tree::of(&[("Bank.sol", BANK)]);
+    tree.run(&["scan", "--output", "report.json"]).assert_told(1, &[]);
+    tree.write("miesc.toml", "=");
+    let harness = ["harness", "out", "--offline", "--solc", "/no/solc"];
+    for command in [&["report", "report.json"][..], &["threat-model"], &harness] {
+        tree.run(command).assert_told(2, &["miesc.toml", "--no-project-config"]);
+        let run = tree.run(&[command, &["--no-project-config"]].concat());
+        assert!(run.code == 0 || run.stderr.contains("/no/solc"), "{run:?}");
+    }
+}
+
+#[test]
 fn an_exclusion_says_where_it_came_from() {
     let tree = Tree::of(&[("old/Bank.sol", BANK), ("Fixed.sol", FIXED_BANK), ("miesc.toml", "exclude = ['old']")]);
     let origin = |command: &mut Command| {
