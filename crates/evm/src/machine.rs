@@ -4,12 +4,11 @@ use alloy_primitives::{Address, B256, Bytes, TxKind, U256};
 use alloy_sol_types::SolCall;
 use revm::context::TxEnv;
 use revm::context::result::{ExecutionResult, HaltReason};
-use revm::primitives::hardfork::SpecId;
 use revm::state::EvmState;
 use revm::{ExecuteEvm, InspectEvm, MainBuilder, MainnetEvm};
 
 use crate::cast;
-use crate::probe::{Context, Probe, Seen};
+use crate::probe::{Context, Probe, SPEC, Seen};
 use crate::program::Build;
 use crate::state::State;
 
@@ -74,7 +73,7 @@ pub(crate) struct Machine<'b> {
 
 impl<'b> Machine<'b> {
     pub(crate) fn new(build: &'b Build, state: State) -> Self {
-        let mut context = Context::new(state, SpecId::OSAKA);
+        let mut context = Context::new(state, SPEC);
         context.cfg.disable_nonce_check = true;
         // Lets the accomplice approve tokens in the set-up.
         context.cfg.disable_eip3607 = true;

@@ -6,10 +6,13 @@ use alloy_primitives::{Address, U256};
 use revm::Inspector;
 use revm::bytecode::opcode as op;
 use revm::handler::{FrameResult, MainnetContext};
-use revm::interpreter::interpreter_types::Jumps;
+use revm::interpreter::instructions::{GasTable, InstructionTable, gas_table_spec, instruction_table};
+use revm::interpreter::interpreter::EthInterpreter;
+use revm::interpreter::interpreter_types::{Jumps, LoopControl};
 use revm::interpreter::{
     CallInputs, CallOutcome, CallScheme, FrameInput, Gas, InstructionResult, Interpreter, InterpreterResult,
 };
+use revm::primitives::hardfork::SpecId;
 use rustc_hash::FxHashSet;
 
 use crate::cast::{self, StandIn};
@@ -29,6 +32,10 @@ static WATCHED: LazyLock<[[bool; 256]; 3]> = LazyLock::new(|| {
     };
     [0, 1, 2].map(|most| std::array::from_fn(|opcode| level(opcode as u8) <= most))
 });
+
+pub(crate) const SPEC: SpecId = SpecId::OSAKA;
+static INSTRUCTIONS: InstructionTable<EthInterpreter, Context> = instruction_table();
+static GAS: GasTable = gas_table_spec(SPEC);
 
 pub(crate) type Context = MainnetContext<State>;
 
@@ -237,12 +244,22 @@ impl Inspector<Context> for Probe<'_> {
         }
     }
 
-    #[inline(always)]
+    /// Runs on to the frame's next call or its end. revm's own loop would also look for logs after each instruction.
     fn step(&mut self, interpreter: &mut Interpreter, context: &mut Context) {
-        self.seen.instructions += 1;
-        let opcode = interpreter.bytecode.opcode();
-        if self.watched[usize::from(opcode)] {
-            self.watch(opcode, interpreter, &context.journaled_state.database);
+        let (watched, mut count) = (self.watched, 0);
+        let end = loop {
+            count += 1;
+            let opcode = interpreter.bytecode.opcode();
+            if watched[usize::from(opcode)] {
+                self.watch(opcode, interpreter, &context.journaled_state.database);
+            }
+            if let Err(end) = interpreter.step(&INSTRUCTIONS, &GAS, context) {
+                break end;
+            }
+        };
+        self.seen.instructions += count;
+        if interpreter.bytecode.action().is_none() {
+            interpreter.halt(end);
         }
     }
 
