@@ -1,5 +1,7 @@
 //! Slots and selectors that a proxy shares with an implementation, or an implementation with its predecessor.
 
+use std::path::Path;
+
 use miesc_review::layout::{Item, Layouts};
 use miesc_review::proxy::Kind;
 use miesc_review::upgrade::{self, Upgrade, Version};
@@ -13,8 +15,8 @@ const SLOT: Check = Check {
     name: "proxy-slot-clash",
     weakness: "storage-collision",
     explanation: "Reports a variable of a proxy that lies in the same slot as a variable of an implementation.\n\n\
-        It is High when the other contract is plainly written for a proxy, Medium when it is the only one that could \
-        be meant, and Low when none is known.\n\n\
+        It is High when the other contract is plainly written for a proxy, and is the only such or in the proxy's \
+        folder. It is Medium when it is the only one that could be meant, and Low when none is known.\n\n\
         It lets pass a proxy whose variables some contract repeats, as when both inherit them.",
 };
 
@@ -51,6 +53,7 @@ fn slots(model: &Model, proxies: &[&Reviewed], others: &[&Reviewed]) -> Vec<Obse
     let proxies: Vec<_> = proxies.iter().filter_map(|it| Some((&model[it.contract], storage(it)?))).collect();
     let others: Vec<_> =
         others.iter().filter(|_| !proxies.is_empty()).filter_map(|it| Some((it, storage(it)?))).collect();
+    let implementations = others.iter().filter(|(it, _)| it.part != Part::Other).count();
     let mut found = Vec::new();
     for (proxy, own) in proxies {
         let used: Vec<_> = own.items.iter().filter(|item| !item.is_gap()).collect();
@@ -63,7 +66,9 @@ fn slots(model: &Model, proxies: &[&Reviewed], others: &[&Reviewed]) -> Vec<Obse
             used.iter().all(|ours| theirs.overlapping(ours).iter().any(|it| it.is_gap() || is_same(ours, it)))
         });
         let Some(first) = used.first().filter(|_| !is_repeated) else { continue };
-        let candidates = others.iter().filter(|(it, _)| it.part != Part::Other || others.len() == 1);
+        let folder = |file| Path::new(&model.file(file).path).parent();
+        let is_near = |it: &Reviewed| implementations == 1 || folder(model[it.contract].file) == folder(proxy.file);
+        let candidates = others.iter().filter(|(it, _)| it.part != Part::Other && is_near(it) || others.len() == 1);
         let clash = candidates.clone().find_map(|(other, theirs)| {
             used.iter().find_map(|ours| {
                 Some((other, ours, theirs.overlapping(ours).iter().find(|it| !it.is_gap() && !is_same(ours, it))?))

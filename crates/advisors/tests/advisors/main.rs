@@ -60,6 +60,21 @@ fn proxies_are_known_by_what_they_do() {
 }
 
 #[test]
+fn a_proxy_is_paired_with_one_of_many_implementations_only_in_its_own_folder() {
+    let proxy = "contract Front { address code; fallback() external { code.delegatecall(msg.data); } }";
+    let logic = |name| format!("contract {name} {{ uint supply; function start() external initializer {{}} }}");
+    let clash = |path| {
+        let (tokens, votes) = (logic("Tokens"), logic("Votes"));
+        let files = [(path, proxy), ("tokens/Tokens.sol", tokens.as_str()), ("votes/Votes.sol", votes.as_str())];
+        let found = observe(&UpgradeGuard, &Arc::new(Project::from_sources(files)));
+        let clash = found.into_iter().find(|it| it.check == "proxy-slot-clash").unwrap();
+        (severity(&clash), clash.message.ends_with("of `Votes`"))
+    };
+    assert_eq!(clash("votes/Front.sol"), (Severity::High, true));
+    assert_eq!(clash("other/Front.sol"), (Severity::Low, false));
+}
+
+#[test]
 fn gas_reports_what_is_marked() {
     assert_marks(&Gas, &[include_str!("fixtures/gas.sol"), include_str!("fixtures/gas_before_0_6.sol")]);
 }
