@@ -94,7 +94,7 @@ fn against_reentrancy(facts: &Facts, event: &Event, call: &Call) -> Option<&'sta
 }
 
 fn is_locked(facts: &Facts, event: &Event, call: &Call) -> bool {
-    let changes = |step: &&Event| step.write().is_some() || step.call().is_some_and(|call| !call.read_only);
+    let changes = |step: &&Event| step.acts();
     let is_way_in = |step: &&Event| facts[step.entry].kind == EntryKind::External && facts.is_open(step);
     let is_whole = facts.entries.iter().all(|entry| !entry.truncated);
     is_whole

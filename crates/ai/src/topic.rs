@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use miesc_engine::{Context, Error};
 use miesc_sema::model::{Contract, FunctionId, Type, VariableId};
 use miesc_sema::term::Op;
@@ -79,20 +80,20 @@ impl Topic {
         let mut frames: Vec<FrameId> = events.iter().map(|event| event.frame).collect();
         frames.dedup();
         let stacks = frames.into_iter().flat_map(|frame| facts.call_stack(frame, function.header()));
-        let mut reached = distinct(stacks.filter_map(|(id, _)| id).filter(|&id| id != function.id));
+        let mut reached: Vec<_> = stacks.filter_map(|(id, _)| id).filter(|&id| id != function.id).unique().collect();
         let home = model[[function.id].into_iter().chain(reached.iter().copied()).find(in_scope)?].header();
         reached.sort_by_key(|id| (!in_scope(id), model[*id].loc()));
         let (modifiers, callees): (Vec<_>, Vec<_>) =
             reached.into_iter().partition(|&id| model[id].kind == FunctionKind::Modifier);
 
         let calls = facts.frames.iter().filter(|frame| frame.function == entry.function);
-        let callers = distinct(calls.filter_map(|frame| facts[frame.caller?.0].function));
+        let callers: Vec<_> = calls.filter_map(|frame| facts[frame.caller?.0].function).unique().collect();
         let places = events.iter().filter_map(|event| event.read().or(event.write().map(|write| write.place)));
         let constants = facts.contract.into_iter().flat_map(|contract| model.state_variables(contract));
         let texts: Vec<_> = [function.id].iter().chain(&callees).map(|&id| model.text(model[id].loc())).collect();
         let constants = constants
             .filter(|&id| model[id].is_constant() && texts.iter().any(|text| text.contains(model[id].name().as_str())));
-        let state = distinct(places.filter_map(|place| facts.terms.variable(place)).chain(constants));
+        let state: Vec<_> = places.filter_map(|place| facts.terms.variable(place)).chain(constants).unique().collect();
 
         let code = |id: FunctionId| (model[id].name().to_owned(), model[id].loc());
         let around = (modifiers.into_iter().map(code))
@@ -104,7 +105,7 @@ impl Topic {
             loc: function.header(),
             home,
             core: Some(function.loc()),
-            around: distinct(around),
+            around: around.unique().collect(),
         })
     }
 
@@ -112,7 +113,8 @@ impl Topic {
     pub(crate) fn of_contract(model: &Model, contract: &Contract, part: impl Fn(FunctionId) -> Loc) -> Self {
         let functions = model.effective_functions(contract.id).into_iter().filter(|&id| !model[id].is_read_only());
         let state = model.state_variables(contract.id).flat_map(|id| declarations(model, id));
-        let mut around = distinct(state.chain(functions.map(|id| (model[id].name().to_owned(), part(id)))));
+        let mut around: Vec<_> =
+            state.chain(functions.map(|id| (model[id].name().to_owned(), part(id)))).unique().collect();
         around.sort_by_key(|(_, loc)| !model.file(loc.file).in_scope);
         let (name, loc) = (contract.name().to_string(), contract.name_loc());
         Self { contract: name.clone(), name, loc, home: loc, core: None, around }
@@ -129,9 +131,4 @@ fn declarations(model: &Model, id: VariableId) -> impl Iterator<Item = (String, 
     };
     let record = record.map(|it| (it.ast.name.name.to_string(), Loc::new(it.site.file, it.ast.span)));
     [(model[id].name().to_string(), model[id].loc())].into_iter().chain(record)
-}
-
-fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut seen = FxHashSet::default();
-    items.filter(|item| seen.insert(item.clone())).collect()
 }

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
 use miesc_sema::{Facts, Model, Surveyed, survey};
+use rayon::prelude::*;
 
 use crate::{Analyzer, Context, Error, Output};
 
@@ -89,12 +90,11 @@ fn inspect(inspectors: &[&dyn AnyInspector], host: &Context) -> Vec<Inspected> {
     let visit = |facts: &Facts| -> Vec<Option<AnyNotes>> {
         members.iter().map(|(it, cx)| catch_unwind(AssertUnwindSafe(|| it.any_contract(facts, cx))).ok()).collect()
     };
-    let mut surveyed = survey(&model, || host.should_stop(), visit);
-
-    let conclude = |(index, (inspector, cx)): (usize, &(&dyn AnyInspector, Context))| {
-        let mut notes = Vec::new();
-        for Surveyed { site, result } in &mut surveyed {
-            match result.as_mut().and_then(|all| all[index].take()) {
+    let mut notes: Vec<Vec<AnyNotes>> = members.iter().map(|_| Vec::new()).collect();
+    for Surveyed { site, result } in survey(&model, || host.should_stop(), visit) {
+        let mut of_each = result.into_iter().flatten();
+        for ((_, cx), notes) in members.iter().zip(&mut notes) {
+            match of_each.next().flatten() {
                 Some(taken) => notes.push(taken),
                 None if cx.should_stop() => {}
                 None => {
@@ -102,8 +102,11 @@ fn inspect(inspectors: &[&dyn AnyInspector], host: &Context) -> Vec<Inspected> {
                 }
             }
         }
+    }
+
+    let conclude = |((inspector, cx), notes): (&(&dyn AnyInspector, Context), _)| {
         let concluded = catch_unwind(AssertUnwindSafe(|| inspector.any_conclude(&model, notes, cx)));
         (cx.take_output(), concluded.map(|()| if cx.should_stop() { Err(Error::Stopped) } else { Ok(()) }))
     };
-    members.iter().enumerate().map(conclude).collect()
+    members.par_iter().zip(notes).with_max_len(1).map(conclude).collect()
 }

@@ -1,12 +1,12 @@
 //! One contract in brief: its entry points, what guards each, the state that each touches, and its outside calls.
 
+use itertools::Itertools;
 use miesc_findings::threats::{Access, Place};
 use miesc_sema::Facts;
 use miesc_sema::ir::CallKind;
 use miesc_sema::term::TermId;
 use miesc_sema::trace::{Call, Entry, EntryKind, Event, EventKind, Test};
 use miesc_syntax::Span;
-use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -67,11 +67,20 @@ fn function(facts: &Facts, entry: &Entry) -> Option<Function> {
         header: on_one_line(model.text(function.header())),
         place: Place::new(model.project, function.loc()),
         access: roles::access_to(facts, function, &changes),
-        roles: distinct(changes.iter().flat_map(|event| roles::required(facts, event.arm)).map(|role| role.name)),
-        guards: distinct(events.iter().filter_map(|event| guard(facts, event))),
+        roles: changes
+            .iter()
+            .flat_map(|event| roles::required(facts, event.arm))
+            .map(|role| role.name)
+            .unique()
+            .collect(),
+        guards: events.iter().filter_map(|event| guard(facts, event)).unique().collect(),
         reads: variables(facts, events.iter().filter_map(Event::read)),
         writes: variables(facts, facts.writes_in(entry.id).map(|(_, write)| write.place)),
-        outside_calls: distinct(facts.calls_in(entry.id).map(|(event, call)| outside_call(facts, event, call))),
+        outside_calls: facts
+            .calls_in(entry.id)
+            .map(|(event, call)| outside_call(facts, event, call))
+            .unique()
+            .collect(),
         caveats: caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat)).collect(),
     })
 }
@@ -115,10 +124,5 @@ fn outside_call(facts: &Facts, event: &Event, call: &Call) -> OutsideCall {
 }
 
 fn variables(facts: &Facts, places: impl Iterator<Item = TermId>) -> Vec<String> {
-    distinct(places.map(|place| roles::variable_name(facts, place)))
-}
-
-fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut seen = FxHashSet::default();
-    items.filter(|item| seen.insert(item.clone())).collect()
+    places.map(|place| roles::variable_name(facts, place)).unique().collect()
 }

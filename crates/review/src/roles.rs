@@ -74,11 +74,9 @@ pub fn required(facts: &Facts, arm: ArmId) -> Vec<Role> {
 }
 
 fn collect_atoms(facts: &Facts, condition: TermId, holds: bool, out: &mut Vec<(TermId, bool)>) {
-    let mut atoms = Vec::new();
-    facts.terms.atoms(condition, holds, &mut atoms);
-    for (atom, holds) in atoms {
+    for (atom, holds) in facts.terms.atoms(condition, holds) {
         match facts.terms[atom] {
-            Term::Opaque(inner) => facts.terms.atoms(inner, holds, out),
+            Term::Opaque(inner) => out.extend(facts.terms.atoms(inner, holds)),
             _ => out.push((atom, holds)),
         }
     }

@@ -100,7 +100,11 @@ fn behaviour(facts: &Facts, cx: &Context) -> Vec<Observation> {
 }
 
 fn each_rule(model: &Model, ask: impl Fn(&Query, &mut Sink)) -> Vec<Observation> {
-    RULES.iter().flat_map(|rule| Sink::run(model, rule, |sink| ask(&rule.query, sink))).collect()
+    let mut found = Vec::new();
+    for rule in RULES {
+        found.append(&mut Sink::run(model, rule, |sink| ask(&rule.query, sink)));
+    }
+    found
 }
 
 fn record_coverage(code: &Code, cx: &Context) {

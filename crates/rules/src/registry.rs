@@ -31,6 +31,7 @@ pub(crate) const RULES: &[&Rule] = &[
     &calls::reentrancy::RULE,
     &calls::unbounded_loop::RULE,
     &calls::unchecked_call::RULE,
+    &calls::unchecked_error_code::RULE,
     &calls::unchecked_token_result::RULE,
     &calls::unused_return::RULE,
     &chain::approval_race::RULE,

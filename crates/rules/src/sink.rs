@@ -23,7 +23,6 @@ pub(crate) struct Report {
     route: Vec<(Loc, String)>,
     /// A modifier or a function that may be the missing guard.
     unseen: Option<(Loc, String)>,
-    assumes_no_guard: bool,
     /// Where to report a fault that lies wholly in a dependency's code, as this contract sets it up.
     adopter: Option<Loc>,
 }
@@ -32,19 +31,16 @@ impl<'m> Sink<'m> {
     pub(crate) fn run(model: &'m Model<'m>, rule: &'static Rule, query: impl FnOnce(&mut Self)) -> Vec<Observation> {
         let mut sink = Self { model, rule, reports: Vec::new() };
         query(&mut sink);
+        if sink.reports.is_empty() {
+            return Vec::new();
+        }
         sink.reports.into_iter().map(Report::finish).filter(|found| model.file(found.loc.file).in_scope).collect()
     }
 
     pub(crate) fn at(&mut self, loc: Loc, message: impl Into<String>) -> &mut Report {
         let Rule { weakness, name, confidence, .. } = *self.rule;
         let observation = Observation::new(weakness, name, loc, message).with_confidence(confidence);
-        self.reports.push_mut(Report {
-            observation,
-            route: Vec::new(),
-            unseen: None,
-            assumes_no_guard: false,
-            adopter: None,
-        })
+        self.reports.push_mut(Report { observation, route: Vec::new(), unseen: None, adopter: None })
     }
 
     /// At a step or, if that is out of scope, at the last place in scope on the way to it.
@@ -72,9 +68,8 @@ impl<'m> Sink<'m> {
         };
         let mut route: Vec<_> = callers.filter_map(note).collect();
         route.reverse();
-        let unseen = facts.unseen_guard(event.entry).map(|at| (at, quote(model, at)));
         let report = self.at(loc, message);
-        (report.route, report.unseen) = (route, unseen);
+        report.route = route;
         report.adopter = (!model.file(loc.file).in_scope).then(|| adopter(facts, event)).flatten();
         report
     }
@@ -88,7 +83,7 @@ impl Report {
 
     /// This severity if an outsider can take the step, and Low if it takes a trusted role.
     pub(crate) fn if_open(&mut self, facts: &Facts, event: &Event, severity: Severity) -> &mut Self {
-        self.assumes_no_guard = true;
+        self.unseen = facts.unseen_guard(event.entry).map(|at| (at, quote(facts.model, at)));
         self.severity(if facts.is_open(event) { severity } else { severity.min(Low) })
     }
 
@@ -115,9 +110,9 @@ impl Report {
     }
 
     fn finish(self) -> Observation {
-        let Self { mut observation, route, unseen, assumes_no_guard, adopter } = self;
+        let Self { mut observation, route, unseen, adopter } = self;
         observation.related.extend(route);
-        if let Some((loc, text)) = unseen.filter(|_| assumes_no_guard) {
+        if let Some((loc, text)) = unseen {
             observation.message += &format!("; {text} may prevent this, but its source is missing");
             observation.related.push((loc, "the source of this is missing".into()));
             observation.severity = observation.severity.map(|severity| severity.min(Low));

@@ -34,7 +34,8 @@ pub fn survey<T: Send>(
         let has_news = |functions: &[FunctionId]| wave == 0 || functions.iter().any(|id| !reached.contains(id));
         let examine = |(site, functions): &(Site, Vec<FunctionId>)| {
             let facts = Facts::new(model, trace(model, *site, functions, &reached));
-            let inlined: FxHashSet<_> = facts.frames.iter().filter_map(|frame| frame.function).collect();
+            let inlined: Vec<_> =
+                facts.frames.iter().filter_map(|frame| frame.function).filter(|id| !reached.contains(id)).collect();
             (visit(&facts), inlined)
         };
         let outcomes: Vec<_> = sites

@@ -135,8 +135,7 @@ pub(super) const APPROVAL_NOT_CLEARED: Bug = Bug {
 fn approval_not_cleared<'f>(case: &Case<'f>, [check, transfer]: &[Named<'f>; 2]) -> Option<Confirmed<'f>> {
     check.steps.iter().filter(|step| case.is_open(step)).find_map(|&test| {
         let EventKind::Condition(condition, Test::Require) = test.kind else { return None };
-        let mut atoms = Vec::new();
-        case.terms.atoms(condition, true, &mut atoms);
+        let atoms: Vec<_> = case.terms.atoms(condition, true).collect();
         let spent = |&(atom, holds): &(TermId, bool)| match holds {
             true => spent_approval(case, atom, &atoms, transfer),
             false => spent_allowance(case, atom, transfer),

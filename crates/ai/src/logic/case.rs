@@ -98,9 +98,8 @@ impl<'f> Case<'f> {
 
     /// Every simple condition that it tests, on any path.
     pub(super) fn tests(&self) -> Vec<TermId> {
-        let mut atoms = Vec::new();
-        self.steps().iter().filter_map(Event::condition).for_each(|it| self.terms.atoms(it, true, &mut atoms));
-        atoms.into_iter().map(|(atom, _)| atom).collect()
+        let conditions = self.steps().iter().filter_map(Event::condition);
+        conditions.flat_map(|it| self.terms.atoms(it, true)).map(|(atom, _)| atom).collect()
     }
 
     pub(super) fn flows(&self, from: TermId, into: TermId) -> bool {

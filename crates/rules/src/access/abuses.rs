@@ -1,8 +1,9 @@
 //! What harm a write does if anyone can make it.
 
+use miesc_sema::facts::Guard;
 use miesc_syntax::ast::Storage;
 
-use super::funds::is_accounted_for;
+use super::funds::credits_any_amount;
 use super::roles::is_role;
 use crate::prelude::*;
 
@@ -13,12 +14,19 @@ pub(crate) fn abuse(facts: &Facts, event: &Event, write: &Write) -> Option<(&'st
     match () {
         () if open.is_transient() => None,
         () if open.debits_anyone() => Some(("debit", High)),
-        () if open.credits_any_amount() => Some(("add any amount to", High)),
+        () if credits_any_amount(facts, event, write) => Some(("add any amount to", High)),
         () if open.overwrites_setting() => Some(("overwrite", gravity)),
         () if open.flips_switch() || open.flags_anyone() => Some(("set", Medium)),
+        () if open.seizes_record() => Some(("take over", High)),
         () if open.changes_anothers_record() => Some(("change another's", Medium)),
         () => None,
     }
+}
+
+/// A change that only the account in this place of a record can make.
+pub(crate) fn kept_for_owner<'f>(facts: &'f Facts, place: TermId) -> Option<&'f Event> {
+    let by_owner = Guard { access: Access::Holder, cell: Some(facts.cell(place)) };
+    facts.events.iter().filter(|step| step.acts()).find(|step| facts.guard(step.arm) == by_owner)
 }
 
 struct OpenWrite<'f> {
@@ -38,6 +46,10 @@ impl OpenWrite<'_> {
 
     fn account(&self) -> Option<TermId> {
         self.keys().find(|&key| self.facts.terms.sort(key) == Sort::Address)
+    }
+
+    fn has_id(&self) -> bool {
+        self.keys().count() == 1 && self.account().is_none() && self.keys().all(|key| self.is_named(key))
     }
 
     /// The same cell's writers in other entry points.
@@ -126,14 +138,27 @@ impl OpenWrite<'_> {
             let guard = facts.guard(other.arm);
             guard.access == Access::Holder && guard.cell.is_some_and(names_owner)
         };
-        let has_id = self.keys().count() == 1 && self.account().is_none() && self.keys().all(|key| self.is_named(key));
         let creates = || {
             facts
                 .writes_in(event.entry)
                 .any(|(_, other)| facts.terms.sort(other.value) == Sort::Address && facts.grants(other))
         };
         let is_chosen = write.value == TermId::ZERO || self.is_named(write.value);
-        has_id && is_chosen && !self.is_due() && !creates() && self.siblings().any(is_for_owner)
+        self.has_id() && is_chosen && !self.is_due() && !creates() && self.siblings().any(is_for_owner)
+    }
+
+    /// The owner of a record with an id is replaced, and nothing about the record is tested but that it exists.
+    fn seizes_record(&self) -> bool {
+        let Self { facts, event, write } = *self;
+        let terms = &facts.terms;
+        let exists = |atom, holds: bool| !holds && terms.operands_of(Op::Eq, atom) == Some((write.old, TermId::ZERO));
+        let is_free = |(atom, holds)| exists(atom, holds) || !terms.origin(atom).intersects(Origin::LOOKED_UP);
+        self.has_id()
+            && terms.sort(write.place) == Sort::Address
+            && (self.is_named(write.value) || facts.is_caller(write.value))
+            && !self.is_due()
+            && facts.conditions(event.arm).flat_map(|it| terms.atoms(it, true)).all(is_free)
+            && kept_for_owner(facts, write.place).is_some()
     }
 
     fn debits_anyone(&self) -> bool {
@@ -147,26 +172,5 @@ impl OpenWrite<'_> {
             |place| terms.keys(place).any(|key| key == account) && terms.keys(place).any(|key| facts.is_caller(key));
         !facts.is_caller_at(account, event.arm)
             && !facts.events_of(event.entry).iter().filter_map(Event::read).any(is_approval)
-    }
-
-    fn credits_any_amount(&self) -> bool {
-        let Self { facts, event, write } = *self;
-        let terms = &facts.terms;
-        let added =
-            terms.operands_of(Op::Add, write.value).filter(|&(left, right)| left == write.old || right == write.old);
-        let Some(amount) = added.and_then(|(left, right)| [left, right].into_iter().find(|&side| self.is_named(side)))
-        else {
-            return false;
-        };
-        let taken = |other: &Write| terms.operands_of(Op::Sub, other.value).map(|(_, taken)| taken);
-        let is_spendable = facts.updaters(write.place).any(|(_, other)| taken(other).is_some());
-        let is_moved =
-            facts.writes_in(event.entry).filter_map(|(_, other)| taken(other)).any(|it| terms.mentions(it, amount));
-        let is_own_grant = self.keys().count() > 1 && self.keys().any(|key| facts.is_caller(key));
-        self.account().is_some()
-            && is_spendable
-            && !is_moved
-            && !is_own_grant
-            && !is_accounted_for(facts, event, amount)
     }
 }

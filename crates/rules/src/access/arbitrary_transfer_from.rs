@@ -25,7 +25,9 @@ fn check(facts: &Facts, out: &mut Sink) {
                 && payment.asset != Asset::Token(account)
         };
         let credits = |test: &dyn Fn(TermId) -> bool| {
+            let mut others = facts.calls_in(entry.id).filter(|(other, call)| other.id != event.id && !call.read_only);
             facts.writes_in(entry.id).any(|(_, write)| facts.terms.keys(write.place).any(test))
+                || others.any(|(_, call)| call.is("mint", 2) && test(call.args[0]))
         };
         let pays_other = facts.payments_in(entry.id).any(|(_, other)| is_other(other.to));
         let is_harmless = !pays_other && credits(&|key| key == payment.from) && !credits(&is_other);

@@ -22,11 +22,14 @@ pub(crate) fn keeps(facts: &Facts, asset: Asset) -> bool {
                 let takes = |payment: Payment| {
                     payment.to == TermId::THIS && matches!(payment.asset, Asset::Token(other) if may_be_it(other))
                 };
-                // Vesting and reward contracts are funded by a plain transfer, and show it only in what they pay.
+                // Treasuries, and vesting and reward contracts, are funded by a plain transfer, and show it only in what they pay.
                 let owes = |payment: Payment| {
                     let is_fixed = matches!(payment.asset, Asset::Token(other) if may_be_it(other) && facts.terms.loaded(other).is_some());
                     let is_recorded = facts.origin(payment.amount).contains(Origin::STATE) || facts.guard(entry.root).access == Access::Signed;
-                    payment.from == TermId::THIS && is_fixed && is_recorded
+                    let is_named = matches!(facts.terms[payment.amount], Term::Param(..))
+                        && payment.asset == asset
+                        && facts.calls_in(entry.id).filter(|(_, call)| !call.read_only).count() == 1;
+                    payment.from == TermId::THIS && is_fixed && (is_recorded || is_named)
                 };
                 facts.payments_in(entry.id).any(|(_, payment)| takes(payment) && records() || owes(payment))
             }
@@ -38,9 +41,10 @@ pub(crate) fn keeps(facts: &Facts, asset: Asset) -> bool {
 pub(crate) fn unearned(facts: &Facts, event: &Event, payment: Payment) -> Option<&'static str> {
     match facts.terms[payment.amount] {
         _ if is_whole_balance(facts, payment.amount) => {
-            let mut atoms = Vec::new();
-            facts.conditions(event.arm).for_each(|condition| facts.terms.atoms(condition, true, &mut atoms));
-            let is_earned = atoms.into_iter().any(|(atom, _)| may_entitle(facts, event, atom));
+            let mut atoms = facts.conditions(event.arm).flat_map(|condition| facts.terms.atoms(condition, true));
+            let is_role = |guard: Guard| matches!(guard.access, Access::Claimed | Access::Role);
+            let is_earned =
+                atoms.any(|(atom, holds)| !is_role(facts.guard_of(atom, holds)) && may_entitle(facts, event, atom));
             (!is_earned && !facts.costs_caller(event.entry)).then_some("the whole balance")
         }
         Term::Param(..) if !is_accounted_for(facts, event, payment.amount) => Some("whatever they name"),
@@ -111,9 +115,7 @@ pub(crate) fn is_accounted_for(facts: &Facts, event: &Event, amount: TermId) -> 
                 && !facts.origin(limit).contains(Origin::STATE)
     };
     let limits = |condition| {
-        let mut atoms = Vec::new();
-        terms.atoms(condition, true, &mut atoms);
-        atoms.into_iter().any(|(atom, holds)| match (&terms[atom], holds) {
+        terms.atoms(condition, true).any(|(atom, holds)| match (&terms[atom], holds) {
             (&Term::Binary(Op::Lt, less, more), true) | (&Term::Binary(Op::Lt, more, less), false) => {
                 has(less) && !(is_own_balance(more) && less == amount)
             }
@@ -136,6 +138,27 @@ pub(crate) fn is_accounted_for(facts: &Facts, event: &Event, amount: TermId) -> 
             EventKind::Compute(term) => matches!(terms[*term], Term::Unknown(..)) && has(*term),
             _ => false,
         })
+}
+
+/// Whether a write adds what the caller names, and does not pay for, to a balance that can be spent.
+pub(crate) fn credits_any_amount(facts: &Facts, event: &Event, write: &Write) -> bool {
+    let terms = &facts.terms;
+    let added =
+        terms.operands_of(Op::Add, write.value).filter(|&(left, right)| left == write.old || right == write.old);
+    let named =
+        added.and_then(|(left, right)| [left, right].into_iter().find(|&it| matches!(terms[it], Term::Param(..))));
+    let Some(amount) = named else { return false };
+    let keys = || terms.keys(write.place);
+    let taken = |other: &Write| terms.operands_of(Op::Sub, other.value).map(|(_, taken)| taken);
+    let is_spendable = facts.updaters(write.place).any(|(_, other)| taken(other).is_some());
+    let is_moved =
+        facts.writes_in(event.entry).filter_map(|(_, other)| taken(other)).any(|it| terms.mentions(it, amount));
+    let is_own_grant = keys().count() > 1 && keys().any(|key| facts.is_caller(key));
+    keys().any(|key| terms.sort(key) == Sort::Address)
+        && is_spendable
+        && !is_moved
+        && !is_own_grant
+        && !is_accounted_for(facts, event, amount)
 }
 
 /// Payments that anyone can direct to themselves for nothing, each with what they get.

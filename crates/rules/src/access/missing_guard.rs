@@ -1,4 +1,4 @@
-use super::abuses::abuse;
+use super::abuses::{abuse, kept_for_owner};
 use super::roles::{is_misnamed_constructor, is_role};
 use crate::prelude::*;
 
@@ -6,8 +6,9 @@ pub(crate) const RULE: Rule = Rule {
     name: "missing-guard",
     weakness: "missing-access-control",
     explanation: "Reports a function that lets anyone do what is elsewhere kept for an administrator or an owner.\n\n\
-        It changes a setting that only the deployer or a role sets otherwise, or a record that only its owner does; \
-        flags any account; credits any amount to a balance; or debits the balance of any account.\n\n\
+        It changes a setting that only the deployer or a role sets otherwise, the account that the contract pays, \
+        or a record that only its owner does; flags any account; credits any amount to a balance; or debits the \
+        balance of any account.\n\n\
         It lets pass changes that are paid for, signed, or limited to the caller's own records.",
     confidence: 0.45,
     query: Query::Behaviour(check),
@@ -24,17 +25,29 @@ fn check(facts: &Facts, out: &mut Sink) {
             continue;
         }
         let judged = open().find_map(|(event, write)| {
-            Some((event, write, abuse(facts, event, write)?, guarded_sibling(facts, event, write)?))
+            Some((event, write, abuse(facts, event, write)?, sign_of_privilege(facts, event, write)?))
         });
-        if let Some((event, write, (action, severity), sibling)) = judged {
+        if let Some((event, write, (action, severity), (sign, note))) = judged {
             let (function, place) = (facts.name(entry.id), facts.show(write.place));
             out.entry(facts, event, format!("anyone can call `{function}` to {action} `{place}`"))
                 .if_open(facts, event, severity)
                 .about(facts, write.place)
                 .note(facts, event, "nothing checks who the caller is")
-                .note(facts, sibling, format!("not everyone can make this change, in `{}`", facts.name(sibling.entry)));
+                .note(facts, sign, format!("{note}, in `{}`", facts.name(sign.entry)));
         }
     }
+}
+
+/// A step which shows that a write was not meant for everyone, and what it shows.
+fn sign_of_privilege<'f>(facts: &'f Facts, event: &Event, write: &Write) -> Option<(&'f Event, &'static str)> {
+    let passes_on = |(step, payment): &(&Event, Payment)| {
+        step.entry != event.entry
+            && facts.terms.loaded(payment.to) == Some(write.place)
+            && facts.terms.keys(write.place).next().is_none()
+    };
+    let guarded = guarded_sibling(facts, event, write).or_else(|| kept_for_owner(facts, write.place));
+    let paid = || facts.payments().find(passes_on).map(|(step, _)| (step, "this account is paid"));
+    guarded.map(|step| (step, "not everyone can make this change")).or_else(paid)
 }
 
 /// Another write to the cell which not everyone can make or, for a contract that it calls or pays, any such write.

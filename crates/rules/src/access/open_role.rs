@@ -28,7 +28,7 @@ fn check(facts: &Facts, out: &mut Sink) {
             Some((power, used)) if is_office || is_list_of_the_powerful(power, used) => {
                 (format!(", and then {} through `{}`", power.describe(), facts.name(used.entry)), High, used.loc)
             }
-            _ => match facts.written_check(write.place).filter(|_| is_office) {
+            _ => match is_office.then(|| facts.written_check(write.place)).flatten() {
                 Some(check) => (", which the contract takes for a role".into(), Medium, check),
                 None => continue,
             },

@@ -1,11 +1,12 @@
 //! What a role allows.
 
-use super::funds::unearned;
+use super::funds::{credits_any_amount, unearned};
 use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Power {
     Configure,
+    Mint,
     TakeFunds,
     /// `selfdestruct` or `delegatecall`
     ReplaceCode,
@@ -15,6 +16,7 @@ impl Power {
     pub(crate) fn describe(self) -> &'static str {
         match self {
             Self::Configure => "change the contract's state",
+            Self::Mint => "credit any amount",
             Self::TakeFunds => "take its funds",
             Self::ReplaceCode => "destroy it or run any code in it",
         }
@@ -33,6 +35,7 @@ pub(crate) fn greatest_power<'f>(facts: &'f Facts, place: TermId) -> Option<(Pow
                 .and_then(|payment| unearned(facts, event, payment))
                 .map(|_| Power::TakeFunds)
                 .or((!call.read_only).then_some(Power::Configure))?,
+            EventKind::Write(write) if credits_any_amount(facts, event, write) => Power::Mint,
             EventKind::Write(write) if !facts.terms.keys(write.place).any(|key| facts.is_caller(key)) => {
                 Power::Configure
             }

@@ -1,3 +1,5 @@
+use miesc_sema::facts::Guard;
+
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -18,11 +20,17 @@ fn check(facts: &Facts, out: &mut Sink) {
         Term::Binary(Op::Eq, left, right) if left == origin || right == origin => {
             let other = if left == origin { right } else { left };
             !facts.is_caller(other)
-                && other != TermId::ZERO
+                // Nobody has the key to an address such as 1, which only a simulation sends from.
+                && terms.constant(other).is_none_or(|address| address > U256::from(u32::MAX))
                 && !terms.origin(other).intersects(Origin::ARGUMENT | Origin::GIVEN)
         }
         Term::Load(place) => {
-            terms.sort(atom) == Sort::Bool && terms.keys(place).any(|key| key == origin) && !facts.is_claimable(place)
+            let by_rank = Guard { access: Access::Role, cell: Some(facts.cell(place)) };
+            let is_rank =
+                || facts.events.iter().filter(|step| step.acts()).any(|step| facts.guard(step.arm) == by_rank);
+            terms.keys(place).any(|key| key == origin)
+                && (terms.sort(atom) == Sort::Bool || is_rank())
+                && !facts.is_claimable(place)
         }
         _ => false,
     };

@@ -36,19 +36,21 @@ fn check(facts: &Facts, out: &mut Sink) {
             continue;
         };
         let mut steps = facts.events_of(entry.id).iter();
-        let Some(effect) =
-            steps.find(|event| event.write().is_some() || event.call().is_some_and(|call| !call.read_only))
-        else {
+        let Some(effect) = steps.find(|event| event.acts()) else {
             continue;
         };
         let is_checked = |term| facts.conditions(effect.arm).any(|condition| facts.terms.mentions(condition, term));
+        // An account that the call data names is whatever the caller likes.
+        let checks_sender = facts.conditions(effect.arm).any(|condition| {
+            facts.terms.mentions(condition, TermId::SENDER) && !Origin::CALLER.contains(facts.origin(condition))
+        });
         let expects_call = facts.conditions(effect.arm).any(|condition| {
             facts.sources(condition).any(|place| facts.updaters(place).any(|(event, _)| event.entry != entry.id))
         });
         let initiator = initiator
             .and_then(|index| facts.terms.find(&Term::Param(function, index)))
             .filter(|&it| facts.terms.sort(it) == Sort::Address);
-        if facts.access(effect) == Access::Anyone && !is_checked(TermId::SENDER) && !expects_call {
+        if facts.access(effect) == Access::Anyone && !checks_sender && !expects_call {
             out.entry(facts, effect, format!("anyone can call `{name}`, which does not check who is calling"))
                 .if_open(facts, effect, High)
                 .note(facts, effect, "it acts here");

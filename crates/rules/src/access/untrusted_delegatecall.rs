@@ -61,4 +61,5 @@ fn forwards_anything(facts: &Facts, call: &Call) -> bool {
         && !call.in_assembly
         && call.target != TermId::THIS
         && facts.usage(call.returned).is_empty()
+        && facts.terms.find(&Term::Part(call.returned, TermId::LENGTH)).is_none()
 }

@@ -18,15 +18,19 @@ pub(crate) const RULE: Rule = Rule {
 fn check(facts: &Facts, out: &mut Sink) {
     let mut wrapped: Vec<(EntryId, TermId)> = Vec::new();
     for event in facts.events.iter().filter(|event| facts[event.entry].kind == EntryKind::External) {
-        let Some(operation) = event.arithmetic().filter(|it| it.wraps && !it.ty.signed && is_steered(facts, it)) else {
+        let Some(operation) = event.arithmetic().filter(|it| it.wraps && !it.ty.signed) else { continue };
+        let is_steered = is_steered(facts, operation);
+        if !is_steered && !has_planted_factor(facts, event, operation) {
             continue;
-        };
+        }
         let bounds = facts.bounds(event);
         // What is computed from a wrapped value is the same bug.
         let follows = wrapped
             .iter()
             .any(|&(entry, result)| entry == event.entry && facts.terms.mentions(operation.result, result));
-        if let Some(setter) = unlimited_factor(facts, &bounds, operation).filter(|_| !follows) {
+        if let Some(setter) =
+            unlimited_factor(facts, &bounds, operation).filter(|it| !follows && (is_steered || facts.is_open(it)))
+        {
             wrapped.push((event.entry, operation.result));
             let message = format!(
                 "`{}` can set a factor so large that {} wraps",
@@ -41,6 +45,7 @@ fn check(facts: &Facts, out: &mut Sink) {
             continue;
         }
         if follows
+            || !is_steered
             || !bounds.may_wrap(operation)
             || is_part_of_total(facts, &bounds, operation)
             || is_argued(facts, event, operation)
@@ -75,15 +80,31 @@ fn is_steered(facts: &Facts, operation: &Arithmetic) -> bool {
     };
     // Neither packed bits nor what missing code returns has a size that we can judge.
     let is_unsized = |id| matches!(terms[id], Term::Binary(Op::Shl, ..) | Term::Unknown(..));
-    let operand = if operation.op == Op::Sub && terms.constant(operation.right).is_none() {
-        operation.right
-    } else {
-        operation.result
-    };
+    // A caller can go below a constant or a setting, such as a fee. Other state may be tied to what they pass.
+    let is_setting =
+        |place| terms.keys(place).next().is_none() && facts.writers(place).all(|(_, it)| !facts.accumulates(it));
+    let is_fixed = |term| terms.constant(term).is_some() || terms.loaded(term).is_some_and(is_setting);
+    let operand =
+        if operation.op == Op::Sub && !is_fixed(operation.right) { operation.right } else { operation.result };
     matches!(operation.op, Op::Add | Op::Sub | Op::Mul | Op::Pow)
         && !terms.origin(operation.result).intersects(Origin::HASHED | Origin::FOLDED)
         && !terms.ingredients(operation.result).into_iter().any(is_unsized)
         && terms.ingredients(operand).into_iter().any(is_amount)
+}
+
+/// A product that a check relies on, such as a cost, of something that an outsider stored.
+fn has_planted_factor(facts: &Facts, event: &Event, operation: &Arithmetic) -> bool {
+    let origin = facts.origin(operation.result);
+    let relies = |step: &Event| match step.kind {
+        EventKind::Condition(condition, Test::Require) => {
+            facts.terms.mentions(condition, operation.result) && !facts.origin(condition).contains(Origin::HASHED)
+        }
+        _ => false,
+    };
+    operation.op == Op::Mul
+        && origin.contains(Origin::PLANTED)
+        && !facts.in_library(event)
+        && facts.after(event).any(relies)
 }
 
 /// The write of a stored factor, such as a price, that alone makes a product wrap.
@@ -112,12 +133,20 @@ fn is_argued(facts: &Facts, event: &Event, operation: &Arithmetic) -> bool {
     let arguments =
         terms.collect(operation.result, |id| matches!(terms[id], Term::Param(..)) && terms.sort(id) != Sort::Address);
     let involves = |term| arguments.iter().any(|&argument| terms.mentions(term, argument));
+    // That each of many entries fits says nothing of their sum.
+    let varies = |term| terms.search(term, &mut |id| matches!(terms[id], Term::Varying(..))).is_some();
+    let is_sum = [operation.left, operation.right].into_iter().any(|it| matches!(terms[it], Term::Varying(..)));
+    let is_one_entry =
+        |checked: &Arithmetic| is_sum && checked.op == Op::Add && facts.sources(checked.result).any(varies);
     let limits = |other: &Event| match &other.kind {
         EventKind::Condition(condition, _) => {
             terms.search(*condition, &mut |atom| terms.operands_of(Op::Lt, atom).is_some() && involves(atom)).is_some()
         }
         EventKind::Arithmetic(checked) => {
-            !checked.wraps && (checked.op == Op::Sub || operation.op != Op::Sub) && involves(checked.result)
+            !checked.wraps
+                && (checked.op == Op::Sub || operation.op != Op::Sub)
+                && involves(checked.result)
+                && !is_one_entry(checked)
         }
         _ => false,
     };
@@ -127,7 +156,7 @@ fn is_argued(facts: &Facts, event: &Event, operation: &Arithmetic) -> bool {
 fn severity(facts: &Facts, event: &Event, operation: &Arithmetic) -> Severity {
     let has = |term| facts.terms.ingredients(term).contains(&operation.result);
     let steps = || facts.events_of(event.entry).iter();
-    let acts = steps().any(|step| step.write().is_some() || step.call().is_some_and(|call| !call.read_only));
+    let acts = steps().any(Event::acts);
     let is_kept = |step: &Event| {
         step.write().is_some_and(|write| has(write.value))
             || step.call().and_then(Call::payment).is_some_and(|payment| has(payment.amount))

@@ -5,8 +5,8 @@ pub(crate) const RULE: Rule = Rule {
     name: "failed-call-dos",
     weakness: "failed-call-dos",
     explanation: "Reports a payment that must succeed, to an account that can block others by refusing it.\n\n\
-        The account is one of many that a loop pays, or the previous holder of a place that the caller is taking, \
-        such as the highest bidder.\n\n\
+        The account is one of many that a loop pays, the head of a queue, or the previous holder of a place that the \
+        caller is taking, such as the highest bidder.\n\n\
         It lets pass a payment whose failure is tolerated. A list that the caller supplies is Low, since they can \
         leave the account out.",
     confidence: 0.8,
@@ -62,8 +62,13 @@ fn varies(facts: &Facts, event: &Event, account: TermId) -> bool {
 
 fn replacement<'f>(facts: &'f Facts, event: &Event, account: TermId) -> Option<&'f Event> {
     let place = facts.terms.loaded(account)?;
+    // The head of a queue, or the last of a list, gives way when the index moves on.
+    let is_turn = |key: &TermId| facts.origin(*key) - Origin::PLANTED == Origin::STATE;
+    let cursors: Vec<_> = facts.terms.keys(place).filter(is_turn).flat_map(|key| facts.sources(key)).collect();
+    let replaces = |write: &Write| {
+        write.place == place && facts.origin(write.value).intersects(Origin::CALLER)
+            || cursors.contains(&write.place) && facts.accumulates(write)
+    };
     let mut writes = facts.writes_in(event.entry).filter(|(other, _)| facts.compatible(other.arm, event.arm));
-    writes
-        .find(|(_, write)| write.place == place && facts.origin(write.value).intersects(Origin::CALLER))
-        .map(|(other, _)| other)
+    writes.find(|(_, write)| replaces(write)).map(|(other, _)| other)
 }

@@ -10,6 +10,7 @@ pub(crate) mod read_only_reentrancy;
 pub(crate) mod reentrancy;
 pub(crate) mod unbounded_loop;
 pub(crate) mod unchecked_call;
+pub(crate) mod unchecked_error_code;
 pub(crate) mod unchecked_token_result;
 pub(crate) mod unused_return;
 pub(crate) mod windows;

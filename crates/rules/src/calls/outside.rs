@@ -37,7 +37,7 @@ pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Expo
     let Some(payment) = call.payment().filter(|payment| payment.asset != Asset::Ether) else {
         let is_receiver_hook =
             matches!(call.name.as_deref(), Some("onERC721Received" | "onERC1155Received" | "onERC1155BatchReceived"));
-        return (is_receiver_hook || call.kind == CallKind::Call && call.ether().is_some())
+        return (is_receiver_hook || call.ether().is_some() && !has_known_code(facts, call))
             .then_some(Exposure::Trusted);
     };
     if ![payment.from, payment.to].into_iter().any(|party| facts.is_outsider(party, event)) {

@@ -11,7 +11,7 @@ pub(crate) const RULE: Rule = Rule {
         The state is a variable that is written after the call, a token balance that prices something and moves after \
         it, or a record in another contract. The call may be a payment, a safe mint or transfer, or a token transfer \
         that runs a hook, made directly or by another of the project's contracts. The call back may enter any function. \
-        It is Low when the callee is trusted.\n\n\
+        It is Low when the callee is trusted, but Medium for one of many payees whom an administrator has let in.\n\n\
         It lets pass state whose every reader is shut out by what was written before the call: a lock of any make, or \
         a balance that is cleared first. It also lets pass state that is checked again after the call.",
     confidence: 0.85,
@@ -51,6 +51,9 @@ fn report(facts: &Facts, event: &Event, call: &Call, exposure: Exposure, window:
     );
     let report = out.call(facts, event, message);
     report.if_open(facts, event, window.severity).note(facts, window.update, format!("{state} is updated only here"));
+    if exposure == Exposure::Trusted {
+        report.severity(window.severity);
+    }
     if let Some(write) = window.update.write() {
         report.about(facts, write.place);
     }

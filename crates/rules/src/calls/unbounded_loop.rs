@@ -14,13 +14,8 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Sink) {
-    let changes_state = |entry: EntryId| {
-        facts[entry].kind == EntryKind::External
-            && facts
-                .events_of(entry)
-                .iter()
-                .any(|it| it.write().is_some() || it.call().is_some_and(|call| !call.read_only))
-    };
+    let changes_state =
+        |entry: EntryId| facts[entry].kind == EntryKind::External && facts.events_of(entry).iter().any(Event::acts);
     let mut found = Vec::new();
     for repeat in &facts.loops {
         let mut steps = facts.events[repeat.events.clone()].iter();
@@ -53,7 +48,7 @@ fn check(facts: &Facts, out: &mut Sink) {
                 "`{function}` {action} `{size}`, which anyone can raise through `{grower}` until it runs out of gas"
             ),
         );
-        report.note(facts, growth, "it grows here, with no limit");
+        report.if_open(facts, growth, Medium).note(facts, growth, "it grows here, with no limit");
         for (other, ..) in &uses[1..] {
             report.note(facts, other, "the cost of this grows with it too");
         }
@@ -101,7 +96,7 @@ fn growth<'f>(facts: &'f Facts, size: TermId) -> Option<&'f Event> {
             && !is_capped()
             && !is_reset()
     };
-    facts.updaters(size).find(grows).map(|(event, _)| event)
+    facts.updaters(size).filter(grows).map(|(event, _)| event).min_by_key(|it| facts.unseen_guard(it.entry).is_some())
 }
 
 /// Whether a key is the caller's address, is tied to it, or is an id that this transaction has just issued.

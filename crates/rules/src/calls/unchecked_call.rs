@@ -24,6 +24,14 @@ fn check(facts: &Facts, out: &mut Sink) {
             facts.name(event.entry),
             facts.show(call.target)
         );
-        out.step(facts, event, message).severity(if call.in_assembly { Low } else { Medium });
+        let frame = &facts[event.frame];
+        let is_handed_back =
+            frame.caller.is_some() && frame.function.is_some_and(|id| facts.model[id].returns == [Type::Bool]);
+        let settles_debt = call.ether().is_some() && facts.writes_in(event.entry).next().is_some();
+        if call.in_assembly && is_handed_back && settles_debt {
+            out.call(facts, event, message).severity(Medium);
+        } else {
+            out.step(facts, event, message).severity(if call.in_assembly { Low } else { Medium });
+        }
     }
 }

@@ -1,4 +1,5 @@
-use miesc_sema::ir::{Callee, ExprKind, Payload, StmtKind};
+use miesc_sema::ir::{Callee, Effect, Expr, ExprKind, Payload, StmtKind};
+use miesc_sema::model::FunctionId;
 
 use crate::prelude::*;
 use crate::sink::quote;
@@ -7,7 +8,8 @@ pub(crate) const RULE: Rule = Rule {
     name: "unused-return",
     weakness: "unused-return",
     explanation: "Reports a call to a function that changes nothing, whose result is thrown away.\n\n\
-        `total.add(x);` is the usual case: it was meant to be `total = total.add(x);`. That is Medium.",
+        `total.add(x);` is the usual case: it was meant to be `total = total.add(x);`. That is Medium, and so is an \
+        answer about the caller that was meant for a `require`.",
     confidence: 0.6,
     query: Query::Code(check),
 };
@@ -15,12 +17,18 @@ pub(crate) const RULE: Rule = Rule {
 fn check(code: &Code, out: &mut Sink) {
     for stmt in &code.stmts {
         let StmtKind::Eval(expr) = &stmt.kind else { continue };
+        let is_caller = |arg: &Expr| matches!(arg.kind, ExprKind::Env(Env::Sender));
+        let asks_about_caller = |args: &[Expr]| expr.ty == Type::Bool && args.iter().any(is_caller);
         let severity = match &expr.kind {
-            ExprKind::Internal(Callee::Static(id), args) if code.model[*id].is_read_only() => {
+            ExprKind::Internal(Callee::Static(id) | Callee::Virtual(id), args) if code.model[*id].is_read_only() => {
                 let is_arithmetic = matches!(expr.ty, Type::Int(_)) && args.len() == 2 && args[0].ty == expr.ty;
-                if is_arithmetic && matches!(args[0].base().kind, ExprKind::State(_)) { Medium } else { Low }
+                let is_lost_update = is_arithmetic && matches!(args[0].base().kind, ExprKind::State(_));
+                if is_lost_update || asks_about_caller(args) && only_answers(code.model, *id) { Medium } else { Low }
             }
-            ExprKind::External(call) if matches!(call.payload, Payload::Named { read_only: true, .. }) => Low,
+            ExprKind::External(call) if let Payload::Named { read_only: true, name, args, .. } = &call.payload => {
+                // A registry that is asked about two parties may well refuse by reverting.
+                if asks_about_caller(args) && (args.len() == 1 || name == "hasRole") { Medium } else { Low }
+            }
             _ => continue,
         };
         if !expr.ty.is_void() {
@@ -28,4 +36,15 @@ fn check(code: &Code, out: &mut Sink) {
             out.at(loc, format!("the result of {} is thrown away", quote(code.model, loc))).severity(severity);
         }
     }
+}
+
+/// Whether a function has no way to refuse but by its result.
+fn only_answers(model: &Model, function: FunctionId) -> bool {
+    let may_refuse = |expr: &&Expr| {
+        matches!(
+            expr.kind,
+            ExprKind::Effect(Effect::Require | Effect::Assert | Effect::Revert, _) | ExprKind::Internal(..)
+        )
+    };
+    model[function].ast.body.is_some() && !model.body(function).exprs().iter().any(may_refuse)
 }

@@ -109,6 +109,7 @@ impl<'f> OutsideCall<'f> {
         let overwrites = || uses_it(write.value) && !facts.after(event).any(|later| later.read() == Some(write.place));
         let payment = call.payment().filter(|payment| payment.asset != Asset::Ether);
         match exposure {
+            Exposure::Trusted if self.is_to_customer(write) && pays_out() => Some(Medium),
             Exposure::Trusted => was_read.then_some(Low),
             Exposure::TokenHook => match payment? {
                 Payment { from: TermId::THIS, amount, .. } if uses_it(amount) => Some(Medium),
@@ -125,6 +126,16 @@ impl<'f> OutsideCall<'f> {
             _ if facts.accumulates(write) && call.payment().is_none() && !call.storage.is_empty() => Some(Medium),
             _ => was_read.then_some(Low),
         }
+    }
+
+    /// Ether goes to one of many payees. An administrator has let them in, but only to take their own part.
+    fn is_to_customer(&self, write: &Write) -> bool {
+        let Self { facts, event, call, .. } = *self;
+        let keys = || facts.terms.keys(write.place);
+        let is_in_record = |payee| facts.terms.keys(payee).any(|key| keys().any(|other| other == key));
+        let is_own_account = facts.is_caller(call.target) && keys().any(|key| key == call.target);
+        call.ether().is_some()
+            && (is_own_account || facts.is_open(event) && facts.terms.loaded(call.target).is_some_and(is_in_record))
     }
 
     /// Another entry point, open during the call, that acts on a place.
@@ -189,9 +200,7 @@ impl<'f> OutsideCall<'f> {
         let prices = |step: &&Event| {
             let by_balance =
                 |term| facts.answers_in(term).any(|(_, look)| asks_own_balance(look) && look.target == token);
-            let acts = || {
-                facts.after(step).any(|later| later.write().is_some() || later.call().is_some_and(|it| !it.read_only))
-            };
+            let acts = || facts.after(step).any(Event::acts);
             step.arithmetic()
                 .is_some_and(|it| it.op == Op::Div && facts.terms.constant(it.right).is_none() && by_balance(it.result))
                 && self.admits(step)

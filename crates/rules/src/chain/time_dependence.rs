@@ -45,9 +45,7 @@ fn check(facts: &Facts, out: &mut Sink) {
 fn dependence(facts: &Facts, condition: TermId) -> Option<Severity> {
     let terms = &facts.terms;
     let is_now = |side| terms[side] == Term::Env(Env::Timestamp);
-    let mut atoms = Vec::new();
-    terms.atoms(condition, true, &mut atoms);
-    let severity = |&(atom, _): &(TermId, bool)| match terms[atom] {
+    let severity = |(atom, _): (TermId, bool)| match terms[atom] {
         Term::Binary(Op::Eq, a, b)
             if (is_now(a) || is_now(b)) && b != TermId::ZERO && !facts.origin(atom).contains(Origin::STORED_TIME) =>
         {
@@ -60,5 +58,5 @@ fn dependence(facts: &Facts, condition: TermId) -> Option<Severity> {
         }
         _ => None,
     };
-    atoms.iter().filter_map(severity).max()
+    terms.atoms(condition, true).filter_map(severity).max()
 }

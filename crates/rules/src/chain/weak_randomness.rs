@@ -3,7 +3,7 @@ use crate::prelude::*;
 pub(crate) const RULE: Rule = Rule {
     name: "weak-randomness",
     weakness: "weak-randomness",
-    explanation: "Reports a draw made from a block's hash, time, number or producer.\n\n\
+    explanation: "Reports a draw made from a block's hash, time, number or producer, or from a seed in storage.\n\n\
         A draw is a remainder, a few bits, or a comparison of such a value or of its hash. A contract in the same block \
         computes the same value, and the block's producer can choose it.\n\n\
         It lets pass a hash that serves as an id, and the position of a time within a period.",
@@ -22,8 +22,11 @@ fn check(facts: &Facts, out: &mut Sink) {
             facts.events_of(entry.id).iter().filter_map(|event| Some((event, drawn_from(facts, event)?)))
         {
             // One seed that is cut into several outcomes is one bug.
-            let stored: Vec<_> =
-                facts.sources(seed).filter(|&place| is_seeded(facts, place)).map(|place| facts.cell(place)).collect();
+            let stored: Vec<_> = facts
+                .sources(seed)
+                .filter(|&it| is_seeded(facts, it) || is_of_own_seed(facts, seed))
+                .map(|place| facts.cell(place))
+                .collect();
             let mut sources = sources(facts, draw, seed);
             if sources.is_empty() && stored.iter().all(|cell| drawn_cells.contains(cell)) {
                 continue;
@@ -34,11 +37,11 @@ fn check(facts: &Facts, out: &mut Sink) {
                 continue;
             }
             reported.push(first.id);
-            let message = format!(
-                "`{}` makes a draw from values of the block, which others can predict or choose",
-                facts.name(entry.id)
-            );
-            let report = out.step(facts, first, message).severity(if has_stakes { High } else { Medium });
+            let source = if facts.origin(seed).intersects(SEEDED) { "values of the block" } else { "its own storage" };
+            let message =
+                format!("`{}` makes a draw from {source}, which others can predict or choose", facts.name(entry.id));
+            let decides = has_stakes && facts.events_of(entry.id).iter().any(Event::acts);
+            let report = out.step(facts, first, message).severity(if decides { High } else { Medium });
             for source in sources {
                 report.note(facts, source, "this goes into the draw too");
             }
@@ -77,6 +80,11 @@ fn drawn_from(facts: &Facts, event: &Event) -> Option<TermId> {
                 .is_some_and(|modulus| modulus <= U256::from(1000) && !is_calendar(facts, left, modulus));
             (!rounds_down && (is_few || facts.sources(right).any(|place| terms.is_length(place)))).then_some(left)
         }
+        EventKind::Arithmetic(Arithmetic { op: Op::Mod, left, result, .. }) if is_of_own_seed(facts, left) => {
+            let decides =
+                |(payment, _): (&Event, _)| facts.conditions(payment.arm).any(|it| terms.mentions(it, result));
+            facts.payments_in(event.entry).any(decides).then_some(left)
+        }
         EventKind::Narrowing { value, to, .. } if to.bits < 160 && looks_random(value) => Some(value),
         // Traits that are stored whole, and cut into outcomes off the chain.
         EventKind::Write(Write { value, place, .. })
@@ -102,6 +110,16 @@ fn drawn_from(facts: &Facts, event: &Event) -> Option<TermId> {
         }
         _ => None,
     }
+}
+
+/// A hash of a number that the contract keeps and stirs itself, which everyone can read.
+fn is_of_own_seed(facts: &Facts, term: TermId) -> bool {
+    let is_stirred = |place| facts.updaters(place).any(|(_, write)| facts.accumulates(write));
+    let origin = facts.origin(term);
+    origin.contains(Origin::HASHED)
+        && !origin.intersects(Origin::ARGUMENT | Origin::RETURNED | Origin::LOOKED_UP)
+        && facts.sources(term).next().is_some()
+        && facts.sources(term).all(is_stirred)
 }
 
 /// Dates are worked out with divisions, and with these remainders.

@@ -27,27 +27,47 @@ const TRADES: [(&str, usize, usize, Option<usize>); 17] = [
     ("swapExactAmountIn", 5, 3, None),
 ];
 
+/// A function whose last argument is a struct, its number of arguments, and the field for the least that it may return.
+const REQUESTS: [(&str, usize, &str); 5] = [
+    // Uniswap v3's router and position manager
+    ("exactInput", 1, "amountOutMinimum"),
+    ("exactInputSingle", 1, "amountOutMinimum"),
+    ("decreaseLiquidity", 1, "amount0Min"),
+    ("increaseLiquidity", 1, "amount0Min"),
+    // Balancer v2
+    ("exitPool", 4, "minAmountsOut"),
+];
+
 pub struct Trade {
     pub minimum: TermId,
     pub deadline: Option<TermId>,
 }
 
 pub fn trade(facts: &Facts, call: &Call) -> Option<Trade> {
-    // Uniswap v3's router takes a struct.
-    if call.is("exactInputSingle", 1) || call.is("exactInput", 1) {
-        let minimum = field(facts, call.args[0], "amountOutMinimum")?;
-        return Some(Trade { minimum, deadline: field(facts, call.args[0], "deadline") });
+    if let Some(&(_, arguments, minimum)) = REQUESTS.iter().find(|&&(name, arguments, _)| call.is(name, arguments)) {
+        let of_request = |name| field(facts, call, arguments - 1, name);
+        return Some(Trade { minimum: of_request(minimum)?, deadline: of_request("deadline") });
+    }
+    // Balancer v2's vault. A Uniswap v2 pair has a `swap` of four arguments too.
+    if call.is("swap", 4) && field(facts, call, 0, "poolId").is_some() {
+        return Some(Trade { minimum: call.args[2], deadline: Some(call.args[3]) });
     }
     let &(.., minimum, deadline) = TRADES.iter().find(|&&(name, arguments, ..)| call.is(name, arguments))?;
     Some(Trade { minimum: call.args[minimum], deadline: deadline.map(|index| call.args[index]) })
 }
 
-fn field(facts: &Facts, record: TermId, name: &str) -> Option<TermId> {
-    match facts.terms[record] {
-        Term::With(_, key, value) if matches!(&facts.terms[key], Term::Field(field) if field == name) => Some(value),
-        Term::With(rest, ..) => field(facts, rest, name),
-        _ => None,
+/// A field of an argument, if the function has made that struct itself.
+fn field(facts: &Facts, call: &Call, position: usize, name: &str) -> Option<TermId> {
+    let mut record = call.args[position];
+    while let Term::With(rest, key, value) = facts.terms[record] {
+        if matches!(&facts.terms[key], Term::Field(field) if field == name) {
+            return Some(value);
+        }
+        record = rest;
     }
+    let &Type::Struct(declared) = facts.model[call.declaration?].params.get(position)? else { return None };
+    let is_unset = record == TermId::ZERO && facts.model[declared].fields.iter().any(|(field, _)| field == name);
+    is_unset.then_some(TermId::ZERO)
 }
 
 /// Whether a call asks a pool for its price at this instant.

@@ -1,12 +1,14 @@
 use super::exchanges::{is_spot_quote, trade};
+use crate::calls::outside::asks_own_balance;
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
     name: "missing-slippage",
     weakness: "missing-slippage",
     explanation: "Reports a trade that accepts any price.\n\n\
-        The contract calls an exchange with a minimum of zero, or with one taken from the same pool in the same \
-        transaction; or it is an exchange, and gives its users no minimum. Others can then trade just before and after.\n\n\
+        The contract calls an exchange with a minimum of zero, with one taken from the same pool in the same \
+        transaction, or with one that anyone may choose for the contract's own funds; or it is an exchange, and \
+        gives its users no minimum. Others can then trade just before and after.\n\n\
         It lets pass a trade whose proceeds are checked afterwards.",
     confidence: 0.75,
     query: Query::Behaviour(check),
@@ -46,10 +48,23 @@ fn check(facts: &Facts, out: &mut Sink) {
 fn accepts_any_price(facts: &Facts, event: &Event, call: &Call) -> bool {
     let is_void = |minimum| {
         matches!(minimum, TermId::ZERO | TermId::ONE)
+            || matches!(facts.terms[minimum], Term::Apply(Builtin::Allocate, _))
+            || facts.terms.origin(minimum) == Origin::ARGUMENT && is_for_others(facts, event, call)
             || facts.answers_in(minimum).any(|(_, quote)| is_spot_quote(quote))
     };
     trade(facts, call).is_some_and(|trade| is_void(trade.minimum))
         && !has_minimum(facts, event, &|term| facts.answers_in(term).any(|(look, _)| look.id >= event.id))
+}
+
+/// Whether anyone can have the contract trade its own holdings, with nothing of theirs at stake.
+fn is_for_others(facts: &Facts, event: &Event, call: &Call) -> bool {
+    let is_own_balance = |&arg: &TermId| facts.answers_in(arg).any(|(_, look)| asks_own_balance(look));
+    let is_theirs = |account| facts.terms.origin(account).intersects(Origin::CALLER);
+    facts.is_unguarded(event)
+        && call.args.iter().any(is_own_balance)
+        && !facts.costs_caller(event.entry)
+        && !call.args.iter().any(|&arg| facts.terms.sort(arg) == Sort::Address && is_theirs(arg))
+        && !facts.payments_in(event.entry).any(|(_, payment)| is_theirs(payment.to))
 }
 
 /// The amount that a step prices on a curve, as in `amount * reserveOut / (reserveIn + amount)`.

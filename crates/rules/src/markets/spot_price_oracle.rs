@@ -7,7 +7,7 @@ pub(crate) const RULE: Rule = Rule {
     explanation: "Reports a pool's reserves, balances or current price taken as the value of something.\n\n\
         A flash loan moves these within one transaction. It is High when the price decides what the caller is paid or \
         credited, and Medium when a view hands it on.\n\n\
-        It lets pass a quote for a trade on that pool, and a time-weighted average.",
+        It lets pass a quote for a trade on that pool, a time-weighted average, and a price that is held to a feed's.",
     confidence: 0.5,
     query: Query::Behaviour(check),
 };
@@ -27,7 +27,7 @@ fn check(facts: &Facts, out: &mut Sink) {
         if quotes().next().is_none() || facts.calls_in(entry.id).any(|(_, call)| is_average(call) || trades(call)) {
             continue;
         }
-        for (quote, price) in quotes() {
+        for (quote, price) in quotes().filter(|(quote, _)| !is_held_to_feed(facts, quote)) {
             let has = |term| facts.terms.ingredients(term).contains(&price);
             let settles = |step: &&Event| {
                 step.write().is_some_and(|write| has(write.value))
@@ -61,6 +61,21 @@ fn check(facts: &Facts, out: &mut Sink) {
             }
         }
     }
+}
+
+/// Whether the price, before any amount is valued at it, is compared with a feed's.
+fn is_held_to_feed(facts: &Facts, quote: &Event) -> bool {
+    let terms = &facts.terms;
+    let from_pool = |term| facts.answers_in(term).any(|(look, _)| look.id == quote.id);
+    let from_feed = |term| facts.answers_in(term).any(|(_, call)| call.is("latestRoundData", 0));
+    let compares = |atom| {
+        !terms.origin(atom).intersects(Origin::CALLER | Origin::LOOKED_UP)
+            && terms
+                .operands_of(Op::Lt, atom)
+                .is_some_and(|(a, b)| from_pool(a) && from_feed(b) || from_feed(a) && from_pool(b))
+    };
+    let conditions = facts.after(quote).filter_map(Event::condition);
+    conditions.flat_map(|condition| terms.atoms(condition, true)).any(|(atom, _)| compares(atom))
 }
 
 /// The call that reads a pool, and the price that a step makes of it.

@@ -45,8 +45,14 @@ fn check(facts: &Facts, out: &mut Sink) {
                 .find(&Term::Const(U256::from(UPDATED_AT)))
                 .and_then(|index| terms.find(&Term::Part(call.returned, index)));
             let is_aged = |time| {
-                let compares_with_now =
-                    |condition| terms.mentions(condition, time) && terms.origin(condition).contains(Origin::TIMESTAMP);
+                // That it is not in the future says nothing of its age.
+                let is_bare = |id| id == time || terms[id] == Term::Env(Env::Timestamp);
+                let tests_age = |(atom, _)| {
+                    terms.mentions(atom, time)
+                        && terms.origin(atom).contains(Origin::TIMESTAMP)
+                        && !terms.operands_of(Op::Lt, atom).is_some_and(|(a, b)| is_bare(a) && is_bare(b))
+                };
+                let compares_with_now = |condition| terms.atoms(condition, true).any(tests_age);
                 facts.usage(time).intersects(Usage::RETURNED | Usage::STORED | Usage::SENT)
                     || facts.after(event).filter_map(Event::condition).any(compares_with_now)
             };

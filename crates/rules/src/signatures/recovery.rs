@@ -14,8 +14,7 @@ pub(crate) struct Recovery<'f> {
 pub(crate) fn recoveries<'f>(facts: &'f Facts) -> impl Iterator<Item = Recovery<'f>> {
     facts.entries.iter().filter(|entry| entry.kind == EntryKind::External).filter_map(|entry| {
         let steps = facts.events_of(entry.id);
-        let acts =
-            || steps.iter().any(|step| step.write().is_some() || step.call().is_some_and(|call| !call.read_only));
+        let acts = || steps.iter().any(Event::acts);
         let recovery = steps.iter().find_map(|event| match event.kind {
             EventKind::Compute(signer) => match &facts.terms[signer] {
                 Term::Apply(Builtin::Recover, parts) if parts.len() == 4 => {
@@ -32,7 +31,7 @@ pub(crate) fn recoveries<'f>(facts: &'f Facts) -> impl Iterator<Item = Recovery<
 impl Recovery<'_> {
     /// The writes that the entry point also tests or signs, any of which may keep a signature from being used twice.
     pub(crate) fn markers<'f>(&self, facts: &'f Facts) -> impl Iterator<Item = &'f Write> {
-        let (entry, digest) = (self.event.entry, self.digest);
+        let (entry, digest, signer) = (self.event.entry, self.digest, self.signer);
         let is_marker = move |write: &Write| {
             let reads_it = |term| {
                 facts
@@ -57,7 +56,16 @@ impl Recovery<'_> {
                 .count()
                 > 1;
             let mut conditions = facts.events_of(entry).iter().filter_map(Event::condition);
+            // A running total, of which only the part not yet paid is paid.
+            let is_deducted = |(_, payment): (_, Payment)| {
+                facts.terms.operands_of(Op::Sub, payment.amount).is_some_and(|(_, paid)| paid == write.old)
+            };
+            // The signer's counter, which the digest reads under the account that the signer is compared with.
+            let is_signers = facts.terms.keys(write.place).any(|key| key == signer)
+                && facts.sources(digest).any(|place| facts.may_alias(place, write.place));
             reads_it(digest)
+                || is_signers
+                || facts.payments_in(entry).any(is_deducted)
                 || !(is_lock
                     || is_balance
                         && is_account

@@ -15,12 +15,12 @@ fn check(facts: &Facts, out: &mut Sink) {
     let terms = &facts.terms;
     for recovery in recoveries(facts) {
         let event = recovery.event;
-        let mut atoms = Vec::new();
-        facts
+        let atoms: Vec<_> = facts
             .events_of(event.entry)
             .iter()
             .filter_map(Event::condition)
-            .for_each(|condition| terms.atoms(condition, true, &mut atoms));
+            .flat_map(|condition| terms.atoms(condition, true))
+            .collect();
         let equalities = || atoms.iter().filter_map(|&(atom, _)| terms.operands_of(Op::Eq, atom));
         let is_signer = |term| terms.ingredients(term).contains(&recovery.signer);
         let may_be_zero = |account| {

@@ -1,11 +1,11 @@
-use miesc_sema::ir::{Callee, Expr, ExprKind, LocalId, StmtKind};
+use miesc_sema::ir::{Callee, Effect, Expr, ExprKind, LocalId, StmtKind};
 
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
     name: "lost-storage-write",
     weakness: "lost-storage-write",
-    explanation: "Reports a change to a memory copy of storage that is neither stored back nor used.\n\n\
+    explanation: "Reports a change to a memory copy of storage that is neither stored back nor used, but for an event.\n\n\
         The variable, or the parameter, was meant to be `storage`.",
     confidence: 0.85,
     query: Query::Code(check),
@@ -93,12 +93,32 @@ fn is_used_after(code: &Code, change: &Expr, part: &Expr, copy: LocalId) -> bool
     let from = repeats.map_or(change.span.end, |repeat| repeat.span.start);
     let changed = first_field(part);
     let is_copy = |expr: &Expr| matches!(expr.kind, ExprKind::Local(local) if local == copy);
-    let later = || code.exprs.iter().filter(|expr| expr.span.start >= from && !change.span.contains(expr.span));
+    let is_stored = changed.is_none_or(|field| code.exprs.iter().any(|expr| stores_field(code, expr, field)));
+    let logs: Vec<_> =
+        code.exprs.iter().filter(|expr| !is_stored && matches!(expr.kind, ExprKind::Effect(Effect::Emit, _))).collect();
+    let is_use =
+        |expr: &&&Expr| !change.span.contains(expr.span) && !logs.iter().any(|log| log.span.contains(expr.span));
+    let later = || code.exprs.iter().filter(|expr| expr.span.start >= from).filter(is_use);
     let other_fields = later().filter(|expr| match &expr.kind {
         ExprKind::Field(base, name) => is_copy(base) && changed.is_some_and(|changed| name != changed),
         _ => false,
     });
     later().filter(|expr| is_copy(expr)).count() > other_fields.count()
+}
+
+/// Whether an expression may write a field of this name to storage, by itself or in a function that it calls.
+fn stores_field(code: &Code, expr: &Expr, field: &str) -> bool {
+    match &expr.kind {
+        ExprKind::Assign { target, .. } | ExprKind::Update { target, .. } | ExprKind::Delete(target) => {
+            is_in_storage(code, target)
+                && (target.ty.is_reference() || matches!(&target.kind, ExprKind::Field(_, name) if name == field))
+        }
+        ExprKind::Internal(Callee::Static(id) | Callee::Virtual(id), _) => {
+            let callee = &code.model[*id];
+            !callee.is_read_only() && !code.model.in_library(*id)
+        }
+        _ => false,
+    }
 }
 
 fn first_field(part: &Expr) -> Option<&str> {

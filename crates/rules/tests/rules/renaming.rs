@@ -8,9 +8,18 @@ use miesc_syntax::{Lexer, parse};
 
 use super::*;
 
-/// Functions that the fixtures implement for a standard, or that the language has too.
-const STANDARD: [&str; 7] =
-    ["approve", "onFlashLoan", "send", "slot", "transfer", "uniswapV3MintCallback", "uniswapV3SwapCallback"];
+/// Functions and fields that the fixtures take from a standard, or that the language has too.
+const STANDARD: [&str; 9] = [
+    "amountOutMinimum",
+    "approve",
+    "onFlashLoan",
+    "poolId",
+    "send",
+    "slot",
+    "transfer",
+    "uniswapV3MintCallback",
+    "uniswapV3SwapCallback",
+];
 
 #[derive(Default)]
 struct Names {

@@ -75,10 +75,15 @@ fn no_serious_finding_rests_on_what_missing_code_does() {
             uint total;
             function trust(address who) external onlyOnce { trusted[who] = true; }
             function run(address to, bytes calldata data) external { require(trusted[msg.sender]); to.delegatecall(data); }
+            address code;
+            address[] payees;
+            function point(address next) external onlyOnce { code = next; payees.push(next); }
+            function runStored() external { code.delegatecall(''); }
+            function count() external { for (uint i; i < payees.length; i++) total = i; }
             function charge(uint rate) external { uint all = total; total = all - all.share(rate); }
         }",
     );
-    let checks = ["untrusted-delegatecall", "integer-overflow"];
+    let checks = ["untrusted-delegatecall", "integer-overflow", "unbounded-loop"];
     let is_serious = |it: &&Observation| it.severity.is_none_or(|severity| severity >= Severity::Medium);
     let serious = output.observations.iter().filter(is_serious).filter(|it| checks.contains(&it.weakness));
     assert_eq!(serious.map(|it| &it.message).collect::<Vec<_>>(), [""; 0]);

@@ -1,6 +1,7 @@
 //! Reading and writing storage. Places that are written differently are taken to be different.
 
 use miesc_syntax::Span;
+use smallvec::SmallVec;
 
 use super::*;
 
@@ -20,10 +21,12 @@ impl Evaluator<'_, '_> {
     }
 
     /// A storage pointer that was set in a branch may be any of several places.
-    fn alternatives(&self, place: TermId) -> Vec<TermId> {
+    fn alternatives(&self, place: TermId) -> SmallVec<[TermId; 4]> {
         let terms = &self.trace.terms;
         match terms[place] {
-            Term::Choice(_, then, otherwise) => [self.alternatives(then), self.alternatives(otherwise)].concat(),
+            Term::Choice(_, then, otherwise) => {
+                [then, otherwise].into_iter().flat_map(|it| self.alternatives(it)).collect()
+            }
             _ => terms.is_place(place).then_some(place).into_iter().collect(),
         }
     }

@@ -23,7 +23,10 @@ pub struct Payment {
 
 impl Call {
     pub fn payment(&self) -> Option<Payment> {
-        if let Some(amount) = self.ether().filter(|_| self.kind != CallKind::Delegate) {
+        if self.kind == CallKind::Delegate {
+            return None;
+        }
+        if let Some(amount) = self.ether() {
             return Some(Payment { asset: Asset::Ether, from: TermId::THIS, to: self.target, amount });
         }
         // The `safe` forms with these shapes are ERC-721's and ERC-1155's, or those of a library that is missing.

@@ -71,6 +71,7 @@ impl Bounds<'_> {
                     _ => max(then).max(max(otherwise)),
                 }
             }
+            _ if let Some(whole) = self.rounded_from(term) => max(whole),
             Term::Varying(_, initial) => max(initial).max(COUNT.max()),
             Term::Binary(op, left, right) => match op {
                 Op::Add => max(left).saturating_add(max(right)),
@@ -93,6 +94,13 @@ impl Bounds<'_> {
         let limits = self.order.iter().filter(|&&(less, ..)| steps > 0 && self.contains_addend(less, term));
         let limit = |&(_, more, strictly): &_| self.max_within(more, steps - 1).saturating_sub(U256::from(strictly));
         limits.map(limit).fold(of_sort.min(of_shape), U256::min)
+    }
+
+    /// The `x` of `x / n * n`.
+    fn rounded_from(&self, term: TermId) -> Option<TermId> {
+        let (left, right) = self.facts.terms.operands_of(Op::Mul, term)?;
+        let whole = |quotient, factor| self.facts.terms.operands_of(Op::Div, quotient).filter(|it| it.1 == factor);
+        whole(left, right).or(whole(right, left)).map(|(whole, _)| whole)
     }
 
     /// A bound on a sum or a product bounds its parts, if the operation is itself known not to wrap.
@@ -165,6 +173,11 @@ impl Bounds<'_> {
             Term::Binary(Op::Div, whole, divisor) => at_most(whole, more) || self.is_share(whole, divisor, more),
             Term::Binary(Op::Sub | Op::Shr, whole, _) | Term::Narrow(_, whole) => at_most(whole, more),
             Term::Binary(Op::Mod | Op::BitAnd, left, right) => at_most(left, more) || at_most(right, more),
+            _ if let Some(whole) = self.rounded_from(less) => at_most(whole, more),
+            // `x <= z / y` gives `x * y <= z`.
+            Term::Binary(Op::Mul, left, right) => [(left, right), (right, left)]
+                .into_iter()
+                .any(|(x, y)| terms.find(&Term::Binary(Op::Div, more, y)).is_some_and(|room| at_most(x, room))),
             Term::Choice(condition, then, otherwise) => {
                 match terms.operands_of(Op::Lt, positive(self.facts, condition)) {
                     Some(sides) if self.is_minimum(condition, sides, then, otherwise) => {
@@ -237,7 +250,7 @@ impl Bounds<'_> {
         let unbounded = match op {
             Op::Sub => !self.at_most(right, left),
             Op::Add => exceeds(U256::checked_add),
-            Op::Mul => exceeds(U256::checked_mul),
+            Op::Mul => exceeds(U256::checked_mul) && self.rounded_from(operation.result).is_none(),
             Op::Pow => exceeds(U256::checked_pow),
             _ => false,
         };

@@ -2,7 +2,9 @@
 //!
 //! A guard is any condition that ties the caller to state that an outsider cannot set.
 
-use super::Facts;
+use rustc_hash::FxHashMap;
+
+use super::{Facts, Usage};
 use crate::ir::Env;
 use crate::term::{Op, Origin, Sort, Term, TermId};
 use crate::trace::{Call, EntryId, Event, Write};
@@ -73,10 +75,12 @@ impl Facts<'_, '_> {
                 guards[outer.index()] = guards[outer.index()].max(Guard::by(Access::Signed));
             }
         }
+        let mut by_condition = FxHashMap::default();
+        let judge =
+            |&it: &TermId| if self.is_impossible(it) { Guard::by(Access::Role) } else { self.guard_of(it, true) };
         for (index, arm) in self.arms.iter().enumerate() {
-            let own = arm.checks.iter().chain([&arm.condition]).map(|&condition| {
-                if self.is_impossible(condition) { Guard::by(Access::Role) } else { self.guard_of(condition, true) }
-            });
+            let conditions = arm.checks.iter().chain([&arm.condition]);
+            let own = conditions.map(|&condition| *by_condition.entry(condition).or_insert_with_key(judge));
             let outer = arm.parent.map(|parent| guards[parent.index()]);
             guards[index] = own.chain(outer).fold(guards[index], Guard::max);
         }
@@ -149,10 +153,8 @@ impl Facts<'_, '_> {
 
     /// A condition too large to take apart counts as a guard if it looks the caller up at all.
     fn guard_of_opaque(&self, inner: TermId, holds: bool) -> Guard {
-        let mut atoms = Vec::new();
-        self.terms.atoms(inner, holds, &mut atoms);
-        atoms.retain(|&(atom, _)| !matches!(self.terms[atom], Term::Opaque(_)));
-        atoms.into_iter().map(|(atom, holds)| self.guard_of(atom, holds)).max().unwrap_or_default()
+        let atoms = self.terms.atoms(inner, holds).filter(|&(atom, _)| !matches!(self.terms[atom], Term::Opaque(_)));
+        atoms.map(|(atom, holds)| self.guard_of(atom, holds)).max().unwrap_or_default()
     }
 
     fn comparison(&self, subject: TermId, other: TermId) -> Guard {
@@ -166,12 +168,8 @@ impl Facts<'_, '_> {
             && subject_origin.intersects(Origin::CALLER)
             && !origin.intersects(Origin::CALLER | Origin::BLOCK)
             && origin.contains(Origin::STATE) | self.terms.constant(other).is_some_and(|hash| hash.bit_len() > 160);
-        let asks_signer = self.terms.ingredients(subject).into_iter().any(|id| match self.terms[id] {
-            Term::Returned(call) => {
-                self[call].call().is_some_and(|call| call.name.as_deref() == Some("isValidSignature"))
-            }
-            _ => false,
-        });
+        let asks_signer = subject_origin.contains(Origin::RETURNED)
+            && self.answers_in(subject).any(|(_, call)| call.name.as_deref() == Some("isValidSignature"));
         // Anyone can sign for an account of their own.
         if is_signed && origin.contains(Origin::ARGUMENT) {
             return Guard::by(Access::Holder);
@@ -223,7 +221,8 @@ impl Facts<'_, '_> {
     }
 
     fn look_up(&self, atom: TermId, holds: bool) -> Guard {
-        let Some(subject) = self.affirmed(atom, holds) else { return Guard::default() };
+        let subject = self.affirmed(atom, holds).filter(|&it| self.terms.origin(it).intersects(Origin::LOOKED_UP));
+        let Some(subject) = subject else { return Guard::default() };
         let is_amount = self
             .terms
             .operands_of(Op::Lt, atom)
@@ -252,15 +251,27 @@ impl Facts<'_, '_> {
     fn membership(&self, place: TermId, is_amount: bool) -> Guard {
         let is_balance =
             is_amount || self.writers(place).any(|(_, write)| self.accumulates(write) && !self.is_bit_set(write));
-        let is_personal =
-            self.terms.sort(place) != Sort::Bool || self.terms.origin(place).contains(Origin::BY_ARGUMENT);
+        let is_personal = self.terms.origin(place).contains(Origin::BY_ARGUMENT) || !self.is_mark(place);
         let access = match self.is_claimable(place) {
-            _ if is_balance => Access::Holder,
+            _ if is_balance || self.is_paid_to_caller(place) => Access::Holder,
             false => Access::Role,
             true if is_personal => Access::Holder,
             true => Access::Claimed,
         };
         Guard { access, cell: Some(self.cell(place)) }
+    }
+
+    /// A flag, or anything else that is only tested: a rank, a position in a list, the member who vouched.
+    fn is_mark(&self, place: TermId) -> bool {
+        let is_used = |held| self.usage(held).intersects(Usage::SENT | Usage::STORED);
+        self.terms.sort(place) == Sort::Bool || !self.terms.find(&Term::Load(place)).is_some_and(is_used)
+    }
+
+    /// Whoever grants such an amount makes a creditor, and not an administrator.
+    fn is_paid_to_caller(&self, place: TermId) -> bool {
+        matches!(self.terms.sort(place), Sort::Int(_))
+            && !self.is_mark(place)
+            && self.payments().any(|(_, it)| self.is_caller(it.to) && self.sources(it.amount).any(|it| it == place))
     }
 
     fn is_bit_set(&self, write: &Write) -> bool {

@@ -12,8 +12,9 @@ impl Facts<'_, '_> {
             let end = self.entries.get(index + 1).map_or(self.arms.len(), |next| next.root.index());
             for index in entry.root.index()..end {
                 let arm = &self.arms[index];
-                let mut atoms = Vec::new();
-                arm.checks.iter().chain([&arm.condition]).for_each(|&it| self.terms.atoms(it, true, &mut atoms));
+                let conditions = arm.checks.iter().chain([&arm.condition]);
+                let on_state = conditions.filter(|&&it| self.terms.origin(it).contains(Origin::STATE));
+                let atoms: Vec<_> = on_state.flat_map(|&it| self.terms.atoms(it, true)).collect();
                 let decisive = atoms.iter().filter(|&&(atom, holds)| {
                     self.terms.sort(atom) == Sort::Bool && !self.is_mere_branch(&atoms, atom, holds)
                 });

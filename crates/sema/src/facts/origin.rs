@@ -43,7 +43,7 @@ impl Facts<'_, '_> {
     fn left_by(&self, event: &Event, write: &Write) -> Origin {
         let origin = self.origin(write.value);
         let mut left = origin & STORED;
-        if origin.intersects(Origin::CALLER) && self.is_open(event) {
+        if origin.intersects(Origin::CALLER) && self.is_open(event) && self.unseen_guard(event.entry).is_none() {
             left |= Origin::PLANTED;
         }
         if origin.intersects(Origin::TIMESTAMP | Origin::BLOCK_NUMBER) {

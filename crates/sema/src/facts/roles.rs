@@ -75,8 +75,16 @@ impl Facts<'_, '_> {
     pub fn grants(&self, write: &Write) -> bool {
         let chosen = |term| self.terms.origin(term).intersects(Origin::CALLER);
         let copies_claim = || self.sources(write.value).any(|source| self.is_claimable(source));
+        // As when the last of a set fills the gap that another leaves.
+        let rearranges = || {
+            !chosen(write.value)
+                && self.terms.keys(write.place).next().is_some_and(|innermost| !chosen(innermost))
+                && self.sources(write.value).any(|source| self.cell(source) == self.cell(write.place))
+                && !self.accumulates(write)
+        };
         write.value != TermId::ZERO
             && (chosen(write.value) || self.terms.keys(write.place).any(chosen) || copies_claim())
+            && !rearranges()
     }
 
     /// Whether anyone can have a write grant them something, with no payment and no contest.
@@ -94,14 +102,24 @@ impl Facts<'_, '_> {
             && !self.conditions(event.arm).any(is_contest)
     }
 
-    /// Whether a write hands out a single office, or a place on a list that is otherwise its members' to give.
+    /// Whether a write hands out a single office, or a place on a list that the deployer starts or its members keep.
     pub fn usurps(&self, event: &Event, write: &Write) -> bool {
         let cell = self.cell(write.place);
         let is_by_member = |(other, grant): (&Event, &Write)| {
             self.guard(other.arm).cell == Some(cell) && self.grants(grant) && !self.accumulates(grant)
         };
+        let is_seeded = |(other, grant): (&Event, &Write)| {
+            self[other.entry].kind == EntryKind::Deployment && self.terms.keys(grant.place).eq([TermId::SENDER])
+        };
         let is_role = || match self.terms.keys(write.place).next() {
             None => self.terms.sort(write.place) == Sort::Address,
+            Some(key)
+                if !self.is_caller(key)
+                    && matches!(self.terms.sort(write.place), Sort::Bool | Sort::Address)
+                    && self.writers(write.place).any(is_seeded) =>
+            {
+                true
+            }
             Some(_) => self.updaters(write.place).any(|it| self.access(it.0) == Access::Role && is_by_member(it)),
         };
         self.is_unguarded(event) && self.grants(write) && is_role() && self.is_free_claim(event, write)

@@ -1,18 +1,23 @@
 //! Visits the IR in source order.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::*;
+
+/// Most bodies have fewer statements or expressions.
+const USUAL_COUNT: usize = 64;
 
 impl Body {
     /// Every statement, those of assembly functions included.
     pub fn stmts(&self) -> Vec<&Stmt> {
-        let mut found = Vec::new();
+        let mut found = Vec::with_capacity(USUAL_COUNT);
         self.routines.iter().chain([&self.main]).for_each(|routine| collect_stmts(&routine.block, &mut found));
         found
     }
 
     /// Every expression, each before its operands.
     pub fn exprs(&self) -> Vec<&Expr> {
-        let mut found = Vec::new();
+        let mut found = Vec::with_capacity(USUAL_COUNT);
         let arguments = self.modifiers.iter().flat_map(|modifier| &modifier.args);
         arguments.chain(self.stmts().into_iter().flat_map(Stmt::exprs)).for_each(|expr| expr.collect(&mut found));
         found
@@ -34,13 +39,13 @@ fn collect_stmts<'b>(block: &'b Block, found: &mut Vec<&'b Stmt>) {
 
 impl Stmt {
     /// Its own expressions, not those of the blocks in it.
-    pub fn exprs(&self) -> Vec<&Expr> {
+    pub fn exprs(&self) -> SmallVec<[&Expr; 2]> {
         match &self.kind {
-            StmtKind::Eval(expr) | StmtKind::Try { call: expr, .. } => vec![expr],
+            StmtKind::Eval(expr) | StmtKind::Try { call: expr, .. } => smallvec![expr],
             StmtKind::Declare(_, value) | StmtKind::Return(value) => value.iter().collect(),
             StmtKind::If { arms, .. } => arms.iter().map(|(condition, _)| condition).collect(),
             StmtKind::Loop(repeat) => repeat.condition.iter().collect(),
-            StmtKind::Break | StmtKind::Continue | StmtKind::Placeholder => Vec::new(),
+            StmtKind::Break | StmtKind::Continue | StmtKind::Placeholder => SmallVec::new(),
         }
     }
 }

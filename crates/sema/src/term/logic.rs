@@ -1,5 +1,7 @@
 //! Conditions, in a normal form.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Op, Sort, Term, TermId, Terms};
 
 impl Terms {
@@ -16,15 +18,20 @@ impl Terms {
     }
 
     /// Every simple condition within a condition, whether or not it is implied.
-    pub fn atoms(&self, condition: TermId, holds: bool, out: &mut Vec<(TermId, bool)>) {
-        match self[condition] {
-            Term::Not(inner) => self.atoms(inner, !holds, out),
-            Term::Binary(Op::And | Op::Or, left, right) => {
-                self.atoms(left, holds, out);
-                self.atoms(right, holds, out);
+    pub fn atoms(&self, condition: TermId, holds: bool) -> impl Iterator<Item = (TermId, bool)> {
+        let mut pending: SmallVec<[_; 16]> = smallvec![(condition, holds)];
+        std::iter::from_fn(move || {
+            loop {
+                let (condition, holds) = pending.pop()?;
+                match self[condition] {
+                    Term::Not(inner) => pending.push((inner, !holds)),
+                    Term::Binary(Op::And | Op::Or, left, right) => {
+                        pending.extend_from_slice(&[(right, holds), (left, holds)]);
+                    }
+                    _ => return Some((condition, holds)),
+                }
             }
-            _ => out.push((condition, holds)),
-        }
+        })
     }
 
     pub fn are_opposite(&self, left: TermId, right: TermId) -> bool {

@@ -9,12 +9,14 @@ mod place;
 mod show;
 mod simplify;
 
-use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use hashbrown::HashTable;
 use miesc_syntax::Loc;
 use miesc_syntax::ast::Name;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
+use smallvec::{SmallVec, smallvec};
 
 pub use origin::Origin;
 
@@ -134,7 +136,8 @@ struct Node {
 /// The terms of one contract. A term's operands have smaller ids than it has.
 pub struct Terms {
     nodes: Vec<Node>,
-    ids: FxHashMap<Term, TermId>,
+    /// Each with its term's hash, so that growing the table reads no term.
+    ids: HashTable<(u64, TermId)>,
 }
 
 impl TermId {
@@ -152,8 +155,7 @@ impl TermId {
 impl Default for Terms {
     fn default() -> Self {
         // Most contracts need no more, which spares growing the table.
-        let ids = FxHashMap::with_capacity_and_hasher(USUAL_COUNT, FxBuildHasher);
-        let mut terms = Self { nodes: Vec::with_capacity(USUAL_COUNT), ids };
+        let mut terms = Self { nodes: Vec::with_capacity(USUAL_COUNT), ids: HashTable::with_capacity(USUAL_COUNT) };
         let numbers = [U256::ZERO, U256::ONE].map(Term::Const);
         let transaction = [Env::Sender, Env::This, Env::Value].map(Term::Env);
         for term in numbers.into_iter().chain(transaction).chain([Term::Length, Term::AnyKey]) {
@@ -186,7 +188,11 @@ impl Terms {
 
     /// The id of a term that some code computes.
     pub fn find(&self, term: &Term) -> Option<TermId> {
-        self.ids.get(term).copied()
+        self.find_by_hash(FxBuildHasher.hash_one(term), term)
+    }
+
+    fn find_by_hash(&self, hash: u64, term: &Term) -> Option<TermId> {
+        self.ids.find(hash, |&(other, id)| other == hash && self[id] == *term).map(|&(_, id)| id)
     }
 
     pub fn constant(&self, id: TermId) -> Option<U256> {
@@ -229,17 +235,16 @@ impl Terms {
     }
 
     /// Like [`Self::collect`], but only what the value is computed from: not keys, and not conditions.
-    pub fn ingredients(&self, id: TermId) -> Vec<TermId> {
-        let mut found = Vec::with_capacity(self.nodes[id.index()].size as usize);
-        found.push(id);
+    pub fn ingredients(&self, id: TermId) -> SmallVec<[TermId; 32]> {
+        let mut found: SmallVec<_> = smallvec![id];
         let mut next = 0;
         while let Some(&id) = found.get(next) {
             next += 1;
             match &self[id] {
                 Term::Load(_) | Term::Opaque(_) => {}
                 Term::Part(base, _) => found.push(*base),
-                Term::Choice(_, then, otherwise) => found.extend([then, otherwise]),
-                term => found.extend(term.operands()),
+                &Term::Choice(_, then, otherwise) => found.extend_from_slice(&[then, otherwise]),
+                term => term.operands().for_each(|operand| found.push(operand)),
             }
         }
         found
@@ -255,16 +260,16 @@ impl Terms {
 
     /// For a term whose origin its operands do not tell.
     pub(crate) fn intern_from(&mut self, mut term: Term, origin: Origin) -> TermId {
-        let mut size = self.size_of(&term);
-        if size > MAX_SIZE {
-            self.fold_large_operands(&mut term);
-            size = self.size_of(&term);
+        let hash = FxBuildHasher.hash_one(&term);
+        if let Some(known) = self.find_by_hash(hash, &term) {
+            return known;
+        }
+        let size = self.size_of(&term);
+        if size > MAX_SIZE && self.fold_large_operands(&mut term) {
+            return self.intern_from(term, origin);
         }
         let id = TermId::new(self.nodes.len());
-        let term = match self.ids.entry(term) {
-            Entry::Occupied(known) => return *known.get(),
-            Entry::Vacant(new) => new.insert_entry(id).key().clone(),
-        };
+        self.ids.insert_unique(hash, (hash, id), |&(hash, _)| hash);
         let origin = origin | Origin::of(&term, |operand| self.origin(operand));
         self.nodes.push(Node { origin, sort: self.sort_of(&term), size, term });
         id
@@ -298,31 +303,36 @@ impl Terms {
         }
     }
 
-    fn fold_large_operands(&mut self, term: &mut Term) {
+    /// Whether it had any.
+    fn fold_large_operands(&mut self, term: &mut Term) -> bool {
+        let mut has_folded = false;
         let share = (MAX_SIZE / term.operands().count() as u32).max(2);
         for operand in term.operands_mut() {
             if self.nodes[operand.index()].size >= share && !self.is_place(*operand) {
                 *operand = self.intern(Term::Opaque(*operand));
+                has_folded = true;
             }
         }
+        has_folded
     }
 }
 
 impl Term {
     pub fn operands(&self) -> impl Iterator<Item = TermId> {
-        let (fixed, listed): (_, &[TermId]) = match self {
+        let none = TermId::ZERO;
+        let (fixed, count, listed): (_, _, &[TermId]) = match *self {
             Self::Slot { slot: a, .. }
             | Self::Load(a)
             | Self::Not(a)
             | Self::Narrow(_, a)
             | Self::Varying(_, a)
-            | Self::Opaque(a) => ([Some(a), None, None], &[]),
-            Self::Part(a, b) | Self::Binary(_, a, b) => ([Some(a), Some(b), None], &[]),
-            Self::Choice(a, b, c) | Self::With(a, b, c) => ([Some(a), Some(b), Some(c)], &[]),
-            Self::Apply(_, all) | Self::Tuple(all) | Self::Unknown(_, all) => ([None; 3], all),
-            _ => ([None; 3], &[]),
+            | Self::Opaque(a) => ([a, none, none], 1, &[]),
+            Self::Part(a, b) | Self::Binary(_, a, b) => ([a, b, none], 2, &[]),
+            Self::Choice(a, b, c) | Self::With(a, b, c) => ([a, b, c], 3, &[]),
+            Self::Apply(_, ref all) | Self::Tuple(ref all) | Self::Unknown(_, ref all) => ([none; 3], 0, all),
+            _ => ([none; 3], 0, &[]),
         };
-        fixed.into_iter().flatten().chain(listed).copied()
+        (0..count + listed.len()).map(move |index| if index < count { fixed[index] } else { listed[index] })
     }
 
     fn operands_mut(&mut self) -> Vec<&mut TermId> {

@@ -3,6 +3,8 @@
 //! A *cell* is a place with its indices left out: `accounts[alice].debt` and `accounts[bob].debt` are two places in
 //! the cell `accounts[*].debt`. What holds from one transaction to the next is said of cells.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Origin, Term, TermId, Terms};
 use crate::ir::Builtin;
 use crate::model::VariableId;
@@ -42,13 +44,13 @@ impl Terms {
     /// The indices and mapping keys on the way to a place, the innermost first.
     pub fn keys(&self, place: TermId) -> impl Iterator<Item = TermId> {
         self.enclosing(place).flat_map(|place| match self[place] {
-            Term::Part(_, key) if !matches!(self[key], Term::Field(_) | Term::Length) => vec![key],
+            Term::Part(_, key) if !matches!(self[key], Term::Field(_) | Term::Length) => smallvec![key],
             Term::Slot { slot, .. } => self.hashed_keys(slot),
-            _ => Vec::new(),
+            _ => SmallVec::new(),
         })
     }
 
-    fn hashed_keys(&self, slot: TermId) -> Vec<TermId> {
+    fn hashed_keys(&self, slot: TermId) -> SmallVec<[TermId; 4]> {
         let leaves = self.ingredients(slot).into_iter().filter(|&id| self[id].operands().next().is_none());
         leaves.filter(|&id| !self.origin(id).is_empty() && !self.is_place(id)).collect()
     }

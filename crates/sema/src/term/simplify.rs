@@ -23,6 +23,9 @@ impl Terms {
             (Op::Sub, ..) if left == right => TermId::ZERO,
             (Op::BitAnd, ..) if both_boolean => self.and(left, right),
             (Op::BitOr, ..) if both_boolean => self.or(left, right),
+            (Op::BitXor, ..) if let Some((condition, then, otherwise)) = self.selection(left, right) => {
+                self.choice(condition, then, otherwise)
+            }
             // How assembly clears the bits above an address.
             (Op::Shr, &Term::Binary(Op::Shl, inner, distance), _) if distance == right && self.is_address(inner) => {
                 inner
@@ -36,6 +39,16 @@ impl Terms {
             }
             _ => self.intern(Term::Binary(op, left, right)),
         }
+    }
+
+    /// `b ^ ((a ^ b) * condition)` is how libraries write `condition ? a : b` with no jump.
+    fn selection(&self, left: TermId, right: TermId) -> Option<(TermId, TermId, TermId)> {
+        let (otherwise, product) = (left.min(right), left.max(right));
+        let (x, y) = self.operands_of(Op::Mul, product)?;
+        let (difference, condition) = if self.is_boolean(x) { (y, x) } else { (x, y) };
+        let (a, b) = self.operands_of(Op::BitXor, difference).filter(|_| self.is_boolean(condition))?;
+        let then = [(a, b), (b, a)].into_iter().find(|&(_, other)| other == otherwise)?.0;
+        Some((condition, then, otherwise))
     }
 
     fn is_address(&self, id: TermId) -> bool {

@@ -193,6 +193,11 @@ impl Event {
         }
     }
 
+    /// Whether it may change state, here or in another contract.
+    pub fn acts(&self) -> bool {
+        self.write().is_some() || self.call().is_some_and(|call| !call.read_only)
+    }
+
     pub fn read(&self) -> Option<TermId> {
         match self.kind {
             EventKind::Read(place) => Some(place),
