@@ -1,3 +1,5 @@
+use rustc_hash::FxHashSet;
+
 use crate::prelude::*;
 use crate::sink::quote;
 
@@ -54,12 +56,18 @@ fn check_products(facts: &Facts, out: &mut Sink) {
 /// A reward for each share adds up in storage, and holdings multiply it. If it were scaled up, they would divide too.
 fn check_rates(facts: &Facts, out: &mut Sink) {
     let terms = &facts.terms;
+    let mut judged = FxHashSet::default();
     for (event, write) in facts.writes().filter(|(event, _)| facts[event.entry].kind == EntryKind::External) {
         let Some((a, b)) = terms.operands_of(Op::Add, write.value).filter(|it| it.0 == write.old || it.1 == write.old)
         else {
             continue;
         };
-        let Some((_, shares)) = terms.operands_of(Op::Div, if a == write.old { b } else { a }) else { continue };
+        let Some((reward, shares)) = terms.operands_of(Op::Div, if a == write.old { b } else { a }) else { continue };
+        if terms.operands_of(Op::Mul, reward).is_some_and(|(_, factor)| terms.constant(factor).is_some())
+            || !judged.insert(facts.cell(write.place))
+        {
+            continue;
+        }
         let is_rate = |term| facts.sources(term).any(|place| facts.may_alias(place, write.place));
         let is_holding = |term| terms.loaded(term).is_some() && terms.origin(term).intersects(Origin::LOOKED_UP);
         let operations = || facts.events.iter().filter_map(|step| Some((step, step.arithmetic()?)));

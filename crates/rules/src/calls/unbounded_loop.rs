@@ -96,7 +96,9 @@ fn growth<'f>(facts: &'f Facts, size: TermId) -> Option<&'f Event> {
             && !is_capped()
             && !is_reset()
     };
-    facts.updaters(size).filter(grows).map(|(event, _)| event).min_by_key(|it| facts.unseen_guard(it.entry).is_some())
+    let is_plain = |(event, _): &(&Event, &Write)| facts.unseen_guard(event.entry).is_none();
+    let plain = facts.updaters(size).filter(is_plain).find(grows);
+    plain.or_else(|| facts.updaters(size).filter(|it| !is_plain(it)).find(grows)).map(|(event, _)| event)
 }
 
 /// Whether a key is the caller's address, is tied to it, or is an id that this transaction has just issued.

@@ -25,5 +25,6 @@ fn check(facts: &Facts, out: &mut Sink) {
 
 fn is_to_market(model: &Model, call: &Call) -> bool {
     let interface = call.declaration.and_then(|id| model[id].site.contract);
-    interface.is_some_and(|id| model[id].functions.iter().any(|&it| HALLMARKS.contains(&model[it].name())))
+    let bases = interface.into_iter().flat_map(|id| &model[id].linearization);
+    bases.flat_map(|&base| &model[base].functions).any(|&it| HALLMARKS.contains(&model[it].name()))
 }

@@ -43,8 +43,11 @@ fn only_answers(model: &Model, function: FunctionId) -> bool {
     let may_refuse = |expr: &&Expr| {
         matches!(
             expr.kind,
-            ExprKind::Effect(Effect::Require | Effect::Assert | Effect::Revert, _) | ExprKind::Internal(..)
+            ExprKind::Effect(Effect::Require | Effect::Assert | Effect::Revert, _)
+                | ExprKind::Internal(..)
+                | ExprKind::External(_)
         )
     };
-    model[function].ast.body.is_some() && !model.body(function).exprs().iter().any(may_refuse)
+    let (declared, body) = (model[function].ast, model.body(function));
+    declared.body.is_some() && !declared.is_virtual && body.modifiers.is_empty() && !body.exprs().iter().any(may_refuse)
 }

@@ -133,7 +133,8 @@ impl<'f> OutsideCall<'f> {
         let Self { facts, event, call, .. } = *self;
         let keys = || facts.terms.keys(write.place);
         let is_in_record = |payee| facts.terms.keys(payee).any(|key| keys().any(|other| other == key));
-        let is_own_account = facts.is_caller(call.target) && keys().any(|key| key == call.target);
+        let is_office = facts.guard(event.arm).cell.is_some_and(|cell| facts.terms.keys(cell).next().is_none());
+        let is_own_account = facts.is_caller(call.target) && keys().any(|key| key == call.target) && !is_office;
         call.ether().is_some()
             && (is_own_account || facts.is_open(event) && facts.terms.loaded(call.target).is_some_and(is_in_record))
     }

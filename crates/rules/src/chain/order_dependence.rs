@@ -96,6 +96,7 @@ fn repricing<'f>(facts: &'f Facts, purchase: &Event, price: TermId) -> Option<&'
             && event.entry != purchase.entry
             && facts.is_open(event)
             && facts.guard(event.arm).cell.is_some_and(|owner| terms.root(owner) == terms.root(price))
+            && !facts.bounds(event).at_most(write.value, write.old)
     };
     let limits = |atom| {
         terms.origin(atom).intersects(Origin::ARGUMENT | Origin::VALUE) && facts.sources(atom).any(|it| it == price)

@@ -50,7 +50,9 @@ pub fn trade(facts: &Facts, call: &Call) -> Option<Trade> {
     }
     // Balancer v2's vault. A Uniswap v2 pair has a `swap` of four arguments too.
     if call.is("swap", 4) && field(facts, call, 0, "poolId").is_some() {
-        return Some(Trade { minimum: call.args[2], deadline: Some(call.args[3]) });
+        // In a swap for an exact output the limit is the most to pay, and the largest number is no limit.
+        let minimum = if facts.terms.constant(call.args[2]) == Some(U256::MAX) { TermId::ZERO } else { call.args[2] };
+        return Some(Trade { minimum, deadline: Some(call.args[3]) });
     }
     let &(.., minimum, deadline) = TRADES.iter().find(|&&(name, arguments, ..)| call.is(name, arguments))?;
     Some(Trade { minimum: call.args[minimum], deadline: deadline.map(|index| call.args[index]) })

@@ -63,19 +63,20 @@ fn check(facts: &Facts, out: &mut Sink) {
     }
 }
 
-/// Whether the price, before any amount is valued at it, is compared with a feed's.
+/// Whether the price, before any amount is valued at it, has to be near or below a feed's.
 fn is_held_to_feed(facts: &Facts, quote: &Event) -> bool {
     let terms = &facts.terms;
     let from_pool = |term| facts.answers_in(term).any(|(look, _)| look.id == quote.id);
     let from_feed = |term| facts.answers_in(term).any(|(_, call)| call.is("latestRoundData", 0));
-    let compares = |atom| {
-        !terms.origin(atom).intersects(Origin::CALLER | Origin::LOOKED_UP)
-            && terms
-                .operands_of(Op::Lt, atom)
-                .is_some_and(|(a, b)| from_pool(a) && from_feed(b) || from_feed(a) && from_pool(b))
+    let caps = |(atom, holds)| match (&terms[atom], holds) {
+        (&Term::Binary(Op::Lt, less, more), true) | (&Term::Binary(Op::Lt, more, less), false) => {
+            from_pool(less) && from_feed(more) && !terms.origin(atom).intersects(Origin::CALLER | Origin::LOOKED_UP)
+        }
+        _ => false,
     };
-    let conditions = facts.after(quote).filter_map(Event::condition);
-    conditions.flat_map(|condition| terms.atoms(condition, true)).any(|(atom, _)| compares(atom))
+    facts.after(quote).any(|step| {
+        matches!(step.kind, EventKind::Condition(condition, Test::Require) if terms.atoms(condition, true).any(caps))
+    })
 }
 
 /// The call that reads a pool, and the price that a step makes of it.

@@ -58,7 +58,11 @@ impl Recovery<'_> {
             let mut conditions = facts.events_of(entry).iter().filter_map(Event::condition);
             // A running total, of which only the part not yet paid is paid.
             let is_deducted = |(_, payment): (_, Payment)| {
-                facts.terms.operands_of(Op::Sub, payment.amount).is_some_and(|(_, paid)| paid == write.old)
+                let catches_up = |total| write.value == total || facts.accumulates(write);
+                facts
+                    .terms
+                    .operands_of(Op::Sub, payment.amount)
+                    .is_some_and(|(total, paid)| paid == write.old && catches_up(total))
             };
             // The signer's counter, which the digest reads under the account that the signer is compared with.
             let is_signers = facts.terms.keys(write.place).any(|key| key == signer)

@@ -67,6 +67,21 @@ fn no_fixture_with_a_line_left_out_breaks_the_analysis() {
 }
 
 #[test]
+fn a_missing_modifier_lowers_a_finding_and_does_not_remove_it() {
+    let (_, output) = analyze(
+        "pragma solidity ^0.8.20; import './Gone.sol';
+        contract C is Gone {
+            address payable first;
+            function take() external payable gone { first.transfer(1); first = payable(msg.sender); }
+            function end() external gone { selfdestruct(payable(msg.sender)); }
+        }",
+    );
+    let found = |check| output.observations.iter().find(|it| it.check == check).unwrap();
+    assert_eq!(found("unprotected-selfdestruct").severity, Some(Severity::Low));
+    assert!(found("failed-call-dos").message.contains("`first`"));
+}
+
+#[test]
 fn no_serious_finding_rests_on_what_missing_code_does() {
     let (_, output) = analyze(
         "pragma solidity ^0.7.6; import './Gone.sol';

@@ -43,7 +43,13 @@ impl Facts<'_, '_> {
     fn left_by(&self, event: &Event, write: &Write) -> Origin {
         let origin = self.origin(write.value);
         let mut left = origin & STORED;
-        if origin.intersects(Origin::CALLER) && self.is_open(event) && self.unseen_guard(event.entry).is_none() {
+        // A plain setter whose modifier is missing is nearly always an administrator's.
+        let is_setting = || {
+            matches!(self.terms[write.value], Term::Param(..))
+                && self.terms.keys(write.place).next().is_none()
+                && self.unseen_guard(event.entry).is_some()
+        };
+        if origin.intersects(Origin::CALLER) && self.is_open(event) && !is_setting() {
             left |= Origin::PLANTED;
         }
         if origin.intersects(Origin::TIMESTAMP | Origin::BLOCK_NUMBER) {

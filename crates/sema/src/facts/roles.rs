@@ -111,12 +111,16 @@ impl Facts<'_, '_> {
         let is_seeded = |(other, grant): (&Event, &Write)| {
             self[other.entry].kind == EntryKind::Deployment && self.terms.keys(grant.place).eq([TermId::SENDER])
         };
+        let is_joining = |(other, grant): (&Event, &Write)| {
+            self.is_open(other) && self.terms.keys(grant.place).any(|key| self.is_caller(key)) && self.grants(grant)
+        };
         let is_role = || match self.terms.keys(write.place).next() {
             None => self.terms.sort(write.place) == Sort::Address,
             Some(key)
                 if !self.is_caller(key)
-                    && matches!(self.terms.sort(write.place), Sort::Bool | Sort::Address)
-                    && self.writers(write.place).any(is_seeded) =>
+                    && self.terms.sort(write.place) == Sort::Bool
+                    && self.writers(write.place).any(is_seeded)
+                    && !self.writers(write.place).any(is_joining) =>
             {
                 true
             }

@@ -195,7 +195,8 @@ impl Event {
 
     /// Whether it may change state, here or in another contract.
     pub fn acts(&self) -> bool {
-        self.write().is_some() || self.call().is_some_and(|call| !call.read_only)
+        matches!(self.kind, EventKind::Write(_) | EventKind::SelfDestruct(_))
+            || self.call().is_some_and(|call| !call.read_only)
     }
 
     pub fn read(&self) -> Option<TermId> {
