@@ -6,7 +6,7 @@ pub(crate) const RULE: Rule = Rule {
     name: "missing-guard",
     weakness: "missing-access-control",
     explanation: "Reports a function that lets anyone do what is elsewhere kept for an administrator or an owner.\n\n\
-        It changes a setting that only the deployer or a role sets otherwise, the account that the contract pays, \
+        It changes a setting of a contract that has an administrator, the account that the contract pays, \
         or a record that only its owner does; flags any account; credits any amount to a balance; or debits the \
         balance of any account.\n\n\
         It lets pass changes that are paid for, signed, or limited to the caller's own records.",
@@ -47,20 +47,25 @@ fn sign_of_privilege<'f>(facts: &'f Facts, event: &Event, write: &Write) -> Opti
     };
     let guarded = guarded_sibling(facts, event, write).or_else(|| kept_for_owner(facts, write.place));
     let paid = || facts.payments().find(passes_on).map(|(step, _)| (step, "this account is paid"));
-    guarded.map(|step| (step, "not everyone can make this change")).or_else(paid)
+    let is_only_writer = || facts.writers(write.place).all(|(other, _)| other.entry == event.entry);
+    let administered = || administration(facts).filter(|_| is_only_writer());
+    guarded
+        .map(|step| (step, "not everyone can make this change"))
+        .or_else(paid)
+        .or_else(|| administered().map(|step| (step, "other changes take a role")))
+}
+
+/// Any write that only a role can make.
+fn administration<'f>(facts: &'f Facts) -> Option<&'f Event> {
+    let mut writes = facts.writes().map(|(event, _)| event);
+    writes.find(|event| facts[event.entry].kind == EntryKind::External && facts.access(event) == Access::Role)
 }
 
 /// Another write to the cell which not everyone can make or, for a contract that it calls or pays, any such write.
 fn guarded_sibling<'f>(facts: &'f Facts, event: &Event, write: &Write) -> Option<&'f Event> {
-    let privileged = || {
-        facts
-            .writes()
-            .map(|(other, _)| other)
-            .find(|other| facts[other.entry].kind == EntryKind::External && facts.access(other) == Access::Role)
-    };
     let is_guarded = |other: &Event| match facts[other.entry].kind {
         EntryKind::External => facts.access(other) >= Access::Holder || facts.latch(other).is_some(),
-        EntryKind::Deployment => facts.terms.sort(write.place) == Sort::Bool || privileged().is_some(),
+        EntryKind::Deployment => facts.terms.sort(write.place) == Sort::Bool || administration(facts).is_some(),
         EntryKind::Internal => false,
     };
     facts
@@ -68,7 +73,7 @@ fn guarded_sibling<'f>(facts: &'f Facts, event: &Event, write: &Write) -> Option
         .map(|(other, _)| other)
         .filter(|other| other.entry != event.entry && is_guarded(other))
         .last()
-        .or_else(|| privileged().filter(|_| is_dependency(facts, write.place)))
+        .or_else(|| administration(facts).filter(|_| is_dependency(facts, write.place)))
 }
 
 fn is_dependency(facts: &Facts, place: TermId) -> bool {

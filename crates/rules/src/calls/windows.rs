@@ -84,15 +84,13 @@ impl<'f> OutsideCall<'f> {
 
     fn is_checked_again(&self, update: &Event, write: &Write) -> bool {
         let facts = self.facts;
-        let mut between = facts
-            .after(self.event)
-            .take_while(|step| step.id < update.id)
-            .skip_while(|step| step.read() != Some(write.place));
+        let mut between = facts.after(self.event).take_while(|step| step.id < update.id);
+        let Some(read) = between.find(|step| step.read() == Some(write.place)) else { return false };
+        // A library that is handed only the value checks its own arithmetic.
+        let mut conditions =
+            between.filter(|step| facts.in_library(read) || !facts.in_library(step)).filter_map(Event::condition);
         !matches!(facts.terms[write.value], Term::Binary(Op::Add | Op::Sub, ..))
-            && between.any(|step| {
-                step.condition()
-                    .is_some_and(|it| facts.terms.mentions(it, write.old) || facts.terms.constant(it).is_some())
-            })
+            && conditions.any(|it| facts.terms.mentions(it, write.old) || facts.terms.constant(it).is_some())
     }
 
     fn severity(&self, write: &Write, was_read: bool, was_measured: bool) -> Option<Severity> {
@@ -109,7 +107,9 @@ impl<'f> OutsideCall<'f> {
         let overwrites = || uses_it(write.value) && !facts.after(event).any(|later| later.read() == Some(write.place));
         let payment = call.payment().filter(|payment| payment.asset != Asset::Ether);
         match exposure {
-            Exposure::Trusted if self.is_to_customer(write) && pays_out() => Some(Medium),
+            Exposure::Trusted if self.is_to_customer(write) && (pays_out() || call.ether().is_none() && gates()) => {
+                Some(Medium)
+            }
             Exposure::Trusted => was_read.then_some(Low),
             Exposure::TokenHook => match payment? {
                 Payment { from: TermId::THIS, amount, .. } if uses_it(amount) => Some(Medium),
@@ -128,15 +128,14 @@ impl<'f> OutsideCall<'f> {
         }
     }
 
-    /// Ether goes to one of many payees. An administrator has let them in, but only to take their own part.
+    /// Ether or a token goes to one of many payees. An administrator has let them in, but only to take their own part.
     fn is_to_customer(&self, write: &Write) -> bool {
         let Self { facts, event, call, .. } = *self;
         let keys = || facts.terms.keys(write.place);
         let is_in_record = |payee| facts.terms.keys(payee).any(|key| keys().any(|other| other == key));
         let is_office = facts.guard(event.arm).cell.is_some_and(|cell| facts.terms.keys(cell).next().is_none());
         let is_own_account = facts.is_caller(call.target) && keys().any(|key| key == call.target) && !is_office;
-        call.ether().is_some()
-            && (is_own_account || facts.is_open(event) && facts.terms.loaded(call.target).is_some_and(is_in_record))
+        is_own_account || facts.is_open(event) && facts.terms.loaded(call.target).is_some_and(is_in_record)
     }
 
     /// Another entry point, open during the call, that acts on a place.
@@ -155,7 +154,10 @@ impl<'f> OutsideCall<'f> {
         };
         let acts_on_it = |entry| {
             facts.writes_in(entry).any(|(_, other)| conflicts(other))
-                || facts.payments_in(entry).any(|(_, it)| depends(it.amount))
+                || facts.payments_in(entry).any(|(step, it)| {
+                    let is_capped = || it.from == TermId::THIS && facts.bounds(step).limits(it.amount).any(depends);
+                    depends(it.amount) || is_capped()
+                })
         };
         let mut readers =
             facts.readers(write.place).map(|(reader, _)| reader).filter(|reader| reader.entry != self.event.entry);

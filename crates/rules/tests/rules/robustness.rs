@@ -33,6 +33,27 @@ fn values_that_double_in_size_at_each_step_end() {
 }
 
 #[test]
+fn checks_are_seen_whatever_the_size_of_the_value() {
+    let steps = "a = plus(times(a, b), 1); a = minus(a, b);".repeat(60);
+    let (_, output) = analyze(&format!(
+        "pragma solidity ^0.6.0; contract C {{ uint public x;
+            function times(uint a, uint b) private pure returns (uint c) {{
+                if (a == 0) return 0;
+                c = a * b;
+                require(c / a == b);
+            }}
+            function plus(uint a, uint b) private pure returns (uint c) {{ c = a + b; require(c >= a); }}
+            function minus(uint a, uint b) private pure returns (uint) {{ require(b <= a); return a - b; }}
+            function f(uint a, uint b) external {{ {steps} x = a; }}
+            function g(uint a, uint b) external {{ x = a * b; }}
+        }}"
+    ));
+    let overflows = output.observations.iter().filter(|it| it.check == "integer-overflow");
+    let messages: Vec<_> = overflows.map(|it| &it.message).collect();
+    assert!(matches!(messages[..], [only] if only.contains("`g`")), "{messages:?}");
+}
+
+#[test]
 fn long_chains_of_branches_end() {
     let arms: String = (0..1000).map(|n| format!("if (a == {n}) x = {n}; else ")).collect();
     let returns: String = (0..1000).map(|n| format!("if (a == {n}) return; x += a;")).collect();

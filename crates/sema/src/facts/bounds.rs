@@ -2,6 +2,10 @@
 //!
 //! A checked-arithmetic library needs no special case: inlined, it is an operation and a condition like any other.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+
 use super::Facts;
 use crate::U256;
 use crate::ir::{Builtin, Env};
@@ -26,13 +30,16 @@ pub struct Bounds<'f> {
     /// Pairs where the first is at most the second, and whether it is strictly less.
     order: Vec<(TermId, TermId, bool)>,
     nonzero: Vec<TermId>,
+    /// By term and steps left. Conditions on a long calculation lead to the same parts of it by many ways.
+    maxima: RefCell<FxHashMap<(TermId, u32), U256>>,
 }
 
 impl<'f> Facts<'f, 'f> {
     pub fn bounds(&'f self, event: &'f Event) -> Bounds<'f> {
-        let mut bounds = Bounds { facts: self, event, order: Vec::new(), nonzero: Vec::new() };
+        let mut bounds =
+            Bounds { facts: self, event, order: Vec::new(), nonzero: Vec::new(), maxima: RefCell::default() };
         for (atom, holds) in self.literals(event.arm) {
-            match (&self.terms[atom], holds) {
+            match (&self.terms[self.terms.unfolded(atom)], holds) {
                 (&Term::Binary(Op::Lt, less, more), true) => bounds.order.push((less, more, true)),
                 (&Term::Binary(Op::Lt, more, less), false) => bounds.order.push((less, more, false)),
                 (&Term::Binary(Op::Eq, a, b), true) => bounds.order.extend([(a, b, false), (b, a, false)]),
@@ -51,6 +58,15 @@ impl Bounds<'_> {
     }
 
     fn max_within(&self, term: TermId, steps: u32) -> U256 {
+        if let Some(&known) = self.maxima.borrow().get(&(term, steps)) {
+            return known;
+        }
+        let max = self.derive_max(term, steps);
+        self.maxima.borrow_mut().insert((term, steps), max);
+        max
+    }
+
+    fn derive_max(&self, term: TermId, steps: u32) -> U256 {
         let terms = &self.facts.terms;
         let max = |term| self.max_within(term, steps);
         let of_sort = match terms.sort(term) {
@@ -110,7 +126,7 @@ impl Bounds<'_> {
             operations.any(|operation| operation.result == result && (!operation.wraps || self.is_rechecked(operation)))
         };
         let contains = |left, right| self.contains_addend(left, part) || self.contains_addend(right, part);
-        whole == part
+        self.facts.terms.unfolded(whole) == self.facts.terms.unfolded(part)
             || matches!(self.facts.terms[whole], Term::Binary(Op::Add | Op::Mul, left, right)
                 if part < whole && contains(left, right) && is_safe(whole))
     }
@@ -164,7 +180,7 @@ impl Bounds<'_> {
 
     fn at_most_within(&self, less: TermId, more: TermId, steps: u32) -> bool {
         let terms = &self.facts.terms;
-        if less == more || self.max_within(less, 1) <= self.min(more) {
+        if terms.unfolded(less) == terms.unfolded(more) || self.max_within(less, 1) <= self.min(more) {
             return true;
         }
         let Some(steps) = steps.checked_sub(1) else { return false };
@@ -221,19 +237,21 @@ impl Bounds<'_> {
     pub fn is_rechecked(&self, operation: &Arithmetic) -> bool {
         let terms = &self.facts.terms;
         let Arithmetic { op, left, right, result, .. } = *operation;
+        // A large operand is folded in the test, though not in the operation.
+        let sides =
+            |op, term| terms.operands_of(op, terms.unfolded(term)).map(|(a, b)| (terms.unfolded(a), terms.unfolded(b)));
+        let [left, right] = [left, right].map(|operand| terms.unfolded(operand));
         let is_operand = |term| term == left || term == right;
         let is_pair = |a, b| (a, b) == (left, right) || (b, a) == (left, right);
         let inverse = if op == Op::Add { Op::Sub } else { Op::Div };
-        let leaves_room =
-            |operand, room| terms.operands_of(inverse, room).is_some_and(|(_, other)| is_pair(operand, other));
-        let tests = |atom: TermId| match (op, &terms[atom]) {
-            (_, &Term::Binary(Op::Lt, a, b)) if op != Op::Sub && (leaves_room(a, b) || leaves_room(b, a)) => true,
-            (Op::Add | Op::Sub | Op::Mul, &Term::Binary(Op::Lt, a, b)) => {
+        let leaves_room = |operand, room| sides(inverse, room).is_some_and(|(_, other)| is_pair(operand, other));
+        let is_undone = |side| sides(Op::Div, side).is_some_and(|(product, _)| product == result);
+        let tests = |atom| match (op, sides(Op::Lt, atom), sides(Op::Eq, atom)) {
+            (_, Some((a, b)), _) if op != Op::Sub && (leaves_room(a, b) || leaves_room(b, a)) => true,
+            (Op::Add | Op::Sub | Op::Mul, Some((a, b)), _) => {
                 a == result && is_operand(b) || b == result && is_operand(a)
             }
-            (Op::Mul, &Term::Binary(Op::Eq, a, b)) => [a, b]
-                .into_iter()
-                .any(|side| terms.operands_of(Op::Div, side).is_some_and(|(product, _)| product == result)),
+            (Op::Mul, _, Some((a, b))) => is_undone(a) || is_undone(b),
             _ => false,
         };
         let mut conditions = self.facts.events_of(self.event.entry).iter().filter_map(Event::condition);

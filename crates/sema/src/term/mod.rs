@@ -209,6 +209,14 @@ impl Terms {
         }
     }
 
+    /// What a term stands for, if it was folded for its size.
+    pub fn unfolded(&self, id: TermId) -> TermId {
+        match self[id] {
+            Term::Opaque(inner) => inner,
+            _ => id,
+        }
+    }
+
     /// The first term within this one, itself included, that passes a test.
     pub fn search(&self, id: TermId, test: &mut impl FnMut(TermId) -> bool) -> Option<TermId> {
         match &self[id] {
