@@ -34,7 +34,7 @@ impl Cache {
         let executable = std::env::current_exe().and_then(fs::metadata).ok();
         (env!("CARGO_PKG_VERSION"), executable.map(|file| (file.len(), file.modified().ok()))).hash(&mut key);
         for file in &project.files {
-            (&file.path, file.source.as_str(), &file.imports, file.in_scope, &file.compiler).hash(&mut key);
+            (&file.path, file.sha256, &file.imports, file.in_scope, &file.compiler).hash(&mut key);
         }
         Entry { folder: self.folder.clone(), name: format!("{:x}.json", key.0.finalize()) }
     }

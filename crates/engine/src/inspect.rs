@@ -108,5 +108,8 @@ fn inspect(inspectors: &[&dyn AnyInspector], host: &Context) -> Vec<Inspected> {
         let concluded = catch_unwind(AssertUnwindSafe(|| inspector.any_conclude(&model, notes, cx)));
         (cx.take_output(), concluded.map(|()| if cx.should_stop() { Err(Error::Stopped) } else { Ok(()) }))
     };
-    members.par_iter().zip(notes).with_max_len(1).map(conclude).collect()
+    let inspected = members.par_iter().zip(notes).with_max_len(1).map(conclude).collect();
+    // Their bodies are most of the model's allocations.
+    model.functions.into_par_iter().with_min_len(64).for_each(drop);
+    inspected
 }

@@ -53,15 +53,16 @@ pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) ->
     let party = Arc::new(Party::new(plan.analyzers.iter().map(|selected| Arc::clone(&selected.analyzer))));
     let budget = plan.budget.map(|budget| (budget, Shares::of(&layers)));
     let mut finished: Vec<Finished> = Vec::new();
-    let mut findings: Vec<Finding> = Vec::new();
+    let merged = |finished: &[Finished]| merge(project, &finished.iter().map(Finished::witness).collect::<Vec<_>>());
     for (index, layer) in layers.iter().enumerate() {
         let allowance =
             budget.as_ref().map(|(all, shares)| shares.of_layer(index, all.saturating_sub(started.elapsed())));
-        let earlier: Arc<[Finding]> = findings.into();
+        let reads_findings = layer.iter().any(|selected| selected.analyzer.inspector().is_none());
+        let earlier: Arc<[Finding]> = if reads_findings { merged(&finished).into() } else { Arc::default() };
         let job = |selected| Arc::new(job(selected, project, plan, progress, allowance, &earlier, &party));
         finished.extend(run_side_by_side(&layer.iter().map(job).collect::<Vec<_>>(), progress.as_ref()));
-        findings = merge(project, &finished.iter().map(Finished::witness).collect::<Vec<_>>());
     }
+    let mut findings = merged(&finished);
 
     let mut coverage = CoverageBuilder::new(project, &plan.scope_origins);
     for Finished { run, output, .. } in &finished {

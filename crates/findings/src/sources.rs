@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use miesc_project::{File, Project};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
+use sha2::digest::Output;
 
 use crate::Finding;
 use crate::anchor::Anchors;
@@ -55,11 +56,9 @@ impl SourceFile {
         let lines: Vec<_> = lines.filter(|(_, text)| text.len() <= MAX_LINE_BYTES).collect();
         let excerpt =
             |run: &[(u32, &str)]| Excerpt { line: run[0].0, lines: run.iter().map(|it| it.1.into()).collect() };
-        // Decoding drops a byte order mark, and the hash has to agree with `sha256sum`.
-        let on_disk = file.disk_path.as_ref().and_then(|path| std::fs::read(path).ok());
         Self {
             path: file.path.clone(),
-            sha256: format!("{:x}", Sha256::digest(on_disk.as_deref().unwrap_or(source.as_str().as_bytes()))),
+            sha256: format!("{:x}", Output::<Sha256>::from(file.sha256)),
             lines: source.line_count() - u32::from(source.as_str().ends_with('\n')),
             excerpts: lines.chunk_by(|a, b| a.0 + 1 == b.0).map(excerpt).collect(),
         }

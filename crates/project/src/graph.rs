@@ -8,6 +8,7 @@ use std::sync::Arc;
 use miesc_syntax::{Parsed, SourceText};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
 
 use crate::config::Compilers;
 use crate::{Problem, ProblemKind};
@@ -38,6 +39,7 @@ pub(crate) struct Description {
 pub(crate) struct Node {
     pub description: Description,
     pub source: SourceText,
+    pub sha256: [u8; 32],
     pub parsed: Parsed,
     /// For each import, its target's place in the graph or why it has none.
     pub imports: Vec<Result<usize, String>>,
@@ -84,7 +86,8 @@ type Targets<S> = Vec<Result<<S as Store>::File, String>>;
 fn open<S: Store>(store: &S, file: &S::File, in_scope: bool) -> Result<(Node, Targets<S>), Problem> {
     let description = store.describe(file);
     let source = store.read(file).map_err(|kind| Problem::new(description.path.clone(), kind))?;
+    let sha256 = Sha256::digest(source.as_saved()).into();
     let parsed = miesc_syntax::parse(source.as_str());
     let targets = parsed.unit.imports().map(|import| store.resolve(file, &import.path)).collect();
-    Ok((Node { description, source, parsed, imports: Vec::new(), in_scope }, targets))
+    Ok((Node { description, source, sha256, parsed, imports: Vec::new(), in_scope }, targets))
 }

@@ -24,12 +24,13 @@ pub(crate) fn link(graph: Graph, project: &mut Project) {
     project.subprojects = subprojects.into_iter().cloned().collect();
 
     let mut configured = Vec::new();
-    for (id, (_, Node { description, source, parsed, imports, in_scope })) in (0..).zip(nodes) {
+    for (id, (_, Node { description, source, sha256, parsed, imports, in_scope })) in (0..).zip(nodes) {
         let file = File {
             id: FileId(id),
             path: description.path,
             disk_path: description.disk_path,
             source,
+            sha256,
             unit: parsed.unit,
             errors: parsed.errors,
             comments: parsed.comments,

@@ -67,6 +67,8 @@ pub struct File {
     /// The real path, with links resolved. `None` for a file of a bundle or from memory.
     pub disk_path: Option<PathBuf>,
     pub source: SourceText,
+    /// Of the bytes that were read, so it agrees with `sha256sum`.
+    pub sha256: [u8; 32],
     pub unit: SourceUnit,
     pub errors: Vec<SyntaxError>,
     pub comments: Vec<Span>,

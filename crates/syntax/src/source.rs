@@ -11,6 +11,8 @@ use crate::Span;
 pub struct SourceText {
     text: String,
     line_starts: Vec<u32>,
+    /// The file's bytes, if they are not the text's.
+    saved: Option<Box<[u8]>>,
 }
 
 impl SourceText {
@@ -23,12 +25,18 @@ impl SourceText {
         }
         let after_line_feeds = memchr::memchr_iter(b'\n', text.as_bytes()).map(|offset| offset as u32 + 1);
         let line_starts = std::iter::once(0).chain(after_line_feeds).collect();
-        Self { text, line_starts }
+        Self { text, line_starts, saved: None }
     }
 
     /// Reads UTF-8, or whatever a byte order mark announces. Stray bytes become U+FFFD.
     pub fn decode(bytes: &[u8]) -> Self {
-        Self::new(encoding_rs::UTF_8.decode(bytes).0)
+        let source = Self::new(encoding_rs::UTF_8.decode(bytes).0);
+        Self { saved: (source.text.as_bytes() != bytes).then(|| bytes.into()), ..source }
+    }
+
+    /// The bytes that were decoded.
+    pub fn as_saved(&self) -> &[u8] {
+        self.saved.as_deref().unwrap_or(self.text.as_bytes())
     }
 
     pub fn as_str(&self) -> &str {
@@ -86,7 +94,8 @@ mod tests {
             utf16().flat_map(u16::to_be_bytes).collect(),
         ];
         for bytes in saved {
-            assert_eq!(SourceText::decode(&bytes).as_str(), CLEAN);
+            let source = SourceText::decode(&bytes);
+            assert_eq!((source.as_str(), source.as_saved()), (CLEAN, &bytes[..]));
         }
     }
 

@@ -148,6 +148,8 @@ pub(crate) fn load_options(paths: Vec<PathBuf>, settings: &ScanSettings) -> Load
 /// Starts the threads too, so a process calls it once.
 pub(super) fn load(options: &LoadOptions, settings: &ScanSettings) -> Result<Arc<Project>> {
     start_threads(settings)?;
+    // Finding the files takes only one core.
+    rayon::spawn(|| _ = miesc_findings::catalog::all());
     Ok(Arc::new(rayon::scope(|_| Project::load(options))?))
 }
 

@@ -87,6 +87,7 @@ fn is_steered(facts: &Facts, operation: &Arithmetic) -> bool {
     let operand =
         if operation.op == Op::Sub && !is_fixed(operation.right) { operation.right } else { operation.result };
     matches!(operation.op, Op::Add | Op::Sub | Op::Mul | Op::Pow)
+        && terms.origin(operand).contains(Origin::ARGUMENT)
         && !terms.origin(operation.result).intersects(Origin::HASHED | Origin::FOLDED)
         && !terms.ingredients(operation.result).into_iter().any(is_unsized)
         && terms.ingredients(operand).into_iter().any(is_amount)

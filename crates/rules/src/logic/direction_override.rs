@@ -11,9 +11,12 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Source(check),
 };
 
+/// What each of these characters starts with in UTF-8.
+const LEAD_BYTE: u8 = 0xe2;
+
 fn check(_: &Model, file: &File, out: &mut Sink) {
     let text = file.source.as_str();
-    if text.is_ascii() {
+    if !text.as_bytes().contains(&LEAD_BYTE) {
         return;
     }
     let mut reported_line = 0;

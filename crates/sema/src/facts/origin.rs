@@ -11,8 +11,8 @@ const STORED: Origin = Origin::PLANTED.union(Origin::STORED_TIME).union(Origin::
 impl Facts<'_, '_> {
     pub(super) fn solve_origins(&mut self) {
         let mut stored: FxHashMap<TermId, Origin> = FxHashMap::default();
+        self.origins = self.terms.ids().map(|id| self.terms.origin(id)).collect();
         loop {
-            self.origins = self.origins_given(&stored);
             let mut changed = false;
             for (event, write) in self.writes() {
                 let (held, added) = (stored.entry(self.cell(write.place)).or_default(), self.left_by(event, write));
@@ -22,6 +22,7 @@ impl Facts<'_, '_> {
             if !changed {
                 return;
             }
+            self.origins = self.origins_given(&stored);
         }
     }
 

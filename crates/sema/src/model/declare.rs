@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use miesc_project::{File, Project};
 use miesc_syntax::ast::{self, FunctionKind, Item};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::*;
@@ -109,10 +110,12 @@ impl<'p> Model<'p> {
 
     /// Runs after linearisation, since a declaration may name a type that its contract inherits.
     pub(super) fn resolve_declared_types(&mut self) {
-        for index in 0..self.functions.len() {
-            let Function { site, ast, .. } = self.functions[index];
-            self.functions[index].params = self.types_of(site, &ast.params);
-            self.functions[index].returns = self.types_of(site, &ast.returns);
+        let signature = |&Function { site, ast, .. }: &Function| {
+            (self.types_of(site, &ast.params), self.types_of(site, &ast.returns))
+        };
+        let signatures: Vec<_> = self.functions.par_iter().with_min_len(64).map(signature).collect();
+        for (function, signature) in self.functions.iter_mut().zip(signatures) {
+            (function.params, function.returns) = signature;
         }
         for index in 0..self.variables.len() {
             let Variable { site, ast, .. } = self.variables[index];
