@@ -169,11 +169,24 @@ pub(crate) fn giveaways<'f>(facts: &'f Facts) -> impl Iterator<Item = (&'f Event
         payment.from == TermId::THIS && is_chosen && facts.is_open(event)
     };
     facts.payments().filter(is_theirs).filter_map(|(event, payment)| {
-        let gain = unearned(facts, event, payment).filter(|_| facts.is_unguarded(event));
+        let gain = unearned(facts, event, payment).filter(|_| {
+            facts.is_unguarded(event) && !facts.conditions(event.arm).any(|it| is_role_until_waived(facts, it))
+        });
         let gain =
             gain.or_else(|| is_repeatable(facts, event, payment).then_some("what they are owed, again and again"))?;
         keeps(facts, payment.asset).then_some((event, payment, gain))
     })
+}
+
+/// A check of a role with no way past it but a switch, which starts off and only a role can throw.
+fn is_role_until_waived(facts: &Facts, condition: TermId) -> bool {
+    let is_role = |atom, holds| facts.guard_of(atom, holds).access == Access::Role;
+    let is_by_role = |(event, _): (&Event, &Write)| {
+        facts[event.entry].kind != EntryKind::Deployment && facts.access(event) == Access::Role
+    };
+    let is_switch = |atom| facts.terms.loaded(atom).is_some_and(|place| facts.writers(place).all(is_by_role));
+    facts.terms.atoms(condition, true).any(|(atom, holds)| is_role(atom, holds))
+        && facts.implies(condition, true, &|atom, holds| is_role(atom, holds) || holds && is_switch(atom))
 }
 
 /// Whether a step looks at the contract's own balance for a condition.
