@@ -31,11 +31,12 @@ fn every_command_that_is_told_to_ignore_a_bad_file_can() {
     let tree = Tree::of(&[("Bank.sol", BANK)]);
     tree.run(&["scan", "--output", "report.json"]).assert_told(1, &[]);
     tree.write("miesc.toml", "=");
-    let harness = ["harness", "out", "--offline", "--solc", "/no/solc"];
-    for command in [&["report", "report.json"][..], &["threat-model"], &harness] {
+    // No such compiler exists, so `harness` gets past its settings and stops there.
+    let harness = ["harness", "out", "--offline", "--solc", "0.8.999"];
+    for (command, code) in [(&["report", "report.json"][..], 0), (&["threat-model"], 0), (&harness, 2)] {
         tree.run(command).assert_told(2, &["miesc.toml", "--no-project-config"]);
         let run = tree.run(&[command, &["--no-project-config"]].concat());
-        assert!(run.code == 0 || run.stderr.contains("/no/solc"), "{run:?}");
+        run.assert_told(code, if code == 0 { &[] } else { &["0.8.999"] });
     }
 }
 
