@@ -6,11 +6,9 @@ mod earlier;
 mod git;
 mod home;
 mod interrupt;
-mod other_tools;
 mod output;
 mod present;
 mod progress;
-mod registry;
 mod review;
 mod settings;
 mod table;
@@ -18,6 +16,7 @@ mod table;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use miesc_driver::registry;
 
 use crate::commands::{
     analyze, batch, harness, init, ir, manuals, merge, model_check, report, rules, serve, threat_model, tools, triage,

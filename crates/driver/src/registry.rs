@@ -23,11 +23,11 @@ fn our_own() -> Vec<Arc<dyn Analyzer>> {
 }
 
 /// The analyzers that need no tool store.
-pub(crate) fn built_in() -> Registry {
+pub fn built_in() -> Registry {
     Registry::new(our_own())
 }
 
-pub(crate) fn all(
+pub fn all(
     compiling: CompilerOptions,
     fuzzing: miesc_fuzz::Options,
     tools: miesc_adapters::Options,
@@ -50,13 +50,13 @@ fn forge() -> Result<Installed, (String, String)> {
 }
 
 /// The checks of the built-in analyzers.
-pub(crate) fn checks() -> Vec<Check> {
+pub fn checks() -> Vec<Check> {
     [&built_in().checks(), miesc_fuzz::CHECKS, Mutation::CHECKS, &miesc_ai::logic_checks(), &[miesc_ai::PROPERTY_CHECK]]
         .concat()
 }
 
 /// Every name that a suppressing comment may use, whether or not its tool is installed.
-pub(crate) fn terms() -> Vec<Term> {
+pub fn terms() -> Vec<Term> {
     let checks = our_own()
         .into_iter()
         .map(|it| (it.info().name, it.checks()))
