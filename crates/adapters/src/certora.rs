@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use miesc_engine::{Cost, Info, Layer, Technique};
 use miesc_findings::GapKind;
+use miesc_harness::{TestResult, Verdict};
 use miesc_project::Project;
 use miesc_syntax::Loc;
 use miesc_toolchain::{Confinement, Outcome, Package, Program, Registry, Result, Sources};
@@ -13,7 +14,6 @@ use serde_json::{Map, Value, json};
 
 use crate::checks::maps;
 use crate::session::{NO_OUTPUT, Session};
-use crate::testing::{TestResult, Verdict};
 use crate::{Adapter, Profile, Toolbox, suite};
 
 const FOLDER: &str = "certora";

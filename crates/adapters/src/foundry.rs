@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use miesc_engine::{Cost, Info, Layer, Technique};
-use miesc_fuzz::Move;
+use miesc_harness::{Move, TestResult, Verdict};
 use miesc_project::Project;
 use miesc_syntax::ast::Function;
 use miesc_toolchain::{Error, Program, Result};
@@ -13,7 +13,7 @@ use serde_json::Value;
 use toml::toml;
 
 use crate::session::Session;
-use crate::testing::{self, TestResult, Tester, Trial, Verdict};
+use crate::testing::{self, Tester, Trial};
 use crate::{Adapter, Profile, Toolbox, forge, suite};
 
 pub(crate) struct Foundry;

@@ -5,7 +5,7 @@ use std::fs;
 use std::time::Duration;
 
 use miesc_engine::{Context, Cost, Info, Layer, Technique};
-use miesc_fuzz::{Move, Target};
+use miesc_harness::{Move, Target, TestResult, Verdict};
 use miesc_project::Project;
 use miesc_syntax::ast::Function;
 use miesc_toolchain::{Error, Package, Program, Registry, Result};
@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use toml::toml;
 
 use crate::session::Session;
-use crate::testing::{self, TestResult, Tester, Trial, Verdict};
+use crate::testing::{self, Tester, Trial};
 use crate::{Adapter, Profile, Toolbox, forge, suite};
 
 const REPORT: &str = ".report.json";
@@ -78,7 +78,7 @@ impl Tester for Halmos {
 }
 
 /// Runs a harness for another analyzer. There is no verdict if Halmos is not installed, or its time runs out.
-pub fn check(toolbox: &Toolbox, cx: &Context, target: &Target, harness: &str) -> Result<Vec<Verdict>> {
+pub(crate) fn check(toolbox: &Toolbox, cx: &Context, target: &Target, harness: &str) -> Result<Vec<Verdict>> {
     let Ok(tool) = Halmos.profile().find(&toolbox.store) else { return Ok(Vec::new()) };
     let session = Session::new(cx, toolbox, "halmos");
     session.note_confinement("halmos", &tool.program);

@@ -43,7 +43,7 @@ use adapter::{Adapter, External};
 pub use adapter::{Profile, Trouble};
 pub use checks::Mapping;
 use miesc_engine::Analyzer;
-pub use testing::{TestResult, Verdict};
+pub use miesc_harness::{TestResult, Verdict};
 pub use toolbox::{Options, Toolbox};
 
 const ADAPTERS: &[&dyn Adapter] = &[

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use miesc_engine::{Cost, Info, Layer, Technique};
+use miesc_harness::{TestResult, Verdict};
 use miesc_project::Project;
 use miesc_syntax::ast::Function;
 use miesc_toolchain::{Package, Program, Published, Registry, Release, Result};
@@ -11,7 +12,7 @@ use semver::Version;
 use serde_json::json;
 
 use crate::session::Session;
-use crate::testing::{self, TestResult, Tester, Trial, Verdict};
+use crate::testing::{self, Tester, Trial};
 use crate::{Adapter, Profile, Toolbox, crytic, suite};
 
 const PREFIX: &str = "property_";

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use miesc_engine::{Analyzer, Cost, Info, Layer, Technique};
+use miesc_engine::{Cost, Info, Layer, Technique};
 use miesc_findings::{GapKind, Observation};
 use miesc_project::{File, Project};
 use miesc_syntax::{FileId, Loc};
@@ -97,9 +97,13 @@ fn check(tool: &Program, session: &Session, unit: &Unit, roots: &[FileId]) -> Re
     let copy = Arc::new(copy);
     let solc = Some(CompilerChoice::Version(unit.solc.version.clone()));
     let options = CompilerOptions { solc, ..session.toolbox.compilers.options().clone() };
-    let compilers = Arc::new(Compilers::new(session.toolbox.store.clone(), options));
+    let compilers = Compilers::new(session.toolbox.store.clone(), options);
     let inner = cx.for_project(Arc::clone(&copy));
-    match miesc_fuzz::Fuzzer::new(compilers, miesc_fuzz::Options::default()).analyze(&inner) {
+    let searched = miesc_harness::with_search(&compilers, &inner, None, |search| {
+        search.discoveries.iter().for_each(|discovery| inner.report(discovery.observation.clone()));
+        Ok(())
+    });
+    match searched {
         Ok(()) => {}
         Err(miesc_engine::Error::Stopped) => return Err(Error::Stopped),
         Err(error) => {

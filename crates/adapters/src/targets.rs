@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use miesc_fuzz::Target;
+use miesc_harness::Target;
 use miesc_toolchain::Result;
 
 use crate::session::{Session, since};
@@ -13,16 +13,23 @@ pub(crate) fn with(session: &Session, work: impl FnOnce(&[Target]) -> Result<()>
     session.each_unit(
         &since(1, 0),
         |_| true,
-        miesc_fuzz::SELECTION,
+        miesc_harness::SELECTION,
         |unit| {
             units.push(unit);
             Ok(())
         },
     )?;
-    miesc_fuzz::with_targets(&session.sources, &units, cx.findings(), &|| cx.should_stop(), |mut targets| {
-        targets.sort_by_cached_key(|target| {
-            Reverse(target.findings().map(|finding| finding.severity).collect::<Vec<_>>())
-        });
-        work(&targets)
-    })
+    miesc_harness::with_targets(
+        &miesc_sema::Model::build(cx.project()),
+        &session.sources,
+        &units,
+        cx.findings(),
+        &|| cx.should_stop(),
+        |mut targets| {
+            targets.sort_by_cached_key(|target| {
+                Reverse(target.findings().map(|finding| finding.severity).collect::<Vec<_>>())
+            });
+            work(&targets)
+        },
+    )
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use miesc_findings::{GapKind, Observation, Severity};
-use miesc_fuzz::{Code, Move, Target};
+use miesc_harness::{Code, Move, Target, TestResult, Verdict};
 use miesc_project::{File, Project};
 use miesc_syntax::Loc;
 use miesc_syntax::ast::{ContractKind, Function};
@@ -56,30 +56,6 @@ impl Trial<'_> {
     /// The limit to give the tool, which leaves it time to compile and to report.
     pub(crate) fn seconds(&self) -> u64 {
         (self.end.saturating_duration_since(Instant::now()).as_secs() / 2).max(1)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Verdict {
-    /// Without its parameters.
-    pub test: String,
-    pub result: TestResult,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum TestResult {
-    /// With the bounds within which it held.
-    Held(String),
-    Failed {
-        reason: String,
-        calls: Vec<Move>,
-    },
-    Undecided(String),
-}
-
-impl Verdict {
-    pub(crate) fn new(signature: &str, result: TestResult) -> Self {
-        Self { test: signature.split('(').next().unwrap_or_default().to_owned(), result }
     }
 }
 

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use miesc_engine::Context;
+use miesc_harness::{Target, Tools, Verdict};
 use miesc_project::Project;
-use miesc_toolchain::{Compilers, Store};
+use miesc_toolchain::{Compilers, Result, Store};
 
 use crate::refute::Refutations;
 
@@ -33,10 +35,6 @@ impl Toolbox {
         Self { store, compilers, options, refutations: OnceLock::new(), suite: OnceLock::new() }
     }
 
-    pub fn compilers(&self) -> &Compilers {
-        &self.compilers
-    }
-
     /// The project's own tests in Solidity, if it has any.
     pub(crate) fn suite(&self, project: &Project) -> Option<&Project> {
         self.suite.get_or_init(|| crate::suite::load(project, &self.options.remaps)).as_ref()
@@ -44,5 +42,15 @@ impl Toolbox {
 
     pub(crate) fn refutations(&self, project: &Project) -> &Refutations {
         self.refutations.get_or_init(|| Refutations::of(project))
+    }
+}
+
+impl Tools for Toolbox {
+    fn compilers(&self) -> &Compilers {
+        &self.compilers
+    }
+
+    fn run_symbolically(&self, cx: &Context, target: &Target, harness: &str) -> Result<Vec<Verdict>> {
+        crate::halmos::check(self, cx, target, harness)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use miesc_adapters::Toolbox;
 use miesc_engine::{Analyzer, Availability, Context, Cost, Error, Info, Layer, Technique, Yield};
+use miesc_harness::Tools;
 
 use crate::client::{Client, Missing};
 use crate::rag::{self, Documents, KnowledgeError};
@@ -12,15 +12,15 @@ use crate::{Options, Server, audit, logic, properties};
 
 pub struct Assistant {
     pub(crate) options: Options,
-    pub(crate) toolbox: Arc<Toolbox>,
+    pub(crate) tools: Arc<dyn Tools>,
     pub(crate) documents: Documents,
     client: OnceLock<Result<Client, Missing>>,
 }
 
 impl Assistant {
     /// Reads the user's documents. The server is not asked until an analyzer needs it.
-    pub fn new(options: Options, toolbox: Arc<Toolbox>) -> Result<Self, KnowledgeError> {
-        Ok(Self { documents: Documents::read(&options.knowledge)?, options, toolbox, client: OnceLock::new() })
+    pub fn new(options: Options, tools: Arc<impl Tools + 'static>) -> Result<Self, KnowledgeError> {
+        Ok(Self { documents: Documents::read(&options.knowledge)?, options, tools, client: OnceLock::new() })
     }
 
     pub fn analyzers(self) -> impl Iterator<Item = Arc<dyn Analyzer>> {

@@ -4,10 +4,9 @@ use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::sync::LazyLock;
 
-use miesc_adapters::{TestResult, Verdict, halmos};
 use miesc_engine::{Context, Error};
 use miesc_findings::{Check, GapKind, Observation, Severity};
-use miesc_fuzz::{Checker, Counterexample, Flaw, Property, Target};
+use miesc_harness::{Checker, Counterexample, Flaw, Property, Target, TestResult, Verdict};
 use miesc_sema::Model;
 use miesc_toolchain::Sources;
 use serde::Deserialize;
@@ -53,10 +52,15 @@ static LIBRARY: LazyLock<Vec<Template>> = LazyLock::new(|| {
 
 pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
     let (cx, sources) = (session.cx, Sources::new(session.cx.project()));
-    let units = miesc_fuzz::compile(session.assistant.toolbox.compilers(), &sources, cx)?;
-    miesc_fuzz::with_targets(&sources, &units, cx.findings(), &|| cx.should_stop(), |targets| {
-        invent(session, &targets, |_, _| ())
-    })
+    let units = miesc_harness::compile(session.assistant.tools.compilers(), &sources, cx)?;
+    miesc_harness::with_targets(
+        &Model::build(cx.project()),
+        &sources,
+        &units,
+        cx.findings(),
+        &|| cx.should_stop(),
+        |targets| invent(session, &targets, |_, _| ()),
+    )
 }
 
 /// Writes properties outside an audit, for a harness.
@@ -150,7 +154,7 @@ fn adapt(
         meaning: String,
         body: String,
     }
-    let (cx, compilers) = (session.cx, session.assistant.toolbox.compilers());
+    let (cx, compilers) = (session.cx, session.assistant.tools.compilers());
     let example = code.clone().with("example", &format!("{}\n{}", template.meaning, template.body));
     let (mut prompt, mut task) =
         (example.clone(), "Adapt the example, which is a property of another contract, to this one.");
@@ -208,7 +212,7 @@ fn check(session: &Session, brief: &Brief, target: &Target, checkers: &[Checker]
 fn solve(session: &Session, brief: &Brief, target: &Target, standing: &mut Vec<&Checker>) -> Result<bool, Fault> {
     let properties: Vec<_> = standing.iter().map(|checker| &checker.property).collect();
     let Some(harness) = target.harness_for(&properties) else { return Ok(false) };
-    let verdicts = halmos::check(&session.assistant.toolbox, session.cx, target, &harness).map_err(fault)?;
+    let verdicts = session.assistant.tools.run_symbolically(session.cx, target, &harness).map_err(fault)?;
     for Verdict { test, result } in &verdicts {
         let why = match result {
             TestResult::Held(_) => continue,

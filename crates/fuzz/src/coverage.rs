@@ -1,28 +1,21 @@
 //! Says how far each search went.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use miesc_engine::Context;
-use miesc_evm::{Campaign, End, World};
+use miesc_evm::{End, ProgramId};
 use miesc_findings::GapKind;
+use miesc_harness::{Search, Searched};
 use miesc_syntax::FileId;
-
-use crate::subject::Subject;
-
-pub(crate) struct Searched<'a> {
-    pub subject: &'a Subject<'a>,
-    pub world: &'a World<'a>,
-    pub campaign: &'a Campaign,
-}
 
 /// The lines in scope on which deployed code starts, each with whether it ran.
 type Lines = BTreeMap<(FileId, u32), bool>;
 
-pub(crate) fn record(cx: &Context, searches: &[Searched], (deployed, tried): (usize, usize), took: Duration) {
+pub(crate) fn record(cx: &Context, search: &Search) {
+    let Search { contracts, ready, tried, took, .. } = *search;
     let mut all = Lines::new();
-    for searched @ Searched { subject, world, campaign } in searches {
-        let lines = searched.lines(world.target);
+    for searched @ Searched { subject, world, campaign } in contracts {
+        let lines = lines_of(searched, world.target);
         let why = match campaign.end {
             End::NothingNew => "nothing new turned up",
             End::Allowance => "its calls were used up",
@@ -30,7 +23,7 @@ pub(crate) fn record(cx: &Context, searches: &[Searched], (deployed, tried): (us
         };
         let bounds = format!("{} calls reached {}, until {why}", campaign.calls, share(&lines));
         cx.gap(GapKind::BoundedSearch, subject.contract(world.target).name_loc(), bounds);
-        for (line, ran) in world.contracts.iter().flat_map(|instance| searched.lines(instance.program)) {
+        for (line, ran) in world.contracts.iter().flat_map(|instance| lines_of(searched, instance.program)) {
             *all.entry(line).or_default() |= ran;
         }
         for function in world.stillborn_properties().into_iter().map(|index| &world.functions[index]) {
@@ -41,26 +34,24 @@ pub(crate) fn record(cx: &Context, searches: &[Searched], (deployed, tried): (us
                 .for_each(|header| cx.gap(GapKind::FunctionNotExamined, header, reason));
         }
     }
-    let calls: u64 = searches.iter().map(|searched| searched.campaign.calls).sum();
+    let calls: u64 = contracts.iter().map(|searched| searched.campaign.calls).sum();
     let seconds = took.as_secs_f64();
     cx.note(format!(
-        "deployed {deployed} of {tried} contracts; {calls} calls reached {} in {seconds:.2} s after compiling",
+        "deployed {ready} of {tried} contracts; {calls} calls reached {} in {seconds:.2} s after compiling",
         share(&all)
     ));
 }
 
-impl Searched<'_> {
-    fn lines(&self, program: miesc_evm::ProgramId) -> Lines {
-        let mut lines = Lines::new();
-        for (instruction, loc) in self.subject.code(program) {
-            let file = self.subject.model.file(loc.file);
-            if file.in_scope {
-                *lines.entry((loc.file, file.source.line(loc.span.start))).or_default() |=
-                    self.campaign.reached(instruction.point);
-            }
+fn lines_of(searched: &Searched, program: ProgramId) -> Lines {
+    let mut lines = Lines::new();
+    for (instruction, loc) in searched.subject.code(program) {
+        let file = searched.subject.model.file(loc.file);
+        if file.in_scope {
+            *lines.entry((loc.file, file.source.line(loc.span.start))).or_default() |=
+                searched.campaign.reached(instruction.point);
         }
-        lines
     }
+    lines
 }
 
 fn share(lines: &Lines) -> String {

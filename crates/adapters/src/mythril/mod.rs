@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use miesc_engine::{Cost, Info, Layer, Technique};
 use miesc_findings::{GapKind, catalog};
-use miesc_fuzz::Target;
+use miesc_harness::Target;
 use miesc_toolchain::{Error, Habits, Package, Program, Registry, Result, VersionQuery, scratch_dir};
 pub use normalise::{CHECKS, Report};
 use semver::Version;

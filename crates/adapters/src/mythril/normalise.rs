@@ -2,7 +2,7 @@
 
 use miesc_findings::Observation;
 use miesc_findings::Severity::{Informational, Low, Medium};
-use miesc_fuzz::{Caller, RawCall};
+use miesc_harness::{Caller, RawCall};
 use miesc_project::Project;
 use miesc_syntax::{Loc, Span};
 use serde::Deserialize;

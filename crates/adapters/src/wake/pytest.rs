@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use miesc_findings::GapKind;
+use miesc_harness::{TestResult, Verdict};
 use miesc_project::{File, Project};
 use miesc_syntax::{Loc, Span};
 use miesc_toolchain::{Error, Outcome, Package, Program, Registry, Result, Sources};
@@ -11,7 +12,7 @@ use semver::Version;
 
 use crate::session::{NO_OUTPUT, Session};
 use crate::suite;
-use crate::testing::{self, TestResult, Verdict};
+use crate::testing;
 
 const ALLOWANCE: Duration = Duration::from_mins(5);
 const FOLDER: &str = "tests";

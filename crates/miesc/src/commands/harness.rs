@@ -11,7 +11,7 @@ use clap::Args;
 use miesc_adapters::Toolbox;
 use miesc_ai::Assistant;
 use miesc_engine::{Error, Output};
-use miesc_fuzz::{Code, Property, Target};
+use miesc_harness::{Code, Property, Target};
 use miesc_project::{LoadOptions, Project};
 use miesc_toolchain::{CompilerChoice, Compilers, Outcome, Sources, Store, whole_file};
 
@@ -66,7 +66,7 @@ fn generate(HarnessArgs { folder, paths, no_project_config, offline, solc, model
     let cx = miesc_engine::Context::new(Arc::clone(&project)).watched(cancellation.clone(), notify);
     let inventor = assistant.inventor(&cx).map_err(anyhow::Error::msg)?;
     let (mut units, mut is_complete) = (Vec::new(), true);
-    for outcome in compilers.compile(&sources, miesc_fuzz::SELECTION, &stop, &notify)? {
+    for outcome in compilers.compile(&sources, miesc_harness::SELECTION, &stop, &notify)? {
         match outcome? {
             Outcome::Compiled(unit) => units.push(*unit),
             Outcome::Failed(file, reason) => {
@@ -75,25 +75,26 @@ fn generate(HarnessArgs { folder, paths, no_project_config, offline, solc, model
             }
         }
     }
-    let written = miesc_fuzz::with_targets(&sources, &units, &[], &stop, |targets| {
-        let (survivors, outcome) = inventor.map_or((Vec::new(), Ok(())), |inventor| inventor.survivors(&targets));
-        let Output { notes, observations, .. } = cx.take_output();
-        notes.into_iter().for_each(notify);
-        for failed in observations {
-            output::tell_warning(&format!("{} It is not saved; `miesc audit` shows the calls", failed.message));
-        }
-        match outcome {
-            Ok(()) | Err(Error::NotApplicable(_)) => {}
-            Err(Error::Stopped) => bail!("interrupted"),
-            Err(error) => {
-                output::tell_error(&format!("ai-properties: {error}"));
-                is_complete = false;
+    let written =
+        miesc_harness::with_targets(&miesc_sema::Model::build(&project), &sources, &units, &[], &stop, |targets| {
+            let (survivors, outcome) = inventor.map_or((Vec::new(), Ok(())), |inventor| inventor.survivors(&targets));
+            let Output { notes, observations, .. } = cx.take_output();
+            notes.into_iter().for_each(notify);
+            for failed in observations {
+                output::tell_warning(&format!("{} It is not saved; `miesc audit` shows the calls", failed.message));
             }
-        }
-        let of = |index: usize| survivors.get(index).into_iter().flatten().collect::<Vec<_>>();
-        let written = targets.iter().enumerate().map(|(index, target)| write(target, &of(index), &folder));
-        written.map(|written| written.map(usize::from)).sum::<Result<usize>>()
-    })?;
+            match outcome {
+                Ok(()) | Err(Error::NotApplicable(_)) => {}
+                Err(Error::Stopped) => bail!("interrupted"),
+                Err(error) => {
+                    output::tell_error(&format!("ai-properties: {error}"));
+                    is_complete = false;
+                }
+            }
+            let of = |index: usize| survivors.get(index).into_iter().flatten().collect::<Vec<_>>();
+            let written = targets.iter().enumerate().map(|(index, target)| write(target, &of(index), &folder));
+            written.map(|written| written.map(usize::from)).sum::<Result<usize>>()
+        })?;
     ensure!(
         written > 0,
         "no harness was written; name a contract that can be deployed, and a folder without its harness"

@@ -8,33 +8,27 @@ mod script;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use miesc_engine::Context;
 use miesc_toolchain::whole_file;
 
-use crate::observe::Report;
+use crate::observe::Discovery;
 
-pub(crate) fn write_all(folder: &Path, reports: &[Report], cx: &Context) -> Result<(), String> {
+/// Writes a test for each discovery that is proven, and says how many.
+pub fn emit_tests(folder: &Path, discoveries: &[Discovery]) -> Result<usize, String> {
     let mut names = BTreeSet::new();
-    for report in reports.iter().filter(|report| report.exploit.verdict.proven) {
-        let stem = stem(report);
+    for discovery in discoveries.iter().filter(|discovery| discovery.exploit.verdict.proven) {
+        let stem = stem(discovery);
         let numbered = (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}{number}") });
         let name = numbered.into_iter().find(|name| names.insert(name.to_lowercase())).unwrap_or_default();
         let path = folder.join(format!("{name}.t.sol"));
-        whole_file::replace(&path, &script::render(&name, report)).map_err(|error| {
+        whole_file::replace(&path, &script::render(&name, discovery)).map_err(|error| {
             format!("cannot write {}: {error}; name another folder with --emit-tests", path.display())
         })?;
     }
-    cx.note(format!(
-        "wrote {} Foundry test{} to {}",
-        names.len(),
-        if names.len() == 1 { "" } else { "s" },
-        folder.display()
-    ));
-    Ok(())
+    Ok(names.len())
 }
 
 /// As in `Bank_withdraw_reentrancy`, which stays the same when lines move.
-fn stem(Report { observation, searched, exploit }: &Report) -> String {
+fn stem(Discovery { observation, searched, exploit }: &Discovery) -> String {
     let contract = &searched.world.build.programs[searched.world.target].name;
     let function = exploit.steps.last().map_or("", |step| &searched.world.functions[step.call.function].name);
     let parts = [contract, function, observation.weakness]

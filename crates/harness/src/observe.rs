@@ -5,45 +5,46 @@ use miesc_findings::{Observation, Proof, Severity};
 use miesc_syntax::Loc;
 
 use crate::checks;
-use crate::coverage::Searched;
 use crate::narrate::Narrator;
+use crate::search::Searched;
 use crate::subject::Subject;
 
 /// An unexplained gain is seldom a bug.
 const GAIN_CONFIDENCE: f32 = 0.2;
 
-pub(crate) struct Report<'a> {
+/// An exploit that a search found, with the observation that reports it.
+pub struct Discovery<'a> {
     pub observation: Observation,
     pub searched: &'a Searched<'a>,
     pub exploit: &'a Exploit,
 }
 
-pub(crate) fn reports<'a>(searches: &'a [Searched<'a>]) -> Vec<Report<'a>> {
+pub(crate) fn discoveries<'a>(searches: &'a [Searched<'a>]) -> Vec<Discovery<'a>> {
     let of = |searched: &'a Searched| {
-        let report = move |exploit| {
-            Some(Report { observation: observation(searched.subject, searched.world, exploit)?, searched, exploit })
+        let discovery = move |exploit| {
+            Some(Discovery { observation: observation(searched.subject, searched.world, exploit)?, searched, exploit })
         };
-        searched.campaign.exploits.iter().filter_map(report)
+        searched.campaign.exploits.iter().filter_map(discovery)
     };
     let mut all: Vec<_> = searches.iter().flat_map(of).collect();
-    all.sort_by_key(|Report { exploit: Exploit { verdict, steps, .. }, searched, .. }| {
+    all.sort_by_key(|Discovery { exploit: Exploit { verdict, steps, .. }, searched, .. }| {
         let is_theft = matches!(verdict.harm, Harm::Theft { .. });
         let rank = [verdict.proven, verdict.suspect.is_some(), checks::is_critical(&verdict.harm), is_theft];
         (std::cmp::Reverse(rank), steps.len(), searched.world.setup.len())
     });
-    let mut kept: Vec<Report> = Vec::new();
-    for report in all {
-        if !kept.iter().any(|better| better.covers(&report)) {
-            kept.push(report);
+    let mut kept: Vec<Discovery> = Vec::new();
+    for discovery in all {
+        if !kept.iter().any(|better| better.covers(&discovery)) {
+            kept.push(discovery);
         }
     }
     kept
 }
 
-impl Report<'_> {
+impl Discovery<'_> {
     /// Whether `other` is the same bug, or only a further harm that it does.
-    fn covers(&self, other: &Report) -> bool {
-        let place = |report: &Report| (report.observation.loc, report.observation.weakness);
+    fn covers(&self, other: &Discovery) -> bool {
+        let place = |discovery: &Discovery| (discovery.observation.loc, discovery.observation.weakness);
         let verdict = &other.exploit.verdict;
         let stands_alone = verdict.suspect.is_some() || matches!(verdict.harm, Harm::Property(_) | Harm::Assert);
         let culprit = self.exploit.steps.last().and_then(|step| self.header(step));

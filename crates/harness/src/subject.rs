@@ -1,6 +1,6 @@
 //! One compiler run's contracts, tied both to their source and to the EVM.
 
-use miesc_evm::{Build, Instruction, Program, ProgramId, Site, World};
+use miesc_evm::{Build, Instruction, Program, ProgramId, Site};
 use miesc_sema::model::{Contract, ContractId};
 use miesc_sema::{Facts, Model};
 use miesc_syntax::Loc;
@@ -12,24 +12,17 @@ use serde_json::Value;
 use crate::suspects::Flagged;
 use crate::{artifacts, hints};
 
-pub(crate) struct Subject<'a> {
+pub struct Subject<'a> {
     pub model: &'a Model<'a>,
-    pub build: Build,
+    pub(crate) build: Build,
     /// The programs to deploy.
-    pub targets: Vec<ProgramId>,
+    pub(crate) targets: Vec<ProgramId>,
     /// By index into the build's suspects.
-    pub flagged: Vec<&'a Flagged<'a>>,
+    pub(crate) flagged: Vec<&'a Flagged<'a>>,
     /// By program.
-    pub contracts: Vec<ContractId>,
+    pub(crate) contracts: Vec<ContractId>,
     /// By program, in order of program counter.
     code: Vec<Vec<(Instruction, Loc)>>,
-}
-
-pub(crate) struct Deployed<'s> {
-    pub worlds: Vec<(&'s Subject<'s>, World<'s>)>,
-    /// How many contracts were deployed and initialised, of how many.
-    pub ready: usize,
-    pub tried: usize,
 }
 
 impl<'a> Subject<'a> {
@@ -83,11 +76,11 @@ impl<'a> Subject<'a> {
         self.model.file(self.contract(id).file).in_scope && !program.is_library && !program.creation.is_empty()
     }
 
-    pub(crate) fn contract(&self, id: ProgramId) -> &'a Contract<'a> {
+    pub fn contract(&self, id: ProgramId) -> &'a Contract<'a> {
         &self.model[self.contracts[id]]
     }
 
-    pub(crate) fn code(&self, id: ProgramId) -> &[(Instruction, Loc)] {
+    pub fn code(&self, id: ProgramId) -> &[(Instruction, Loc)] {
         &self.code[id]
     }
 
@@ -97,7 +90,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The header of a function, or else the name of its contract.
-    pub(crate) fn header(&self, function: &miesc_evm::Function) -> Option<Loc> {
+    pub fn header(&self, function: &miesc_evm::Function) -> Option<Loc> {
         let contract = self.contract(function.program?);
         let is_it = |it: &&miesc_sema::model::Function| match it.kind {
             FunctionKind::Fallback | FunctionKind::Receive => function.name.is_empty(),

@@ -8,7 +8,7 @@ use miesc_evm::cast::{self, Helper, StandIn};
 use miesc_evm::{Action, Asset, CALL_GAS, Call, Function, Harm, START_BLOCK, START_TIME, Step, World, Write};
 
 use crate::narrate::{Narrator, number, quoted};
-use crate::observe::Report;
+use crate::observe::Discovery;
 use crate::subject::Subject;
 
 const PRELUDE: &str = include_str!("prelude.sol");
@@ -22,7 +22,7 @@ struct Script<'a> {
     helpers: BTreeMap<&'static str, &'static Helper>,
 }
 
-pub(super) fn render(name: &str, Report { searched, exploit, .. }: &Report) -> String {
+pub(super) fn render(name: &str, Discovery { searched, exploit, .. }: &Discovery) -> String {
     let (subject, world) = (searched.subject, searched.world);
     let narrator = Narrator { world, exploit };
     let mut script = Script { subject, world, narrator, variables: BTreeMap::new(), helpers: BTreeMap::new() };

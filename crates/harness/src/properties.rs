@@ -7,7 +7,7 @@ use miesc_findings::Proof;
 use miesc_syntax::{Lexer, Loc, TokenKind};
 use miesc_toolchain::{Compilers, Error, Notify};
 
-use crate::harness::{self, Claims, Code, Move};
+use crate::generated::{self, Claims, Code, Move};
 use crate::narrate::Narrator;
 use crate::{Target, artifacts, observe};
 
@@ -57,7 +57,7 @@ impl<'a> Target<'a> {
         property: Property,
         notify: Notify,
     ) -> Result<Result<Checker, Flaw>, Error> {
-        let Some((world, target)) = self.world().and_then(|world| Some((world, harness::address_of(world)?))) else {
+        let Some((world, target)) = self.world().and_then(|world| Some((world, generated::address_of(world)?))) else {
             return Ok(Err(Flaw::Stillborn));
         };
         if let Some(complaint) = misfit(&property.body) {
@@ -101,14 +101,14 @@ impl<'a> Target<'a> {
 
     /// A harness that tests these properties and nothing else.
     pub fn harness_for(&self, properties: &[&Property]) -> Option<String> {
-        harness::render(self.subject, self.world()?, Code::Embedded, Claims { standard: false, properties })
+        generated::render(self.subject, self.world()?, Code::Embedded, Claims { standard: false, properties })
     }
 
     /// Plays calls to its harness on our EVM. `Some` if they break the property there too.
     pub fn replay_against(&self, checker: &Checker, moves: &[Move]) -> Option<Counterexample> {
         let mut world = self.world()?.clone();
         let index = world.add_checker(&checker.code);
-        let exploit = miesc_evm::refute(&world, index, &harness::steps(&world, moves)?, self.stop)?;
+        let exploit = miesc_evm::refute(&world, index, &generated::steps(&world, moves)?, self.stop)?;
         Some(self.counterexample(&world, &exploit))
     }
 

@@ -11,7 +11,7 @@ use miesc_sema::Model;
 use miesc_syntax::Loc;
 use miesc_toolchain::{Sources, Unit};
 
-use crate::harness::{self, Claims, Code, Move};
+use crate::generated::{self, Claims, Code, Move};
 use crate::subject::Subject;
 use crate::{Property, observe, suspects};
 
@@ -42,15 +42,15 @@ pub enum Caller {
 
 /// Calls `work` with the targets of `units`, which were compiled with [`SELECTION`](crate::SELECTION).
 pub fn with_targets<T>(
+    model: &Model,
     sources: &Sources,
     units: &[Unit],
     findings: &[Finding],
     stop: Stop,
     work: impl FnOnce(Vec<Target>) -> T,
 ) -> T {
-    let model = Model::build(sources.project());
     let flagged = suspects::flagged(sources.project(), findings);
-    let subjects: Vec<_> = units.iter().map(|unit| Subject::new(&model, sources, unit, &flagged)).collect();
+    let subjects: Vec<_> = units.iter().map(|unit| Subject::new(model, sources, unit, &flagged)).collect();
     let all = || subjects.iter().flat_map(|subject| subject.targets.iter().map(move |&program| (subject, program)));
     let bases: Vec<_> = all().flat_map(|(subject, program)| &subject.contract(program).linearization[1..]).collect();
     let last_heirs = all().filter(|(subject, program)| !bases.contains(&&subject.contract(*program).id));
@@ -86,13 +86,13 @@ impl<'a> Target<'a> {
     /// Solidity that defines `NAMEHarness` and `NAMETest`. The error says why there is none.
     pub fn harness(&self, code: Code, properties: &[&Property]) -> Result<String, &'static str> {
         let world = self.world().ok_or("it could not be deployed")?;
-        harness::render(self.subject, world, code, Claims { standard: true, properties })
+        generated::render(self.subject, world, code, Claims { standard: true, properties })
             .ok_or("it has no function that changes state and takes plain arguments")
     }
 
     /// Plays calls to its harness on our EVM. `Some` if they are proven to do harm.
     pub fn replay_moves(&self, moves: &[Move]) -> Option<Observation> {
-        self.replay(&harness::steps(self.world()?, moves)?)
+        self.replay(&generated::steps(self.world()?, moves)?)
     }
 
     /// Plays calls to it on our EVM. `Some` if they are proven to do harm.
