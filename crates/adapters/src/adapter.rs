@@ -12,9 +12,15 @@ use crate::{Mapping, Toolbox};
 pub(crate) trait Adapter: Sync {
     fn profile(&self) -> Profile;
 
-    /// The row of its table for a check that the tool rated as `severity`.
-    fn mapping(&self, _check: &str, _severity: &str) -> Option<Mapping> {
-        None
+    /// Its table, if the tool reports its checks by name.
+    fn checks(&self) -> Vec<Mapping> {
+        Vec::new()
+    }
+
+    /// The row for a check that the tool rated as `severity`. `None` if there is no table.
+    fn mapping(&self, check: &str, _severity: &str) -> Option<Mapping> {
+        let table = self.checks();
+        (!table.is_empty()).then(|| crate::checks::row(&table, check))
     }
 
     /// All that the result depends on besides the files of the project, the tool and the compilers.
@@ -59,7 +65,10 @@ impl Profile {
     fn find_package(&self, package: &Package, store: &Store) -> Result<Installed, Trouble> {
         let which = if package.name == self.package.name { String::new() } else { format!("{} is ", package.name) };
         let (is_broken, reason) = match package.find(store) {
-            Ok(Some(tool)) => return Ok(tool),
+            Ok(Some(tool)) => {
+                tracing::debug!("{} {} is at {}", package.name, tool.version, tool.program.path().display());
+                return Ok(tool);
+            }
             Ok(None) => (false, format!("{which}not installed")),
             Err(error) => (true, format!("{which}installed, but does not start: {error}")),
         };
@@ -70,12 +79,14 @@ impl Profile {
             Registry::CondaPyPi { .. } => format!("{install}, which needs micromamba or conda"),
             _ => install,
         };
+        tracing::info!("{} cannot run: {reason}", self.info.name);
         Err(Trouble { is_broken, reason, remedy })
     }
 }
 
 /// Why a tool cannot run.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{reason}; {remedy}")]
 pub struct Trouble {
     /// Whether the tool is there, but does not start.
     pub is_broken: bool,
@@ -124,8 +135,7 @@ impl Analyzer for External {
     }
 
     fn analyze(&self, cx: &Context) -> Result<(), Error> {
-        let tool =
-            self.tool().map_err(|Trouble { reason, remedy, .. }| Error::Failed(format!("{reason}; {remedy}")))?;
+        let tool = self.tool().map_err(|trouble| Error::Failed(trouble.to_string()))?;
         let session = Session::new(cx, &self.toolbox, self.profile.info.name);
         session.note_confinement(self.profile.info.name, &tool.program);
         let outcome = self.adapter.analyze(&tool.program, &session);

@@ -131,8 +131,8 @@ impl Adapter for Aderyn {
         Profile { recommended: true, tried: false, ..Profile::new(info, package) }
     }
 
-    fn mapping(&self, check: &str, _: &str) -> Option<Mapping> {
-        Some(checks::row(CHECKS, check))
+    fn checks(&self) -> Vec<Mapping> {
+        CHECKS.to_vec()
     }
 
     fn analyze(&self, tool: &Program, session: &Session) -> Result<()> {

@@ -2,23 +2,15 @@
 //!
 //! Its JSON does not say which test failed, so we read its text.
 
-use std::time::Duration;
-
-use miesc_engine::{Cost, Info, Layer, Technique};
 use miesc_harness::{TestResult, Verdict};
-use miesc_project::Project;
-use miesc_syntax::ast::Function;
-use miesc_toolchain::{Package, Program, Published, Registry, Release, Result};
+use miesc_toolchain::{Output, Package, Process, Published, Registry, Release};
 use semver::Version;
 use serde_json::json;
 
-use crate::session::Session;
-use crate::testing::{self, Tester, Trial};
-use crate::{Adapter, Profile, Toolbox, crytic, suite};
+use crate::crytic::{self, CALLS, PropertyFuzzer};
+use crate::testing::{self, Trial};
 
-const PREFIX: &str = "echidna_";
 const CONFIG: &str = ".echidna.yaml";
-const CALLS: u64 = 50_000;
 
 const RELEASE: Release = Release {
     repository: "crytic/echidna",
@@ -35,34 +27,14 @@ const RELEASE: Release = Release {
 
 pub(crate) struct Echidna;
 
-impl Adapter for Echidna {
-    fn profile(&self) -> Profile {
-        let info = Info::external("echidna", Layer::Fuzzing, Technique::Fuzzing, Cost::Minutes, "AGPL-3.0-only");
-        let package = Package::new("echidna", Version::new(2, 3, 2), Registry::Release(RELEASE));
-        Profile { recommended: true, tried: false, ..Profile::new(info, package) }
+impl PropertyFuzzer for Echidna {
+    const PREFIX: &str = "echidna_";
+
+    fn package() -> Package {
+        Package::new("echidna", Version::new(2, 3, 2), Registry::Release(RELEASE))
     }
 
-    fn inputs(&self, project: &Project, toolbox: &Toolbox) -> Option<String> {
-        Some(suite::content(toolbox.suite(project)))
-    }
-
-    fn analyze(&self, tool: &Program, session: &Session) -> Result<()> {
-        testing::analyze::<Self>(tool, session)
-    }
-}
-
-impl Tester for Echidna {
-    const ALLOWANCE: Duration = Duration::from_mins(2);
-
-    fn is_test(name: &str, function: &Function) -> bool {
-        name.starts_with(PREFIX) && function.params.is_empty() && suite::is_public(function)
-    }
-
-    fn entry(target: &str) -> String {
-        format!("{target}Harness")
-    }
-
-    fn run(trial: &Trial) -> Result<Option<Vec<Verdict>>> {
+    fn campaign(trial: &Trial) -> Process {
         // JSON is YAML.
         let config = json!({
             "testMode": "property", "format": "text", "testLimit": CALLS, "timeout": trial.seconds(), "workers": 1,
@@ -70,12 +42,12 @@ impl Tester for Echidna {
             "disableOnchainSources": true, "cryticArgs": crytic::arguments(trial),
         });
         let process = trial.process().file(CONFIG, config.to_string());
-        let Some(output) = trial.run(process.args([trial.file, "--contract", trial.contract, "--config", CONFIG]))?
-        else {
-            return Ok(None);
-        };
+        process.args([trial.file, "--contract", trial.contract, "--config", CONFIG])
+    }
+
+    fn read(output: &Output) -> Option<Vec<Verdict>> {
         // It exits with 1 for a failed test and for an error alike.
-        verdicts(&output.stdout).map(Some).ok_or_else(|| output.into_crash())
+        verdicts(&output.stdout)
     }
 }
 
@@ -86,7 +58,9 @@ pub fn verdicts(text: &str) -> Option<Vec<Verdict>> {
     let mut lines = text.lines().peekable();
     let mut verdicts = Vec::new();
     while let Some(line) = lines.next() {
-        let Some((name, status)) = line.split_once(": ").filter(|(name, _)| name.starts_with(PREFIX)) else { continue };
+        let Some((name, status)) = line.split_once(": ").filter(|(name, _)| name.starts_with(Echidna::PREFIX)) else {
+            continue;
+        };
         let details: Vec<_> = std::iter::from_fn(|| lines.next_if(|line| line.starts_with(' '))).collect();
         let result = match status.split_whitespace().next()? {
             "passing" | "passed!" | "verified" => TestResult::Held(format!("over {calls} random calls")),

@@ -48,8 +48,8 @@ impl Adapter for ForgeLint {
         Profile { recommended: true, ..Profile::new(info, forge::package()) }
     }
 
-    fn mapping(&self, check: &str, _: &str) -> Option<Mapping> {
-        Some(checks::row(CHECKS, check))
+    fn checks(&self) -> Vec<Mapping> {
+        CHECKS.to_vec()
     }
 
     fn analyze(&self, tool: &Program, session: &Session) -> Result<()> {

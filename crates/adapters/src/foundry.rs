@@ -91,10 +91,19 @@ struct Call {
 
 /// From what `forge test --json` prints.
 pub fn verdicts(json: &str) -> Result<Vec<Verdict>> {
+    Ok(tests(json)?.map(|(signature, test)| Verdict::new(&signature, test.result(&signature))).collect())
+}
+
+/// From the same: the signature of each test that was not skipped, and whether it passed.
+pub(crate) fn passes(json: &str) -> Result<Vec<(String, bool)>> {
+    let run = tests(json)?.filter(|(_, test)| test.status != "Skipped");
+    Ok(run.map(|(signature, test)| (signature, test.status == "Success")).collect())
+}
+
+fn tests(json: &str) -> Result<impl Iterator<Item = (String, Test)>> {
     let suites: BTreeMap<String, Suite> =
         serde_json::from_str(json).map_err(|source| Error::Unreadable { program: "forge", source })?;
-    let tests = suites.into_values().flat_map(|suite| suite.test_results);
-    Ok(tests.map(|(signature, test)| Verdict::new(&signature, test.result(&signature))).collect())
+    Ok(suites.into_values().flat_map(|suite| suite.test_results))
 }
 
 impl Test {

@@ -1,4 +1,4 @@
-//! External tools as analyzers.
+//! External tools as analyzers, and `mutation`, which drives one of them.
 //!
 //! An adapter runs its tool on a staged copy with our own settings, and normalises what it prints. Normalising is
 //! pure, and goes by a table that has a row for every check of the pinned version.
@@ -18,6 +18,7 @@ pub mod import;
 mod legacy;
 pub mod manticore;
 pub mod medusa;
+mod mutation;
 pub mod mythril;
 pub mod oyente;
 mod precision;
@@ -44,6 +45,7 @@ pub use adapter::{Profile, Trouble};
 pub use checks::Mapping;
 use miesc_engine::Analyzer;
 pub use miesc_harness::{TestResult, Verdict};
+pub use mutation::Mutation;
 pub use toolbox::{Options, Toolbox};
 
 const ADAPTERS: &[&dyn Adapter] = &[
@@ -53,8 +55,8 @@ const ADAPTERS: &[&dyn Adapter] = &[
     &forge_lint::ForgeLint,
     &securify2::Securify2,
     &foundry::Foundry,
-    &echidna::Echidna,
-    &medusa::Medusa,
+    &crytic::Crytic(echidna::Echidna),
+    &crytic::Crytic(medusa::Medusa),
     &vertigo::Vertigo,
     &mythril::Mythril,
     &manticore::Manticore,
@@ -68,10 +70,19 @@ const ADAPTERS: &[&dyn Adapter] = &[
 
 pub fn analyzers(toolbox: &Arc<Toolbox>) -> impl Iterator<Item = Arc<dyn Analyzer>> {
     let programs = ADAPTERS.iter().map(|&adapter| Arc::new(External::new(adapter, Arc::clone(toolbox))) as _);
-    programs.chain([Arc::new(smtchecker::SmtChecker(Arc::clone(toolbox))) as _])
+    let mutation: Arc<dyn Analyzer> = Arc::new(Mutation(Arc::clone(toolbox)));
+    [mutation].into_iter().chain(programs).chain([Arc::new(smtchecker::SmtChecker(Arc::clone(toolbox))) as _])
 }
 
 /// The tools that `miesc tools install` knows.
 pub fn profiles() -> impl Iterator<Item = Profile> {
     ADAPTERS.iter().map(|adapter| adapter.profile())
+}
+
+/// Every check that a tool reports by name, with the name of the tool, whether or not it is installed.
+pub fn checks() -> impl Iterator<Item = (&'static str, Mapping)> {
+    ADAPTERS.iter().flat_map(|adapter| {
+        let tool = adapter.profile().info.name;
+        adapter.checks().into_iter().map(move |row| (tool, row))
+    })
 }

@@ -1,23 +1,16 @@
 //! Medusa. Written from its source, and never run against the real tool.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
-use miesc_engine::{Cost, Info, Layer, Technique};
 use miesc_harness::{TestResult, Verdict};
-use miesc_project::Project;
-use miesc_syntax::ast::Function;
-use miesc_toolchain::{Package, Program, Published, Registry, Release, Result};
+use miesc_toolchain::{Output, Package, Process, Published, Registry, Release};
 use semver::Version;
 use serde_json::json;
 
-use crate::session::Session;
-use crate::testing::{self, Tester, Trial};
-use crate::{Adapter, Profile, Toolbox, crytic, suite};
+use crate::crytic::{self, CALLS, PropertyFuzzer};
+use crate::testing::{self, Trial};
 
-const PREFIX: &str = "property_";
 const CONFIG: &str = ".medusa.json";
-const CALLS: u64 = 50_000;
 /// It exits with this if a test failed.
 const FAILED: i32 = 7;
 
@@ -35,34 +28,14 @@ const RELEASE: Release = Release {
 
 pub(crate) struct Medusa;
 
-impl Adapter for Medusa {
-    fn profile(&self) -> Profile {
-        let info = Info::external("medusa", Layer::Fuzzing, Technique::Fuzzing, Cost::Minutes, "AGPL-3.0-only");
-        let package = Package::new("medusa", Version::new(1, 5, 1), Registry::Release(RELEASE));
-        Profile { recommended: true, tried: false, ..Profile::new(info, package) }
+impl PropertyFuzzer for Medusa {
+    const PREFIX: &str = "property_";
+
+    fn package() -> Package {
+        Package::new("medusa", Version::new(1, 5, 1), Registry::Release(RELEASE))
     }
 
-    fn inputs(&self, project: &Project, toolbox: &Toolbox) -> Option<String> {
-        Some(suite::content(toolbox.suite(project)))
-    }
-
-    fn analyze(&self, tool: &Program, session: &Session) -> Result<()> {
-        testing::analyze::<Self>(tool, session)
-    }
-}
-
-impl Tester for Medusa {
-    const ALLOWANCE: Duration = Duration::from_mins(2);
-
-    fn is_test(name: &str, function: &Function) -> bool {
-        name.starts_with(PREFIX) && function.params.is_empty() && suite::is_public(function)
-    }
-
-    fn entry(target: &str) -> String {
-        format!("{target}Harness")
-    }
-
-    fn run(trial: &Trial) -> Result<Option<Vec<Verdict>>> {
+    fn campaign(trial: &Trial) -> Process {
         // What is left out here keeps its default.
         let config = json!({
             "fuzzing": {
@@ -81,11 +54,14 @@ impl Tester for Medusa {
             "slither": { "useSlither": false },
         });
         let process = trial.process().file(CONFIG, config.to_string());
-        let Some(output) = trial.run(process.args(["fuzz", "--config", CONFIG, "--no-color"]))? else {
-            return Ok(None);
-        };
-        let verdicts = verdicts(&output.stdout).filter(|_| matches!(output.status.code(), Some(0 | FAILED)));
-        verdicts.map(Some).ok_or_else(|| output.into_crash())
+        process.args(["fuzz", "--config", CONFIG, "--no-color"])
+    }
+
+    fn read(output: &Output) -> Option<Vec<Verdict>> {
+        if !matches!(output.status.code(), Some(0 | FAILED)) {
+            return None;
+        }
+        verdicts(&output.stdout)
     }
 }
 

@@ -42,4 +42,7 @@ pub(crate) fn calibrate(tool: &str, observation: &mut Observation) {
     let Some(row) = MEASURED.iter().find(|row| row.tool == tool && row.check == observation.check) else { return };
     observation.confidence = row.all.rate(observation.confidence);
     observation.needs_seconding = row.added.rate(WORTH_A_WARNING) < WORTH_A_WARNING;
+    if observation.needs_seconding {
+        tracing::debug!("{tool}'s `{}` needs seconding: by itself it was mostly wrong on the labelled sets", row.check);
+    }
 }

@@ -74,8 +74,8 @@ impl Adapter for Securify2 {
         Profile { tried: false, compiles: false, ..Profile::new(info.yielding(Yield::Low), package) }
     }
 
-    fn mapping(&self, check: &str, _: &str) -> Option<Mapping> {
-        Some(checks::row(CHECKS, check))
+    fn checks(&self) -> Vec<Mapping> {
+        CHECKS.to_vec()
     }
 
     fn analyze(&self, tool: &Program, session: &Session) -> Result<()> {

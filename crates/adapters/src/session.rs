@@ -71,7 +71,10 @@ impl<'a> Session<'a> {
     pub(crate) fn run_until(&self, end: Instant, process: Process) -> Result<Option<Output>> {
         let cx = self.cx;
         match process.run(&|| Instant::now() >= end || cx.should_stop()) {
-            Err(Error::Stopped) if !cx.should_stop() => Ok(None),
+            Err(Error::Stopped) if !cx.should_stop() => {
+                tracing::info!("a run of {} was stopped at the end of its allowance", self.tool);
+                Ok(None)
+            }
             outcome => outcome.map(Some),
         }
     }
@@ -118,6 +121,7 @@ impl<'a> Session<'a> {
     /// Records a file that is not of the kind that the tool `takes`. The run stays complete.
     pub(crate) fn unsupported(&self, file: FileId, takes: &str) {
         let reason = format!("{} takes only {takes}", self.tool);
+        tracing::info!("{} is skipped: {reason}", self.project().file(file).path);
         self.idle(&reason);
         self.cx.gap(GapKind::UnsupportedVersion, Loc::new(file, Span::default()), reason);
     }
@@ -134,7 +138,8 @@ impl<'a> Session<'a> {
                 }
             }
             Err(error) if !error.is_malfunction() => return Err(error),
-            Err(_) if files.len() > 1 && self.retries_left.get() > 0 => {
+            Err(error) if files.len() > 1 && self.retries_left.get() > 0 => {
+                tracing::info!("{} broke on {} files, and gets each half again: {error}", self.tool, files.len());
                 self.retries_left.update(|left| left - 1);
                 let (first, second) = files.split_at(files.len() / 2);
                 self.in_batches(first, analyze)?;
@@ -167,7 +172,9 @@ impl<'a> Session<'a> {
     }
 
     pub(crate) fn leave_out(&self, file: FileId, reason: String) {
-        self.first_failure.get_or_init(|| format!("{}: {reason}", self.project().file(file).path));
+        let path = &self.project().file(file).path;
+        tracing::info!("{} leaves out {path}: {reason}", self.tool);
+        self.first_failure.get_or_init(|| format!("{path}: {reason}"));
         self.cx.file_not_examined(file, reason);
     }
 

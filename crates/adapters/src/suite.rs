@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use miesc_project::{ExclusionSource, File, LoadOptions, Project};
+use miesc_project::{ExclusionSource, File, LoadOptions, Project, ProjectKind};
 use miesc_syntax::ast::{Contract, Function, Item};
 use miesc_syntax::{Loc, Span};
 use miesc_toolchain::{Error, Result};
@@ -13,9 +13,29 @@ use crate::focus;
 
 /// `None` if the layout has no tests, or none of them is in Solidity.
 pub(crate) fn load(project: &Project, remaps: &[String]) -> Option<Project> {
-    let is_tests = |source: &ExclusionSource| matches!(source, ExclusionSource::Layout { role: "tests", .. });
-    let tests = project.exclusions.iter().filter(|exclusion| is_tests(&exclusion.source));
-    load_paths(project, tests.map(|exclusion| PathBuf::from(&exclusion.path)).collect(), remaps)
+    load_paths(project, test_paths(project), remaps)
+}
+
+/// All tests of each Foundry project, even if the user named only one of its files. The error says why they are not whole.
+pub(crate) fn load_foundry(project: &Project, remaps: &[String]) -> std::result::Result<Option<Project>, String> {
+    let foundry = project.subprojects.iter().filter(|it| it.kind == ProjectKind::Foundry);
+    let roots = foundry.map(|it| project.base.join(&it.path)).collect();
+    let Some(whole) = try_load(project, &project.base, roots, remaps)? else { return Ok(None) };
+    let Some(tests) = try_load(project, &project.base, test_paths(&whole), remaps)? else { return Ok(None) };
+    if !has_files(&tests) {
+        return Ok(None);
+    }
+    match tests.problems.iter().find(|problem| problem.kind.makes_incomplete()) {
+        Some(problem) => Err(format!("the tests cannot be loaded: {problem}")),
+        None => Ok(Some(tests)),
+    }
+}
+
+/// What the layout left out of scope as tests.
+fn test_paths(project: &Project) -> Vec<PathBuf> {
+    let tests =
+        project.exclusions.iter().filter(|it| matches!(it.source, ExclusionSource::Layout { role: "tests", .. }));
+    tests.map(|exclusion| project.base.join(&exclusion.path)).collect()
 }
 
 /// More files of the audited tree, with those in scope at `paths`.
@@ -25,10 +45,30 @@ pub(crate) fn load_paths(project: &Project, paths: Vec<PathBuf>, remaps: &[Strin
 
 /// The same, with the files named from `base`.
 pub(crate) fn load_from(project: &Project, base: &Path, paths: Vec<PathBuf>, remaps: &[String]) -> Option<Project> {
-    paths.first()?;
+    let loaded = try_load(project, base, paths, remaps);
+    loaded
+        .inspect_err(|reason| tracing::info!("files beside the scope were not loaded: {reason}"))
+        .ok()?
+        .filter(has_files)
+}
+
+/// `None` if there are no `paths`.
+fn try_load(
+    project: &Project,
+    base: &Path,
+    paths: Vec<PathBuf>,
+    remaps: &[String],
+) -> std::result::Result<Option<Project>, String> {
+    if paths.is_empty() {
+        return Ok(None);
+    }
     let working_dir = Some(base.to_owned());
     let options = LoadOptions { paths, remaps: remaps.to_vec(), working_dir, ..LoadOptions::default() };
-    Project::load_within(&options, &project.roots).ok().filter(|loaded| loaded.files_in_scope().next().is_some())
+    Project::load_within(&options, &project.roots).map(Some).map_err(|error| error.to_string())
+}
+
+fn has_files(project: &Project) -> bool {
+    project.files_in_scope().next().is_some()
 }
 
 /// By their paths from `root`. Links are not followed, so that no tool gets anything from outside the project.

@@ -172,8 +172,13 @@ fn failure(check: &str, loc: Loc, test: &str, reason: &str, calls: &[Move]) -> O
 
 fn run_harnesses<T: Tester>(tool: &Program, session: &Session, targets: &[Target], end: Instant) -> Result<()> {
     let cx = session.cx;
-    let mut harnesses: Vec<_> =
-        targets.iter().filter_map(|it| Some((it, it.harness(Code::Embedded, &[]).ok()?))).collect();
+    let mut harnesses = Vec::new();
+    for target in targets {
+        match target.harness(Code::Embedded, &[]) {
+            Ok(harness) => harnesses.push((target, harness)),
+            Err(reason) => tracing::info!("{} gets no harness: {reason}", target.name()),
+        }
+    }
     for (target, _) in harnesses.split_off(harnesses.len().min(MOST_HARNESSES)) {
         cx.gap(
             GapKind::Undecided,

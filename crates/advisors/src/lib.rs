@@ -2,13 +2,11 @@
 
 mod advice;
 mod gas;
-mod mutation;
 mod practices;
 mod threat_model;
 mod upgrade_guard;
 
 pub use gas::Gas;
-pub use mutation::Mutation;
 pub use practices::BestPractices;
 pub use threat_model::ThreatModeller;
 pub use upgrade_guard::UpgradeGuard;

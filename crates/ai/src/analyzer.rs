@@ -38,7 +38,8 @@ impl Assistant {
     }
 
     pub(crate) fn client(&self) -> Result<&Client, &Missing> {
-        self.client.get_or_init(|| Client::connect(&self.options)).as_ref()
+        let connect = || Client::connect(&self.options).inspect_err(|missing| tracing::info!("no model: {missing}"));
+        self.client.get_or_init(connect).as_ref()
     }
 
     /// Whether the user named a model, its server or documents for it, and so counts on it.

@@ -151,7 +151,8 @@ fn audit_for(session: &Session, code: &Prompt, weakness: &Weakness) -> Result<Op
 /// The critic sees the code and the claim, and nothing of how the claim came about.
 fn challenge(session: &Session, brief: &Brief, Claim { weakness, reason, code }: &Claim) -> Result<(), Fault> {
     let Some(loc) = brief.locate(code) else {
-        session.drop_claim(Dropped::Invented);
+        let why = Dropped::Invented("the code that it quotes is not there");
+        session.drop_claim(brief.topic, &format!("{weakness}, at `{code}`"), why);
         return Ok(());
     };
     let (weakness, reason) = (catalog::get_or_unclassified(weakness), sentence(reason, SENTENCE));
@@ -160,7 +161,7 @@ fn challenge(session: &Session, brief: &Brief, Claim { weakness, reason, code }:
         let observation = Observation::new(&weakness.id, "audit", loc, format!("The model says: {reason}"));
         session.keep_claim(brief.topic, observation, false);
     } else {
-        session.drop_claim(Dropped::Rejected);
+        session.drop_claim(brief.topic, &claim, Dropped::Rejected("the critic rejects it"));
     }
     Ok(())
 }

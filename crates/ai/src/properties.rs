@@ -179,7 +179,16 @@ fn adapt(
                 prompt = example.clone().with("draft", &body).with("errors", &errors);
                 task = "Your draft of a property for this contract does not compile. Repair it.";
             }
-            outcome => return Ok(outcome),
+            Err(flaw) => {
+                let reason = match &flaw {
+                    Flaw::Malformed(errors) => &format!("it does not compile ({errors})"),
+                    Flaw::Vacuous => "it holds whatever the contract answers",
+                    Flaw::Stillborn => "it is false at deployment",
+                };
+                tracing::info!("a property of {} is dropped, since {reason}: {body}", target.name());
+                return Ok(Err(flaw));
+            }
+            Ok(checker) => return Ok(Ok(checker)),
         }
     }
 }

@@ -19,12 +19,12 @@ const DEFAULT_FUNCTIONS: usize = 40;
 /// The tokens kept for our own words and the answer.
 const RESERVE: usize = 1_200;
 
-/// Why a claim was dropped.
+/// Why a claim was dropped, with the reason in words.
 pub(crate) enum Dropped {
     /// It quotes code or text that does not exist.
-    Invented,
+    Invented(&'static str),
     /// It did not stand up to the facts, the critic or the verifier.
-    Rejected,
+    Rejected(&'static str),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -139,13 +139,17 @@ impl<'a> Session<'a> {
     }
 
     fn not_examined(&self, topic: &Topic, reason: String) {
+        tracing::debug!("{}.{} is not examined: {reason}", topic.contract, topic.name);
         self.cx.gap(GapKind::FunctionNotExamined, topic.home, reason);
     }
 
-    pub(crate) fn drop_claim(&self, why: Dropped) {
+    /// `claim` says what the model claimed of `topic`, for the log.
+    pub(crate) fn drop_claim(&self, topic: &Topic, claim: &str, why: Dropped) {
+        let (Dropped::Invented(reason) | Dropped::Rejected(reason)) = &why;
+        tracing::info!("a claim on {}.{} is dropped, since {reason}: {claim}", topic.contract, topic.name);
         self.dropped.update(|Tally { invented, rejected }| match why {
-            Dropped::Invented => Tally { invented: invented + 1, rejected },
-            Dropped::Rejected => Tally { invented, rejected: rejected + 1 },
+            Dropped::Invented(_) => Tally { invented: invented + 1, rejected },
+            Dropped::Rejected(_) => Tally { invented, rejected: rejected + 1 },
         });
     }
 

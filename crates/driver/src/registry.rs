@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use miesc_adapters::{Mapping, Toolbox, slither, solhint};
-use miesc_advisors::{BestPractices, Gas, Mutation, ThreatModeller, UpgradeGuard};
+use miesc_adapters::{Mapping, Mutation, Toolbox, slither, solhint};
+use miesc_advisors::{BestPractices, Gas, ThreatModeller, UpgradeGuard};
 use miesc_engine::{Analyzer, Registry};
 use miesc_findings::Check;
 use miesc_findings::suppress::Term;
-use miesc_toolchain::{CompilerOptions, Compilers, Installed, Store};
+use miesc_toolchain::{CompilerOptions, Compilers, Store};
 
 use crate::other_tools::OTHER_TOOLS;
 
@@ -36,17 +36,10 @@ pub fn all(
     let store = Store::from_env()?;
     let compilers = Arc::new(Compilers::new(store.clone(), compiling));
     let fuzzer: Arc<dyn Analyzer> = Arc::new(miesc_fuzz::Fuzzer::new(Arc::clone(&compilers), fuzzing));
-    let mutation = Arc::new(Mutation { forge: Box::new(forge), compilers: Arc::clone(&compilers) });
     let toolbox = Arc::new(Toolbox::new(store, compilers, tools));
     let assistant = miesc_ai::Assistant::new(model, Arc::clone(&toolbox))?;
     let others = miesc_adapters::analyzers(&toolbox).chain(assistant.analyzers());
-    Ok(Registry::new(our_own().into_iter().chain([fuzzer, mutation]).chain(others).collect()))
-}
-
-fn forge() -> Result<Installed, (String, String)> {
-    let store = Store::from_env().map_err(|error| (error.to_string(), "set MIESC_HOME".to_owned()))?;
-    let foundry = miesc_adapters::profiles().find(|profile| profile.info.name == "foundry").expect("it has an adapter");
-    foundry.find(&store).map_err(|trouble| (trouble.reason, trouble.remedy))
+    Ok(Registry::new(our_own().into_iter().chain([fuzzer]).chain(others).collect()))
 }
 
 /// The checks of the built-in analyzers.

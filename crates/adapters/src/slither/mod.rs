@@ -37,8 +37,8 @@ impl Adapter for Slither {
         Profile { recommended: true, ..Profile::new(info.yielding(Yield::High), package) }
     }
 
-    fn mapping(&self, check: &str, _: &str) -> Option<Mapping> {
-        Some(CHECKS.iter().map(|(mapping, _)| *mapping).find(|row| row.check == check).unwrap_or(Mapping::UNKNOWN))
+    fn checks(&self) -> Vec<Mapping> {
+        CHECKS.iter().map(|(row, _)| *row).collect()
     }
 
     fn analyze(&self, tool: &Program, session: &Session) -> Result<()> {

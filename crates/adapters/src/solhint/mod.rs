@@ -29,8 +29,8 @@ impl Adapter for Solhint {
         Profile { recommended: true, compiles: false, ..Profile::new(info.yielding(Yield::Low), package) }
     }
 
-    fn mapping(&self, check: &str, _: &str) -> Option<Mapping> {
-        Some(mapping(check))
+    fn checks(&self) -> Vec<Mapping> {
+        [ENABLED, DISABLED].concat()
     }
 
     fn analyze(&self, tool: &Program, session: &Session) -> Result<()> {

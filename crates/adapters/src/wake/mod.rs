@@ -40,6 +40,10 @@ impl Adapter for Wake {
         pytest::suites(project).is_empty().then(String::new)
     }
 
+    fn checks(&self) -> Vec<Mapping> {
+        CHECKS.to_vec()
+    }
+
     fn mapping(&self, check: &str, impact: &str) -> Option<Mapping> {
         Some(normalise::mapping(check, impact))
     }

@@ -75,7 +75,7 @@ pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
             if session.ask::<Ruling>(&critic::challenge(brief.prompt(), bug.property))?.holds {
                 match confirm(&facts, *function, brief, bug, &roles(session, brief, bug)?) {
                     Ok(observation) => session.keep_claim(brief.topic, observation, true),
-                    Err(why) => session.drop_claim(why),
+                    Err(why) => session.drop_claim(brief.topic, bug.check.name, why),
                 }
             }
         }
@@ -109,11 +109,11 @@ fn confirm(
 ) -> Result<Observation, Dropped> {
     let places = quotes.each_ref().map(|quote| brief.find(quote));
     if places.iter().any(Vec::is_empty) {
-        return Err(Dropped::Invented);
+        return Err(Dropped::Invented("a part that it names is not in the code"));
     }
-    let case = Case::of(facts, function).ok_or(Dropped::Rejected)?;
-    let Confirmed { step, message, also } =
-        (bug.confirm)(&case, &places.map(|places| case.named(&places))).ok_or(Dropped::Rejected)?;
+    let case = Case::of(facts, function).ok_or(Dropped::Rejected("the function has no trace"))?;
+    let Confirmed { step, message, also } = (bug.confirm)(&case, &places.map(|places| case.named(&places)))
+        .ok_or(Dropped::Rejected("the parts that it names do not play those roles in the trace"))?;
     let mut observation = Observation::new(bug.check.weakness, bug.check.name, case.place_of(step), message);
     let also = also.map(|(step, note)| (case.place_of(step), note.to_owned()));
     observation.related.extend(also.filter(|(loc, _)| *loc != observation.loc));

@@ -49,7 +49,7 @@ pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
         for passage in detect(session, brief, &QUOTAS.into_iter().flat_map(best).collect::<Vec<_>>())? {
             match explain_and_verify(session, brief, passage)? {
                 Ok(observation) => session.keep_claim(brief.topic, observation, false),
-                Err(why) => session.drop_claim(why),
+                Err(why) => session.drop_claim(brief.topic, &format!("it is at fault by {}", passage.source), why),
             }
         }
         Ok(())
@@ -96,7 +96,9 @@ fn explain_and_verify(
         "Explain how the function is at fault, by this passage.",
         [("reason", Shape::Text(SENTENCE), "one sentence"), ("code", Shape::Text(QUOTE), "the faulty statement")],
     ))?;
-    let Some(loc) = brief.locate(&code) else { return Ok(Err(Dropped::Invented)) };
+    let Some(loc) = brief.locate(&code) else {
+        return Ok(Err(Dropped::Invented("the code that it quotes is not there")));
+    };
 
     let reason = sentence(&reason, SENTENCE);
     let Verified { citation, holds } = session.ask(&prompt.with("claim", &format!("At `{code}`: {reason}")).ask(
@@ -107,9 +109,11 @@ fn explain_and_verify(
         ],
     ))?;
     if !holds {
-        return Ok(Err(Dropped::Rejected));
+        return Ok(Err(Dropped::Rejected("the verifier rejects it")));
     }
-    let Some(cited) = cited(&passage.text, &citation) else { return Ok(Err(Dropped::Invented)) };
+    let Some(cited) = cited(&passage.text, &citation) else {
+        return Ok(Err(Dropped::Invented("its citation is not in the passage")));
+    };
     let message = format!("The model says: {reason} It cites {}: \"{cited}\"", passage.source);
     Ok(Ok(Observation::new(passage.weakness, passage.kind.check(), loc, message)))
 }

@@ -1,17 +1,21 @@
 //! The `mutation` analyzer: which faults would the project's own tests let through?
 
 mod mutants;
-mod suite;
+mod runner;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use miesc_engine::Availability;
-use miesc_toolchain::{Compilers, Confinement, Installed, Sources};
+use miesc_engine::{Analyzer, Availability, Context, Cost, Error, Info, Layer, Technique};
+use miesc_findings::Severity::{Informational, Low};
+use miesc_findings::{Check, Observation};
+use miesc_sema::Model;
+use miesc_toolchain::{Installed, Sources};
 
 use self::mutants::{Kind, Mutant};
-use self::suite::{Fate, Suite, from_toolchain};
-use crate::prelude::*;
+use self::runner::{Fate, Runner, from_toolchain};
+use crate::foundry::Foundry;
+use crate::{Adapter, Toolbox, Trouble, suite};
 
 const CHECK: Check = Check {
     name: "surviving-mutant",
@@ -20,11 +24,7 @@ const CHECK: Check = Check {
         The faults are a modifier or a guard removed, a write moved after an outside call, and a comparison reversed.",
 };
 
-pub struct Mutation {
-    /// Finds `forge`, or gives the reason and the remedy.
-    pub forge: Box<dyn Fn() -> Result<Installed, (String, String)> + Send + Sync>,
-    pub compilers: Arc<Compilers>,
-}
+pub struct Mutation(pub(crate) Arc<Toolbox>);
 
 impl Analyzer for Mutation {
     fn info(&self) -> Info {
@@ -40,16 +40,18 @@ impl Analyzer for Mutation {
     }
 
     fn availability(&self) -> Availability {
-        match (self.forge)() {
+        match self.forge() {
             Ok(forge) => {
                 Availability::Ready { version: format!("{} with forge {}", env!("CARGO_PKG_VERSION"), forge.version) }
             }
-            Err((reason, remedy)) => Availability::Missing { reason: format!("it needs forge: {reason}"), remedy },
+            Err(Trouble { reason, remedy, .. }) => {
+                Availability::Missing { reason: format!("it needs forge: {reason}"), remedy }
+            }
         }
     }
 
     fn analyze(&self, cx: &Context) -> Result<(), Error> {
-        let suites = self.suites(cx)?;
+        let runners = self.runners(cx)?;
         let mutants = mutants::of(&Model::build(cx.project()));
         let (mut fates, mut slowest) = (Vec::new(), Duration::ZERO);
         // Ending of its own accord keeps the score, which the deadline would lose.
@@ -58,7 +60,7 @@ impl Analyzer for Mutation {
             if started + 2 * slowest >= cx.deadline() {
                 break;
             }
-            let fate = fate(&suites, mutant, cx)?;
+            let fate = fate(&runners, mutant, cx)?;
             slowest = slowest.max(started.elapsed());
             fates.push(fate);
             let word = match fate {
@@ -70,10 +72,11 @@ impl Analyzer for Mutation {
             if fate == Fate::Survived {
                 let severity = if mutant.kind == Kind::FlipComparison { Informational } else { Low };
                 let message = format!("no test fails when {}", mutant.change);
-                cx.report(observation(&CHECK, mutant.loc, message).with_severity(severity).with_confidence(0.9));
+                let observation = Observation::new(CHECK.weakness, CHECK.name, mutant.loc, message);
+                cx.report(observation.with_severity(severity).with_confidence(0.9));
             }
         }
-        cx.note(score(&fates, mutants.len(), suites.iter().map(|suite| suite.tests).sum()));
+        cx.note(score(&fates, mutants.len(), runners.iter().map(|runner| runner.tests).sum()));
         Ok(())
     }
 }
@@ -81,23 +84,30 @@ impl Analyzer for Mutation {
 impl Mutation {
     pub const CHECKS: &[Check] = &[CHECK];
 
-    fn suites(&self, cx: &Context) -> Result<Vec<Suite>, Error> {
-        let forge = (self.forge)().map_err(|(reason, remedy)| Error::Failed(format!("{reason}; {remedy}")))?.program;
-        if let Confinement::Unconfined(reason) = forge.confinement() {
+    fn forge(&self) -> Result<Installed, Trouble> {
+        Foundry.profile().find(&self.0.store)
+    }
+
+    /// One for each compiler that the tests need.
+    fn runners(&self, cx: &Context) -> Result<Vec<Runner>, Error> {
+        let forge = self.forge().map_err(|trouble| Error::Failed(trouble.to_string()))?.program;
+        if let Some(reason) = forge.confinement().why_unconfined() {
             cx.note(format!("forge ran unconfined: {reason}"));
         }
-        let tests = suite::tests_of(cx.project())?;
-        let (sources, groups) = (Sources::new(&tests), self.compilers.plan(&tests).map_err(from_toolchain)?);
-        let suites = groups.iter().map(|group| Suite::prepare(&forge, &self.compilers, &sources, group, cx));
-        let mut suites = suites.collect::<Result<Vec<_>, _>>()?;
-        suites.retain(|suite| suite.tests > 0);
-        if suites.is_empty() { Err(Error::NotApplicable("there are no Foundry tests".to_owned())) } else { Ok(suites) }
+        let no_tests = || Error::NotApplicable("there are no Foundry tests".to_owned());
+        let Toolbox { compilers, options, .. } = &*self.0;
+        let tests = suite::load_foundry(cx.project(), &options.remaps).map_err(Error::Failed)?.ok_or_else(no_tests)?;
+        let (sources, groups) = (Sources::new(&tests), compilers.plan(&tests).map_err(from_toolchain)?);
+        let runners = groups.iter().map(|group| Runner::prepare(&forge, compilers, &sources, group, cx));
+        let mut runners = runners.collect::<Result<Vec<_>, _>>()?;
+        runners.retain(|runner| runner.tests > 0);
+        if runners.is_empty() { Err(no_tests()) } else { Ok(runners) }
     }
 }
 
-fn fate(suites: &[Suite], mutant: &Mutant, cx: &Context) -> Result<Fate, Error> {
+fn fate(runners: &[Runner], mutant: &Mutant, cx: &Context) -> Result<Fate, Error> {
     let original = cx.project().file(mutant.loc.file).disk_path.clone().unwrap_or_default();
-    let mut fates = suites.iter().map(|suite| suite.test(mutant, &original, cx));
+    let mut fates = runners.iter().map(|runner| runner.test(mutant, &original, cx));
     fates.find(|fate| *fate != Ok(Fate::Survived)).unwrap_or(Ok(Fate::Survived))
 }
 

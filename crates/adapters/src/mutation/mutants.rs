@@ -1,10 +1,11 @@
 //! Small faults to put into the code, the ones that matter to security first.
 
-use ast::{BinaryOp, ExprKind, StmtKind};
-use miesc_syntax::Span;
+use miesc_sema::Model;
+use miesc_sema::ir::{self, CallKind};
+use miesc_sema::model::Function;
+use miesc_syntax::ast::{self, BinaryOp, ExprKind, StmtKind};
 use miesc_syntax::visit::{self, Visitor};
-
-use crate::prelude::*;
+use miesc_syntax::{Loc, Span};
 
 /// In the order in which they are tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,14 +5,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use miesc_project::{ExclusionSource, LoadOptions, Project, ProjectKind};
+use miesc_engine::{Context, Error};
 use miesc_toolchain::{Compilers, Group, Program, Sources};
-use serde::Deserialize;
 use tempfile::TempDir;
 
 use super::mutants::Mutant;
-use crate::prelude::*;
+use crate::{forge, foundry};
 
+/// Where forge keeps the counterexamples that it replays first in its next run.
+const FAILURES: &str = ".cache/failures";
 /// A mutant may take this many times as long as the unchanged code, and [`SLACK`] more.
 const PATIENCE: u32 = 3;
 const SLACK: Duration = Duration::from_secs(10);
@@ -26,7 +27,7 @@ pub(super) enum Fate {
 }
 
 /// The tests that one compiler builds, which all pass.
-pub(super) struct Suite {
+pub(super) struct Runner {
     forge: Program,
     stage: TempDir,
     /// The copies, by the real paths of their originals.
@@ -35,43 +36,7 @@ pub(super) struct Suite {
     pub tests: usize,
 }
 
-#[derive(Deserialize)]
-struct TestContract {
-    test_results: BTreeMap<String, TestResult>,
-}
-
-#[derive(Deserialize)]
-struct TestResult {
-    status: String,
-}
-
-/// The tests of each Foundry project, loaded as a project of their own.
-pub(super) fn tests_of(project: &Project) -> Result<Project, Error> {
-    let load = |paths| {
-        let options = LoadOptions { paths, working_dir: Some(project.base.clone()), ..LoadOptions::default() };
-        Project::load_within(&options, &project.roots).map_err(failed)
-    };
-    let none = || Error::NotApplicable("there are no Foundry tests".to_owned());
-    let roots =
-        project.subprojects.iter().filter(|it| it.kind == ProjectKind::Foundry).map(|it| project.base.join(&it.path));
-    let whole = load(Some(roots.collect::<Vec<_>>()).filter(|roots| !roots.is_empty()).ok_or_else(none)?)?;
-    let tests = whole
-        .exclusions
-        .iter()
-        .filter(|it| matches!(it.source, ExclusionSource::Layout { role, .. } if role.contains("test")));
-    let tests = load(
-        Some(tests.map(|it| whole.base.join(&it.path)).collect::<Vec<_>>())
-            .filter(|paths| !paths.is_empty())
-            .ok_or_else(none)?,
-    )?;
-    match tests.problems.iter().find(|problem| problem.kind.makes_incomplete()) {
-        _ if tests.files_in_scope().next().is_none() => Err(none()),
-        Some(problem) => Err(Error::Failed(format!("the tests cannot be loaded: {problem}"))),
-        None => Ok(tests),
-    }
-}
-
-impl Suite {
+impl Runner {
     pub(super) fn prepare(
         forge: &Program,
         compilers: &Compilers,
@@ -84,49 +49,26 @@ impl Suite {
             compilers.get(&group.version, &|| cx.should_stop(), &|notice| cx.notify(notice)).map_err(from_toolchain)?;
         let ids = project.import_closure(group.roots.iter().copied());
         let stage = sources.stage(&ids).map_err(from_toolchain)?;
-        let settings = &group.settings;
-        let (path, optimizer, runs, via_ir) = (
-            solc.program.path().to_string_lossy().into_owned(),
-            settings.optimizer,
-            settings.optimizer_runs,
-            settings.via_ir,
-        );
-        let (remappings, seed) = (sources.remappings(&ids), format!("{:#x}", cx.seed()));
-        // Staged names never start with a dot.
-        let mut profile = toml::toml! {
-            src = "."
+        let seed = format!("{:#x}", cx.seed());
+        let more = toml::toml! {
             test = "."
-            script = ".script"
-            out = ".out"
-            cache_path = ".cache"
-            libs = []
-            auto_detect_remappings = false
-            remappings = remappings
-            offline = true
-            ffi = false
-            solc = path
-            optimizer = optimizer
-            optimizer_runs = runs
-            via_ir = via_ir
-            fuzz = { seed = seed, failure_persist_dir = ".cache/failures" }
-            invariant = { failure_persist_dir = ".cache/failures" }
+            fuzz = { seed = seed, failure_persist_dir = FAILURES }
+            invariant = { failure_persist_dir = FAILURES }
         };
-        profile.extend(settings.evm_version.clone().map(|name| ("evm_version".to_owned(), name.into())));
-        fs::write(stage.path().join("foundry.toml"), toml::toml! { profile.default = profile }.to_string())
-            .map_err(failed)?;
+        fs::write(stage.path().join(forge::CONFIG), forge::config(&solc, &group.settings, more)).map_err(failed)?;
 
         let files = ids
             .iter()
             .filter_map(|&id| Some((project.file(id).disk_path.clone()?, stage.path().join(sources.name(id)))))
             .collect();
-        let mut suite =
+        let mut runner =
             Self { forge: forge.clone().using(&solc.program), stage, files, time_limit: Duration::MAX, tests: 0 };
         let started = Instant::now();
-        let output = suite.run(cx).map_err(from_toolchain)?;
-        let Some(results) = results(&output.stdout) else {
+        let output = runner.run(cx).map_err(from_toolchain)?;
+        let Ok(results) = foundry::passes(&output.stdout) else {
             // With no tests, forge succeeds and says so in words.
             return if output.status.success() {
-                Ok(suite)
+                Ok(runner)
             } else {
                 Err(Error::Failed(format!("the tests do not build: {}", output.into_crash())))
             };
@@ -139,8 +81,8 @@ impl Suite {
                 results.len()
             )));
         }
-        (suite.tests, suite.time_limit) = (results.len(), started.elapsed() * PATIENCE + SLACK);
-        Ok(suite)
+        (runner.tests, runner.time_limit) = (results.len(), started.elapsed() * PATIENCE + SLACK);
+        Ok(runner)
     }
 
     /// `original` is the real path of the mutant's file.
@@ -157,7 +99,7 @@ impl Suite {
         replace(copy, &staged)?;
         Ok(match outcome {
             Ok(output) if output.status.success() => Fate::Survived,
-            Ok(output) if results(&output.stdout).is_some() => Fate::Killed,
+            Ok(output) if foundry::passes(&output.stdout).is_ok() => Fate::Killed,
             Ok(output) if output.status.code() == Some(1) => Fate::Uncompilable,
             Ok(output) => return Err(from_toolchain(output.into_crash())),
             Err(miesc_toolchain::Error::Stopped) if !cx.should_stop() => Fate::Killed,
@@ -167,23 +109,13 @@ impl Suite {
 
     fn run(&self, cx: &Context) -> miesc_toolchain::Result<miesc_toolchain::Output> {
         // One mutant's counterexample must not be replayed against the next.
-        let _ = fs::remove_dir_all(self.stage.path().join(".cache/failures"));
+        let _ = fs::remove_dir_all(self.stage.path().join(FAILURES));
         let started = Instant::now();
         self.forge
             .process(self.stage.path())
             .args(["test", "--json"])
             .run(&|| cx.should_stop() || started.elapsed() > self.time_limit)
     }
-}
-
-/// Each test that was not skipped, and whether it passed.
-fn results(stdout: &str) -> Option<Vec<(String, bool)>> {
-    let contracts: BTreeMap<String, TestContract> = serde_json::from_str(stdout).ok()?;
-    let tests = contracts
-        .into_values()
-        .flat_map(|contract| contract.test_results)
-        .filter(|(_, result)| result.status != "Skipped");
-    Some(tests.map(|(name, result)| (name, result.status == "Success")).collect())
 }
 
 /// Writes a new file, so as not to follow a link that a run may have left in its place.
