@@ -246,6 +246,7 @@ impl Client {
                 Ok(answer) => return Ok(answer),
                 Err(fault) => fault,
             };
+            tracing::info!("a question got no usable answer, since {fault}");
             match &fault {
                 Fault::Busy => std::thread::sleep(PAUSE_WHEN_BUSY),
                 Fault::Cut => request.prompt += "\nYour last answer was too long. Be brief.",
