@@ -2,11 +2,9 @@
 
 use std::sync::{Arc, Once};
 
-use miesc_advisors::{BestPractices, Gas, ThreatModeller, UpgradeGuard};
 use miesc_engine::{Plan, Progress, Registry, Silent};
 use miesc_findings::Report;
 use miesc_project::Project;
-use miesc_rules::StaticAnalyzer;
 
 /// Runs `work` with the stack that the executable gives it.
 pub fn on_analysis_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
@@ -19,13 +17,7 @@ pub fn on_analysis_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 
 /// Runs every analyzer that needs no compiler. It waits for the analysis thread, so it must be called from another.
 pub fn analyse(project: &Arc<Project>) -> Report {
-    let registry = Registry::new(vec![
-        Arc::new(StaticAnalyzer),
-        Arc::new(UpgradeGuard),
-        Arc::new(ThreatModeller),
-        Arc::new(Gas),
-        Arc::new(BestPractices),
-    ]);
+    let registry = Registry::new(miesc_rules::ANALYZERS.iter().map(|&analyzer| Arc::new(analyzer) as _).collect());
     let plan = Plan { analyzers: registry.select(&Default::default()).unwrap(), ..Plan::default() };
     miesc_engine::run(project, &plan, &(Arc::new(Silent) as Arc<dyn Progress>))
 }

@@ -1,4 +1,4 @@
-//! Source text, through the parser, the semantic passes, the rules and the advisors, to a report.
+//! Source text, through the parser, the semantic passes and the rules, to a report.
 
 #![no_main]
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use miesc_adapters::{Mapping, Mutation, Toolbox, slither, solhint};
-use miesc_advisors::{BestPractices, Gas, ThreatModeller, UpgradeGuard};
 use miesc_engine::{Analyzer, Registry};
 use miesc_findings::Check;
 use miesc_findings::suppress::Term;
@@ -13,13 +12,7 @@ use miesc_toolchain::{CompilerOptions, Compilers, Store};
 use crate::other_tools::OTHER_TOOLS;
 
 fn our_own() -> Vec<Arc<dyn Analyzer>> {
-    vec![
-        Arc::new(miesc_rules::StaticAnalyzer),
-        Arc::new(UpgradeGuard),
-        Arc::new(ThreatModeller),
-        Arc::new(Gas),
-        Arc::new(BestPractices),
-    ]
+    miesc_rules::ANALYZERS.iter().map(|&analyzer| Arc::new(analyzer) as _).collect()
 }
 
 /// The analyzers that need no tool store.

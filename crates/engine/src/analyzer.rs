@@ -5,7 +5,7 @@ use std::time::Duration;
 use miesc_findings::{Check, Layer, Technique};
 use miesc_project::Project;
 
-use crate::{AnyInspector, Context};
+use crate::Context;
 
 pub trait Analyzer: Send + Sync {
     fn info(&self) -> Info;
@@ -36,8 +36,8 @@ pub trait Analyzer: Send + Sync {
         None
     }
 
-    /// Itself, if it is an [`Inspector`](crate::Inspector), so that it shares its survey with the others.
-    fn inspector(&self) -> Option<&dyn AnyInspector> {
+    /// The pass that does its work together with that of others. A run then calls it in place of [`Self::analyze`].
+    fn shared_pass(&self) -> Option<SharedPass> {
         None
     }
 
@@ -45,11 +45,33 @@ pub trait Analyzer: Send + Sync {
     fn analyze(&self, cx: &Context) -> Result<(), Error>;
 }
 
+/// One piece of work that serves several analyzers, because most of its cost is common to them.
+#[derive(Clone, Copy)]
+pub struct SharedPass {
+    /// Analyzers whose passes have the same name run together.
+    pub name: &'static str,
+    /// Gives a result for each member.
+    pub run: fn(&[PassMember]) -> Vec<Result<(), Error>>,
+}
+
+/// The name and the context of an analyzer.
+pub type PassMember<'r> = (&'r str, &'r Context);
+
+/// What an analyzer works from, which decides when it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needs {
+    /// It runs first, whatever its layer, so that the others can aim at what it finds.
+    Source,
+    /// It runs after those that need only the source, and after the layers before its own.
+    EarlierFindings,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Info {
     pub name: &'static str,
     pub layer: Layer,
     pub technique: Technique,
+    pub needs: Needs,
     /// An SPDX expression.
     pub licence: &'static str,
     pub cost: Cost,
@@ -71,6 +93,7 @@ impl Info {
             name,
             layer,
             technique,
+            needs: if technique == Technique::Static { Needs::Source } else { Needs::EarlierFindings },
             licence,
             cost,
             built_in: false,
@@ -82,6 +105,11 @@ impl Info {
     #[must_use]
     pub fn yielding(self, expected_yield: Yield) -> Self {
         Self { expected_yield, ..self }
+    }
+
+    #[must_use]
+    pub fn needing(self, needs: Needs) -> Self {
+        Self { needs, ..self }
     }
 
     #[must_use]
@@ -131,7 +159,7 @@ pub enum Availability {
 }
 
 /// Why an analyzer did not finish. What it reported until then is kept.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// There is nothing for it in this project. The status is `skipped`.
     #[error("{0}")]

@@ -1,15 +1,14 @@
 //! An analyzer's view of the run, and where it leaves its results.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use miesc_findings::threats::ThreatModel;
 use miesc_findings::{Explanation, Finding, GapKind, ModelUse, Observation};
 use miesc_project::Project;
+use miesc_sema::{Analysis, Model};
 use miesc_syntax::{FileId, Loc};
-
-use crate::inspect::Party;
 
 /// Ends a run early, from any thread.
 #[derive(Clone, Debug, Default)]
@@ -34,6 +33,8 @@ impl Cancellation {
 /// Shared freely between an analyzer's threads.
 pub struct Context {
     pub(crate) project: Arc<Project>,
+    /// One for all analyzers of a run, made when the first of them asks.
+    pub(crate) analysis: Arc<OnceLock<Analysis>>,
     pub(crate) findings: Arc<[Finding]>,
     pub(crate) seed: u64,
     pub(crate) offline: bool,
@@ -41,7 +42,6 @@ pub struct Context {
     pub(crate) deadline: Instant,
     pub(crate) cancellation: Cancellation,
     pub(crate) notify: Box<dyn Fn(String) + Send + Sync>,
-    pub(crate) party: Arc<Party>,
     pub(crate) output: Mutex<Output>,
 }
 
@@ -64,6 +64,7 @@ impl Context {
     pub fn new(project: Arc<Project>) -> Self {
         Self {
             project,
+            analysis: Arc::default(),
             findings: Arc::default(),
             seed: 0,
             offline: false,
@@ -71,7 +72,6 @@ impl Context {
             deadline: Instant::now() + crate::Cost::Minutes.limit(),
             cancellation: Cancellation::default(),
             notify: Box::new(drop),
-            party: Arc::default(),
             output: Mutex::default(),
         }
     }
@@ -92,7 +92,12 @@ impl Context {
         &self.project
     }
 
-    /// The merged findings of earlier layers.
+    /// The project's declarations, with names and types resolved.
+    pub fn model(&self) -> &Model<'_> {
+        self.analysis.get_or_init(|| Analysis::new(Arc::clone(&self.project))).model()
+    }
+
+    /// The merged findings of earlier stages.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use miesc_findings::{AnalyzerRun, Status, Witness};
 use miesc_project::{ProblemKind, Project};
 
-use crate::{Availability, Cache, Context, Error, Info, Output, Selected};
+use crate::{Availability, Cache, Context, Error, Info, Output, Selected, SharedPass};
 
 pub(crate) struct Job {
     pub selected: Selected,
@@ -38,32 +38,58 @@ impl Finished {
     }
 }
 
+/// Runs a shared pass on this thread, for those of the jobs that can start.
+pub(crate) fn execute_together(pass: SharedPass, jobs: &[&Job]) -> Vec<Result<Source, Error>> {
+    let starts: Vec<_> = jobs.iter().map(|job| job.check_ready().and_then(|_| job.check_time())).collect();
+    let started = jobs.iter().zip(&starts).filter(|(_, start)| start.is_ok());
+    let members: Vec<_> = started.map(|(job, _)| (job.selected.analyzer.info().name, &job.cx)).collect();
+    let mut results = if members.is_empty() {
+        Vec::new().into_iter()
+    } else {
+        isolate(|| Ok((pass.run)(&members))).unwrap_or_else(|error| vec![Err(error); members.len()]).into_iter()
+    };
+    let mut next_result = || results.next().expect("a shared pass gives a result for each analyzer");
+    starts.into_iter().map(|start| start.and_then(|()| next_result()).map(|()| Source::Analyzer)).collect()
+}
+
+/// Turns a panic into a failure of this work alone.
+pub fn isolate<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
+        Err(Error::Failed(format!("a bug in MIESC, please report it: {}", message.unwrap_or("panic"))))
+    })
+}
+
 impl Job {
-    /// Runs the analyzer on this thread. A panic is its failure, not the run's.
+    /// Runs the analyzer on this thread.
     pub(crate) fn execute(&self) -> Result<Source, Error> {
-        catch_unwind(AssertUnwindSafe(|| self.analyze())).unwrap_or_else(|panic| {
-            let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref().copied());
-            Err(Error::Failed(format!("a bug in MIESC, please report it: {}", message.unwrap_or("panic"))))
-        })
+        isolate(|| self.analyze())
     }
 
-    fn analyze(&self) -> Result<Source, Error> {
-        let (analyzer, cx) = (&self.selected.analyzer, &self.cx);
-        if cx.project.files_in_scope().next().is_none() {
+    /// Gives the analyzer's version.
+    fn check_ready(&self) -> Result<&String, Error> {
+        if self.cx.project.files_in_scope().next().is_none() {
             return Err(Error::NotApplicable("there is no file to analyse".to_owned()));
         }
         if !self.selected.is_wanted() {
             return Err(Error::NotApplicable("it is slow, and runs only when --only names it".to_owned()));
         }
-        let version = match analyzer.availability() {
-            Availability::Ready { version } => self.version.get_or_init(|| version),
-            Availability::Missing { reason, remedy } => {
-                return Err(Error::NotApplicable(format!("{reason}; {remedy}")));
-            }
-        };
+        match self.selected.analyzer.availability() {
+            Availability::Ready { version } => Ok(self.version.get_or_init(|| version)),
+            Availability::Missing { reason, remedy } => Err(Error::NotApplicable(format!("{reason}; {remedy}"))),
+        }
+    }
+
+    fn check_time(&self) -> Result<(), Error> {
+        if self.cx.should_stop() { Err(Error::Stopped) } else { Ok(()) }
+    }
+
+    fn analyze(&self) -> Result<Source, Error> {
+        let (analyzer, cx) = (&self.selected.analyzer, &self.cx);
+        let version = self.check_ready()?;
         let entry = self.cache.as_ref().and_then(|cache| {
             let settings = analyzer.cache_key(&cx.project)?;
-            // A search starts from what earlier layers flagged.
+            // A search starts from what earlier stages flagged.
             let earlier: Vec<_> = cx.findings.iter().map(|finding| (&finding.id, finding.severity as u8)).collect();
             Some(cache.entry(&cx.project, (analyzer.info().name, version, settings, cx.seed, self.budget, earlier)))
         });
@@ -71,9 +97,7 @@ impl Job {
             *cx.output() = output;
             return Ok(Source::Cache);
         }
-        if cx.should_stop() {
-            return Err(Error::Stopped);
-        }
+        self.check_time()?;
         analyzer.analyze(cx)?;
 
         // Past the deadline the engine may have taken the output already, and an empty result must not be stored.

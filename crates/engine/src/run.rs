@@ -1,16 +1,18 @@
-//! Runs the layers in order, and each layer's analyzers side by side.
+//! Runs the stages in order, and each stage's analyzers side by side.
 
-use std::sync::{Arc, OnceLock, mpsc};
+use std::collections::BTreeMap;
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use miesc_findings::{AnalyzerRun, CoverageBuilder, Finding, Provenance, Report, ScopeOrigins, Status, merge};
 use miesc_project::Project;
+use miesc_sema::Analysis;
 
 use crate::budget::Shares;
-use crate::inspect::Party;
-use crate::job::{Finished, Job};
-use crate::{Cache, Cancellation, Context, Error, Info, Selected};
+use crate::job::{Finished, Job, Source, execute_together};
+use crate::{Cache, Cancellation, Context, Error, Info, Selected, schedule};
 
 /// How long an analyzer that was told to stop has to end its processes, before the run goes on without it.
 const GRACE: Duration = Duration::from_secs(2);
@@ -48,21 +50,22 @@ impl Progress for Silent {}
 pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) -> Report {
     let started_at = SystemTime::now();
     let started = Instant::now();
-    let layers: Vec<_> = plan.analyzers.chunk_by(|a, b| a.analyzer.info().layer == b.analyzer.info().layer).collect();
+    let stages = schedule::stages(&plan.analyzers);
+    let budget = plan.budget.map(|budget| (budget, Shares::of(&stages)));
+    let run = Run { project, plan, progress, analysis: Arc::default() };
 
-    let party = Arc::new(Party::new(plan.analyzers.iter().map(|selected| Arc::clone(&selected.analyzer))));
-    let budget = plan.budget.map(|budget| (budget, Shares::of(&layers)));
-    let mut finished: Vec<Finished> = Vec::new();
-    let merged = |finished: &[Finished]| merge(project, &finished.iter().map(Finished::witness).collect::<Vec<_>>());
-    for (index, layer) in layers.iter().enumerate() {
+    // By position in the plan, so that nothing in the report depends on the schedule.
+    let mut finished: BTreeMap<usize, Finished> = BTreeMap::new();
+    for (index, stage) in stages.iter().enumerate() {
         let allowance =
-            budget.as_ref().map(|(all, shares)| shares.of_layer(index, all.saturating_sub(started.elapsed())));
-        let reads_findings = layer.iter().any(|selected| selected.analyzer.inspector().is_none());
-        let earlier: Arc<[Finding]> = if reads_findings { merged(&finished).into() } else { Arc::default() };
-        let job = |selected| Arc::new(job(selected, project, plan, progress, allowance, &earlier, &party));
-        finished.extend(run_side_by_side(&layer.iter().map(job).collect::<Vec<_>>(), progress.as_ref()));
+            budget.as_ref().map(|(all, shares)| shares.of_stage(index, all.saturating_sub(started.elapsed())));
+        let earlier: Arc<[Finding]> = merged(project, &finished).into();
+        let jobs: Vec<_> = stage.iter().map(|(_, selected)| Arc::new(run.job(selected, allowance, &earlier))).collect();
+        let positions = stage.iter().map(|&(position, _)| position);
+        finished.extend(positions.zip(run_side_by_side(&jobs, progress.as_ref())));
     }
-    let mut findings = merged(&finished);
+    let mut findings = merged(project, &finished);
+    let mut finished: Vec<_> = finished.into_values().collect();
 
     let mut coverage = CoverageBuilder::new(project, &plan.scope_origins);
     for Finished { run, output, .. } in &finished {
@@ -93,45 +96,72 @@ pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) ->
     Report { threat_model, ..report.with_sources(project) }
 }
 
-fn job(
-    selected: &Selected,
-    project: &Arc<Project>,
-    plan: &Plan,
-    progress: &Arc<dyn Progress>,
-    allowance: Option<Duration>,
-    findings: &Arc<[Finding]>,
-    party: &Arc<Party>,
-) -> Job {
-    let Info { name, cost, .. } = selected.analyzer.info();
-    let progress = Arc::clone(progress);
-    let started = Instant::now();
-    let cx = Context {
-        findings: Arc::clone(findings),
-        party: Arc::clone(party),
-        seed: plan.seed,
-        offline: plan.offline,
-        named: selected.named,
-        deadline: started + allowance.unwrap_or(cost.limit()),
-        cancellation: plan.cancellation.clone(),
-        notify: Box::new(move |message| progress.notice(name, &message)),
-        ..Context::new(Arc::clone(project))
-    };
-    let (selected, cache) = (selected.clone(), plan.cache.clone());
-    Job { selected, cx, cache, budget: plan.budget, started, version: OnceLock::new() }
+fn merged(project: &Project, finished: &BTreeMap<usize, Finished>) -> Vec<Finding> {
+    merge(project, &finished.values().map(Finished::witness).collect::<Vec<_>>())
+}
+
+/// What the jobs of one run have in common.
+struct Run<'r> {
+    project: &'r Arc<Project>,
+    plan: &'r Plan,
+    progress: &'r Arc<dyn Progress>,
+    analysis: Arc<OnceLock<Analysis>>,
+}
+
+impl Run<'_> {
+    fn job(&self, selected: &Selected, allowance: Option<Duration>, findings: &Arc<[Finding]>) -> Job {
+        let Info { name, cost, .. } = selected.analyzer.info();
+        let (plan, progress) = (self.plan, Arc::clone(self.progress));
+        let started = Instant::now();
+        let cx = Context {
+            analysis: Arc::clone(&self.analysis),
+            findings: Arc::clone(findings),
+            seed: plan.seed,
+            offline: plan.offline,
+            named: selected.named,
+            deadline: started + allowance.unwrap_or(cost.limit()),
+            cancellation: plan.cancellation.clone(),
+            notify: Box::new(move |message| progress.notice(name, &message)),
+            ..Context::new(Arc::clone(self.project))
+        };
+        let (selected, cache) = (selected.clone(), plan.cache.clone());
+        Job { selected, cx, cache, budget: plan.budget, started, version: OnceLock::new() }
+    }
+}
+
+/// The positions of the jobs that each thread runs: one job, or all that share a pass.
+fn threads(jobs: &[Arc<Job>]) -> Vec<Vec<usize>> {
+    let mut threads: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (index, job) in jobs.iter().enumerate() {
+        let analyzer = &job.selected.analyzer;
+        threads.entry(analyzer.shared_pass().map_or(analyzer.info().name, |pass| pass.name)).or_default().push(index);
+    }
+    threads.into_values().collect()
 }
 
 /// The threads are not scoped, so that an analyzer that ignores its deadline cannot hold up the report.
+fn start_thread(jobs: &[Arc<Job>], indices: &[usize], done: &Sender<(usize, Result<Source, Error>)>) {
+    let own: Vec<_> = indices.iter().map(|&index| Arc::clone(&jobs[index])).collect();
+    let thread = thread::Builder::new().name(own[0].selected.analyzer.info().name.to_owned());
+    let (own_indices, sender) = (indices.to_vec(), done.clone());
+    let spawned = thread.stack_size(miesc_syntax::STACK_BYTES).spawn(move || {
+        let results = match own[0].selected.analyzer.shared_pass() {
+            Some(pass) => execute_together(pass, &own.iter().map(Arc::as_ref).collect::<Vec<_>>()),
+            None => vec![own[0].execute()],
+        };
+        // The run may have gone on without them.
+        own_indices.into_iter().zip(results).for_each(|result| drop(sender.send(result)));
+    });
+    if let Err(error) = spawned {
+        let failure = Error::Failed(format!("cannot start a thread: {error}"));
+        indices.iter().for_each(|&index| drop(done.send((index, Err(failure.clone())))));
+    }
+}
+
 fn run_side_by_side(jobs: &[Arc<Job>], progress: &dyn Progress) -> Vec<Finished> {
     let (sender, results) = mpsc::channel();
-    for (index, job) in jobs.iter().enumerate() {
-        let info = job.selected.analyzer.info();
-        progress.started(&info);
-        let (job, done) = (Arc::clone(job), sender.clone());
-        let thread = thread::Builder::new().name(info.name.to_owned()).stack_size(miesc_syntax::STACK_BYTES);
-        if let Err(error) = thread.spawn(move || drop(done.send((index, job.execute())))) {
-            let _ = sender.send((index, Err(Error::Failed(format!("cannot start a thread: {error}")))));
-        }
-    }
+    jobs.iter().for_each(|job| progress.started(&job.selected.analyzer.info()));
+    threads(jobs).iter().for_each(|indices| start_thread(jobs, indices, &sender));
 
     let mut finished: Vec<Option<Finished>> = jobs.iter().map(|_| None).collect();
     let mut told_to_stop: Vec<Option<Instant>> = vec![None; jobs.len()];

@@ -1,34 +1,44 @@
-//! The built-in static analyzer: short queries over the facts of `miesc-sema`, one rule a file.
+//! Every built-in check of source: short queries over the facts of `miesc-sema`, one rule a file.
 
 mod access;
 mod analyzer;
 mod arithmetic;
 mod calls;
 mod chain;
+mod coverage;
+mod gas;
 mod hygiene;
 mod logic;
 mod markets;
+mod overview;
+mod pass;
+mod practices;
 mod registry;
 mod rule;
 mod signatures;
 mod sink;
 mod storage;
+mod upgrades;
 
-pub use analyzer::StaticAnalyzer;
-pub use markets::exchanges::{Trade, is_spot_quote, trade};
+pub use analyzer::SourceAnalyzer;
+pub use registry::{ANALYZERS, BEST_PRACTICES, GAS, STATIC, UPGRADE_GUARD};
 
 /// What nearly every rule needs.
 mod prelude {
     pub(crate) use miesc_findings::Severity::{self, High, Informational, Low, Medium};
     pub(crate) use miesc_project::File;
     pub(crate) use miesc_sema::facts::{Access, Asset, Payment, Usage};
-    pub(crate) use miesc_sema::ir::{Builtin, CallKind, Env};
-    pub(crate) use miesc_sema::model::{Contract, Function, Model, Type};
+    pub(crate) use miesc_sema::interfaces::erc20;
+    pub(crate) use miesc_sema::ir::{self, Builtin, CallKind, Env};
+    pub(crate) use miesc_sema::model::{Contract, ContractId, Function, FunctionId, Model, Type, VariableId};
     pub(crate) use miesc_sema::term::{Op, Origin, Sort, Term, TermId};
-    pub(crate) use miesc_sema::trace::{Arithmetic, ArmId, Call, EntryId, EntryKind, Event, EventKind, Test, Write};
-    pub(crate) use miesc_sema::{Facts, U256};
-    pub(crate) use miesc_syntax::Loc;
+    pub(crate) use miesc_sema::trace::{
+        Arithmetic, ArmId, Call, Entry, EntryId, EntryKind, Event, EventKind, Test, Write,
+    };
+    pub(crate) use miesc_sema::{Facts, U256, effects, naming, proxy};
+    pub(crate) use miesc_syntax::{Loc, ast};
 
+    pub(crate) use crate::overview::Overview;
     pub(crate) use crate::rule::{Code, Query, Rule};
-    pub(crate) use crate::sink::Sink;
+    pub(crate) use crate::sink::{Sink, own_place};
 }

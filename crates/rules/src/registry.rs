@@ -1,9 +1,73 @@
-//! Every rule, one a line.
+//! The analyzers that read source, and every rule, one a line.
 
-use crate::rule::Rule;
-use crate::{access, arithmetic, calls, chain, hygiene, logic, markets, signatures, storage};
+use miesc_findings::Layer;
+use miesc_views::threats::{self, Surface};
 
-pub(crate) const RULES: &[&Rule] = &[
+use crate::prelude::*;
+use crate::{
+    SourceAnalyzer, access, arithmetic, calls, chain, gas, hygiene, logic, markets, practices, signatures, storage,
+    upgrades,
+};
+
+pub const ANALYZERS: &[SourceAnalyzer] = &[STATIC, UPGRADE_GUARD, THREAT_MODEL, GAS, BEST_PRACTICES];
+
+pub const STATIC: SourceAnalyzer =
+    SourceAnalyzer { rules: SECURITY_RULES, reports_coverage: true, ..SourceAnalyzer::new("static", Layer::Static) };
+
+pub const UPGRADE_GUARD: SourceAnalyzer = SourceAnalyzer {
+    rules: &[
+        &upgrades::blocked_initializer::RULE,
+        &upgrades::constructor_state::RULE,
+        &upgrades::implementation_delegatecall::RULE,
+        &upgrades::implementation_selfdestruct::RULE,
+        &upgrades::incompatible_layout::RULE,
+        &upgrades::initializable_implementation::RULE,
+        &upgrades::lost_upgrade::RULE,
+        &upgrades::misordered_parent_initializer::RULE,
+        &upgrades::missed_parent_initializer::RULE,
+        &upgrades::proxy_selector_clash::RULE,
+        &upgrades::proxy_slot_clash::RULE,
+        &upgrades::repeatable_initializer::RULE,
+        &upgrades::repeated_parent_initializer::RULE,
+        &upgrades::unguarded_upgrade::RULE,
+    ],
+    keep: upgrades::keep_part,
+    describe: upgrades::note_parts,
+    ..SourceAnalyzer::new("upgrade-guard", Layer::Review)
+};
+
+/// It adds a section to the report, and no findings.
+const THREAT_MODEL: SourceAnalyzer = SourceAnalyzer {
+    keep: |facts| Overview { surfaces: Surface::of(facts).into_iter().collect(), ..Overview::default() },
+    describe: |overview, cx| cx.report_threat_model(threats::build(cx.model(), &overview.surfaces)),
+    ..SourceAnalyzer::new("threat-model", Layer::Review)
+};
+
+pub const GAS: SourceAnalyzer = SourceAnalyzer {
+    rules: &[&gas::loop_gas_limit::RULE],
+    advice: &[
+        &gas::could_be_calldata::RULE,
+        &gas::could_be_constant::RULE,
+        &gas::could_be_immutable::RULE,
+        &gas::loose_packing::RULE,
+        &gas::repeated_storage_read::RULE,
+    ],
+    keep: |facts| Overview { variables: gas::unchanging::verdicts(facts), ..Overview::default() },
+    ..SourceAnalyzer::new("gas", Layer::Review)
+};
+
+pub const BEST_PRACTICES: SourceAnalyzer = SourceAnalyzer {
+    rules: &[&practices::compiler_bug::RULE, &practices::token_standard::RULE],
+    advice: &[
+        &practices::dead_code::RULE,
+        &practices::silent_admin_change::RULE,
+        &practices::single_step_ownership::RULE,
+        &practices::unchecked_address::RULE,
+    ],
+    ..SourceAnalyzer::new("best-practices", Layer::Review)
+};
+
+const SECURITY_RULES: &[&Rule] = &[
     &access::arbitrary_call::RULE,
     &access::arbitrary_transfer_from::RULE,
     &access::misnamed_constructor::RULE,

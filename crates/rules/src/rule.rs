@@ -1,7 +1,5 @@
 //! What a rule is.
 
-use miesc_sema::ir;
-
 use crate::prelude::*;
 
 pub(crate) struct Rule {
@@ -23,6 +21,8 @@ pub(crate) enum Query {
     /// What a contract declares.
     Declarations(fn(&Model, &Contract, &mut Sink)),
     Source(fn(&Model, &File, &mut Sink)),
+    /// The project as a whole, once every contract has been traced.
+    Project(fn(&Model, &Overview, &mut Sink)),
 }
 
 pub(crate) struct Code<'m> {

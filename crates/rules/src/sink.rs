@@ -1,7 +1,6 @@
 //! Where rules leave their findings, and where in the source a step of a trace is reported.
 
 use miesc_findings::Observation;
-use miesc_sema::model::FunctionId;
 use miesc_sema::trace::FrameId;
 use miesc_syntax::ast::DataLocation;
 use rustc_hash::FxHashSet;
@@ -19,6 +18,8 @@ pub(crate) struct Sink<'m> {
 
 pub(crate) struct Report {
     observation: Observation,
+    /// Further faults of the same kind. Several may share a place.
+    listed: Vec<(Loc, String)>,
     /// The calls that lead to the place, which come after the rule's own notes.
     route: Vec<(Loc, String)>,
     /// A modifier or a function that may be the missing guard.
@@ -40,7 +41,13 @@ impl<'m> Sink<'m> {
     pub(crate) fn at(&mut self, loc: Loc, message: impl Into<String>) -> &mut Report {
         let Rule { weakness, name, confidence, .. } = *self.rule;
         let observation = Observation::new(weakness, name, loc, message).with_confidence(confidence);
-        self.reports.push_mut(Report { observation, route: Vec::new(), unseen: None, adopter: None })
+        self.reports.push_mut(Report {
+            observation,
+            listed: Vec::new(),
+            route: Vec::new(),
+            unseen: None,
+            adopter: None,
+        })
     }
 
     /// At a step or, if that is out of scope, at the last place in scope on the way to it.
@@ -98,19 +105,30 @@ impl Report {
         self
     }
 
+    pub(crate) fn list(&mut self, faults: impl IntoIterator<Item = (Loc, String)>) -> &mut Self {
+        self.listed.extend(faults);
+        self
+    }
+
     pub(crate) fn note(&mut self, facts: &Facts, event: &Event, note: impl Into<String>) -> &mut Self {
         self.note_at(place_in_contract(facts, event), note)
     }
 
     /// Names the state that the finding is about, which helps to match it with other analyzers' reports.
     pub(crate) fn about(&mut self, facts: &Facts, place: TermId) -> &mut Self {
-        let name = facts.terms.variable(place).map(|variable| facts.model[variable].name().to_string());
-        self.observation.state_variables.extend(name);
+        match facts.terms.variable(place) {
+            Some(variable) => self.about_variable(facts.model[variable].name().to_string()),
+            None => self,
+        }
+    }
+
+    pub(crate) fn about_variable(&mut self, name: String) -> &mut Self {
+        self.observation.state_variables.push(name);
         self
     }
 
     fn finish(self) -> Observation {
-        let Self { mut observation, route, unseen, adopter } = self;
+        let Self { mut observation, listed, route, unseen, adopter } = self;
         observation.related.extend(route);
         if let Some((loc, text)) = unseen {
             observation.message += &format!("; {text} may prevent this, but its source is missing");
@@ -124,6 +142,7 @@ impl Report {
         }
         let mut seen = FxHashSet::from_iter([observation.loc]);
         observation.related.retain(|(loc, _)| seen.insert(*loc));
+        observation.related.extend(listed);
         observation
     }
 }
@@ -140,8 +159,12 @@ fn adopter(facts: &Facts, event: &Event) -> Option<Loc> {
 }
 
 pub(crate) fn place(facts: &Facts, event: &Event) -> Loc {
-    let mut stack = facts.call_stack(event.frame, event.loc).map(|(_, loc)| loc);
-    stack.find(|loc| facts.model.file(loc.file).in_scope).unwrap_or(event.loc)
+    effects::place_in_scope(facts, event).unwrap_or(event.loc)
+}
+
+/// A place if it is in scope, and else the name of the contract that inherits it.
+pub(crate) fn own_place(model: &Model, contract: &Contract, loc: Loc) -> Loc {
+    if model.file(loc.file).in_scope { loc } else { contract.name_loc() }
 }
 
 pub(crate) fn place_in_contract(facts: &Facts, event: &Event) -> Loc {

@@ -8,17 +8,28 @@
 //!    value a symbolic [`term`].
 //! 4. [`Facts`]: who reaches each step, who chooses each value, what bounds it, and what locks cover it.
 
+pub mod abi;
+mod analysis;
 mod arena;
+pub mod constant;
+pub mod effects;
 mod eval;
-mod expression;
 pub mod facts;
+pub mod initializer;
+pub mod interfaces;
 pub mod ir;
+pub mod layout;
 mod lower;
 pub mod model;
+pub mod naming;
+pub mod natspec;
+pub mod proxy;
+pub mod roles;
 mod survey;
 pub mod term;
 pub mod trace;
 
+pub use analysis::Analysis;
 pub use facts::Facts;
 pub use model::Model;
 pub use ruint::aliases::U256;

@@ -1,8 +1,8 @@
 //! Bugs in shares, prices and trades.
 
 use miesc_findings::Check;
-use miesc_rules::{is_spot_quote, trade};
 use miesc_sema::Facts;
+use miesc_sema::interfaces::exchanges::{is_spot_quote, trade};
 use miesc_sema::term::{Op, Origin, Sort, Term, TermId};
 use miesc_sema::trace::{Call, Event};
 

@@ -1,11 +1,13 @@
 mod cache;
+mod schedule;
 mod selection;
 mod statuses;
 
 use std::sync::Arc;
 
 use miesc_engine::{
-    Analyzer, Availability, Context, Cost, Error, Info, Layer, Plan, Progress, Registry, Selection, Silent, Technique,
+    Analyzer, Availability, Context, Cost, Error, Info, Layer, Needs, Plan, Progress, Registry, Selection, Silent,
+    Technique,
 };
 use miesc_findings::{Observation, Report};
 use miesc_project::Project;
@@ -35,7 +37,7 @@ impl Scripted {
     }
 
     fn in_layer(mut self, layer: Layer) -> Self {
-        self.info.layer = layer;
+        self.info = Info { layer, ..self.info }.needing(Needs::EarlierFindings);
         self
     }
 }

@@ -54,7 +54,7 @@ fn runs(calls: u64) -> Options {
 fn audit_as(project: Project, options: Options, only: &[&str], plan: Plan) -> Report {
     let fuzzer: Arc<dyn Analyzer> = Arc::new(Fuzzer::new(Arc::new(compilers()), options));
     let selection = Selection { only: only.iter().map(|&name| name.into()).collect(), ..Selection::default() };
-    let analyzers = Registry::new(vec![Arc::new(miesc_rules::StaticAnalyzer), fuzzer]).select(&selection).unwrap();
+    let analyzers = Registry::new(vec![Arc::new(miesc_rules::STATIC), fuzzer]).select(&selection).unwrap();
     miesc_engine::run(&Arc::new(project), &Plan { analyzers, ..plan }, &(Arc::new(Silent) as Arc<dyn Progress>))
 }
 

@@ -54,7 +54,7 @@ fn check(facts: &Facts, out: &mut Sink) {
 
 fn report_open_approval(facts: &Facts, event: &Event, call: &Call, out: &mut Sink) {
     let approves_all = |approval: &Call| {
-        approval.is("approve", 2) && facts.answers_in(approval.args[1]).any(|(_, look)| asks_own_balance(look))
+        approval.invokes(erc20::APPROVE) && facts.answers_in(approval.args[1]).any(|(_, look)| asks_own_balance(look))
     };
     if let Some(approval) = facts
         .before(event)

@@ -11,7 +11,8 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Sink) {
-    for (event, call) in facts.calls().filter(|(_, call)| call.is("approve", 2) && call.args[1] != TermId::ZERO) {
+    for (event, call) in facts.calls().filter(|(_, call)| call.invokes(erc20::APPROVE) && call.args[1] != TermId::ZERO)
+    {
         let spender = call.args[0];
         let is_named = facts.terms.origin(spender).intersects(Origin::CALLER) && facts.is_outsider(spender, event);
         if is_named

@@ -1,3 +1,5 @@
+use miesc_sema::facts::GAS_STIPEND;
+
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -11,7 +13,7 @@ pub(crate) const RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Sink) {
     for (event, call) in facts.calls().filter(|(_, call)| call.ether().is_some()) {
-        let stipend = matches!(call.kind, CallKind::Send | CallKind::Transfer).then_some(U256::from(2300));
+        let stipend = matches!(call.kind, CallKind::Send | CallKind::Transfer).then_some(U256::from(GAS_STIPEND));
         if let Some(gas) = stipend.or(call.gas.and_then(|gas| facts.terms.constant(gas))) {
             out.step(
                 facts,

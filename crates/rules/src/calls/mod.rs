@@ -2,6 +2,7 @@
 
 pub(crate) mod failed_call_dos;
 pub(crate) mod gas_griefing;
+pub(crate) mod growing_lists;
 pub(crate) mod hardcoded_gas;
 pub(crate) mod locked_ether;
 pub(crate) mod msg_value_reuse;

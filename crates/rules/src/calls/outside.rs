@@ -4,8 +4,6 @@ use miesc_syntax::ast::ContractKind;
 
 use crate::prelude::*;
 
-/// With no more gas than this a callee cannot write to storage.
-const HARMLESS_GAS: u64 = 5_000;
 const LAST_PRECOMPILE: u64 = 0x100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,10 +19,12 @@ pub(crate) enum Exposure {
 }
 
 pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Exposure> {
-    let is_starved = call.gas.and_then(|gas| allowance(facts, gas)).is_some_and(|gas| gas <= U256::from(HARMLESS_GAS));
     // Before 0.5 nothing held a `view` function to its word.
     let is_static = call.read_only && !(facts.model.predates(event.loc.file, 5, 0) && facts.is_caller(call.target));
-    if !matches!(call.kind, CallKind::Typed | CallKind::Call) || is_static || is_starved || call.target == TermId::THIS
+    if !matches!(call.kind, CallKind::Typed | CallKind::Call)
+        || is_static
+        || facts.is_short_of_gas(call)
+        || call.target == TermId::THIS
     {
         return None;
     }
@@ -53,14 +53,6 @@ pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Expo
     }
 }
 
-/// A constant, or the starting value of a setting that outsiders cannot change.
-fn allowance(facts: &Facts, gas: TermId) -> Option<U256> {
-    let setting = facts.terms.loaded(gas).filter(|_| !facts.origin(gas).contains(Origin::PLANTED));
-    let initial = setting
-        .and_then(|place| facts.writers(place).find(|(event, _)| facts[event.entry].kind == EntryKind::Deployment));
-    facts.terms.constant(initial.map_or(gas, |(_, write)| write.value))
-}
-
 /// Whether the callee is typed as a contract whose code the project has, and not as a mere interface.
 pub(crate) fn has_known_code(facts: &Facts, call: &Call) -> bool {
     call.declaration.map(|id| &facts.model[id]).is_some_and(|function| {
@@ -84,5 +76,5 @@ pub(crate) fn must_succeed(facts: &Facts, event: &Event, call: &Call) -> bool {
 
 /// `balanceOf(this)`, on any token.
 pub(crate) fn asks_own_balance(call: &Call) -> bool {
-    call.is("balanceOf", 1) && call.args[0] == TermId::THIS
+    call.invokes(erc20::BALANCE_OF) && call.args[0] == TermId::THIS
 }

@@ -34,14 +34,18 @@ fn check(facts: &Facts, out: &mut Sink) {
 }
 
 fn is_ignored(facts: &Facts, event: &Event, call: &Call) -> bool {
-    let is_transfer = call.is("transfer", 2) || call.is("transferFrom", 3);
+    let is_transfer = call.invokes(erc20::TRANSFER) || call.invokes(erc20::TRANSFER_FROM);
     let answers = if call.kind == CallKind::Typed {
         matches!(call.returns, Type::Bool | Type::Unknown)
     } else {
         !call.in_assembly
     };
-    let is_measured =
-        || facts.after(event).filter_map(Event::call).any(|look| look.is("balanceOf", 1) && look.target == call.target);
+    let is_measured = || {
+        facts
+            .after(event)
+            .filter_map(Event::call)
+            .any(|look| look.invokes(erc20::BALANCE_OF) && look.target == call.target)
+    };
     let is_reported_as_call = call.success.is_some_and(|success| facts.usage(success).is_empty());
     is_transfer
         && answers

@@ -10,10 +10,9 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Sink) {
-    for (event, write) in facts
-        .writes()
-        .filter(|(event, _)| facts[event.entry].kind == EntryKind::External && facts.name(event.entry) == "approve")
-    {
+    for (event, write) in facts.writes().filter(|(event, _)| {
+        facts[event.entry].kind == EntryKind::External && facts.name(event.entry) == erc20::APPROVE.name
+    }) {
         let is_allowance =
             matches!(facts.terms.sort(write.value), Sort::Int(_)) && facts.terms.keys(write.place).count() == 2;
         let checks_old = || facts.conditions(event.arm).any(|condition| facts.terms.mentions(condition, write.old));

@@ -76,7 +76,7 @@ fn check_prices(facts: &Facts, out: &mut Sink) {
 /// What a step takes from the caller's tokens or credit.
 fn charge(facts: &Facts, event: &Event) -> Option<TermId> {
     match &event.kind {
-        EventKind::Call(call) if call.is("transferFrom", 3) => {
+        EventKind::Call(call) if call.invokes(erc20::TRANSFER_FROM) => {
             call.payment().filter(|payment| facts.is_caller(payment.from)).map(|payment| payment.amount)
         }
         EventKind::Write(write) if facts.terms.keys(write.place).eq([TermId::SENDER]) => {

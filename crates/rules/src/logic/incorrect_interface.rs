@@ -1,3 +1,4 @@
+use miesc_sema::interfaces::{OWNER_OF, StandardFunction};
 use miesc_sema::model::Symbol;
 
 use crate::prelude::*;
@@ -18,18 +19,23 @@ fn check(model: &Model, contract: &Contract, out: &mut Sink) {
             .iter()
             .any(|symbol| matches!(symbol, Symbol::Function(_) | Symbol::Variable(_)))
     };
-    if !has("balanceOf") || !has("totalSupply") || has("ownerOf") {
+    if !has(erc20::BALANCE_OF.name) || !has(erc20::TOTAL_SUPPLY.name) || has(OWNER_OF.name) {
         return;
     }
     for function in contract.functions.iter().map(|&id| &model[id]).filter(|it| it.is_entry() && it.ast.body.is_some())
     {
-        let is_standard = matches!(
-            (function.name(), function.params.as_slice()),
-            ("transfer" | "approve", [Type::Address, Type::Int(_)])
-                | ("transferFrom", [Type::Address, Type::Address, Type::Int(_)])
-        );
+        let is_standard = erc20::ACTIONS.iter().any(|action| implements(function, action));
         if is_standard && function.returns != [Type::Bool] {
             out.at(function.header(), format!("`{}` does not return `bool`, as ERC-20 requires", function.name()));
         }
     }
+}
+
+/// An amount of any width counts.
+fn implements(function: &Function, standard: &StandardFunction) -> bool {
+    let fits =
+        |(ty, &name): (&Type, &&str)| matches!((ty, name), (Type::Address, "address") | (Type::Int(_), "uint256"));
+    function.name() == standard.name
+        && function.params.len() == standard.params.len()
+        && function.params.iter().zip(standard.params).all(fits)
 }

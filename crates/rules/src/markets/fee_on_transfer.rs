@@ -11,7 +11,7 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Sink) {
-    for (event, call) in facts.calls().filter(|(_, call)| call.is("transferFrom", 3)) {
+    for (event, call) in facts.calls().filter(|(_, call)| call.invokes(erc20::TRANSFER_FROM)) {
         let is_fungible = call.kind != CallKind::Typed || !call.returns.is_void();
         let Some(payment) =
             call.payment().filter(|it| it.to == TermId::THIS && is_fungible && facts.is_outsider(call.target, event))
@@ -19,7 +19,7 @@ fn check(facts: &Facts, out: &mut Sink) {
             continue;
         };
         let is_measured =
-            facts.calls_in(event.entry).any(|(_, look)| look.is("balanceOf", 1) && look.target == call.target);
+            facts.calls_in(event.entry).any(|(_, look)| look.invokes(erc20::BALANCE_OF) && look.target == call.target);
         let credits = |write: &Write| {
             write.value == payment.amount
                 || facts

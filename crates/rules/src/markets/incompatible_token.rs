@@ -14,7 +14,7 @@ pub(crate) const RULE: Rule = Rule {
 
 fn check(facts: &Facts, out: &mut Sink) {
     let is_approval =
-        |call: &Call| call.is("approve", 2) && call.target != TermId::THIS && !has_known_code(facts, call);
+        |call: &Call| call.invokes(erc20::APPROVE) && call.target != TermId::THIS && !has_known_code(facts, call);
     let mut reported = None;
     for (event, call) in
         facts.calls().filter(|(event, call)| is_approval(call) && facts[event.entry].kind == EntryKind::External)

@@ -1,5 +1,5 @@
-use super::exchanges::trade;
 use crate::prelude::*;
+use miesc_sema::interfaces::exchanges::trade;
 
 pub(crate) const RULE: Rule = Rule {
     name: "missing-deadline",

@@ -1,6 +1,6 @@
-use super::exchanges::{is_spot_quote, trade};
 use crate::calls::outside::asks_own_balance;
 use crate::prelude::*;
+use miesc_sema::interfaces::exchanges::{is_spot_quote, trade};
 
 pub(crate) const RULE: Rule = Rule {
     name: "missing-slippage",

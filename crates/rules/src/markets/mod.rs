@@ -1,6 +1,5 @@
 //! Prices, trades and tokens.
 
-pub(crate) mod exchanges;
 pub(crate) mod fee_on_transfer;
 pub(crate) mod incompatible_token;
 pub(crate) mod missing_deadline;

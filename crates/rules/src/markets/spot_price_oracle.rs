@@ -1,5 +1,5 @@
-use super::exchanges::{is_spot_quote, trade};
 use crate::prelude::*;
+use miesc_sema::interfaces::exchanges::{is_spot_quote, trade};
 
 pub(crate) const RULE: Rule = Rule {
     name: "spot-price-oracle",
@@ -87,7 +87,9 @@ fn spot_price<'f>(facts: &'f Facts, event: &'f Event) -> Option<(&'f Event, Term
     let operation = event.arithmetic().filter(|it| matches!(it.op, Op::Div | Op::Mul))?;
     let quote = facts.answers_in(operation.result).find(|(_, call)| is_spot_quote(call) && call.args.is_empty());
     let holder = |term| {
-        facts.answers_in(term).find(|(_, call)| call.is("balanceOf", 1) && facts.terms.loaded(call.args[0]).is_some())
+        facts
+            .answers_in(term)
+            .find(|(_, call)| call.invokes(erc20::BALANCE_OF) && facts.terms.loaded(call.args[0]).is_some())
     };
     let ratio = holder(operation.left)
         .zip(holder(operation.right))

@@ -23,7 +23,7 @@ fn each_rule_reports_the_marked_lines_and_no_others() {
 
 #[test]
 fn each_rule_has_a_weakness_an_explanation_and_a_fixture() {
-    let (checks, fixtures) = (StaticAnalyzer.checks(), Fixture::all());
+    let (checks, fixtures) = (STATIC.checks(), Fixture::all());
     for check in &checks {
         assert!(catalog::get(check.weakness).is_some(), "{} has no catalog entry", check.name);
         assert!(check.explanation.starts_with("Reports "), "{} does not say what it reports", check.name);

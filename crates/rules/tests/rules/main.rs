@@ -2,7 +2,9 @@
 
 mod fixtures;
 mod renaming;
+mod reviews;
 mod robustness;
+mod savings;
 mod shapes;
 
 use std::fs;
@@ -11,7 +13,7 @@ use std::sync::Arc;
 use miesc_engine::{Analyzer, Context, Output};
 use miesc_findings::{Severity, catalog};
 use miesc_project::Project;
-use miesc_rules::StaticAnalyzer;
+use miesc_rules::STATIC;
 
 struct Fixture {
     name: String,
@@ -25,7 +27,7 @@ impl Fixture {
             name: entry.file_name().into_string().unwrap(),
             text: fs::read_to_string(entry.path()).unwrap(),
         };
-        folder.map(|entry| read(entry.unwrap())).collect()
+        folder.map(Result::unwrap).filter(|entry| entry.path().is_file()).map(read).collect()
     }
 
     fn rule(&self) -> &str {
@@ -46,7 +48,7 @@ fn analyze(text: &str) -> (Arc<Project>, Output) {
     pool.install(|| {
         let project = Arc::new(Project::from_sources([("Fixture.sol", text)]));
         let cx = Context::new(Arc::clone(&project));
-        StaticAnalyzer.analyze(&cx).unwrap();
+        STATIC.analyze(&cx).unwrap();
         (project, cx.take_output())
     })
 }

@@ -179,17 +179,7 @@ impl<'m> Evaluator<'m, '_> {
                 let opposite = if op == BinaryOp::Le { terms.less(right, left) } else { terms.less(left, right) };
                 return terms.not(opposite);
             }
-            BinaryOp::Add => Op::Add,
-            BinaryOp::Sub => Op::Sub,
-            BinaryOp::Mul => Op::Mul,
-            BinaryOp::Div => Op::Div,
-            BinaryOp::Mod => Op::Mod,
-            BinaryOp::Pow => Op::Pow,
-            BinaryOp::Shl => Op::Shl,
-            BinaryOp::Shr => Op::Shr,
-            BinaryOp::BitAnd | BinaryOp::And => Op::BitAnd,
-            BinaryOp::BitOr | BinaryOp::Or => Op::BitOr,
-            BinaryOp::BitXor => Op::BitXor,
+            _ => Op::of(op).expect("comparisons have returned"),
         };
         let result = terms.arithmetic(op, left, right);
         let is_known = terms.constant(result).is_some();

@@ -3,18 +3,9 @@
 use miesc_syntax::ast::Name;
 
 use super::*;
+use crate::interfaces;
 use crate::ir::{Builtin, CallKind, Expr, External, Payload};
 use crate::term::Origin;
-
-/// Selectors that code writes as numbers, from ERC-20 and ERC-721.
-const STANDARD_SELECTORS: [(u32, &str); 6] = [
-    (0x095e_a7b3, "approve"),
-    (0x150b_7a02, "onERC721Received"),
-    (0x23b8_72dd, "transferFrom"),
-    (0x70a0_8231, "balanceOf"),
-    (0xa905_9cbb, "transfer"),
-    (0xdd62_ed3e, "allowance"),
-];
 
 impl<'m> Evaluator<'m, '_> {
     pub(super) fn external_call(&mut self, expr: &'m Expr, external: &'m External) -> TermId {
@@ -109,10 +100,7 @@ impl<'m> Evaluator<'m, '_> {
             Term::Apply(Builtin::Hash | Builtin::EncodePacked, parts) if parts.len() == 1 => {
                 self.function_name(parts[0])
             }
-            Term::Const(number) => {
-                let known = STANDARD_SELECTORS.iter().find(|(selector, _)| u32::try_from(*number) == Ok(*selector));
-                known.map(|(_, name)| Name::new_static(name))
-            }
+            Term::Const(number) => interfaces::name_of_selector(u32::try_from(*number).ok()?).map(Name::new_static),
             _ => None,
         }
     }

@@ -5,6 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Facts, Usage};
+use crate::interfaces::erc20;
 use crate::ir::Env;
 use crate::term::{Op, Origin, Sort, Term, TermId};
 use crate::trace::{Call, EntryId, Event, Write};
@@ -296,7 +297,7 @@ impl Facts<'_, '_> {
             () if !is_question || call.success.is_some() && call.name.is_none() || self.is_caller(call.target) => {
                 Access::Anyone
             }
-            () if matches!(call.name.as_deref(), Some("transfer" | "transferFrom" | "approve")) => Access::Anyone,
+            () if erc20::ACTIONS.iter().any(|&action| call.invokes(action)) => Access::Anyone,
             () if target.intersects(Origin::CALLER)
                 || mentions_others
                 || matches!(self.terms.sort(subject), Sort::Int(_)) =>

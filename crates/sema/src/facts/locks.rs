@@ -2,10 +2,30 @@
 
 use super::Facts;
 use crate::U256;
+use crate::ir::CallKind;
 use crate::term::{Op, Origin, Term, TermId};
-use crate::trace::{ArmId, Call, EntryId, Event, EventKind, Test};
+use crate::trace::{ArmId, Call, EntryId, EntryKind, Event, EventKind, Test};
+
+/// What `send` and `transfer` give a callee. With no more gas than this it cannot write to storage (EIP-2200).
+pub const GAS_STIPEND: u64 = 2_300;
 
 impl Facts<'_, '_> {
+    /// Whether a callee gets too little gas to re-enter and change anything, as in `to.call{gas: 2300}("")`.
+    pub fn is_short_of_gas(&self, call: &Call) -> bool {
+        let limit = call.gas.and_then(|gas| self.terms.constant(self.initial_setting(gas).unwrap_or(gas)));
+        matches!(call.kind, CallKind::Send | CallKind::Transfer)
+            || limit.is_some_and(|gas| gas <= U256::from(GAS_STIPEND))
+    }
+
+    /// What deployment stores in a setting that outsiders cannot change.
+    fn initial_setting(&self, value: TermId) -> Option<TermId> {
+        if self.origin(value).contains(Origin::PLANTED) {
+            return None;
+        }
+        let mut writers = self.writers(self.terms.loaded(value)?);
+        writers.find(|(event, _)| self[event.entry].kind == EntryKind::Deployment).map(|(_, write)| write.value)
+    }
+
     /// Whether what was written before an outside call keeps a call back from taking this arm. That covers a lock of
     /// any make, and also a balance that is cleared first.
     pub fn shuts_out(&self, call: &Call, arm: ArmId) -> bool {
@@ -69,9 +89,7 @@ impl Facts<'_, '_> {
                 }
             }
             Term::Binary(Op::Eq, left, TermId::ZERO) if self.holds_account(left, storage) => U256::ZERO,
-            Term::Binary(Op::Eq, left, right) => U256::from(value(left)? == value(right)?),
-            Term::Binary(Op::Lt, left, right) => U256::from(value(left)? < value(right)?),
-            Term::Binary(Op::BitAnd, left, right) => value(left)? & value(right)?,
+            Term::Binary(op @ (Op::Eq | Op::Lt | Op::BitAnd), left, right) => op.apply(value(left)?, value(right)?)?,
             _ => return None,
         })
     }

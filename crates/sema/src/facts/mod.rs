@@ -12,18 +12,21 @@ mod roles;
 mod usage;
 mod written;
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 pub use assets::{Asset, Payment};
 pub use bounds::Bounds;
 pub use guards::{Access, Guard};
+pub use locks::GAS_STIPEND;
 use miesc_syntax::Loc;
 use rustc_hash::FxHashMap;
 pub use usage::Usage;
 
-use crate::model::{Contract, ContractId, Model, VariableId};
+use crate::model::{Contract, ContractId, Function, FunctionId, Model, VariableId};
+use crate::proxy;
 use crate::term::{Origin, TermId};
-use crate::trace::{Entry, EntryId, Event, Trace};
+use crate::trace::{Entry, EntryId, EntryKind, Event, Trace};
 
 pub struct Facts<'m, 'p> {
     pub model: &'m Model<'p>,
@@ -34,6 +37,7 @@ pub struct Facts<'m, 'p> {
     origins: Vec<Origin>,
     usage: Vec<Usage>,
     written_checks: OnceLock<FxHashMap<VariableId, Loc>>,
+    part: OnceLock<Option<proxy::Part>>,
 }
 
 impl std::ops::Deref for Facts<'_, '_> {
@@ -48,8 +52,8 @@ impl<'m, 'p> Facts<'m, 'p> {
     pub(crate) fn new(model: &'m Model<'p>, mut trace: Trace) -> Self {
         let cells = cells::Cells::new(&mut trace);
         let usage = usage::of_terms(&trace);
-        let (authority, origins, written_checks) = Default::default();
-        let mut facts = Self { model, trace, cells, authority, origins, usage, written_checks };
+        let (authority, origins, written_checks, part) = Default::default();
+        let mut facts = Self { model, trace, cells, authority, origins, usage, written_checks, part };
         facts.solve_authority();
         facts.solve_origins();
         facts
@@ -61,8 +65,35 @@ impl<'m, 'p> Facts<'m, 'p> {
         let is_whole = |entry: &Entry| !entry.truncated && entry.missing_code.is_empty();
         let has_errors = |&base: &ContractId| !self.model.file(self.model[base].file).errors.is_empty();
         let is_traced = self.entries.iter().all(is_whole) && !contract.linearization.iter().any(has_errors);
-        let is_final = contract.missing_bases.is_empty() && contract.heirs.is_empty();
-        (is_traced && is_final && self.model.is_deployable(contract.id)).then_some(contract)
+        (is_traced && contract.missing_bases.is_empty() && self.model.is_final(contract.id)).then_some(contract)
+    }
+
+    /// The contract, if it is final, and its part in an upgradeable system.
+    pub fn final_contract(&self) -> Option<(&Contract<'p>, proxy::Part)> {
+        let contract = self.contract?;
+        let part = self.part.get_or_init(|| self.model.is_final(contract).then(|| proxy::Part::of(self, contract)));
+        Some((&self.model[contract], (*part)?))
+    }
+
+    /// The entry points that a transaction can succeed in, each with its function.
+    pub fn entry_points(&self) -> impl Iterator<Item = (&Entry, &Function<'p>)> {
+        let entries = self.entries.iter().filter(|entry| entry.kind == EntryKind::External && !entry.always_reverts);
+        entries.filter_map(|entry| Some((entry, &self.model[entry.function?])))
+    }
+
+    /// Each call of a function or a modifier that takes a step of its own or through another, in order.
+    pub fn functions_run(&self, entry: EntryId) -> Vec<FunctionId> {
+        let mut frames = BTreeSet::new();
+        for event in self.events_of(entry) {
+            let mut stack = std::iter::successors(Some(event.frame), |&frame| Some(self[frame].caller?.0));
+            stack.all(|frame| frames.insert(frame));
+        }
+        frames.into_iter().filter_map(|frame| self[frame].function).collect()
+    }
+
+    /// The functions and modifiers on the way to a step, the innermost first.
+    pub fn callers(&self, event: &Event) -> impl Iterator<Item = FunctionId> {
+        self.call_stack(event.frame, event.loc).filter_map(|(function, _)| function)
     }
 
     /// Whether a step is written in a library or a free function.

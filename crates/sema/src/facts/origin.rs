@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Facts;
+use crate::interfaces::OWNER_OF;
 use crate::term::{Op, Origin, Term, TermId};
 use crate::trace::{ArmId, Event, Write};
 
@@ -71,7 +72,7 @@ impl Facts<'_, '_> {
         let origin = self.origin(account);
         let chosen_now = origin.intersects(Origin::CALLER) && self.is_open(event);
         // The holder of a token may be anybody.
-        let looked_up = self.answers_in(account).any(|(_, call)| call.is("ownerOf", 1));
+        let looked_up = self.answers_in(account).any(|(_, call)| call.invokes(OWNER_OF));
         (chosen_now || looked_up || origin.contains(Origin::PLANTED))
             && !origin.contains(Origin::HASHED)
             && !self.is_vetted(account, event.arm)

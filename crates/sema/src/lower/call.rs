@@ -132,7 +132,7 @@ impl Lowerer<'_, '_> {
                     args.insert(0, receiver);
                     return missing_library_call(args, span);
                 }
-                let read_only = STANDARD_VIEWS.contains(&name.as_str());
+                let read_only = crate::interfaces::is_standard_view(&name);
                 let payload = Payload::Named { name, declaration: None, read_only, args };
                 return external(CallKind::Typed, Some(receiver), payload, Type::Unknown, value);
             }
@@ -160,9 +160,6 @@ impl Lowerer<'_, '_> {
         Some((Some(function), Type::tuple(&self.model[function].returns)))
     }
 }
-
-/// Functions that the token standards declare `view`, for when the interface's source is missing.
-const STANDARD_VIEWS: [&str; 7] = ["allowance", "balanceOf", "decimals", "name", "ownerOf", "symbol", "totalSupply"];
 
 /// By convention only a type's name is capitalised.
 fn is_type(callee: &ast::Expr) -> bool {

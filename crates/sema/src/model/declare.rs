@@ -74,7 +74,7 @@ impl<'p> Model<'p> {
             ast,
             linearization: Vec::new(),
             missing_bases: Vec::new(),
-            heirs: Vec::new(),
+            derived: Vec::new(),
             summaries: OnceLock::new(),
             functions: Vec::new(),
             variables: Vec::new(),

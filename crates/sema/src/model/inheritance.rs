@@ -30,7 +30,7 @@ impl Model<'_> {
         }
         for &base in &direct {
             self.linearize_contract(base, depth + 1);
-            self.contracts[base.index()].heirs.push(id);
+            self.contracts[base.index()].derived.push(id);
             missing.extend(self[base].missing_bases.iter().cloned());
         }
         let mut lists: Vec<&[ContractId]> = direct.iter().map(|&base| self[base].linearization.as_slice()).collect();

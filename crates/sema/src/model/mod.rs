@@ -55,7 +55,7 @@ pub struct Contract<'p> {
     /// Bases, direct or not, whose source is missing.
     pub missing_bases: Vec<Name>,
     /// The contracts that name it as a base.
-    pub heirs: Vec<ContractId>,
+    pub derived: Vec<ContractId>,
     pub functions: Vec<FunctionId>,
     pub variables: Vec<VariableId>,
     members: Members<'p>,
@@ -124,6 +124,16 @@ impl<'p> Model<'p> {
         let variable = &self[variable];
         let value = variable.ast.value.as_ref()?;
         Some(variable.initializer.get_or_init(|| lower::initializer(self, variable.site, value)))
+    }
+
+    /// Whether a contract in scope inherits it.
+    pub fn is_base(&self, contract: ContractId) -> bool {
+        self[contract].derived.iter().any(|&derived| self.file(self[derived].file).in_scope)
+    }
+
+    /// Whether a contract is meant to be deployed as it is. A base leaves its set-up and its checks to others.
+    pub fn is_final(&self, contract: ContractId) -> bool {
+        !self.is_base(contract) && self.is_deployable(contract)
     }
 
     pub fn in_library(&self, function: FunctionId) -> bool {

@@ -28,9 +28,9 @@ impl Model<'_> {
     }
 
     fn sole_implementation(&self, contract: ContractId) -> Option<ContractId> {
-        let only_heir = |&base: &ContractId| if let [only] = *self[base].heirs { Some(only) } else { None };
-        let last = std::iter::successors(Some(contract), only_heir).take(self.contracts.len()).last()?;
-        (self[last].heirs.is_empty() && self.is_deployable(last)).then_some(last)
+        let only_derived = |&base: &ContractId| if let [only] = *self[base].derived { Some(only) } else { None };
+        let last = std::iter::successors(Some(contract), only_derived).take(self.contracts.len()).last()?;
+        (self[last].derived.is_empty() && self.is_final(last)).then_some(last)
     }
 }
 

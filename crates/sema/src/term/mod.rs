@@ -4,6 +4,7 @@
 //! so two expressions that compute the same thing have the same id, whatever the variables and helpers in between.
 
 mod logic;
+mod op;
 mod origin;
 mod place;
 mod show;
@@ -18,6 +19,7 @@ use miesc_syntax::ast::Name;
 use rustc_hash::FxBuildHasher;
 use smallvec::{SmallVec, smallvec};
 
+pub use op::Op;
 pub use origin::Origin;
 
 use crate::U256;
@@ -77,26 +79,6 @@ pub enum Term {
     /// Stands in for a term too large to look into.
     Opaque(TermId),
     Unknown(u32, Box<[TermId]>),
-}
-
-/// `>`, `<=`, `>=` and `!=` are written with `Lt`, `Eq` and [`Term::Not`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Op {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Mod,
-    Pow,
-    Shl,
-    Shr,
-    BitAnd,
-    BitOr,
-    BitXor,
-    And,
-    Or,
-    Eq,
-    Lt,
 }
 
 /// What is left of a type once values are symbolic.

@@ -11,7 +11,8 @@ impl Terms {
         let key = |id: TermId| (self.constant(id).is_some(), id);
         let (left, right) = if commutes && key(left) > key(right) { (right, left) } else { (left, right) };
         if let (Some(a), Some(b)) = (self.constant(left), self.constant(right))
-            && let Some(value) = fold(op, a, b)
+            && !(matches!(op, Op::Div | Op::Mod) && may_be_negative(a))
+            && let Some(value) = op.apply(a, b)
         {
             return self.number(value);
         }
@@ -118,20 +119,6 @@ impl Terms {
     }
 }
 
-fn fold(op: Op, a: U256, b: U256) -> Option<U256> {
-    let maybe_negative = a.bit(255) && a != U256::MAX;
-    Some(match op {
-        Op::Add => a.wrapping_add(b),
-        Op::Sub => a.wrapping_sub(b),
-        Op::Mul => a.wrapping_mul(b),
-        Op::Div if !maybe_negative => a.checked_div(b)?,
-        Op::Mod if !maybe_negative => a.checked_rem(b)?,
-        Op::Pow => a.wrapping_pow(b),
-        Op::Shl => a.wrapping_shl(b.saturating_to()),
-        Op::Shr => a.wrapping_shr(b.saturating_to()),
-        Op::BitAnd => a & b,
-        Op::BitOr => a | b,
-        Op::BitXor => a ^ b,
-        _ => return None,
-    })
+fn may_be_negative(value: U256) -> bool {
+    value.bit(255) && value != U256::MAX
 }

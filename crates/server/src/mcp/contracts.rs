@@ -1,12 +1,12 @@
 //! The tools that describe code, rather than find fault with it.
 
 use miesc_findings::threats::{Asset, Dependency, EntryPoint, Place, Role, Threat};
-use miesc_review::outline;
-use miesc_review::upgrade::{self, Change, NotCompared, PairingError, Row, Verdict};
 use miesc_sema::model::ContractId;
 use miesc_sema::{Facts, Model};
 use miesc_syntax::Loc;
 use miesc_syntax::ast::ContractKind;
+use miesc_views::outline;
+use miesc_views::upgrade::{self, Change, NotCompared, PairingError, Row, Verdict};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -88,8 +88,7 @@ fn choose(model: &Model, name: Option<&str>) -> Result<ContractId, String> {
     let is_in_scope = |id: &ContractId| model.file(model[*id].file).in_scope;
     let has_entry_points =
         |id: &ContractId| matches!(model[*id].ast.kind, ContractKind::Contract | ContractKind::Abstract);
-    let is_final =
-        |id: &ContractId| is_in_scope(id) && has_entry_points(id) && !model[*id].heirs.iter().any(is_in_scope);
+    let is_final = |id: &ContractId| is_in_scope(id) && has_entry_points(id) && !model.is_base(*id);
     let finals: Vec<_> = model.contracts.iter().map(|contract| contract.id).filter(is_final).collect();
     let named = name.map(|name| upgrade::named(model, name));
     let (why, choices) = match named.as_deref().unwrap_or(&finals) {

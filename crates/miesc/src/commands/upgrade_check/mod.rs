@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use miesc_findings::Outcome;
 use miesc_project::{File, LoadOptions, Project};
-use miesc_review::upgrade::{NotCompared, PairingError, Verdict};
+use miesc_views::upgrade::{NotCompared, PairingError, Verdict};
 
 use crate::earlier::Earlier;
 use crate::git::Repository;

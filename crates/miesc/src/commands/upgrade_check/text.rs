@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 use miesc_render::one_line;
-use miesc_review::upgrade::{Area, Change, Row, Upgrade, Variable};
+use miesc_views::upgrade::{Area, Change, Row, Upgrade, Variable};
 
 use super::Verdict;
 use crate::table;

@@ -1,0 +1,34 @@
+//! Steps that can destroy an implementation, and with it every proxy.
+
+use super::annotations::function_allows;
+use super::initializers::{initializers, is_left_open, needs_proxy};
+use crate::prelude::*;
+
+/// Whether an outsider can initialise the implementation itself, and so hold its roles.
+pub(super) fn can_be_taken_over(facts: &Facts) -> bool {
+    initializers(facts).iter().any(|initializer| is_left_open(facts, initializer.entry))
+}
+
+/// `operation` is also the name by which an annotation allows it.
+pub(super) fn report(
+    facts: &Facts,
+    contract: &Contract,
+    event: &Event,
+    operation: &str,
+    is_open: bool,
+    out: &mut Sink,
+) {
+    if facts[event.entry].kind != EntryKind::External
+        || needs_proxy(facts, event)
+        || facts.callers(event).any(|id| function_allows(facts.model, id, operation))
+    {
+        return;
+    }
+    let (who, severity) = if is_open { ("an outsider", Medium) } else { ("its callers", Low) };
+    let message = format!(
+        "`{}` lets {who} run `{operation}` in the implementation of `{}`, on which every proxy depends",
+        facts.name(event.entry),
+        contract.name()
+    );
+    out.at(effects::place_in_scope(facts, event).unwrap_or(contract.name_loc()), message).severity(severity);
+}

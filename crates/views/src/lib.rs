@@ -1,0 +1,6 @@
+//! What an auditor reads besides findings: threat models, comparisons of upgrades, and outlines of contracts.
+
+mod access;
+pub mod outline;
+pub mod threats;
+pub mod upgrade;
