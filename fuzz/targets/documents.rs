@@ -80,7 +80,7 @@ impl Subject {
         let Ok(saved) = Saved::parse(text) else { return };
         saved.paths();
         let Ok(mut testimonies) = saved.testimonies(&self.project, &|_| self.project.files.first()) else { return };
-        import::weigh(&self.project, &mut testimonies);
+        import::weigh(&miesc_engine::Context::new(Arc::clone(&self.project)), &mut testimonies);
         merge(&self.project, &testimonies.iter().map(Testimony::witness).collect::<Vec<_>>());
     }
 

@@ -40,6 +40,8 @@ pub(crate) struct Session<'a> {
     tool: &'static str,
     retries_left: Cell<usize>,
     examined_any: Cell<bool>,
+    /// Whether a report went unchecked against our facts for lack of time. Such a result must not be cached.
+    is_cut_short: Cell<bool>,
     first_failure: OnceCell<String>,
     why_idle: OnceCell<String>,
     notes: RefCell<BTreeSet<String>>,
@@ -47,9 +49,9 @@ pub(crate) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub(crate) fn new(cx: &'a Context, toolbox: &'a Toolbox, tool: &'static str) -> Self {
-        let (examined_any, first_failure, why_idle, notes) = Default::default();
+        let (examined_any, is_cut_short, first_failure, why_idle, notes) = Default::default();
         let (sources, retries_left) = (Sources::new(cx.project()), Cell::new(MOST_RETRIES));
-        Self { cx, toolbox, sources, tool, retries_left, examined_any, first_failure, why_idle, notes }
+        Self { cx, toolbox, sources, tool, retries_left, examined_any, is_cut_short, first_failure, why_idle, notes }
     }
 
     pub(crate) fn project(&self) -> &'a Project {
@@ -165,7 +167,10 @@ impl<'a> Session<'a> {
         if observation.proof.is_none() {
             precision::calibrate(self.tool, &mut observation);
             if crate::refute::may_refute(&observation) {
-                self.toolbox.refutations(self.project()).apply(&mut observation);
+                match self.toolbox.refutations(self.cx) {
+                    Some(refutations) => refutations.apply(self.cx.model(), self.tool, &mut observation),
+                    None => self.is_cut_short.set(true),
+                }
             }
         }
         self.cx.report(observation);
@@ -208,6 +213,7 @@ impl<'a> Session<'a> {
         match (outcome, self.first_failure.into_inner()) {
             (Err(Error::Stopped), _) => Err(Stopped),
             (Err(error), _) => Err(Failed(error.to_string())),
+            _ if self.is_cut_short.get() => Err(Stopped),
             _ if self.examined_any.get() => Ok(()),
             (_, Some(reason)) => Err(Failed(reason)),
             _ => Err(NotApplicable(self.why_idle.into_inner().unwrap_or_else(|| "it has nothing to work on".into()))),

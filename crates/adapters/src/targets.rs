@@ -20,7 +20,7 @@ pub(crate) fn with(session: &Session, work: impl FnOnce(&[Target]) -> Result<()>
         },
     )?;
     miesc_harness::with_targets(
-        &miesc_sema::Model::build(cx.project()),
+        cx.model(),
         &session.sources,
         &units,
         cx.findings(),

@@ -40,8 +40,13 @@ impl Toolbox {
         self.suite.get_or_init(|| crate::suite::load(project, &self.options.remaps)).as_ref()
     }
 
-    pub(crate) fn refutations(&self, project: &Project) -> &Refutations {
-        self.refutations.get_or_init(|| Refutations::of(project))
+    /// `None` if `cx` says to stop first. No tool waits for another's attempt, whose deadline may be later.
+    pub(crate) fn refutations(&self, cx: &Context) -> Option<&Refutations> {
+        if let Some(known) = self.refutations.get() {
+            return Some(known);
+        }
+        let found = Refutations::of(cx.model(), || cx.should_stop())?;
+        Some(self.refutations.get_or_init(|| found))
     }
 }
 

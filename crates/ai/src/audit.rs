@@ -61,9 +61,9 @@ struct Claim {
 }
 
 pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
-    let model = Model::build(session.cx.project());
-    explain_findings(session, &model)?;
-    let topics = topic::functions(&model, session.cx, |facts, entry| {
+    let model = session.cx.model();
+    explain_findings(session, model)?;
+    let topics = topic::functions(model, session.cx, |facts, entry| {
         let applies = |(_, needs): &&Class| facts.events_of(entry.id).iter().any(|step| needs(facts, step));
         let classes: Vec<_> = CLASSES.iter().filter(applies).map(|(id, _)| catalog::get_or_unclassified(id)).collect();
         Some((facts.contract, classes))
@@ -73,7 +73,7 @@ pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
         let mut code = brief.prompt();
         if let Some(contract) = *contract {
             let known = purposes.borrow().get(&contract).cloned();
-            let purpose = known.map_or_else(|| understand(session, &model, contract), Ok)?;
+            let purpose = known.map_or_else(|| understand(session, model, contract), Ok)?;
             code = code.with("purpose", &purpose);
             purposes.borrow_mut().insert(contract, purpose);
         }

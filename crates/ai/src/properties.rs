@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use miesc_engine::{Context, Error};
 use miesc_findings::{Check, GapKind, Observation, Severity};
 use miesc_harness::{Checker, Counterexample, Flaw, Property, Target, TestResult, Verdict};
-use miesc_sema::Model;
 use miesc_toolchain::Sources;
 use serde::Deserialize;
 
@@ -53,14 +52,9 @@ static LIBRARY: LazyLock<Vec<Template>> = LazyLock::new(|| {
 pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
     let (cx, sources) = (session.cx, Sources::new(session.cx.project()));
     let units = miesc_harness::compile(session.assistant.tools.compilers(), &sources, cx)?;
-    miesc_harness::with_targets(
-        &Model::build(cx.project()),
-        &sources,
-        &units,
-        cx.findings(),
-        &|| cx.should_stop(),
-        |targets| invent(session, &targets, |_, _| ()),
-    )
+    miesc_harness::with_targets(cx.model(), &sources, &units, cx.findings(), &|| cx.should_stop(), |targets| {
+        invent(session, &targets, |_, _| ())
+    })
 }
 
 /// Writes properties outside an audit, for a harness.
@@ -97,13 +91,13 @@ struct Tally {
 
 /// `keep` gets the number of each target, and its properties that held.
 fn invent(session: &Session, targets: &[Target], keep: impl Fn(usize, Vec<Property>)) -> Result<(), Error> {
-    let (cx, model) = (session.cx, Model::build(session.cx.project()));
+    let (cx, model) = (session.cx, session.cx.model());
     let mut topics = Vec::new();
     for (number, target) in targets.iter().enumerate() {
         let contract = model.contracts.iter().find(|contract| contract.name_loc() == target.loc());
         match contract.zip(target.views()) {
             Some((contract, views)) => {
-                topics.push((Topic::of_contract(&model, contract, |function| model[function].loc()), (number, views)));
+                topics.push((Topic::of_contract(model, contract, |function| model[function].loc()), (number, views)));
             }
             None => cx.gap(GapKind::ContractNotDeployed, target.loc(), "it could not be deployed"),
         }

@@ -6,6 +6,7 @@ mod slither;
 
 use std::path::Path;
 
+use miesc_engine::Context;
 use miesc_findings::{AnalyzerRun, Coverage, Layer, Observation, Proof, Severity, Status, Technique, Witness};
 use miesc_project::{File, Project};
 use miesc_syntax::{Loc, Span};
@@ -99,13 +100,15 @@ impl Saved {
 }
 
 /// Weighs other tools' observations as an audit would: by their checks' precision, and against our facts.
-pub fn weigh(project: &Project, testimonies: &mut [Testimony]) {
-    let refutations = std::cell::LazyCell::new(|| Refutations::of(project));
+pub fn weigh(cx: &Context, testimonies: &mut [Testimony]) {
+    let refutations = std::cell::LazyCell::new(|| Refutations::of(cx.model(), || cx.should_stop()));
     for Testimony { run, observations, .. } in testimonies.iter_mut().filter(|testimony| !testimony.built_in) {
         for observation in observations.iter_mut().filter(|observation| observation.proof.is_none()) {
             precision::calibrate(&run.name, observation);
-            if crate::refute::may_refute(observation) {
-                refutations.apply(observation);
+            if crate::refute::may_refute(observation)
+                && let Some(refutations) = &*refutations
+            {
+                refutations.apply(cx.model(), &run.name, observation);
             }
         }
     }

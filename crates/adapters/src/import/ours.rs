@@ -36,7 +36,7 @@ fn observation(finding: &Finding, claim: &AnalyzerReport, locate: Locate) -> Res
     let loc = loc.ok_or_else(|| format!("{} has no line {}, so it has changed since", claim.file, claim.line))?;
 
     // Other tools' checks are translated and refuted anew, so that old reports gain from what has been learned since.
-    let message = claim.message.split(refute::MARK).next().unwrap_or_default();
+    let message = refute::own_words(&claim.message);
     let is_lead = finding.reports.first() == Some(claim);
     let mut observation = match known_mapping(&claim.analyzer, &claim.check, &claim.severity) {
         Some(mapping) => mapping.observe(&claim.check, loc, message, &claim.severity),

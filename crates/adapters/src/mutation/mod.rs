@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use miesc_engine::{Analyzer, Availability, Context, Cost, Error, Info, Layer, Technique};
 use miesc_findings::Severity::{Informational, Low};
 use miesc_findings::{Check, Observation};
-use miesc_sema::Model;
 use miesc_toolchain::{Installed, Sources};
 
 use self::mutants::{Kind, Mutant};
@@ -52,7 +51,7 @@ impl Analyzer for Mutation {
 
     fn analyze(&self, cx: &Context) -> Result<(), Error> {
         let runners = self.runners(cx)?;
-        let mutants = mutants::of(&Model::build(cx.project()));
+        let mutants = mutants::of(cx.model());
         let (mut fates, mut slowest) = (Vec::new(), Duration::ZERO);
         // Ending of its own accord keeps the score, which the deadline would lose.
         for mutant in &mutants {

@@ -2,6 +2,7 @@
 
 use Anchor::{CallTo, EachCallTo, EachStatement, First, Last, OutsideCall, Statement};
 use miesc_findings::Severity::{Informational, Low, Medium};
+use miesc_sema::interfaces::erc20;
 
 use crate::checks::{Mapping, maps};
 
@@ -23,7 +24,7 @@ pub enum Anchor {
 
 const DELEGATECALL: &[&str] = &["delegatecall", "callcode"];
 const PAYMENT: &[&str] = &["call", "send", "transfer"];
-const TRANSFER_FROM: &[&str] = &["transferFrom", "safeTransferFrom"];
+const TRANSFER_FROM: &[&str] = &[erc20::TRANSFER_FROM.name, "safeTransferFrom"];
 
 pub const CHECKS: &[(Mapping, Anchor)] = &[
     (maps("abiencoderv2-array", "compiler-bug"), Statement),
@@ -113,7 +114,7 @@ pub const CHECKS: &[(Mapping, Anchor)] = &[
     (maps("tx-origin", "tx-origin"), Statement),
     (maps("unchecked-lowlevel", "unchecked-call"), CallTo(&["call", "callcode", "delegatecall", "staticcall"])),
     (maps("unchecked-send", "unchecked-call"), CallTo(&["send"])),
-    (maps("unchecked-transfer", "unchecked-token-result"), CallTo(&["transfer", "transferFrom"])),
+    (maps("unchecked-transfer", "unchecked-token-result"), CallTo(&[erc20::TRANSFER.name, erc20::TRANSFER_FROM.name])),
     (maps("unimplemented-functions", "style"), First),
     (maps("unindexed-event-address", "style"), First),
     (maps("uninitialized-fptr-cst", "compiler-bug").at_most(Low), Statement),

@@ -1,5 +1,8 @@
+use std::sync::Arc;
+
 use miesc_adapters::import::{Saved, weigh};
-use miesc_findings::Severity;
+use miesc_engine::Context;
+use miesc_findings::{Observation, Severity};
 use miesc_project::Project;
 use serde_json::json;
 
@@ -25,25 +28,80 @@ contract Ajar {
         to.transfer(1); }
 }";
 
+/// Each function pays on the line after its header.
+const GUARDS: &str = "pragma solidity ^0.8.19;
+interface Registry { function check(address) external view; function allows(address) external view returns (bool); }
+contract Till {
+    Registry registry; address owner = msg.sender; address keeper; mapping(address => bool) admins;
+    constructor(Registry given) { registry = given; admins[msg.sender] = true; }
+    function checked(uint256 n) external { registry.check(msg.sender);
+        payable(msg.sender).transfer(n); }
+    function allowed(uint256 n) external { require(registry.allows(msg.sender));
+        payable(msg.sender).transfer(n); }
+    function phished(uint256 n) external { require(tx.origin == owner);
+        payable(msg.sender).transfer(n); }
+    function kept(uint256 n) external { require(msg.sender == keeper);
+        payable(msg.sender).transfer(n); }
+    function both(uint256 n) external { registry.check(msg.sender); require(msg.sender == owner);
+        payable(msg.sender).transfer(n); }
+    function administered(uint256 n) external { require(admins[msg.sender]);
+        payable(msg.sender).transfer(n); }
+    function setKeeper(address to) external { keeper = to; }
+    function renounce() external { admins[msg.sender] = false; }
+}
+contract Gated {
+    Registry immutable registry = Registry(msg.sender); bool busy; mapping(address => uint256) owed;
+    modifier lock() { require(!busy); busy = true; _; busy = false; }
+    function pay() external lock { (bool ok, ) =
+        msg.sender.call{value: owed[msg.sender]}(''); require(ok); owed[msg.sender] = 0; }
+    function give(address to) external { registry.check(msg.sender); owed[to] += owed[msg.sender]; }
+}";
+
+/// Another tool's report at a line, after it has been weighed so many `times`.
+fn weighed(source: &str, swc: &str, line: u32, times: usize) -> Observation {
+    let cx = Context::new(Arc::new(Project::from_sources([("A.sol", source)])));
+    let place = json!({ "artifactLocation": { "uri": "A.sol" }, "region": { "startLine": line, "startColumn": 9 } });
+    let result = json!({ "ruleId": swc, "level": "error", "message": { "text": "Bad" }, "locations": [{ "physicalLocation": place }] });
+    let log = json!({ "runs": [{ "tool": { "driver": { "name": "Other" } }, "results": [result] }] });
+    let saved = Saved::parse(&log.to_string()).unwrap();
+    let mut said = saved.testimonies(cx.project(), &|path| cx.project().file_at(path)).unwrap();
+    for _ in 0..times {
+        weigh(&cx, &mut said);
+    }
+    let [only] = &said[0].observations[..] else { panic!("the report at {line} was lost") };
+    only.clone()
+}
+
 #[test]
-fn a_report_is_lowered_only_where_our_facts_refute_it() {
-    let project = Project::from_sources([("A.sol", SOURCE)]);
-    for (swc, line, reason) in [
-        ("SWC-107", 7, Some("the call is static")),
-        ("SWC-107", 9, Some("a lock shuts every function")),
-        ("SWC-105", 11, Some("the caller is checked")),
-        ("SWC-107", 17, None),
-        ("SWC-105", 20, None),
+fn a_report_is_refuted_only_where_it_is_proved_wrong() {
+    for (source, swc, line, reason) in [
+        (SOURCE, "SWC-107", 7, Some("refutes this: the call is static")),
+        (SOURCE, "SWC-107", 9, Some("refutes this: a lock shuts every function")),
+        (SOURCE, "SWC-105", 11, Some("refutes this: the caller is checked")),
+        (SOURCE, "SWC-107", 17, None),
+        (SOURCE, "SWC-105", 20, None),
+        (GUARDS, "SWC-105", 15, Some("refutes this: the caller is checked")),
+        (GUARDS, "SWC-105", 17, Some("refutes this: the caller is checked")),
     ] {
-        let place =
-            json!({ "artifactLocation": { "uri": "A.sol" }, "region": { "startLine": line, "startColumn": 9 } });
-        let result = json!({ "ruleId": swc, "level": "error", "message": { "text": "Bad" }, "locations": [{ "physicalLocation": place }] });
-        let log = json!({ "runs": [{ "tool": { "driver": { "name": "Other" } }, "results": [result] }] });
-        let mut said =
-            Saved::parse(&log.to_string()).unwrap().testimonies(&project, &|path| project.file_at(path)).unwrap();
-        weigh(&project, &mut said);
-        let [only] = &said[0].observations[..] else { panic!("the report at {line} was lost") };
-        assert_eq!(only.severity, reason.map(|_| Severity::Informational), "{line}: {}", only.message);
-        assert!(only.message.contains(reason.unwrap_or("Bad")), "{line}: {}", only.message);
+        let Observation { severity, message, .. } = weighed(source, swc, line, 1);
+        assert_eq!(severity, reason.map(|_| Severity::Informational), "{line}: {message}");
+        assert!(message.contains(reason.unwrap_or("Bad")), "{line}: {message}");
+    }
+}
+
+#[test]
+fn an_assumed_guard_lowers_a_report_once_and_is_named() {
+    for (swc, line, assumption) in [
+        ("SWC-105", 7, "such as another contract's"),
+        ("SWC-105", 9, "such as another contract's"),
+        ("SWC-105", 11, "`tx.origin`"),
+        ("SWC-105", 13, "a function that sets it is open"),
+        ("SWC-107", 25, "such as another contract's"),
+    ] {
+        let once = weighed(GUARDS, swc, line, 1);
+        let message = &once.message;
+        assert_eq!(once.severity, Some(Severity::Medium), "{line}: {message}");
+        assert!(message.starts_with("Bad. MIESC lowers this, assuming") && message.contains(assumption), "{message}");
+        assert_eq!(weighed(GUARDS, swc, line, 2), once);
     }
 }

@@ -123,3 +123,10 @@ fn certora_tells_a_violation_from_a_time_out_and_from_no_answer() {
     assert_eq!(certora::verdicts("No errors found by Prover!"), Some(Vec::new()));
     assert_eq!(certora::verdicts("Prover found violations:\nNo rules in results"), None);
 }
+
+#[test]
+fn tools_that_only_read_source_run_before_those_that_aim_at_their_findings() {
+    let first = miesc_adapters::profiles().filter(|it| it.info.needs == miesc_engine::Needs::Source);
+    let names: Vec<_> = first.map(|profile| profile.info.name).collect();
+    assert_eq!(names, ["slither", "solhint", "semgrep", "forge-lint", "securify2", "aderyn", "wake"]);
+}

@@ -2,6 +2,7 @@
 
 use miesc_findings::Check;
 use miesc_sema::facts::Access;
+use miesc_sema::interfaces::erc20;
 use miesc_sema::term::{Op, Origin, Sort, TermId};
 use miesc_sema::trace::{Call, Event, EventKind, Test};
 
@@ -26,7 +27,8 @@ pub(super) const BORROWED_VOTES: Bug = Bug {
 };
 
 fn asks_present_weight(call: &Call) -> bool {
-    ["balanceOf", "getVotes", "getCurrentVotes"].iter().any(|name| call.is(name, 1)) && !asks_holding(call)
+    let asks_votes = call.is("getVotes", 1) || call.is("getCurrentVotes", 1);
+    (asks_votes || call.invokes(erc20::BALANCE_OF)) && !asks_holding(call)
 }
 
 fn borrowed_votes<'f>(case: &Case<'f>, [weight, tally]: &[Named<'f>; 2]) -> Option<Confirmed<'f>> {

@@ -4,6 +4,7 @@ use std::ops::Deref;
 
 use miesc_sema::Facts;
 use miesc_sema::facts::Payment;
+use miesc_sema::interfaces::erc20;
 use miesc_sema::model::FunctionId;
 use miesc_sema::term::{Op, Origin, TermId};
 use miesc_sema::trace::{Call, Entry, Event, EventKind, Write};
@@ -132,7 +133,7 @@ impl<'f> Case<'f> {
 }
 
 pub(super) fn asks_holding(call: &Call) -> bool {
-    call.is("balanceOf", 1) && call.args[0] == TermId::THIS
+    call.invokes(erc20::BALANCE_OF) && call.args[0] == TermId::THIS
 }
 
 pub(super) fn payment(step: &Event) -> Option<Payment> {

@@ -2,6 +2,7 @@
 
 use miesc_findings::Check;
 use miesc_sema::Facts;
+use miesc_sema::interfaces::erc20;
 use miesc_sema::interfaces::exchanges::{is_spot_quote, trade};
 use miesc_sema::term::{Op, Origin, Sort, Term, TermId};
 use miesc_sema::trace::{Call, Event};
@@ -71,7 +72,7 @@ pub(super) const MANIPULABLE_PRICE: Bug = Bug {
 
 fn reads_pool(facts: &Facts, call: &Call) -> bool {
     let is_pool = |holder| facts.terms.loaded(holder).is_some() && !facts.origin(holder).intersects(Origin::LOOKED_UP);
-    is_spot_quote(call) || call.is("balanceOf", 1) && is_pool(call.args[0])
+    is_spot_quote(call) || call.invokes(erc20::BALANCE_OF) && is_pool(call.args[0])
 }
 
 fn manipulable_price<'f>(case: &Case<'f>, [source, price]: &[Named<'f>; 2]) -> Option<Confirmed<'f>> {

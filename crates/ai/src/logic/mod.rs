@@ -9,9 +9,9 @@ use std::cell::LazyCell;
 
 use miesc_engine::Error;
 use miesc_findings::{Check, Observation};
+use miesc_sema::Facts;
 use miesc_sema::model::{ContractId, FunctionId};
 use miesc_sema::trace::{EntryKind, Event};
-use miesc_sema::{Facts, Model};
 use serde_json::Value;
 
 use self::case::{Case, Confirmed, Named};
@@ -59,8 +59,8 @@ struct Candidate {
 }
 
 pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
-    let model = Model::build(session.cx.project());
-    let candidates = topic::functions(&model, session.cx, |facts, entry| {
+    let model = session.cx.model();
+    let candidates = topic::functions(model, session.cx, |facts, entry| {
         let may_have = |bug: &&Bug| facts.events_of(entry.id).iter().any(|step| (bug.filter)(facts, step));
         let bugs: Vec<_> = BUGS.iter().filter(may_have).collect();
         let is_candidate = entry.kind == EntryKind::External && !bugs.is_empty();
@@ -70,7 +70,7 @@ pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
         session.cx.note("no function has the steps of any of its ten bugs, so the model was not asked");
     }
     session.each(&candidates, 0, |brief, Candidate { contract, function, bugs }| {
-        let facts = LazyCell::new(|| Facts::of(&model, *contract));
+        let facts = LazyCell::new(|| Facts::of(model, *contract));
         for bug in scenarios(session, brief, bugs)? {
             if session.ask::<Ruling>(&critic::challenge(brief.prompt(), bug.property))?.holds {
                 match confirm(&facts, *function, brief, bug, &roles(session, brief, bug)?) {

@@ -13,11 +13,11 @@ use crate::check::Pair;
 /// The bugs that are confirmed if the model names any two of the words and lines that it is shown.
 fn confirmed_by_any_names(project: Project) -> Vec<String> {
     let cx = Context::new(Arc::new(project));
-    let model = Model::build(cx.project());
+    let model = cx.model();
     let mut confirmed = Vec::new();
-    let entries = topic::functions(&model, &cx, |facts, entry| facts.contract.zip(entry.function)).unwrap();
+    let entries = topic::functions(model, &cx, |facts, entry| facts.contract.zip(entry.function)).unwrap();
     for (topic, (contract, function)) in entries {
-        let (facts, brief) = (Facts::of(&model, contract), Brief::new(cx.project(), &topic, 10_000).unwrap());
+        let (facts, brief) = (Facts::of(model, contract), Brief::new(cx.project(), &topic, 10_000).unwrap());
         let Some(case) = Case::of(&facts, function) else { continue };
         let words = Lexer::new(&brief.code).map(|token| &brief.code[token.span.range()]);
         let quotes: BTreeSet<_> = words.chain(brief.code.lines()).collect();

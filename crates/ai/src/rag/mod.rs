@@ -5,7 +5,6 @@ pub(crate) mod index;
 
 use miesc_engine::Error;
 use miesc_findings::Observation;
-use miesc_sema::Model;
 use serde::Deserialize;
 
 pub(crate) use self::corpus::Documents;
@@ -25,8 +24,8 @@ const MOST_SUSPECTED: usize = 2;
 const SHORTEST_CITATION: usize = 4;
 
 pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
-    let model = Model::build(session.cx.project());
-    let topics = topic::functions(&model, session.cx, |facts, _| Some(facts.contract))?;
+    let model = session.cx.model();
+    let topics = topic::functions(model, session.cx, |facts, _| Some(facts.contract))?;
     let applies = |passage: &Passage, contract: Option<_>| {
         passage.marks.iter().all(|name| contract.is_some_and(|contract| !model.members(contract, name).is_empty()))
     };

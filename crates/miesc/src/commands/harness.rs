@@ -75,26 +75,25 @@ fn generate(HarnessArgs { folder, paths, no_project_config, offline, solc, model
             }
         }
     }
-    let written =
-        miesc_harness::with_targets(&miesc_sema::Model::build(&project), &sources, &units, &[], &stop, |targets| {
-            let (survivors, outcome) = inventor.map_or((Vec::new(), Ok(())), |inventor| inventor.survivors(&targets));
-            let Output { notes, observations, .. } = cx.take_output();
-            notes.into_iter().for_each(notify);
-            for failed in observations {
-                output::tell_warning(&format!("{} It is not saved; `miesc audit` shows the calls", failed.message));
+    let written = miesc_harness::with_targets(cx.model(), &sources, &units, &[], &stop, |targets| {
+        let (survivors, outcome) = inventor.map_or((Vec::new(), Ok(())), |inventor| inventor.survivors(&targets));
+        let Output { notes, observations, .. } = cx.take_output();
+        notes.into_iter().for_each(notify);
+        for failed in observations {
+            output::tell_warning(&format!("{} It is not saved; `miesc audit` shows the calls", failed.message));
+        }
+        match outcome {
+            Ok(()) | Err(Error::NotApplicable(_)) => {}
+            Err(Error::Stopped) => bail!("interrupted"),
+            Err(error) => {
+                output::tell_error(&format!("ai-properties: {error}"));
+                is_complete = false;
             }
-            match outcome {
-                Ok(()) | Err(Error::NotApplicable(_)) => {}
-                Err(Error::Stopped) => bail!("interrupted"),
-                Err(error) => {
-                    output::tell_error(&format!("ai-properties: {error}"));
-                    is_complete = false;
-                }
-            }
-            let of = |index: usize| survivors.get(index).into_iter().flatten().collect::<Vec<_>>();
-            let written = targets.iter().enumerate().map(|(index, target)| write(target, &of(index), &folder));
-            written.map(|written| written.map(usize::from)).sum::<Result<usize>>()
-        })?;
+        }
+        let of = |index: usize| survivors.get(index).into_iter().flatten().collect::<Vec<_>>();
+        let written = targets.iter().enumerate().map(|(index, target)| write(target, &of(index), &folder));
+        written.map(|written| written.map(usize::from)).sum::<Result<usize>>()
+    })?;
     ensure!(
         written > 0,
         "no harness was written; name a contract that can be deployed, and a folder without its harness"

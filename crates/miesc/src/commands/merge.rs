@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow};
@@ -81,7 +82,7 @@ fn load(root: &Path, files: &[PathBuf], saved: &[Saved]) -> Result<Project> {
 }
 
 fn combine(args: &MergeArgs, saved: &[Saved]) -> Result<Report> {
-    let project = load(&args.root, &args.files, saved)?;
+    let project = Arc::new(load(&args.root, &args.files, saved)?);
     let on_disk: BTreeMap<_, _> =
         project.files.iter().filter_map(|file| Some((file.disk_path.as_deref()?, file))).collect();
     let locate = |named: &str| {
@@ -99,7 +100,7 @@ fn combine(args: &MergeArgs, saved: &[Saved]) -> Result<Report> {
         }
     }
     testimonies.sort_by(|a, b| (a.run.layer, &a.run.name).cmp(&(b.run.layer, &b.run.name)));
-    import::weigh(&project, &mut testimonies);
+    import::weigh(&miesc_engine::Context::new(Arc::clone(&project)), &mut testimonies);
     let findings = miesc_findings::merge(&project, &testimonies.iter().map(Testimony::witness).collect::<Vec<_>>());
 
     let count = |Testimony { mut run, .. }: Testimony| {
