@@ -12,6 +12,7 @@ mod formats;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod init;
+mod layering;
 mod merge;
 #[cfg(unix)]
 mod mutation;
