@@ -7,10 +7,11 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use miesc_project::whole_file;
 use serde::{Deserialize, Serialize};
 
 use crate::{SCHEMA_VERSION, Shard};
@@ -134,37 +135,23 @@ pub(crate) fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
-/// A file that appears whole or not at all. Its draft has a fixed name, so that killed runs do not pile them up.
+/// A file that appears whole or not at all, and whose errors name it.
 pub(crate) struct Draft {
     path: PathBuf,
-    file: BufWriter<File>,
+    draft: whole_file::Draft,
 }
 
 impl Draft {
     pub(crate) fn new(path: PathBuf) -> Result<Self> {
-        let file = File::create(Self::draft_of(&path)).with_context(|| cannot_write(&path))?;
-        Ok(Self { path, file: BufWriter::with_capacity(1 << 16, file) })
-    }
-
-    fn draft_of(path: &Path) -> PathBuf {
-        path.with_added_extension("draft")
+        let draft = whole_file::Draft::under_lock(&path, "draft").with_context(|| cannot_write(&path))?;
+        Ok(Self { path, draft })
     }
 
     pub(crate) fn write(&mut self, text: &str) -> Result<()> {
-        self.file.write_all(text.as_bytes()).with_context(|| cannot_write(&self.path))
+        self.draft.write(text).with_context(|| cannot_write(&self.path))
     }
 
-    pub(crate) fn finish(mut self) -> Result<()> {
-        let synced = self.file.flush().and_then(|()| self.file.get_ref().sync_all());
-        synced
-            .and_then(|()| fs::rename(Self::draft_of(&self.path), &self.path))
-            .with_context(|| cannot_write(&self.path))
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        // After `finish` there is none.
-        let _ = fs::remove_file(Self::draft_of(&self.path));
+    pub(crate) fn finish(self) -> Result<()> {
+        self.draft.finish().with_context(|| cannot_write(&self.path))
     }
 }

@@ -2,11 +2,12 @@
 
 use std::fs;
 use std::hash::{Hash, Hasher};
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use miesc_findings::{GapKind, Observation, Proof, Severity, catalog};
 use miesc_project::Project;
+use miesc_project::whole_file::{self, Access};
 use miesc_syntax::{FileId, Loc, Span};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -66,11 +67,7 @@ impl Entry {
     }
 
     pub(crate) fn store(&self, output: &Output) -> io::Result<()> {
-        fs::create_dir_all(&self.folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(&serde_json::to_vec(&Stored::from(output))?)?;
-        file.persist(self.folder.join(&self.name))?;
-        Ok(())
+        whole_file::store(&self.folder.join(&self.name), &serde_json::to_vec(&Stored::from(output))?, Access::Private)
     }
 }
 

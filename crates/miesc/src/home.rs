@@ -9,6 +9,7 @@ use clap::Args;
 use miesc_findings::Report;
 use miesc_findings::triage::{self, FILE_NAME, Ledger, Trust};
 use miesc_project::Project;
+use miesc_project::whole_file::{self, Access};
 
 use crate::git::Repository;
 use crate::settings;
@@ -90,10 +91,7 @@ impl Home {
     /// Keeps a report for `miesc triage`. That also works without it, so a failure is not worth telling.
     pub(crate) fn remember(&self, command: &str, report: &Report) -> Option<()> {
         let path = self.last_report_path(command)?;
-        fs::create_dir_all(path.parent()?).ok()?;
-        let draft = tempfile::NamedTempFile::new_in(path.parent()?).ok()?;
-        fs::write(&draft, serde_json::to_vec(report).ok()?).ok()?;
-        draft.persist(path).ok().map(drop)
+        whole_file::store(&path, &serde_json::to_vec(report).ok()?, Access::Private).ok()
     }
 
     pub(crate) fn last_report(&self, command: &str) -> Option<Report> {

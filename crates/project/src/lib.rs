@@ -22,6 +22,7 @@ mod remapping;
 mod resolve;
 mod scope;
 mod versions;
+pub mod whole_file;
 
 pub use layout::is_marker;
 pub use model::{CompilerSettings, Exclusion, ExclusionSource, File, Project, ProjectKind, Subproject};

@@ -12,7 +12,6 @@ mod program;
 mod solc;
 mod sources;
 mod store;
-pub mod whole_file;
 
 pub use compile::{Compilation, CompiledFile, Diagnostic, Group, Outcome, Selection, Settings, Unit};
 pub use error::{Error, Result};

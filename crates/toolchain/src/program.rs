@@ -8,6 +8,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use miesc_project::whole_file::{self, Access};
 use semver::Version;
 
 use crate::process::{Confinement, Output, Process};
@@ -225,14 +226,5 @@ pub(crate) fn within_probe_time() -> impl Fn() -> bool + Sync {
 
 /// Puts an executable in place in one step, so that no run sees half of it.
 pub fn write_executable(path: &Path, content: &[u8]) -> Result<()> {
-    let write = || {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let draft = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
-        fs::write(&draft, content)?;
-        #[cfg(unix)]
-        fs::set_permissions(&draft, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-        Ok(draft.persist(path)?)
-    };
-    write().map_err(Error::at(path))
+    whole_file::store(path, content, Access::Executable).map_err(Error::at(path))
 }

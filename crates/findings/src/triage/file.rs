@@ -3,10 +3,11 @@
 //! Every line stands alone, so the union of two branches' lines is a valid file.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs::File;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use miesc_project::whole_file::Draft;
 use serde::Deserialize;
 
 use super::entry::Subject;
@@ -136,14 +137,7 @@ fn lock(path: &Path) -> io::Result<File> {
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let draft = path.with_added_extension("tmp");
-    // A killed run may have left one, and the audited tree may have put a link there.
-    let _ = fs::remove_file(&draft);
-    let mut file = File::create_new(&draft)?;
-    if let Ok(metadata) = fs::metadata(path) {
-        file.set_permissions(metadata.permissions())?;
-    }
-    let replaced =
-        file.write_all(text.as_bytes()).and_then(|()| file.sync_all()).and_then(|()| fs::rename(&draft, path));
-    replaced.inspect_err(|_| drop(fs::remove_file(&draft)))
+    let mut draft = Draft::under_lock(path, "tmp")?;
+    draft.write(text)?;
+    draft.finish()
 }

@@ -8,7 +8,7 @@ mod script;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use miesc_toolchain::whole_file;
+use miesc_project::whole_file;
 
 use crate::observe::Discovery;
 

@@ -12,8 +12,8 @@ use miesc_adapters::Toolbox;
 use miesc_ai::Assistant;
 use miesc_engine::{Error, Output};
 use miesc_harness::{Code, Property, Target};
-use miesc_project::{LoadOptions, Project};
-use miesc_toolchain::{CompilerChoice, Compilers, Outcome, Sources, Store, whole_file};
+use miesc_project::{LoadOptions, Project, whole_file};
+use miesc_toolchain::{CompilerChoice, Compilers, Outcome, Sources, Store};
 
 use crate::settings::ModelArgs;
 use crate::{interrupt, output};

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use miesc_project::whole_file;
 use miesc_render::one_line;
-use miesc_toolchain::whole_file;
 
 use crate::git::Repository;
 use crate::output;
