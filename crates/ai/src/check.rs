@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use miesc_findings::ModelScore;
+use miesc_findings::{Answers, Measurement, ModelScore};
 use miesc_toolchain::Stop;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::Options;
 use crate::client::{Client, Fault, Missing};
@@ -44,36 +44,6 @@ impl Pair {
     pub fn fixed(&self) -> String {
         self.buggy.replacen(&self.fix[0], &self.fix[1], 1)
     }
-}
-
-/// Whether the model upheld the claim for each twin. `None` if it gave no usable answer.
-#[derive(Serialize)]
-pub struct Answers {
-    pub pair: &'static str,
-    pub buggy: Option<bool>,
-    pub fixed: Option<bool>,
-}
-
-impl Answers {
-    pub fn are_right(&self) -> bool {
-        (self.buggy, self.fixed) == (Some(true), Some(false))
-    }
-}
-
-#[derive(Serialize)]
-pub struct Measurement {
-    pub schema_version: u32,
-    pub model: String,
-    #[serde(flatten)]
-    pub score: ModelScore,
-    /// The fewest right pairs that pass.
-    pub needed: usize,
-    /// The chance that guessing gets as many right.
-    pub p_value: f64,
-    pub seconds: f64,
-    pub tokens_read: u64,
-    pub tokens_written: u64,
-    pub answers: Vec<Answers>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -79,7 +79,7 @@ impl Analysis {
             false => Completion::Incomplete,
         };
         let files = report.summary.files_in_scope;
-        let of_input = report.coverage.problems.iter().filter(|it| it.incomplete).map(miesc_render::text::problem_line);
+        let of_input = report.coverage.problems.iter().filter(|it| it.incomplete).map(miesc_render::problem_line);
         let unfinished = report.analyzers.iter().filter(|run| !run.is_complete() && files > 0);
         // The problems of the input are what makes an analyzer's run partial, unless it asks a model.
         let of_analyzers = unfinished

@@ -1,6 +1,7 @@
 //! The weakness catalog, and the way from analyzers' observations to a merged, ranked report.
 
 mod anchor;
+mod availability;
 pub mod baseline;
 pub mod catalog;
 mod coverage;
@@ -22,6 +23,7 @@ pub mod threats;
 mod tracking;
 pub mod triage;
 
+pub use availability::AnalyzerEntry;
 pub use catalog::Weakness;
 pub use coverage::{Coverage, CoverageBuilder, Exclusion, Gap, GapKind, Problem, ScopeOrigins};
 pub use finding::{AnalyzerReport, Classifications, Evidence, EvidenceLevel, Finding, Metadata, Related};
@@ -29,7 +31,7 @@ pub use follow::FileExists;
 pub use layer::Layer;
 pub use location::Location;
 pub use merge::{Comparison, Pair, Place, State, Witness, comparisons, merge};
-pub use model::{Backing, Explanation, ModelScore, ModelUse};
+pub use model::{Answers, Backing, Explanation, Measurement, ModelScore, ModelUse};
 pub use observation::{Balance, Check, Observation, Proof, Step, Technique};
 pub use report::{
     AnalyzerRun, LayerCounts, Outcome, Provenance, Report, Repository, SCHEMA_VERSION, SeverityCounts, Status, Summary,

@@ -45,3 +45,34 @@ pub struct Explanation {
     pub model: String,
     pub text: String,
 }
+
+/// Whether the model upheld the claim for each twin. `None` if it gave no usable answer.
+#[derive(Serialize)]
+pub struct Answers {
+    pub pair: &'static str,
+    pub buggy: Option<bool>,
+    pub fixed: Option<bool>,
+}
+
+impl Answers {
+    pub fn are_right(&self) -> bool {
+        (self.buggy, self.fixed) == (Some(true), Some(false))
+    }
+}
+
+/// The whole result of `miesc model-check`.
+#[derive(Serialize)]
+pub struct Measurement {
+    pub schema_version: u32,
+    pub model: String,
+    #[serde(flatten)]
+    pub score: ModelScore,
+    /// The fewest right pairs that pass.
+    pub needed: usize,
+    /// The chance that guessing gets as many right.
+    pub p_value: f64,
+    pub seconds: f64,
+    pub tokens_read: u64,
+    pub tokens_written: u64,
+    pub answers: Vec<Answers>,
+}

@@ -1,22 +1,14 @@
 //! A local security auditor for Solidity.
 
-mod auditor;
 mod commands;
-mod earlier;
-mod git;
-mod home;
+mod flags;
 mod interrupt;
 mod output;
-mod present;
 mod progress;
-mod review;
-mod settings;
-mod table;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use miesc_driver::registry;
 
 use crate::commands::{
     analyze, batch, harness, init, ir, manuals, merge, model_check, report, rules, serve, threat_model, tools, triage,
@@ -107,11 +99,11 @@ fn main() -> ExitCode {
         Command::Completions(args) => manuals::completions(&args, Cli::command()),
         Command::Man(args) => manuals::man(&args, Cli::command()),
         Command::UpgradeCheck(args) => upgrade_check::run(&args),
-        Command::ThreatModel(args) => threat_model::run(args),
+        Command::ThreatModel(args) => threat_model::run(args, matches),
         Command::Merge(args) => merge::run(args),
         Command::Harness(args) => harness::run(args),
-        Command::Serve(args) => serve::http(*args, matches),
-        Command::Mcp(args) => serve::mcp(&args, matches),
+        Command::Serve(args) => serve::http(*args),
+        Command::Mcp(args) => serve::mcp(*args),
         Command::ModelCheck(args) => model_check::run(args),
         Command::Tools(args) => tools::run(args),
         Command::Ir(args) => ir::print(args),

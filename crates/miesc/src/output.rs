@@ -7,8 +7,12 @@ use std::path::{Path, PathBuf};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result, ensure};
+use miesc_driver::registry;
+use miesc_driver::settings::CoverSettings;
+use miesc_findings::{Report, Severity};
 use miesc_project::LoadOptions;
 use miesc_project::whole_file;
+use miesc_render::{Format, Presentation};
 
 const ERROR: Style = AnsiColor::BrightRed.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
@@ -45,7 +49,22 @@ impl Destination {
         !self.is_file() && io::stdout().is_terminal()
     }
 
-    pub(crate) fn write(self, text: &str) -> Result<()> {
+    pub(crate) fn write_report(
+        self,
+        report: &mut Report,
+        format: Format,
+        min_severity: Option<Severity>,
+        cover: CoverSettings,
+    ) -> Result<()> {
+        let presentation = Presentation { format, min_severity, cover: cover.into(), is_for_screen: !self.is_file() };
+        self.write_as(format, &presentation.render(report, &registry::checks()))
+    }
+
+    pub(crate) fn write_as(self, format: Format, text: &str) -> Result<()> {
+        if format == Format::Text { self.write_styled(text) } else { self.write(text) }
+    }
+
+    fn write(self, text: &str) -> Result<()> {
         let (written, path) = match self {
             Self::StandardOutput => return print(text),
             Self::File(path) => {

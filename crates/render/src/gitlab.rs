@@ -3,8 +3,8 @@
 use miesc_findings::{Finding, Report, Severity};
 use serde_json::json;
 
-use crate::document::one_paragraph;
 use crate::one_line;
+use crate::wording::one_paragraph;
 
 pub fn render(report: &Report) -> String {
     let issue = |finding: &Finding| {

@@ -1,15 +1,24 @@
-//! Output formats. Each is made from a report alone, without the audited tree.
+//! Every output format of every command. Each is made from a result alone, without the audited tree.
 
 mod document;
+mod format;
 pub mod gitlab;
 pub mod html;
 pub mod json;
 pub mod markdown;
+pub mod model_check;
 mod prose;
 pub mod rules;
 pub mod sarif;
+mod table;
 pub mod text;
+pub mod threat_model;
+pub mod tools;
 mod untrusted;
+pub mod upgrade_check;
+mod wording;
 
 pub use document::Cover;
+pub use format::{Format, Presentation};
 pub use untrusted::{lines, one_line};
+pub use wording::problem_line;

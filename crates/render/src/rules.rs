@@ -4,6 +4,19 @@ use miesc_findings::{Check, Classifications, Severity, Weakness, catalog};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::Format;
+
+pub const FORMATS: &[Format] = &[Format::Text, Format::Json, Format::Markdown];
+
+/// Every weakness with its rules.
+pub fn render(checks: &[Check], format: Format) -> String {
+    match format {
+        Format::Json => json(checks),
+        Format::Markdown => markdown(checks),
+        _ => text(checks),
+    }
+}
+
 /// A catalog entry with its rules.
 pub struct Page<'a> {
     pub weakness: &'static Weakness,

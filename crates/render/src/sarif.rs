@@ -5,9 +5,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::document::one_paragraph;
 use crate::one_line;
 use crate::rules::Page;
+use crate::wording::{one_paragraph, problem_line, qualified_name};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub rejects a run with more.
@@ -81,7 +81,7 @@ impl Writer<'_> {
             json!({ "id": id, "physicalLocation": self.physical(&related.location), "message": message(&related.note, "related") })
         });
         let mut location = json!({ "physicalLocation": self.physical(&finding.location) });
-        if let Some(name) = crate::text::qualified_name(&finding.location) {
+        if let Some(name) = qualified_name(&finding.location) {
             location["logicalLocations"] = json!([{ "fullyQualifiedName": name }]);
         }
         let mut result = json!({
@@ -125,7 +125,7 @@ impl Writer<'_> {
 
     fn problem(&self, problem: &Problem) -> Value {
         let level = if problem.incomplete { "error" } else { "warning" };
-        let mut notification = json!({ "level": level, "message": message(&crate::text::problem_line(problem), "") });
+        let mut notification = json!({ "level": level, "message": message(&problem_line(problem), "") });
         if let Some(location) = &problem.location {
             notification["locations"] = json!([{ "physicalLocation": self.physical(location) }]);
         }

@@ -1,26 +1,25 @@
 //! REST, the live dashboard and MCP.
 //!
-//! Both protocols turn a `request` into a run of the [`Auditor`], by way of the [`Service`], so they give the command
+//! Both protocols turn a `request` into a run of the driver, by way of the [`Service`], so they give the command
 //! line's findings. `api` adds a queue of `jobs` that outlasts the process, and `mcp` adds results that fit an
 //! assistant's context. `http` listens, and lets in only what the `guard` passes.
 
 mod api;
-mod auditor;
 mod dashboard;
 mod guard;
 mod http;
 mod jobs;
 mod mcp;
+mod operator;
 mod problem;
 mod request;
 mod roots;
 mod service;
 
-pub use auditor::{AnalyzerEntry, Audited, Auditor, Origin, Run, Subject};
 pub use guard::Token;
 pub use http::{Config, Server};
 pub use mcp::serve_standard_streams;
-pub use request::AuditOptions;
+pub use operator::Operator;
 pub use roots::Roots;
 pub use service::Service;
 

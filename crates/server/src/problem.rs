@@ -57,7 +57,7 @@ impl Problem {
     }
 }
 
-/// The auditor refuses what the command line would call wrong usage.
+/// The driver refuses what the command line would call wrong usage.
 impl From<anyhow::Error> for Problem {
     fn from(error: anyhow::Error) -> Self {
         Self::invalid(format!("{error:#}"))

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
 
+use miesc_driver::Input;
 use miesc_findings::{Layer, Severity};
 use schemars::{JsonSchema, Schema};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
+use crate::Roots;
 use crate::problem::Problem;
-use crate::{Origin, Roots, Subject};
 
 const MAX_FILES: usize = 10_000;
 const MAX_GLOBS: usize = 100;
@@ -55,7 +56,7 @@ enum Language {
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct AuditOptions {
+pub(crate) struct AuditOptions {
     /// Run only these layers: 1 static analysis, 2 fuzzing, 3 symbolic execution, 4 invariant testing, 5 formal
     /// verification, 6 property testing, 7 AI and review.
     #[schemars(with = "Vec<u8>", inner(range(min = 1, max = 7)))]
@@ -70,6 +71,14 @@ pub struct AuditOptions {
     pub seed: Option<u64>,
     /// The calls that the fuzzer makes for each contract.
     pub fuzz_runs: Option<NonZeroU64>,
+}
+
+/// [`Code`] that is within the limits and the roots.
+pub(crate) struct Subject {
+    pub input: Input,
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub no_project_config: bool,
 }
 
 impl Code {
@@ -90,13 +99,13 @@ impl Code {
         if include.len() + exclude.len() > MAX_GLOBS {
             return Err(Problem::invalid(format!("`include` and `exclude` may hold {MAX_GLOBS} globs in all")));
         }
-        let origin = match (path, sources) {
+        let input = match (path, sources) {
             (Some(path), None) if settings.is_none() => roots.find(&path)?,
-            (None, Some(sources)) => Origin::Upload(standard_json(&sources, settings)?),
+            (None, Some(sources)) => Input::Upload(standard_json(&sources, settings)?),
             (Some(_), None) => return Err(Problem::invalid("`settings` goes with `sources`; a `path` has its own")),
             _ => return Err(Problem::invalid("give either `sources` or `path`")),
         };
-        Ok(Subject { origin, include, exclude, no_project_config })
+        Ok(Subject { input, include, exclude, no_project_config })
     }
 }
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use miesc_driver::Input;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::Origin;
 use crate::problem::Problem;
 
 const SEARCH_DEPTH: usize = 4;
@@ -26,11 +26,11 @@ impl Roots {
     }
 
     /// A path that is missing and one that lies outside get the same answer, so nothing is learnt of the rest of the disk.
-    pub(crate) fn find(&self, named: &str) -> Result<Origin, Problem> {
+    pub(crate) fn find(&self, named: &str) -> Result<Input, Problem> {
         let inside = |start: &PathBuf| {
             let path = start.join(named).canonicalize().ok()?;
             let root = self.0.iter().find(|root| path.starts_with(root))?.clone();
-            Some(Origin::Disk { path, root, roots: self.0.clone() })
+            Some(Input::Confined { path, root, roots: self.0.clone() })
         };
         self.0.iter().find_map(inside).ok_or_else(|| {
             let roots: Vec<_> = self.0.iter().map(|root| root.to_string_lossy()).collect();

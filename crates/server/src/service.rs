@@ -1,19 +1,20 @@
-//! Runs the auditor for asynchronous callers, a bounded number at a time.
+//! Runs the driver for asynchronous callers, a bounded number at a time.
 
 use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
+use miesc_driver::{Run, registry};
 use miesc_engine::{Cancellation, Progress, Silent};
-use miesc_findings::Report;
+use miesc_findings::{AnalyzerEntry, Report};
 use miesc_render::rules::{Entry, Page};
 use tokio::runtime::Runtime;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::problem::Problem;
-use crate::request::Code;
-use crate::{AnalyzerEntry, AuditOptions, Auditor, Roots, Run};
+use crate::request::{AuditOptions, Code};
+use crate::{Operator, Roots};
 
 /// Those that run and those that wait, together.
 const MAX_CALLS: usize = 128;
@@ -23,7 +24,7 @@ const CALLS_PER_CORE: usize = 2;
 const SHUTDOWN: Duration = Duration::from_secs(5);
 
 pub struct Service {
-    pub(crate) auditor: Box<dyn Auditor>,
+    pub(crate) operator: Operator,
     pub(crate) roots: Roots,
     /// One for each audit that may run.
     pub(crate) workers: Lane,
@@ -53,36 +54,29 @@ impl Drop for Interest {
 }
 
 impl Service {
-    pub fn new(auditor: impl Auditor, roots: Roots, workers: usize) -> Arc<Self> {
+    pub fn new(operator: Operator, roots: Roots, workers: usize) -> Arc<Self> {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let [workers, probes, quick] =
             [workers, 1, cores * CALLS_PER_CORE].map(|turns| Lane(Arc::new(Semaphore::new(turns))));
-        Arc::new(Self {
-            auditor: Box::new(auditor),
-            roots,
-            workers,
-            probes,
-            quick,
-            admitted: Semaphore::new(MAX_CALLS),
-        })
+        Arc::new(Self { operator, roots, workers, probes, quick, admitted: Semaphore::new(MAX_CALLS) })
     }
 
-    pub(crate) fn prepare(&self, code: Code, audit: Option<&AuditOptions>) -> Result<Box<dyn Run>, Problem> {
-        Ok(self.auditor.prepare(code.subject(&self.roots)?, audit)?)
+    pub(crate) fn prepare(&self, code: Code, audit: Option<&AuditOptions>) -> Result<Run, Problem> {
+        Ok(self.operator.prepare(code.subject(&self.roots)?, audit)?)
     }
 
     pub(crate) fn scan(&self, code: Code, cancellation: Cancellation) -> Result<Report, Problem> {
         let mut run = self.prepare(code, None)?;
-        run.plan().cancellation = cancellation;
+        run.plan.cancellation = cancellation;
         Ok(run.execute(&(Arc::new(Silent) as Arc<dyn Progress>))?.report)
     }
 
     pub(crate) async fn analyzers(self: &Arc<Self>) -> Result<Vec<AnalyzerEntry>, Problem> {
-        self.in_lane(&self.probes, |service, _| service.auditor.analyzers().map_err(Problem::internal)).await
+        self.in_lane(&self.probes, |service, _| service.operator.analyzers().map_err(Problem::internal)).await
     }
 
     pub(crate) fn explain(&self, name: &str) -> Result<Vec<Entry>, Problem> {
-        let entries: Vec<_> = Page::find(&self.auditor.checks(), name).into_iter().map(Entry::from).collect();
+        let entries: Vec<_> = Page::find(&registry::checks(), name).into_iter().map(Entry::from).collect();
         if entries.is_empty() {
             return Err(Problem::missing("that is no finding's `type`, no rule's name and no tag such as SWC-107"));
         }

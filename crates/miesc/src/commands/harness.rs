@@ -15,7 +15,7 @@ use miesc_harness::{Code, Property, Target};
 use miesc_project::{LoadOptions, Project, whole_file};
 use miesc_toolchain::{CompilerChoice, Compilers, Outcome, Sources, Store};
 
-use crate::settings::ModelArgs;
+use crate::flags::ModelArgs;
 use crate::{interrupt, output};
 
 #[derive(Args)]

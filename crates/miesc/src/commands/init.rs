@@ -10,7 +10,6 @@ use clap::Args;
 use miesc_project::whole_file;
 use miesc_render::one_line;
 
-use crate::git::Repository;
 use crate::output;
 
 const SETTINGS: &str = include_str!("../../templates/miesc.toml");
@@ -32,7 +31,7 @@ pub(crate) fn run(InitArgs { folder, workflow }: InitArgs) -> Result<ExitCode> {
     if workflow {
         // GitHub reads workflows only at the repository's root.
         let real = folder.canonicalize()?;
-        let root = Repository::around(&real).map(|repository| repository.root).filter(|root| *root != real);
+        let root = miesc_driver::repository_around(&real).filter(|root| *root != real);
         let inside = root.as_ref().and_then(|root| real.strip_prefix(root).ok()).unwrap_or(Path::new("."));
         let inside = serde_json::to_string(&inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))?;
         ensure!(!inside.contains("${{"), "GitHub would read the folder's name as an expression; rename it");

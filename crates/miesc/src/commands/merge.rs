@@ -1,20 +1,16 @@
 //! `miesc merge`: saved reports, ours or other tools', as one list.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::time::SystemTime;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use clap::Args;
-use miesc_adapters::import::{self, Saved, Testimony};
-use miesc_findings::{Coverage, Outcome, Provenance, Report, Severity};
-use miesc_project::{LoadOptions, Project};
+use miesc_driver::settings::{self, FailOn, format_among};
+use miesc_findings::{Outcome, Severity};
+use miesc_project::LoadOptions;
+use miesc_render::Format;
 
 use crate::output::Destination;
-use crate::present::Presentation;
-use crate::settings::{self, FailOn, Format};
 
 #[derive(Args)]
 pub(crate) struct MergeArgs {
@@ -25,7 +21,7 @@ pub(crate) struct MergeArgs {
     #[arg(long, value_name = "DIR", default_value = ".")]
     root: PathBuf,
     /// The format to write [default: by the ending of --output, else text]
-    #[arg(short, long, env = "MIESC_FORMAT", value_enum, ignore_case = true)]
+    #[arg(short, long, env = "MIESC_FORMAT", value_parser = format_among(Format::OF_REPORTS), ignore_case = true)]
     format: Option<Format>,
     /// Write to FILE and not to standard output
     #[arg(short, long, value_name = "FILE")]
@@ -39,114 +35,16 @@ pub(crate) struct MergeArgs {
 }
 
 pub(crate) fn run(args: MergeArgs) -> Result<ExitCode> {
-    rayon::ThreadPoolBuilder::new()
-        .stack_size(miesc_syntax::STACK_BYTES)
-        .build_global()
-        .context("cannot start threads")?;
-    let read = |path: &PathBuf| {
-        let text = miesc_findings::read_report_text(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Saved::parse(text.as_str()).map_err(|cause| anyhow!("{}: {cause}", path.display()))
-    };
-    let saved = args.files.iter().map(read).collect::<Result<Vec<_>>>()?;
-    let destination = Destination::open(
-        args.output.as_deref(),
-        &LoadOptions { paths: args.files.clone(), ..LoadOptions::default() },
-    )?;
-    let mut report = rayon::scope(|_| combine(&args, &saved))?;
+    miesc_driver::start_threads(None)?;
+    let inputs = LoadOptions { paths: args.files.clone(), ..LoadOptions::default() };
+    let destination = Destination::open(args.output.as_deref(), &inputs)?;
+    let mut report = miesc_driver::merge::merge(&args.files, &args.root)?;
     // With no result there may be no file to speak of, and yet the tools ran.
     let outcome = match report.outcome(args.fail_on.0) {
         Outcome::NothingAnalysed if report.complete => Outcome::Passed,
         outcome => outcome,
     };
-    let cover = settings::ambient(None)?.settings.scan.cover;
-    Presentation::new(args.format, args.output.as_deref(), args.min_severity, cover).write(&mut report, destination)?;
+    let format = Format::choose(args.format, args.output.as_deref(), Format::OF_REPORTS);
+    destination.write_report(&mut report, format, args.min_severity, settings::ambient(None)?.scan.cover)?;
     Ok(ExitCode::from(outcome as u8))
-}
-
-/// Reports are tied to syntax trees, so their source has to be at hand.
-fn load(root: &Path, files: &[PathBuf], saved: &[Saved]) -> Result<Project> {
-    let mut paths = BTreeSet::new();
-    for (file, named) in
-        files.iter().zip(saved).flat_map(|(file, saved)| saved.paths().into_iter().map(move |it| (file, it)))
-    {
-        paths.insert(import::resolve(root, &named).with_context(|| {
-            let (file, root) = (file.display(), root.display());
-            format!("{file} has a result in {named}, which is no Solidity file under {root}; name the project's folder with --root")
-        })?);
-    }
-    if paths.is_empty() {
-        return Ok(Project::default());
-    }
-    let paths = paths.into_iter().map(PathBuf::from).collect();
-    Ok(Project::load(&LoadOptions { paths, working_dir: Some(std::path::absolute(root)?), ..LoadOptions::default() })?)
-}
-
-fn combine(args: &MergeArgs, saved: &[Saved]) -> Result<Report> {
-    let project = Arc::new(load(&args.root, &args.files, saved)?);
-    let on_disk: BTreeMap<_, _> =
-        project.files.iter().filter_map(|file| Some((file.disk_path.as_deref()?, file))).collect();
-    let locate = |named: &str| {
-        let elsewhere =
-            || on_disk.get(&*args.root.join(import::resolve(&args.root, named)?).canonicalize().ok()?).copied();
-        project.file_at(named).or_else(elsewhere)
-    };
-    let mut testimonies: Vec<Testimony> = Vec::new();
-    for (path, saved) in args.files.iter().zip(saved) {
-        for new in saved.testimonies(&project, &locate).map_err(|cause| anyhow!("{}: {cause}", path.display()))? {
-            match testimonies.iter_mut().find(|known| known.run.name == new.run.name) {
-                Some(known) => known.absorb(new),
-                None => testimonies.push(new),
-            }
-        }
-    }
-    testimonies.sort_by(|a, b| (a.run.layer, &a.run.name).cmp(&(b.run.layer, &b.run.name)));
-    import::weigh(&miesc_engine::Context::new(Arc::clone(&project)), &mut testimonies);
-    let findings = miesc_findings::merge(&project, &testimonies.iter().map(Testimony::witness).collect::<Vec<_>>());
-
-    let count = |Testimony { mut run, .. }: Testimony| {
-        run.raw_findings =
-            findings.iter().flat_map(|finding| &finding.reports).filter(|it| it.analyzer == run.name).count();
-        run
-    };
-    let runs: Vec<_> = testimonies.into_iter().map(count).collect();
-    let provenance = Provenance {
-        miesc_version: env!("CARGO_PKG_VERSION").to_owned(),
-        started_at: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
-        offline: true,
-        // If source left the machine for any of them, the merged report has to say so.
-        model: saved.iter().filter_map(Saved::model).max_by_key(|model| model.remote).cloned(),
-        ..Provenance::default()
-    };
-    let coverage = coverage(&project, saved);
-    let is_whole =
-        runs.iter().all(|run| run.is_complete()) && !coverage.problems.iter().any(|problem| problem.incomplete);
-    let report =
-        Report::new(coverage.files_examined.len(), runs, coverage, provenance, findings).with_sources(&project);
-    Ok(Report { complete: is_whole, ..report })
-}
-
-/// All that our own reports say of theirs. Of other tools we know only the files in which they found something.
-fn coverage(project: &Project, saved: &[Saved]) -> Coverage {
-    let mut all = Coverage {
-        files_examined: project.files_in_scope().map(|file| file.path.clone()).collect(),
-        ..Coverage::default()
-    };
-    for part in saved.iter().filter_map(Saved::coverage) {
-        all.files_examined.extend(part.files_examined.iter().cloned());
-        all.functions_examined = all.functions_examined.max(part.functions_examined);
-        all.gaps.extend(part.gaps.iter().cloned());
-        all.problems.extend(part.problems.iter().cloned());
-        all.exclusions.extend(part.exclusions.iter().cloned());
-    }
-    all.files_examined.sort_unstable();
-    all.files_examined.dedup();
-    all.gaps.sort_unstable();
-    all.gaps.dedup();
-    all.problems.sort_by(|a, b| {
-        (&a.analyzer, &a.file, &a.location, &a.reason).cmp(&(&b.analyzer, &b.file, &b.location, &b.reason))
-    });
-    all.problems.dedup();
-    all.exclusions.sort_by(|a, b| a.path.cmp(&b.path));
-    all.exclusions.dedup();
-    all
 }

@@ -5,21 +5,22 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
+use miesc_driver::Home;
+use miesc_driver::settings::{self, CoverSettings, FailOn, format_among};
 use miesc_findings::triage::Trust;
 use miesc_findings::{Outcome, Severity};
 use miesc_project::LoadOptions;
+use miesc_render::Format;
 
-use crate::home::{self, Home, TriageFile};
+use crate::flags::TriageFile;
 use crate::output::Destination;
-use crate::present::Presentation;
-use crate::settings::{self, CoverSettings, FailOn, Format};
 
 #[derive(Args)]
 pub(crate) struct ReportArgs {
     /// A report written with --format json
     file: PathBuf,
     /// The format to write [default: by the ending of --output, else text]
-    #[arg(short, long, env = "MIESC_FORMAT", value_enum, ignore_case = true)]
+    #[arg(short, long, env = "MIESC_FORMAT", value_parser = format_among(Format::OF_REPORTS), ignore_case = true)]
     format: Option<Format>,
     /// Write to FILE and not to standard output
     #[arg(short, long, value_name = "FILE")]
@@ -40,8 +41,8 @@ pub(crate) struct ReportArgs {
 }
 
 pub(crate) fn run(args: ReportArgs) -> Result<ExitCode> {
-    let mut report = home::read_report(&args.file)?;
-    let home = Home::of(&[], &args.triage)?;
+    let mut report = miesc_driver::read_report(&args.file)?;
+    let home = Home::of(&[], args.triage.named.as_deref())?;
     // The working directory's settings and decisions count only if the report is about its code.
     let is_here = |path: &String| home.has_file(&report.provenance.path_in_repository(path), None);
     let trusts_tree = !(args.no_project_config || report.provenance.no_project_config);
@@ -51,10 +52,11 @@ pub(crate) fn run(args: ReportArgs) -> Result<ExitCode> {
     {
         home.apply(&ledger, &mut report, None);
     }
-    let cover = args.cover.or(settings::ambient(is_at_home.then_some(&[]))?.settings.scan.cover);
+    let cover = args.cover.or(settings::ambient(is_at_home.then_some(&[]))?.scan.cover);
 
     let inputs = LoadOptions { paths: vec![args.file, home.triage_file], ..LoadOptions::default() };
     let destination = Destination::open(args.output.as_deref(), &inputs)?;
-    Presentation::new(args.format, args.output.as_deref(), args.min_severity, cover).write(&mut report, destination)?;
+    let format = Format::choose(args.format, args.output.as_deref(), Format::OF_REPORTS);
+    destination.write_report(&mut report, format, args.min_severity, cover)?;
     Ok(ExitCode::from(args.fail_on.map_or(Outcome::Passed, |FailOn(least)| report.outcome(least)) as u8))
 }

@@ -3,24 +3,20 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::{Args, ValueEnum};
+use clap::Args;
+use miesc_driver::registry;
+use miesc_driver::settings::format_among;
 use miesc_findings::{Check, catalog};
+use miesc_render::Format;
 use miesc_render::rules::{self, Page};
 
-use crate::{output, registry};
+use crate::output;
 
 #[derive(Args)]
 pub(crate) struct ListArgs {
     /// `json` and `markdown` hold every explanation too
-    #[arg(long, value_enum, default_value_t = ListFormat::Text)]
-    format: ListFormat,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum ListFormat {
-    Text,
-    Json,
-    Markdown,
+    #[arg(long, value_parser = format_among(rules::FORMATS), default_value = "text")]
+    format: Format,
 }
 
 #[derive(Args)]
@@ -30,12 +26,7 @@ pub(crate) struct ExplainArgs {
 }
 
 pub(crate) fn list(args: &ListArgs) -> Result<ExitCode> {
-    let render = match args.format {
-        ListFormat::Text => rules::text,
-        ListFormat::Json => rules::json,
-        ListFormat::Markdown => rules::markdown,
-    };
-    output::print(&render(&registry::checks()))?;
+    output::print(&rules::render(&registry::checks(), args.format))?;
     Ok(ExitCode::SUCCESS)
 }
 

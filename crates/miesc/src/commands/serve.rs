@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use clap::{ArgMatches, Args, value_parser};
-use miesc_server::{Config, Roots, Server, Service, Token};
+use clap::{Args, value_parser};
+use miesc_driver::settings::{AuditSettings, Source};
+use miesc_server::{Config, Operator, Roots, Server, Service, Token};
 use miesc_toolchain::Store;
 
-use crate::auditor::{Pipeline, PipelineArgs};
 use crate::{interrupt, output};
 
 const TOKEN: &str = "MIESC_TOKEN";
@@ -38,7 +38,7 @@ pub(crate) struct ServeArgs {
     #[arg(long, value_name = "N", default_value_t = 256, value_parser = value_parser!(u32).range(1..))]
     queue: u32,
     #[command(flatten)]
-    pipeline: PipelineArgs,
+    operator: OperatorArgs,
 }
 
 #[derive(Args)]
@@ -47,11 +47,42 @@ pub(crate) struct McpArgs {
     #[arg(long, value_name = "DIR")]
     root: Vec<PathBuf>,
     #[command(flatten)]
-    pipeline: PipelineArgs,
+    operator: OperatorArgs,
 }
 
-pub(crate) fn http(args: ServeArgs, matches: &ArgMatches) -> Result<ExitCode> {
-    let ServeArgs { port, host, allow_host, root, data, workers, queue, pipeline } = args;
+/// The operator's settings, which hold for every request.
+#[derive(Args)]
+struct OperatorArgs {
+    /// Threads for built-in analysis [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=256))]
+    jobs: Option<u16>,
+    /// Neither read nor write cached results
+    #[arg(long)]
+    no_cache: bool,
+    /// Never use the network, not even for a missing compiler
+    #[arg(long)]
+    offline: bool,
+    /// Ignore every project's miesc.toml, its triage file, and comments in its code that suppress findings
+    #[arg(long, env = "MIESC_NO_PROJECT_CONFIG", value_parser = clap::builder::FalseyValueParser::new())]
+    no_project_config: bool,
+    #[command(flatten)]
+    audit: AuditSettings,
+}
+
+impl OperatorArgs {
+    fn start(self) -> Result<Operator> {
+        let mut source = Source::variables()?;
+        source.settings.audit = self.audit;
+        let scan = &mut source.settings.scan;
+        scan.jobs = self.jobs.or(scan.jobs);
+        scan.no_cache = self.no_cache.then_some(true).or(scan.no_cache);
+        scan.offline = self.offline.then_some(true).or(scan.offline);
+        Operator::start(source, !self.no_project_config)
+    }
+}
+
+pub(crate) fn http(args: ServeArgs) -> Result<ExitCode> {
+    let ServeArgs { port, host, allow_host, root, data, workers, queue, operator } = args;
     let given = std::env::var_os(TOKEN).map(|token| token.to_string_lossy().parse::<Token>()).transpose();
     let given = given.with_context(|| format!("cannot use {TOKEN}"))?;
     let token = given.clone().unwrap_or_else(Token::random);
@@ -59,7 +90,7 @@ pub(crate) fn http(args: ServeArgs, matches: &ArgMatches) -> Result<ExitCode> {
         Some(data) => data,
         None => Store::from_env()?.root().with_file_name("server"),
     };
-    let service = Service::new(Pipeline::start(&pipeline, matches)?, Roots::new(&root)?, workers.into());
+    let service = Service::new(operator.start()?, Roots::new(&root)?, workers.into());
     let stop = interrupt::watch()?;
     let server = Server::bind(service, Config { host, port, allow_host, token: token.clone(), data, queue })?;
 
@@ -82,13 +113,13 @@ pub(crate) fn http(args: ServeArgs, matches: &ArgMatches) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-pub(crate) fn mcp(McpArgs { root, pipeline }: &McpArgs, matches: &ArgMatches) -> Result<ExitCode> {
+pub(crate) fn mcp(McpArgs { root, operator }: McpArgs) -> Result<ExitCode> {
     let here = Path::new(".").canonicalize().context("cannot open the working directory")?;
     // Desktop assistants start their servers in such places.
     let is_too_wide = here.parent().is_none() || etcetera::home_dir().is_ok_and(|home| home == here);
     ensure!(!root.is_empty() || !is_too_wide, "{} is no project's folder; name one with --root", here.display());
-    let roots = Roots::new(if root.is_empty() { std::slice::from_ref(&here) } else { root })?;
-    let service = Service::new(Pipeline::start(pipeline, matches)?, roots, 1);
+    let roots = Roots::new(if root.is_empty() { std::slice::from_ref(&here) } else { &root })?;
+    let service = Service::new(operator.start()?, roots, 1);
     miesc_server::serve_standard_streams(service, &interrupt::watch()?)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish};
-use miesc_adapters::{Options, Profile, Trouble};
-use miesc_engine::{Analyzer, Availability, Registry};
-use miesc_render::one_line;
-use miesc_server::AnalyzerEntry;
-use miesc_toolchain::{CompilerOptions, Compilers, Confinement, Error, Package, RELEASE_SITE, Stop, Store};
+use miesc_driver::settings::{self, format_among};
+use miesc_driver::tools;
+use miesc_render::tools::FORMATS;
+use miesc_render::{Format, json};
+use miesc_toolchain::{Error, Package, RELEASE_SITE, Stop, Store};
 
-use crate::{interrupt, output, registry, settings};
+use crate::{interrupt, output};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -22,7 +22,7 @@ pub(crate) struct ToolsArgs {
     #[command(subcommand)]
     action: Option<Action>,
     /// The list's format
-    #[arg(short, long, value_enum, ignore_case = true, default_value_t = Format::Text)]
+    #[arg(short, long, value_parser = format_among(FORMATS), ignore_case = true, default_value = "text")]
     format: Format,
 }
 
@@ -46,24 +46,16 @@ enum Action {
     },
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum Format {
-    Text,
-    Json,
-}
-
 fn tool_names() -> PossibleValuesParser {
-    PossibleValuesParser::new(miesc_adapters::profiles().map(|profile| profile.info.name))
+    PossibleValuesParser::new(tools::names())
 }
 
 pub(crate) fn run(ToolsArgs { action, format }: ToolsArgs) -> Result<ExitCode> {
-    let is_among = |names: &[String], profile: &Profile| names.iter().any(|name| name == profile.info.name);
     match action {
         None => list(format),
         Some(Action::Install { names, recommended, release_mirror }) => {
             let site = Some(release_mirror.as_str()).filter(|site| *site != "none");
-            let wanted = miesc_adapters::profiles().filter(|it| is_among(&names, it) || recommended && it.recommended);
-            let packages = wanted.flat_map(|profile| [profile.needs, vec![profile.package], profile.extras].concat());
+            let packages = tools::packages_to_install(&names, recommended);
             change(packages, |package, store, stop| match install(package, store, site, stop) {
                 Err(error) if error.is_out_of_reach() && !names.iter().any(|name| name == package.name) => {
                     output::tell_warning(&format!("{} is left out: {error}", package.name));
@@ -73,8 +65,7 @@ pub(crate) fn run(ToolsArgs { action, format }: ToolsArgs) -> Result<ExitCode> {
             })
         }
         Some(Action::Remove { names }) => {
-            let named = miesc_adapters::profiles().filter(|profile| is_among(&names, profile));
-            let packages = named.flat_map(|profile| [vec![profile.package], profile.extras].concat());
+            let packages = tools::packages_to_remove(&names);
             change(packages, |package, store, stop| remove(package, store, stop).map(Some))
         }
     }?;
@@ -116,77 +107,10 @@ fn remove(Package { name, .. }: &Package, store: &Store, stop: Stop) -> Result<S
     Ok(if store.remove(name, stop)? { format!("removed {name}") } else { format!("{name} is not in the store") })
 }
 
-fn entry(analyzer: &dyn Analyzer, store: &Store) -> AnalyzerEntry {
-    let info = analyzer.info();
-    let profile = miesc_adapters::profiles().find(|profile| profile.info.name == info.name);
-    let (version, reason, remedy) = match profile.as_ref().map(|profile| profile.find(store)) {
-        Some(Ok(tool)) => (Some(tool.version.to_string()), None, None),
-        Some(Err(Trouble { reason, remedy, .. })) => (None, Some(reason), Some(remedy)),
-        None => match analyzer.availability() {
-            Availability::Ready { version } => (Some(version), None, None),
-            Availability::Missing { reason, remedy } => (None, Some(reason), Some(remedy)),
-        },
-    };
-    AnalyzerEntry {
-        name: info.name,
-        layer: info.layer.number(),
-        technique: info.technique,
-        licence: info.licence,
-        built_in: info.built_in,
-        available: version.is_some(),
-        recommended: profile.as_ref().is_some_and(|profile| profile.recommended),
-        tried: profile.is_none_or(|profile| profile.tried),
-        version,
-        reason,
-        remedy,
-    }
-}
-
-fn row(entry: &AnalyzerEntry) -> [String; 5] {
-    let status = match (&entry.reason, &entry.remedy) {
-        (Some(reason), Some(remedy)) => one_line(&format!("{reason}; {remedy}")),
-        _ if entry.built_in => "built in".to_owned(),
-        _ => "ready".to_owned(),
-    };
-    let version = entry.version.as_deref().unwrap_or("-");
-    let name = format!("{}{}", entry.name, if entry.tried { "" } else { "*" });
-    [name, entry.layer.to_string(), version.to_owned(), entry.licence.to_owned(), status]
-}
-
-pub(crate) fn entries(registry: &Registry, store: &Store) -> Vec<AnalyzerEntry> {
-    registry.analyzers().iter().map(|analyzer| entry(&**analyzer, store)).collect()
-}
-
 fn list(format: Format) -> Result<()> {
-    let store = Store::from_env()?;
-    let model = settings::ambient(None)?.settings.model_options();
-    let registry =
-        registry::all(CompilerOptions::default(), miesc_fuzz::Options::default(), Options::default(), model)?;
-    let entries = entries(&registry, &store);
-    if let Format::Json = format {
-        return output::print(&(serde_json::to_string_pretty(&entries)? + "\n"));
-    }
-    let header = ["ANALYZER", "LAYER", "VERSION", "LICENCE", "STATUS"].map(str::to_owned);
-    let table = table([header].into_iter().chain(entries.iter().map(row)).collect());
-
-    let installed = Compilers::new(store.clone(), CompilerOptions::default()).installed();
-    let versions: Vec<_> = installed.iter().map(ToString::to_string).collect();
-    let compilers = if versions.is_empty() { "none yet".to_owned() } else { versions.join(", ") };
-    let confinement = match Confinement::available().why_unconfined() {
-        None => "bubblewrap".to_owned(),
-        Some(reason) => one_line(&format!("none, because {reason}")),
-    };
-    let store = store.root().display();
-    output::print(&format!(
-        "{table}\n* Its adapter was written from the tool's source, and has never been run against the real tool.\n\nCompilers    {compilers} (`miesc audit` fetches those that it needs)\nConfinement  {confinement}\nStore        {store}\n"
-    ))
-}
-
-fn table<const N: usize>(rows: Vec<[String; N]>) -> String {
-    let widths: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    let line = |row: &[String; N]| {
-        let cells: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
-        format!("{}\n", cells.trim_end())
-    };
-    rows.iter().map(line).collect()
+    let analyzers = tools::analyzers(&settings::ambient(None)?)?;
+    output::print(&match format {
+        Format::Json => json::pretty(&analyzers),
+        _ => miesc_render::tools::text(&analyzers, &tools::machine()?),
+    })
 }

@@ -8,7 +8,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Tag};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::document::{Cover, Document, models_words, remarks};
+use crate::document::{Cover, Document};
+use crate::wording::{models_words, remarks};
 
 #[derive(Serialize)]
 struct View<'a> {

@@ -4,8 +4,9 @@ use miesc_findings::{Balance, Evidence, EvidenceLevel, Finding, Location, Report
 
 use super::escape::{code, code_block, prose, sentence};
 use super::{Page, at, place};
-use crate::document::{Section, models_words, remarks};
+use crate::document::Section;
 use crate::prose::is_web_address;
+use crate::wording::{models_words, remarks};
 
 pub(super) fn section(page: &mut Page, report: &Report, section: &Section) {
     let findings: Vec<_> = section.findings.iter().map(|&index| &report.findings[index]).collect();

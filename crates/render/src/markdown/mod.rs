@@ -9,7 +9,8 @@ use miesc_findings::{AnalyzerRun, Finding, Location, Report};
 
 use self::escape::{code, sentence};
 pub use self::short::render as render_short;
-use crate::document::{Cover, Document, Section, has_no_place, remarks};
+use crate::document::{Cover, Document, Section};
+use crate::wording::{has_no_place, remarks};
 
 pub fn render(report: &Report, cover: &Cover) -> String {
     let document = Document::new(report, cover);

@@ -4,8 +4,8 @@ use miesc_findings::{Finding, Report, Severity};
 
 use super::escape::sentence;
 use super::{Page, place};
-use crate::document::{Cover, Document, by_severity, one_paragraph};
-use crate::text::count;
+use crate::document::{Cover, Document};
+use crate::wording::{by_severity, count, one_paragraph};
 
 /// With these limits a comment stays under GitHub's 65,536 characters, however much escaping adds.
 const MAX_ROWS: usize = 20;

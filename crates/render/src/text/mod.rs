@@ -9,10 +9,9 @@ use miesc_findings::{
 };
 
 use self::excerpt::Mark;
-pub(crate) use self::summary::gap_counts;
 pub use self::summary::verdict;
-use crate::document::{auditors_words, has_no_place, models_words, one_sentence, remarks};
 use crate::one_line;
+use crate::wording::{auditors_words, cause, count, has_no_place, models_words, one_sentence, qualified_name, remarks};
 
 /// How many problems are shown in full. One missing dependency can cause hundreds.
 const MAX_PROBLEMS: usize = 20;
@@ -36,13 +35,6 @@ pub fn render(report: &Report, in_full: Severity) -> String {
 /// One finding, whatever its status.
 pub fn render_finding(one: &Finding) -> String {
     Renderer::styled().render(&[finding(one)]) + "\n"
-}
-
-/// A problem with its place and the next step, on one line.
-pub fn problem_line(problem: &Problem) -> String {
-    let position = problem.location.as_ref().map(|at| format!(":{}:{}", at.line, at.column)).unwrap_or_default();
-    let next_step = problem.next_step.as_ref().map(|step| format!("; {step}")).unwrap_or_default();
-    one_line(&format!("{}{position}: {}{next_step}", problem.file, cause(problem)))
 }
 
 fn finding(finding: &Finding) -> Group<'_> {
@@ -105,21 +97,4 @@ fn problem(problem: &Problem) -> Group<'_> {
     };
     let help = problem.next_step.iter().map(|step| Level::HELP.message(one_line(step)));
     level.primary_title(one_line(&title)).elements(excerpt).elements(help)
-}
-
-fn cause(problem: &Problem) -> String {
-    match &problem.analyzer {
-        Some(analyzer) => format!("not examined by {analyzer}: {}", problem.reason),
-        None => problem.reason.clone(),
-    }
-}
-
-/// As in `Bank.withdraw`.
-pub(crate) fn qualified_name(location: &Location) -> Option<String> {
-    let names: Vec<_> = [&location.contract, &location.function].into_iter().flatten().map(String::as_str).collect();
-    (!names.is_empty()).then(|| names.join("."))
-}
-
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,13 +1,10 @@
 //! The end of a text report: what ran, what was and was not examined, and the verdict.
 
-use std::collections::BTreeMap;
-
 use anstyle::{AnsiColor, Style};
-use miesc_findings::{AnalyzerRun, Coverage, GapKind, Report, Severity};
+use miesc_findings::{AnalyzerRun, Coverage, Report, Severity};
 
-use super::count;
-use crate::document::{SUGGESTED, by_severity, comparison, lowered, model, suggestions};
 use crate::one_line;
+use crate::wording::{SUGGESTED, by_severity, comparison, count, gap_counts, lowered, model, suggestions};
 
 const BOLD: Style = Style::new().bold();
 const ALARM: Style = AnsiColor::BrightRed.on_default().bold();
@@ -93,24 +90,6 @@ fn analyzer(run: &AnalyzerRun, name_width: usize) -> String {
         (None, raw) => format!("{raw} raw, {time}"),
     };
     format!("  {:name_width$}  {style}{}{style:#}: {detail}", one_line(&run.name), run.status.name())
-}
-
-pub(crate) fn gap_counts(coverage: &Coverage) -> String {
-    let mut by_kind = BTreeMap::new();
-    // The analyzer's own note sums up the bounds of its searches.
-    let gaps = coverage.gaps.iter().filter(|gap| gap.kind != GapKind::BoundedSearch);
-    gaps.for_each(|gap| *by_kind.entry(gap.kind).or_insert(0) += 1);
-    let noun = |kind| match kind {
-        GapKind::FunctionNotExamined => "function",
-        GapKind::UnsupportedVersion => "unsupported file",
-        GapKind::Undecided => "undecided assertion",
-        GapKind::PartlyShown => "partly shown function",
-        GapKind::UnknownName => "unknown name",
-        GapKind::UnmodelledAssembly => "unmodelled assembly statement",
-        GapKind::ContractNotDeployed | GapKind::BoundedSearch => "undeployed contract",
-    };
-    let counts: Vec<_> = by_kind.into_iter().map(|(kind, number)| count(number, noun(kind))).collect();
-    counts.join(", ")
 }
 
 /// What settings exclude comes first: the audited project can write those itself.

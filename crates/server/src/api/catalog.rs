@@ -3,12 +3,13 @@
 use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::Method;
+use miesc_driver::registry;
+use miesc_findings::AnalyzerEntry;
 use miesc_render::rules::{Entry, Page};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Api, App};
-use crate::AnalyzerEntry;
 use crate::problem::Problem;
 
 #[derive(Serialize, JsonSchema)]
@@ -52,8 +53,8 @@ async fn analyzers(State(jobs): App) -> Result<Json<Vec<AnalyzerEntry>>, Problem
     jobs.service.analyzers().await.map(Json)
 }
 
-async fn rules(State(jobs): App) -> Json<Vec<Entry>> {
-    Json(Page::all(&jobs.service.auditor.checks()).into_iter().map(Entry::from).collect())
+async fn rules() -> Json<Vec<Entry>> {
+    Json(Page::all(&registry::checks()).into_iter().map(Entry::from).collect())
 }
 
 async fn rule(State(jobs): App, Path(name): Path<String>) -> Result<Json<Vec<Entry>>, Problem> {

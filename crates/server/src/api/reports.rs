@@ -4,8 +4,9 @@ use axum::extract::{Path, Query, State};
 use axum::http::Method;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
+use miesc_driver::registry;
 use miesc_findings::{Report, Severity};
-use miesc_render::{Cover, gitlab, html, json, markdown, sarif, text};
+use miesc_render::{Cover, Format};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -47,23 +48,6 @@ struct Comparison {
     baseline: Option<String>,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-enum Format {
-    Json,
-    Text,
-    Sarif,
-    Markdown,
-    MarkdownShort,
-    Html,
-    Gitlab,
-    Dashboard,
-}
-
-const SARIF: &str = "application/sarif+json";
-const GITLAB: &str = "application/vnd.gitlab.code-quality+json";
-const DASHBOARD: &str = "application/vnd.miesc.dashboard+json";
-
 pub(super) fn routes(api: &mut Api) {
     let scanning =
         api.operation(Method::POST, "/scan", "scan", "Run the built-in static analysis, and give its report");
@@ -76,9 +60,9 @@ fn giving_report(operation: Operation<'_>) -> Operation<'_> {
     operation
         .query::<Presentation>()
         .gives::<Report>(200)
-        .gives_as::<Map<String, Value>>(200, SARIF)
-        .gives_as::<Vec<Value>>(200, GITLAB)
-        .gives_as::<Map<String, Value>>(200, DASHBOARD)
+        .gives_as::<Map<String, Value>>(200, Format::Sarif.media_type())
+        .gives_as::<Vec<Value>>(200, Format::Gitlab.media_type())
+        .gives_as::<Map<String, Value>>(200, Format::Dashboard.media_type())
         .gives_as::<String>(200, "text/plain")
         .gives_as::<String>(200, "text/markdown")
         .gives_as::<String>(200, "text/html")
@@ -90,7 +74,7 @@ async fn scan(
     Query(presentation): Query<Presentation>,
     Body(ScanRequest { code }): Body<ScanRequest>,
 ) -> Result<Response, Problem> {
-    jobs.service.quickly(|service, stop| Ok(presentation.render(service.scan(code, stop)?, service))).await
+    jobs.service.quickly(|service, stop| Ok(presentation.render(service.scan(code, stop)?))).await
 }
 
 async fn report(
@@ -100,35 +84,24 @@ async fn report(
     Query(mut presentation): Query<Presentation>,
 ) -> Result<Response, Problem> {
     let service = std::sync::Arc::clone(&jobs.service);
-    let render = move |service: &Service, _| {
+    let render = move |_: &Service, _| {
         let Desk { report, audit, .. } = jobs.desk(&id, baseline.as_deref())?;
         let name = audit.project.rsplit('/').next().unwrap_or_default();
         presentation.title.get_or_insert_with(|| format!("Security audit of {name}"));
-        Ok(presentation.render(report, service))
+        Ok(presentation.render(report))
     };
     service.quickly(render).await
 }
 
 impl Presentation {
-    fn render(self, mut report: Report, service: &Service) -> Response {
-        const MARKDOWN: &str = "text/markdown; charset=utf-8";
+    fn render(self, mut report: Report) -> Response {
         let Self { format, min_severity, title, client, auditor } = self;
-        let (cover, least) = (&Cover { title, client, auditor }, min_severity.unwrap_or(Severity::Informational));
-        report.retain_from(least);
-        let (media_type, body) = match format.unwrap_or(Format::Json) {
-            Format::Json => ("application/json", json::render(&report)),
-            Format::Text => {
-                ("text/plain; charset=utf-8", anstream::adapter::strip_str(&text::render(&report, least)).to_string())
-            }
-            Format::Sarif => (SARIF, sarif::render(&report, &service.auditor.checks())),
-            Format::Markdown => (MARKDOWN, markdown::render(&report, cover)),
-            Format::MarkdownShort => {
-                (MARKDOWN, markdown::render_short(&report, cover, min_severity.unwrap_or(Severity::Medium)))
-            }
-            Format::Html => ("text/html; charset=utf-8", html::render(&report, cover)),
-            Format::Gitlab => (GITLAB, gitlab::render(&report)),
-            Format::Dashboard => (DASHBOARD, html::view(&report, cover)),
-        };
-        ([(CONTENT_TYPE, media_type)], body).into_response()
+        let (format, cover) = (format.unwrap_or(Format::Json), Cover { title, client, auditor });
+        let presentation = miesc_render::Presentation { format, min_severity, cover, is_for_screen: false };
+        let mut body = presentation.render(&mut report, &registry::checks());
+        if format == Format::Text {
+            body = anstream::adapter::strip_str(&body).to_string();
+        }
+        ([(CONTENT_TYPE, format.media_type())], body).into_response()
     }
 }

@@ -5,7 +5,7 @@ use miesc_findings::{AnalyzerRun, Layer, Report, SeverityCounts, Status};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::AuditOptions;
+use crate::request::AuditOptions;
 use crate::request::Code;
 
 /// The code, as `sources` or as a `path`, and how to audit it.

@@ -10,6 +10,7 @@ use std::num::NonZeroU8;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use miesc_driver::Input;
 use miesc_engine::Cancellation;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -19,9 +20,9 @@ pub(crate) use self::audit::{Audit, AuditRequest};
 use self::audit::{State, Step};
 pub(crate) use self::desk::Desk;
 use self::store::{NewAudit, Store};
+use crate::Service;
 use crate::problem::Problem;
 use crate::request::MAX_NAME_BYTES;
-use crate::{Origin, Service};
 
 const PAGE: u8 = 50;
 
@@ -80,11 +81,11 @@ impl Jobs {
 
     pub(crate) fn submit(&self, mut request: AuditRequest) -> Result<Audit, Problem> {
         let subject = request.code.clone().subject(&self.service.roots)?;
-        if let Origin::Disk { path, .. } = &subject.origin {
+        if let Input::Confined { path, .. } = &subject.input {
             // After a restart with other roots, a relative path could mean something else.
             request.code.path = Some(path.to_string_lossy().into_owned());
         }
-        let analyzers = &Step::planned(self.service.auditor.prepare(subject, Some(&request.options))?.plan());
+        let analyzers = &Step::planned(&self.service.operator.prepare(subject, Some(&request.options))?.plan);
         let (id, project) = (&uuid::Uuid::new_v4().to_string(), project_of(&request)?);
         if !self.store.enqueue(NewAudit { id, project, analyzers, request: &request }, self.queue_limit)? {
             return Err(Problem::busy(format!("the queue is full, at {}; try again later", self.queue_limit)));

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{anyhow, ensure};
+use miesc_driver::Audited;
 use rusqlite::Error::{FromSqlConversionFailure, ToSqlConversionFailure};
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Result, Row, params};
@@ -12,7 +13,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::audit::{Audit, AuditRequest, Outcome, State, Step};
-use crate::Audited;
 
 /// `user_version` counts those that have been applied. One that was released never changes.
 const MIGRATIONS: &[&str] = &[include_str!("../../migrations/1-audits.sql")];
@@ -92,7 +92,7 @@ impl Store {
     }
 
     /// Does nothing if the audit was deleted or put back meanwhile.
-    pub(super) fn finish(&self, id: &str, Audited { report, triage }: Audited) -> Result<()> {
+    pub(super) fn finish(&self, id: &str, Audited { report, triage, .. }: Audited) -> Result<()> {
         let analyzers: Vec<_> = report.analyzers.iter().map(Step::from).collect();
         let (text, mut db) = (json(&report)?, self.db());
         let change = db.transaction()?;

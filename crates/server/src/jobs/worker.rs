@@ -88,8 +88,8 @@ impl Job {
         let Self { jobs, id, stop } = &*self;
         let request = jobs.store.request(id)?;
         let mut run = jobs.service.prepare(request.code, Some(&request.options))?;
-        run.plan().cancellation = cancellation;
-        self.change(|running| running.steps = Step::planned(run.plan()));
+        run.plan.cancellation = cancellation;
+        self.change(|running| running.steps = Step::planned(&run.plan));
         let audited = run.execute(&(Arc::clone(&self) as Arc<dyn Progress>))?;
         // A service manager signals the tools too, so they may have failed only because the server is stopping.
         if stop.is_cancelled() {

@@ -1,11 +1,11 @@
 //! The tools that need no code.
 
+use miesc_findings::AnalyzerEntry;
 use miesc_render::rules::Entry;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::tool::{Call, Tool};
-use crate::AnalyzerEntry;
 use crate::problem::Problem;
 
 /// Explains a weakness: what it is, how to avoid it, and what each built-in rule for it looks for.

@@ -51,7 +51,7 @@ impl Tool for DescribeContract {
 
     async fn run(self, call: &Call) -> Result<Description, Problem> {
         let describe = move |service: &crate::Service, _| {
-            let project = service.prepare(or_root(self.code), None)?.load()?;
+            let project = service.prepare(or_root(self.code), None)?.project()?;
             let model = Model::build(&project);
             let mut gaps: Vec<_> = Verdict::gaps(&project).collect();
             let id = choose(&model, self.contract.as_deref())
@@ -247,7 +247,7 @@ impl Tool for UpgradeCheck {
                     Version::Path(path) => Code::at(path),
                     Version::Sources(sources) => Code::of(sources),
                 };
-                Ok::<_, Problem>(service.prepare(code, None)?.load()?)
+                Ok::<_, Problem>(service.prepare(code, None)?.project()?)
             };
             let (old, new) = (load(self.old)?, load(self.new)?);
             let gaps = [("old", &old), ("new", &new)].into_iter().flat_map(|(name, project)| {

@@ -9,7 +9,7 @@ use miesc_findings::{
     AnalyzerRun, Classifications, Evidence, EvidenceLevel, Finding, Location, Report, Severity, SeverityCounts,
     Standing, Status,
 };
-use miesc_render::text::problem_line;
+use miesc_render::problem_line;
 use rmcp::model::ProgressNotificationParam;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,9 +17,8 @@ use tokio::sync::mpsc;
 
 use super::pages::abridged;
 use super::tool::{Call, Tool, or_root};
-use crate::AuditOptions;
 use crate::problem::Problem;
-use crate::request::{Code, any_case};
+use crate::request::{AuditOptions, Code, any_case};
 
 const KEPT_REPORTS: usize = 16;
 const MAX_LISTED: usize = 10;
@@ -203,10 +202,10 @@ impl Tool for Audit {
         let (Self { code, options, min_severity }, service) = (self, &assistant.service);
         let mut run = service.quickly(move |service, _| service.prepare(or_root(code), Some(&options))).await?;
         let (sender, mut news) = mpsc::unbounded_channel();
-        let total = 2 * run.plan().analyzers.len();
+        let total = 2 * run.plan.analyzers.len();
         let progress: Arc<dyn Progress> = Arc::new(Herald { sender, steps: AtomicUsize::new(0) });
         let mut audit = std::pin::pin!(service.in_lane(&service.workers, move |_, stop| {
-            run.plan().cancellation = stop;
+            run.plan.cancellation = stop;
             Ok(run.execute(&progress)?.report)
         }));
         loop {

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use clap::{Arg, Args, Subcommand};
 use miesc_batch::Shard;
-
-use crate::settings::{self, AuditSettings, FailOn, ScanSettings};
+use miesc_driver::settings::{self, AuditSettings, FailOn, ScanSettings};
 
 /// The settings that are about one report.
 pub(super) const NOT_FOR_BATCHES: [&str; 5] = ["format", "scope", "title", "client", "auditor"];

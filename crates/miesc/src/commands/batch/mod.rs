@@ -1,7 +1,6 @@
 //! `miesc batch`. Its workers and its Slurm tasks are this same command line, with a hidden flag that gives their part.
 
 mod args;
-mod job;
 mod progress;
 
 use std::ffi::OsString;
@@ -12,57 +11,65 @@ use anyhow::{Context, Result, ensure};
 use clap::ArgMatches;
 use clap::parser::ValueSource;
 use miesc_batch::slurm::{self, Submission, Submitted};
-use miesc_batch::{Finished, Folder, Run, Shard, Summary, Targets, Workers};
+use miesc_batch::{Finished, Folder, Run, Shard, Summary, Targets, Workers, worker};
+use miesc_driver::BatchPlan;
+use miesc_driver::settings::{self, FailOn, Settings};
 use miesc_findings::Outcome;
 
 pub(crate) use self::args::BatchArgs;
 use self::args::{CollectArgs, Collection, NOT_FOR_BATCHES, Options};
-use self::job::Job;
 use self::progress::Meter;
-use crate::settings::{self, FailOn, Settings};
-use crate::{interrupt, output};
+use crate::{flags, interrupt, output};
 
 pub(crate) fn run(BatchArgs { collection, options, scan, audit }: BatchArgs, matches: &ArgMatches) -> Result<ExitCode> {
     if let Some(Collection::Collect(CollectArgs { folders, out, fail_on })) = collection {
         let out = Folder::new(out.or_else(|| folders.first().cloned()).context("name the folder that was --out")?);
         let sources =
             if folders.is_empty() { vec![out.clone()] } else { folders.into_iter().map(Folder::new).collect() };
-        return collect(&sources, &out, fail_on.or(settings::ambient(None)?.settings.scan.fail_on));
+        return collect(&sources, &out, fail_on.or(settings::ambient(None)?.scan.fail_on));
     }
     for flag in NOT_FOR_BATCHES {
         ensure!(matches.value_source(flag) != Some(ValueSource::CommandLine), "--{flag} does not apply to a batch");
     }
-    let job = Job::new(settings::resolve(Settings { scan, audit }, matches, None)?)?;
+    let plan = BatchPlan::new(flags::source(Settings { scan, audit }, matches))?;
     if options.worker {
-        return job.serve().map(|()| ExitCode::SUCCESS);
+        // A scheduler signals every process of a job. Only the supervisor is to act on that.
+        interrupt::watch()?;
+        return worker::serve(&plan).map(|()| ExitCode::SUCCESS);
     }
     let (input, out) = options.input.as_ref().zip(options.out.as_ref()).context("name the targets and --out")?;
     let out = &Folder::new(out);
     let targets = &Targets::find(input, out)?;
     if options.slurm && !options.task {
-        return submit(&options, &job, targets, out);
+        return submit(&options, &plan, targets, out);
     }
     let shard = if options.task { Some(slurm::own_shard(options.shards)?) } else { options.shard };
-    let Some(_turn) = run_shard(&options, &job, targets, out, shard.unwrap_or(Shard::WHOLE))? else {
+    let Some(_turn) = run_shard(&options, &plan, targets, out, shard.unwrap_or(Shard::WHOLE))? else {
         return Ok(ExitCode::from(Outcome::Incomplete as u8));
     };
-    let Some(shard) = shard else { return collect(std::slice::from_ref(out), out, job.settings().scan.fail_on) };
+    let Some(shard) = shard else { return collect(std::slice::from_ref(out), out, plan.settings().scan.fail_on) };
     output::tell(&format!("Shard {shard} is finished. `miesc batch collect` joins the shards."));
     Ok(ExitCode::SUCCESS)
 }
 
 /// `None` if it was interrupted.
-fn run_shard(options: &Options, job: &Job, targets: &Targets, out: &Folder, shard: Shard) -> Result<Option<Finished>> {
+fn run_shard(
+    options: &Options,
+    plan: &BatchPlan,
+    targets: &Targets,
+    out: &Folder,
+    shard: Shard,
+) -> Result<Option<Finished>> {
     // A task has asked Slurm for as many cores as `--jobs` says.
     let cores = if options.task { 1 } else { thread::available_parallelism().map_or(1, usize::from) };
     let workers = Workers {
         program: env::current_exe().context("cannot find MIESC's own executable")?,
         args: own_args_with("--worker"),
-        count: job.settings().scan.jobs.map_or(cores, usize::from),
-        timeout: options.timeout.unwrap_or(job.usual_timeout()),
+        count: plan.settings().scan.jobs.map_or(cores, usize::from),
+        timeout: options.timeout.unwrap_or(plan.usual_timeout()),
         memory: options.memory,
     };
-    let (meter, description) = (Meter::new(), job.describe());
+    let (meter, description) = (Meter::new(), plan.describe());
     let run = Run::open(targets, shard, out, &description, options.retry, &meter)?;
     let cancellation = interrupt::watch()?;
     meter.start(run.target_count());
@@ -75,16 +82,16 @@ fn run_shard(options: &Options, job: &Job, targets: &Targets, out: &Folder, shar
     Ok(finished)
 }
 
-fn submit(options: &Options, job: &Job, targets: &Targets, out: &Folder) -> Result<ExitCode> {
+fn submit(options: &Options, plan: &BatchPlan, targets: &Targets, out: &Folder) -> Result<ExitCode> {
     let program = || env::current_exe().map(OsString::from).context("cannot find MIESC's own executable");
     let collection = ["batch", "collect", "--fail-on=never", "--"].map(OsString::from);
     let submission = Submission {
         targets,
         out,
-        settings: &job.describe(),
+        settings: &plan.describe(),
         shards: options.shards,
         retry: options.retry,
-        cpus_per_task: job.settings().scan.jobs.unwrap_or(1),
+        cpus_per_task: plan.settings().scan.jobs.unwrap_or(1),
         options: &options.sbatch,
         task: [vec![program()?], own_args_with("--task")].concat(),
         collect: [&[program()?][..], &collection, &[out.root().into()]].concat(),
@@ -96,7 +103,7 @@ fn submit(options: &Options, job: &Job, targets: &Targets, out: &Folder) -> Resu
     }
     let Some(id) = collection else {
         output::print(&told)?;
-        return collect(std::slice::from_ref(out), out, job.settings().scan.fail_on);
+        return collect(std::slice::from_ref(out), out, plan.settings().scan.fail_on);
     };
     output::print(&format!("{told}Job {id} will collect them. The same command submits what is then unfinished.\n"))?;
     Ok(ExitCode::SUCCESS)

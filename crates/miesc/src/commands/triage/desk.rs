@@ -6,14 +6,15 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
-use miesc_engine::{Plan, Progress, Silent};
+use miesc_driver::settings::Source;
+use miesc_driver::{Depth, Home, Input, Request, Run};
+use miesc_engine::{Progress, Silent};
 use miesc_findings::triage::{Edit, Ledger, Trust};
 use miesc_findings::{Decision, Finding, Report};
 use miesc_project::Project;
 
-use crate::commands::analyze;
-use crate::home::{self, Home, TriageFile};
-use crate::{output, registry, review, settings};
+use crate::flags::TriageFile;
+use crate::output;
 
 /// An id may be cut to this many digits.
 const MIN_DIGITS: usize = 4;
@@ -37,7 +38,7 @@ impl Desk {
         if let Some(missing) = paths.iter().find(|path| !path.exists()) {
             bail!("{} is neither a path nor a command of `miesc triage`", missing.display());
         }
-        let home = Home::of(&paths, triage)?;
+        let home = Home::of(&paths, triage.named.as_deref())?;
         let paths = if paths.is_empty() { vec![home.root.clone()] } else { paths };
         Ok(Self { ledger: home.ledger()?, home, paths, saved, trusts_tree, scanned: OnceCell::new() })
     }
@@ -47,11 +48,12 @@ impl Desk {
         if let Some(scanned) = self.scanned.get() {
             return Ok(scanned);
         }
-        let settings = settings::ambient(self.trusts_tree.then_some(&self.paths))?.settings.scan;
-        let project = analyze::load(&analyze::load_options(self.paths.clone(), &settings), &settings)?;
-        let plan = Plan { analyzers: registry::built_in().instant(), offline: true, ..Plan::default() };
-        let mut report = miesc_engine::run(&project, &plan, &(Arc::new(Silent) as Arc<dyn Progress>));
-        review::annotate(&mut report, &project, &self.home, self.trusts_tree);
+        let request = Request::scan(Input::Paths(self.paths.clone()), Source::variables()?);
+        let run = Run::prepare(Request { trusts_tree: self.trusts_tree, ..request })?;
+        miesc_driver::start_threads(run.resolved.settings.scan.jobs)?;
+        let project = Arc::new(run.project()?);
+        let mut report = run.unreviewed_report(&project, &(Arc::new(Silent) as Arc<dyn Progress>));
+        miesc_driver::annotate(&mut report, &project, Some(&self.home), self.trusts_tree);
         self.home.apply(&self.ledger, &mut report, Some(&project));
         Ok(self.scanned.get_or_init(|| (project, report)))
     }
@@ -64,12 +66,12 @@ impl Desk {
             report
         };
         if let Some(path) = &self.saved {
-            return Ok(vec![triaged(home::read_report(path)?)]);
+            return Ok(vec![triaged(miesc_driver::read_report(path)?)]);
         }
         let fresh = self.scan()?.1.clone();
-        let [audit, scan] = [analyze::AUDIT, analyze::SCAN].map(|command| {
+        let [audit, scan] = [Depth::Audit { emit_tests: None }, Depth::Scan].map(|depth| {
             self.home
-                .last_report(command)
+                .last_report(&depth)
                 .filter(|report| self.trusts_tree || report.provenance.no_project_config)
                 .map(triaged)
         });

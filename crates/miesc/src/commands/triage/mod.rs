@@ -17,7 +17,7 @@ use miesc_render::one_line;
 use miesc_syntax::SourceText;
 
 use self::desk::Desk;
-use crate::home::TriageFile;
+use crate::flags::TriageFile;
 use crate::output;
 
 const MAX_WRITE_UP_BYTES: u64 = 1 << 20;

@@ -143,7 +143,7 @@ fn callers(access: Access, roles: &[String]) -> String {
 
 /// A path may hold any character, and must not end its own quotation.
 fn code(text: &str) -> String {
-    format!("`{}`", miesc_render::one_line(text).replace('`', "'"))
+    format!("`{}`", crate::one_line(text).replace('`', "'"))
 }
 
 fn codes(texts: &[String]) -> String {

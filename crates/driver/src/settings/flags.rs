@@ -1,13 +1,15 @@
 //! Every setting, defined once: as a flag, as a variable, and under the flag's name as a key of `miesc.toml`.
 
 use std::num::NonZeroU64;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use clap::builder::BoolishValueParser;
-use clap::{Arg, Args, Parser, ValueEnum};
+use clap::builder::{BoolishValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Arg, Args, Parser};
 use miesc_findings::{Layer, Severity};
+use miesc_project::LoadOptions;
+use miesc_render::{Cover, Format};
 use miesc_toolchain::{CompilerChoice, CompilerOptions, OFFICIAL_MIRROR};
 
 use super::model::ModelSettings;
@@ -15,19 +17,19 @@ use super::model::ModelSettings;
 const MAX_BUDGET: Duration = Duration::from_hours(30 * 24);
 
 /// `None` and an empty list are where a source is silent.
-#[derive(Parser)]
+#[derive(Parser, Clone, Default)]
 #[command(no_binary_name = true, disable_help_flag = true)]
-pub(crate) struct Settings {
+pub struct Settings {
     #[command(flatten)]
     pub scan: ScanSettings,
     #[command(flatten)]
     pub audit: AuditSettings,
 }
 
-#[derive(Args, Clone)]
-pub(crate) struct ScanSettings {
+#[derive(Args, Clone, Default)]
+pub struct ScanSettings {
     /// The report's format [default: by the ending of --output, else text]
-    #[arg(short, long, env = "MIESC_FORMAT", value_enum, ignore_case = true)]
+    #[arg(short, long, env = "MIESC_FORMAT", value_parser = format_among(Format::OF_REPORTS), ignore_case = true)]
     pub format: Option<Format>,
     /// Exit with 1 on a finding at least this severe, or `never` [default: high]
     #[arg(long, env = "MIESC_FAIL_ON", value_name = "SEVERITY")]
@@ -62,8 +64,8 @@ pub(crate) struct ScanSettings {
     pub cover: CoverSettings,
 }
 
-#[derive(Args, Clone)]
-pub(crate) struct CoverSettings {
+#[derive(Args, Clone, Default)]
+pub struct CoverSettings {
     /// The title of an HTML or Markdown report
     #[arg(long, env = "MIESC_TITLE", value_name = "TEXT", help_heading = "Title page")]
     pub title: Option<String>,
@@ -75,8 +77,21 @@ pub(crate) struct CoverSettings {
     pub auditor: Option<String>,
 }
 
+impl ScanSettings {
+    pub fn load_options(&self, paths: Vec<PathBuf>) -> LoadOptions {
+        let Self { include, exclude, scope, remap, .. } = self.clone();
+        LoadOptions { paths, include, exclude, scope_file: scope, remaps: remap, working_dir: None }
+    }
+}
+
+impl From<CoverSettings> for Cover {
+    fn from(CoverSettings { title, client, auditor }: CoverSettings) -> Self {
+        Self { title, client, auditor }
+    }
+}
+
 impl CoverSettings {
-    pub(crate) fn or(self, weaker: Self) -> Self {
+    pub fn or(self, weaker: Self) -> Self {
         Self {
             title: self.title.or(weaker.title),
             client: self.client.or(weaker.client),
@@ -85,9 +100,9 @@ impl CoverSettings {
     }
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Analyzers")]
-pub(crate) struct AuditSettings {
+pub struct AuditSettings {
     /// Run only these layers, from 1 to 7
     #[arg(long, env = "MIESC_LAYERS", value_name = "N,...", value_delimiter = ',', value_parser = layer)]
     pub layers: Vec<Layer>,
@@ -200,31 +215,18 @@ impl Switch for Arg {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Format {
-    Text,
-    Json,
-    Sarif,
-    #[value(alias = "md")]
-    Markdown,
-    MarkdownShort,
-    #[value(alias = "htm")]
-    Html,
-    Gitlab,
-}
-
-impl Format {
-    pub(crate) fn of_file(path: &Path) -> Option<Self> {
-        <Self as ValueEnum>::from_str(path.extension()?.to_str()?, true).ok()
-    }
+/// Reads the name of one of `offered`.
+pub fn format_among(offered: &'static [Format]) -> impl TypedValueParser<Value = Format> {
+    let names = offered.iter().map(|format| PossibleValue::new(format.name()).aliases(format.alias()));
+    PossibleValuesParser::new(names).map(|name| Format::named(&name, offered).expect("it is a possible value"))
 }
 
 /// The least severity that fails a run, if any does.
 #[derive(Clone, Copy)]
-pub(crate) struct FailOn(pub Option<Severity>);
+pub struct FailOn(pub Option<Severity>);
 
 impl FailOn {
-    pub(crate) fn least(given: Option<Self>) -> Option<Severity> {
+    pub fn least(given: Option<Self>) -> Option<Severity> {
         given.map_or(Some(Severity::High), |Self(least)| least)
     }
 }
@@ -244,7 +246,7 @@ fn layer(text: &str) -> Result<Layer, &'static str> {
     Layer::try_from(text.trim().parse().unwrap_or(0u8))
 }
 
-pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
     let budget =
         humantime::parse_duration(text).map_err(|_| "expected a time with its unit, such as 90s, 10m or 1h")?;
     if budget.is_zero() || budget > MAX_BUDGET {

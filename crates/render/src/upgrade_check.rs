@@ -1,17 +1,20 @@
-//! Two layouts side by side.
+//! The result of `miesc upgrade-check`. Text shows two layouts side by side.
 
 use anstyle::{AnsiColor, Style};
-use miesc_render::one_line;
-use miesc_views::upgrade::{Area, Change, Row, Upgrade, Variable};
+use miesc_views::upgrade::{Area, Change, Row, Upgrade, Variable, Verdict};
 
-use super::Verdict;
-use crate::table;
+use crate::{Format, json, one_line, table};
+
+pub const FORMATS: &[Format] = &[Format::Text, Format::Json];
 
 const STRONG: Style = Style::new().bold();
 const BAD: Style = AnsiColor::BrightRed.on_default();
 const GOOD: Style = AnsiColor::Green.on_default();
 
-pub(super) fn render(verdict: &Verdict) -> String {
+pub fn render(verdict: &Verdict, format: Format) -> String {
+    if format == Format::Json {
+        return json::pretty(verdict);
+    }
     let mut text: String = verdict.contracts.iter().map(upgrade).collect();
     let mut left_out: Vec<_> = verdict.not_compared.iter().collect();
     left_out.sort_by_key(|it| &it.reason);

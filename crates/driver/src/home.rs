@@ -5,25 +5,17 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::Args;
 use miesc_findings::Report;
 use miesc_findings::triage::{self, FILE_NAME, Ledger, Trust};
 use miesc_project::Project;
 use miesc_project::whole_file::{self, Access};
 
 use crate::git::Repository;
-use crate::settings;
+use crate::{Depth, settings};
 
-#[derive(Args, Default)]
-pub(crate) struct TriageFile {
-    /// The triage file [default: the project's miesc-triage.jsonl]
-    #[arg(long = "triage", env = "MIESC_TRIAGE", value_name = "FILE", global = true)]
-    pub named: Option<PathBuf>,
-}
-
-pub(crate) struct Home {
+pub struct Home {
     pub root: PathBuf,
-    pub repository: Option<Repository>,
+    pub(crate) repository: Option<Repository>,
     pub triage_file: PathBuf,
     pub trust: Trust,
     working_dir: PathBuf,
@@ -32,7 +24,7 @@ pub(crate) struct Home {
 impl Home {
     /// The nearest folder at or above all of `paths` that has a triage file, within their repository. Failing that, the
     /// nearest with a `miesc.toml`, the repository, or the working directory.
-    pub(crate) fn of(paths: &[PathBuf], triage: &TriageFile) -> Result<Self> {
+    pub fn of(paths: &[PathBuf], named_triage_file: Option<&Path>) -> Result<Self> {
         let working_dir = Path::new(".").canonicalize().context("cannot open the working directory")?;
         let real: Vec<_> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
         let holds_all = |folder: &&Path| folder.is_dir() && real.iter().all(|path| path.starts_with(folder));
@@ -42,19 +34,19 @@ impl Home {
         let having = |name| start.ancestors().take_while(within).find(|folder| folder.join(name).exists());
         let root = [FILE_NAME, "miesc.toml", ".git"].into_iter().find_map(having);
         let root = root.unwrap_or(if start.starts_with(&working_dir) { &working_dir } else { start }).to_owned();
-        let (triage_file, trust) = match &triage.named {
-            Some(named) => (named.canonicalize().unwrap_or_else(|_| named.clone()), Trust::Named),
+        let (triage_file, trust) = match named_triage_file {
+            Some(named) => (named.canonicalize().unwrap_or_else(|_| named.to_owned()), Trust::Named),
             None => (root.join(FILE_NAME), Trust::Found),
         };
         Ok(Self { root, repository, triage_file, trust, working_dir })
     }
 
     /// The triage file's path, for the user.
-    pub(crate) fn triage_name(&self) -> String {
+    pub fn triage_name(&self) -> String {
         self.triage_file.strip_prefix(&self.working_dir).unwrap_or(&self.triage_file).display().to_string()
     }
 
-    pub(crate) fn ledger(&self) -> Result<Ledger> {
+    pub fn ledger(&self) -> Result<Ledger> {
         let read = || {
             let is_plain = fs::symlink_metadata(&self.triage_file).ok().is_none_or(|it| it.is_file());
             ensure!(is_plain, "it is a link or a folder, and not a file");
@@ -64,41 +56,45 @@ impl Home {
     }
 
     /// As [`Self::ledger`], but a file that the user named has to be there.
-    pub(crate) fn existing_ledger(&self) -> Result<Option<Ledger>> {
+    pub fn existing_ledger(&self) -> Result<Option<Ledger>> {
         let exists = fs::symlink_metadata(&self.triage_file).is_ok();
         ensure!(exists || self.trust == Trust::Found, "there is no triage file {}", self.triage_name());
         exists.then(|| self.ledger()).transpose()
     }
 
-    pub(crate) fn apply(&self, ledger: &Ledger, report: &mut Report, project: Option<&Project>) {
+    pub fn apply(&self, ledger: &Ledger, report: &mut Report, project: Option<&Project>) {
         triage::apply(report, ledger, self.trust, project, &|path| self.has_file(path, project));
         report.provenance.triage_file = Some(self.triage_name());
     }
 
     /// Whether the path of some report names a file here.
-    pub(crate) fn has_file(&self, path: &str, project: Option<&Project>) -> bool {
+    pub fn has_file(&self, path: &str, project: Option<&Project>) -> bool {
         let starts = [self.repository.as_ref().map(|it| &it.root), project.map(|it| &it.base), Some(&self.root)];
         project.is_some_and(|project| project.file_at(path).is_some())
             || starts.into_iter().flatten().chain([&self.working_dir]).any(|start| start.join(path).is_file())
     }
 
-    fn last_report_path(&self, command: &str) -> Option<PathBuf> {
+    fn last_report_path(&self, depth: &Depth) -> Option<PathBuf> {
+        let command = match depth {
+            Depth::Scan => "scan",
+            Depth::Audit { .. } => "audit",
+        };
         let mut hasher = DefaultHasher::new();
         self.root.hash(&mut hasher);
         Some(settings::cache_folder()?.join("reports-v1").join(format!("{:016x}-{command}.json", hasher.finish())))
     }
 
     /// Keeps a report for `miesc triage`. That also works without it, so a failure is not worth telling.
-    pub(crate) fn remember(&self, command: &str, report: &Report) -> Option<()> {
-        let path = self.last_report_path(command)?;
+    pub fn remember(&self, depth: &Depth, report: &Report) -> Option<()> {
+        let path = self.last_report_path(depth)?;
         whole_file::store(&path, &serde_json::to_vec(report).ok()?, Access::Private).ok()
     }
 
-    pub(crate) fn last_report(&self, command: &str) -> Option<Report> {
-        Report::read(&self.last_report_path(command)?).ok()
+    pub fn last_report(&self, depth: &Depth) -> Option<Report> {
+        Report::read(&self.last_report_path(depth)?).ok()
     }
 }
 
-pub(crate) fn read_report(path: &Path) -> Result<Report> {
+pub fn read_report(path: &Path) -> Result<Report> {
     Report::read(path).with_context(|| format!("cannot use {}", path.display()))
 }

@@ -1,42 +1,43 @@
 //! What a batch does to each target.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use miesc_batch::worker::{self, Task};
 use miesc_engine::{Cost, Plan, Progress, Silent};
-use miesc_findings::Severity;
+use miesc_findings::{Report, Severity};
 use miesc_project::{LoadOptions, Project};
 use miesc_toolchain::CompilerChoice;
 
-use crate::commands::analyze;
-use crate::interrupt;
-use crate::settings::{self, FailOn, Resolved, ScanSettings, Settings};
+use crate::plan;
+use crate::settings::{self, FailOn, Resolved, Settings, Source};
 
 /// Time for the analyzers to stop at the end of `--budget`, and to hand over what they found.
 const WIND_DOWN: Duration = Duration::from_mins(1);
 
-pub(super) struct Job {
+pub struct BatchPlan {
     resolved: Resolved,
     plan: Plan,
-    options: LoadOptions,
+    /// All but the paths.
+    pub options: LoadOptions,
 }
 
-impl Job {
-    pub(super) fn new(resolved: Resolved) -> Result<Self> {
+impl BatchPlan {
+    pub fn new(given: Source) -> Result<Self> {
+        let resolved = given.resolve(None)?;
         let Settings { scan, audit } = &resolved.settings;
         if let Some((kept, failing)) = scan.min_severity.zip(FailOn::least(scan.fail_on)) {
             ensure!(kept <= failing, "--min-severity would drop findings that --fail-on counts; raise --fail-on");
         }
-        let mut plan = analyze::audit_plan(&resolved, None)?;
+        let mut plan = plan::audit(&resolved, None)?;
         if audit.layers.is_empty() && audit.only.is_empty() {
             plan.analyzers.clear();
         }
-        for built_in in analyze::scan_plan(&resolved).analyzers {
+        for built_in in plan::scan(&resolved).analyzers {
             let name = built_in.analyzer.info().name;
-            let is_chosen = plan.analyzers.iter().any(|chosen| chosen.analyzer.info().name == name);
+            let is_chosen = plan::names(&plan).contains(&name);
             if !is_chosen && !audit.skip.iter().any(|skipped| skipped == name) {
                 plan.analyzers.push(built_in);
             }
@@ -46,7 +47,7 @@ impl Job {
         ensure!(!plan.analyzers.is_empty(), "--skip leaves no analyzer to run; add one with --only");
         plan.analyzers.sort_by_key(|selected| selected.analyzer.info().layer);
 
-        let mut options = LoadOptions { scope_file: None, ..analyze::load_options(Vec::new(), scan) };
+        let mut options = LoadOptions { scope_file: None, ..scan.load_options(Vec::new()) };
         // Each target is loaded from its own folder.
         settings::anchor_remaps(&mut options.remaps, &env::current_dir()?);
         // A bad glob or remapping is wrong usage now, and not a failure of every target later.
@@ -54,23 +55,25 @@ impl Job {
         Ok(Self { resolved, plan, options })
     }
 
-    pub(super) fn settings(&self) -> &Settings {
+    pub fn settings(&self) -> &Settings {
         &self.resolved.settings
     }
 
-    fn is_deep(&self) -> bool {
+    /// Whether an analyzer goes beyond a scan, and so may use more of a folder than its sources, such as its tests.
+    pub fn is_deep(&self) -> bool {
         self.plan.analyzers.iter().any(|selected| selected.analyzer.info().cost != Cost::Instant)
     }
 
-    pub(super) fn usual_timeout(&self) -> Duration {
+    pub fn usual_timeout(&self) -> Duration {
         let unbudgeted = if self.is_deep() { Duration::from_hours(2) } else { Duration::from_mins(2) };
         self.plan.budget.map_or(unbudgeted, |budget| budget + WIND_DOWN)
     }
 
+    /// All that an analysis depends on besides its target, by name.
     /// The budget is not here, so that `--retry` can give more time to what ran out of it.
-    pub(super) fn describe(&self) -> miesc_batch::Settings {
+    pub fn describe(&self) -> BTreeMap<String, String> {
         let Settings { scan, audit } = self.settings();
-        let mut names: Vec<_> = self.plan.analyzers.iter().map(|selected| selected.analyzer.info().name).collect();
+        let mut names = plan::names(&self.plan);
         names.sort_unstable();
         let compiler = |choice: &CompilerChoice| match choice {
             CompilerChoice::Version(version) => version.to_string(),
@@ -96,17 +99,10 @@ impl Job {
     }
 
     /// A target is a stranger's code, so its settings, triage file and suppressing comments have no say.
-    pub(super) fn serve(&self) -> Result<()> {
-        let scan = &self.settings().scan;
-        analyze::start_threads(&ScanSettings { jobs: Some(1), ..scan.clone() })?;
-        // A scheduler signals every process of a job. Only the supervisor is to act on that.
-        interrupt::watch()?;
+    pub fn analyse(&self, target: &Arc<Project>) -> Report {
         let silent: Arc<dyn Progress> = Arc::new(Silent);
-        let analyse = |project: &Arc<Project>| {
-            let mut report = miesc_engine::run(project, &self.plan, &silent);
-            report.retain_from(scan.min_severity.unwrap_or(Severity::Informational));
-            report
-        };
-        worker::serve(&Task { options: self.options.clone(), reads_beyond_sources: self.is_deep(), analyse: &analyse })
+        let mut report = miesc_engine::run(target, &self.plan, &silent);
+        report.retain_from(self.settings().scan.min_severity.unwrap_or(Severity::Informational));
+        report
     }
 }

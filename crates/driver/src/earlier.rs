@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use miesc_project::{LoadOptions, MAX_FILE_BYTES, Project};
@@ -17,7 +18,7 @@ const ENDINGS: [&str; 9] = ["sol", "toml", "txt", "json", "js", "cjs", "mjs", "t
 pub(crate) struct Earlier {
     /// The reference as the user gave it, and the commit that it came to.
     pub name: String,
-    pub project: Project,
+    pub project: Arc<Project>,
     _folder: TempDir,
 }
 
@@ -28,7 +29,7 @@ impl Earlier {
             Some(commit) => repository.fork_point(&commit).unwrap_or(commit),
             // Before the first commit, everything is new.
             None if reference == "HEAD" => {
-                return Ok(Self { name: reference.into(), project: Project::default(), _folder: scratch()? });
+                return Ok(Self { name: reference.into(), project: Arc::default(), _folder: scratch()? });
             }
             None => bail!("git knows no such commit; in a shallow clone, fetch it first"),
         };
@@ -62,7 +63,7 @@ impl Earlier {
         };
         let short = commit.get(..10).unwrap_or(commit);
         let name = if commit.starts_with(reference) { short.to_owned() } else { format!("{reference} ({short})") };
-        Ok(Self { name, project, _folder })
+        Ok(Self { name, project: Arc::new(project), _folder })
     }
 }
 

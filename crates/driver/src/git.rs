@@ -29,9 +29,14 @@ pub(crate) enum EntryKind {
     Submodule,
 }
 
+/// The root of the git repository that holds `folder`.
+pub fn repository_around(folder: &Path) -> Option<PathBuf> {
+    folder.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned)
+}
+
 impl Repository {
     pub(crate) fn around(folder: &Path) -> Option<Self> {
-        folder.ancestors().find(|folder| folder.join(".git").exists()).map(|root| Self { root: root.to_owned() })
+        repository_around(folder).map(|root| Self { root })
     }
 
     fn git(&self, args: &[&str]) -> Command {

@@ -3,17 +3,16 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::Args;
 use miesc_ai::{DEFAULT_EMBEDDING_MODEL, DEFAULT_MODEL, Server};
 
 use super::Settings;
 
-const HEADING: &str = "Language model";
+pub const MODEL_HEADING: &str = "Language model";
 
-#[derive(Args, Default)]
-#[command(next_help_heading = HEADING)]
-pub(crate) struct ModelSettings {
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = MODEL_HEADING)]
+pub struct ModelSettings {
     #[command(flatten)]
     pub choice: ModelChoice,
     #[arg(long, env = "MIESC_EMBEDDING_MODEL", value_name = "NAME")]
@@ -27,9 +26,9 @@ pub(crate) struct ModelSettings {
     pub knowledge: Vec<PathBuf>,
 }
 
-#[derive(Args, Default)]
-#[command(next_help_heading = HEADING)]
-pub(crate) struct ModelChoice {
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = MODEL_HEADING)]
+pub struct ModelChoice {
     #[arg(long, env = "MIESC_MODEL", value_name = "NAME", help = format!("The model to ask [default: {DEFAULT_MODEL}]"))]
     pub model: Option<String>,
     /// Ollama or an OpenAI-compatible server [default: OLLAMA_HOST, else http://127.0.0.1:11434]
@@ -38,26 +37,6 @@ pub(crate) struct ModelChoice {
     /// The most tokens of a question and its answer, within the model's own limit [default: 16384]
     #[arg(long, env = "MIESC_MODEL_CONTEXT", value_name = "TOKENS", value_parser = clap::value_parser!(u32).range(2048..))]
     pub model_context: Option<u32>,
-}
-
-/// For a command that uses a model, and has no flags for the rest of an audit's settings.
-#[derive(Args)]
-pub(crate) struct ModelArgs {
-    #[command(flatten)]
-    choice: ModelChoice,
-    /// Let the model's server be on another machine
-    #[arg(long, value_name = "NAME", value_parser = ["model"], help_heading = HEADING)]
-    allow_remote: Vec<String>,
-}
-
-impl ModelArgs {
-    /// These flags, over the variables and the files.
-    pub(crate) fn resolve(self, project: Option<&[PathBuf]>) -> Result<Settings> {
-        let mut settings = super::ambient(project)?.settings;
-        settings.audit.model.choice = self.choice.or(std::mem::take(&mut settings.audit.model.choice));
-        settings.audit.allow_remote.extend(self.allow_remote);
-        Ok(settings)
-    }
 }
 
 impl ModelSettings {
@@ -72,7 +51,7 @@ impl ModelSettings {
 }
 
 impl ModelChoice {
-    fn or(self, weaker: Self) -> Self {
+    pub fn or(self, weaker: Self) -> Self {
         Self {
             model: self.model.or(weaker.model),
             model_url: self.model_url.or(weaker.model_url),

@@ -8,7 +8,7 @@ const TITLE: Style = Style::new().bold().underline();
 const STRONG: Style = Style::new().bold();
 
 pub(super) fn render(document: &Document) -> String {
-    let plain = |text: &str| miesc_render::one_line(text).replace('`', "");
+    let plain = |text: &str| crate::one_line(text).replace('`', "");
     let block = |block| match block {
         Block::Section(title) => format!("\n{TITLE}{title}{TITLE:#}\n"),
         Block::Heading(heading) => format!("\n{STRONG}{}{STRONG:#}\n", plain(&heading)),

@@ -19,7 +19,6 @@ pub(super) struct SettingsFile {
     /// Its path, for the user.
     pub name: String,
     pub settings: Settings,
-    table: Table,
 }
 
 impl SettingsFile {
@@ -55,10 +54,6 @@ impl SettingsFile {
         read().map(Some).map_err(|error| anyhow!("{name}: {error:#}; correct it, or pass --no-project-config"))
     }
 
-    pub(super) fn sets(&self, key: &str) -> bool {
-        self.table.get(key).is_some_and(|value| value.as_array().is_none_or(|list| !list.is_empty()))
-    }
-
     fn read(path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path)?;
         ensure!(metadata.is_file() && metadata.len() <= MAX_BYTES, "not a file of at most 1 MB");
@@ -77,7 +72,7 @@ impl SettingsFile {
         settings.audit.model.knowledge.iter_mut().for_each(|documents| *documents = folder.join(&documents));
         settings.audit.semgrep_rules.iter_mut().for_each(|rules| *rules = folder.join(&rules));
         anchor_remaps(&mut settings.scan.remap, folder);
-        Ok(Self { name: path.display().to_string(), settings, table })
+        Ok(Self { name: path.display().to_string(), settings })
     }
 
     /// The audited tree is untrusted: it may name no program, no address and no path outside itself.
