@@ -107,7 +107,10 @@ impl<'a> Run<'a> {
                 Err(Setback::Failed(reason)) => Analysis::failed(reason),
                 Err(Setback::Fatal(error)) => return Err(error.into()),
             };
+            tracing::info!(path = %name.display(), status = analysis.status.name(), "analysed a target");
             self.journal().record(digest, &analysis)?;
+        } else {
+            tracing::debug!(path = %name.display(), "an equal target is in the journal");
         }
         Ok(digest)
     }

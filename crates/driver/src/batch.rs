@@ -47,6 +47,8 @@ impl BatchPlan {
         ensure!(!plan.analyzers.is_empty(), "--skip leaves no analyzer to run; add one with --only");
         plan.analyzers.sort_by_key(|selected| selected.analyzer.info().layer);
 
+        plan::log(&plan);
+
         let mut options = LoadOptions { scope_file: None, ..scan.load_options(Vec::new()) };
         // Each target is loaded from its own folder.
         settings::anchor_remaps(&mut options.remaps, &env::current_dir()?);

@@ -40,6 +40,7 @@ impl Repository {
     }
 
     fn git(&self, args: &[&str]) -> Command {
+        tracing::info!(program = "git", ?args, folder = %self.root.display(), "starting a process");
         let mut git = Command::new("git");
         git.arg("-C").arg(&self.root).args(args).stdin(Stdio::null());
         git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_NO_REPLACE_OBJECTS", "1")]);

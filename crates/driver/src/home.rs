@@ -63,6 +63,7 @@ impl Home {
     }
 
     pub fn apply(&self, ledger: &Ledger, report: &mut Report, project: Option<&Project>) {
+        tracing::info!(file = self.triage_name(), entries = ledger.entries.len(), "applying triage");
         triage::apply(report, ledger, self.trust, project, &|path| self.has_file(path, project));
         report.provenance.triage_file = Some(self.triage_name());
     }

@@ -54,6 +54,11 @@ pub(crate) fn names(plan: &Plan) -> Vec<&'static str> {
     plan.analyzers.iter().map(|selected| selected.analyzer.info().name).collect()
 }
 
+pub(crate) fn log(plan: &Plan) {
+    let Plan { budget, seed, offline, cache, .. } = plan;
+    tracing::info!(analyzers = %names(plan).join(","), ?budget, seed, offline, cache = cache.is_some(), "planned");
+}
+
 fn without_analyzers(Resolved { settings, scope_origins, files, .. }: &Resolved) -> Plan {
     let cache = if settings.scan.no_cache == Some(true) { None } else { settings::cache_folder().map(Cache::new) };
     Plan { cache, scope_origins: scope_origins.clone(), settings_files: files.clone(), ..Plan::default() }

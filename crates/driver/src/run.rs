@@ -89,6 +89,7 @@ impl Run {
             Depth::Scan => plan::scan(&resolved),
             Depth::Audit { emit_tests } => plan::audit(&resolved, emit_tests.as_deref())?,
         };
+        plan::log(&plan);
         Ok(Self { plan, resolved, options, input, trusts_tree, baseline, triage_file })
     }
 
@@ -129,6 +130,7 @@ impl Run {
             Input::Confined { roots, .. } => Project::load_within(options, roots),
             Input::Upload(bundle) => Project::from_bundle(UPLOAD, bundle, options),
         })?;
+        log_project(&project);
         Ok(project)
     }
 }
@@ -156,6 +158,20 @@ impl Loaded {
         {
             (recorded.commit, recorded.modified) = (Some(commit), modified);
         }
+    }
+}
+
+fn log_project(project: &Project) {
+    let (files, in_scope) = (project.files.len(), project.files_in_scope().count());
+    tracing::info!(files, in_scope, problems = project.problems.len(), "loaded the code");
+    for subproject in &project.subprojects {
+        tracing::debug!(path = subproject.path, kind = ?subproject.kind, "found a project");
+    }
+    for file in &project.files {
+        tracing::debug!(path = %file.path, in_scope = file.in_scope, "loaded a file");
+    }
+    for exclusion in &project.exclusions {
+        tracing::debug!(?exclusion, "left out of scope");
     }
 }
 

@@ -62,11 +62,16 @@ pub(crate) struct Entry {
 impl Entry {
     /// A damaged entry counts as none.
     pub(crate) fn load(&self, project: &Project) -> Option<Output> {
-        let stored: Stored = serde_json::from_slice(&fs::read(self.folder.join(&self.name)).ok()?).ok()?;
-        stored.restore(project)
+        let stored = fs::read(self.folder.join(&self.name)).ok();
+        let output = stored.and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok()?.restore(project));
+        // The engine names an analyzer's thread after it.
+        let analyzer = std::thread::current();
+        tracing::info!(analyzer = analyzer.name(), entry = self.name, found = output.is_some(), "looked in the cache");
+        output
     }
 
     pub(crate) fn store(&self, output: &Output) -> io::Result<()> {
+        tracing::debug!(folder = %self.folder.display(), entry = self.name, "writing to the cache");
         whole_file::store(&self.folder.join(&self.name), &serde_json::to_vec(&Stored::from(output))?, Access::Private)
     }
 }

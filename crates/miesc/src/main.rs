@@ -3,12 +3,14 @@
 mod commands;
 mod flags;
 mod interrupt;
+mod log;
 mod output;
 mod progress;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use anyhow::Result;
+use clap::{ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
     analyze, batch, harness, init, ir, manuals, merge, model_check, report, rules, serve, threat_model, tools, triage,
@@ -35,6 +37,9 @@ Exit codes:
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Log what is done, and why, to standard error; -vv and -vvv log more [env: MIESC_LOG]
+    #[arg(short, long, action = ArgAction::Count, global = true, help_heading = "Logging")]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -89,7 +94,20 @@ fn main() -> ExitCode {
     let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let matches = matches.subcommand().map_or(&matches, |(_, matches)| matches);
-    let result = match cli.command {
+    let result = run(cli, matches);
+    miesc_toolchain::shut_down();
+    result.unwrap_or_else(|error| {
+        output::tell_error(&format!("{error:#}"));
+        ExitCode::from(USAGE)
+    })
+}
+
+fn run(Cli { command, verbose }: Cli, matches: &ArgMatches) -> Result<ExitCode> {
+    // A worker's standard error is kept for the last words of a crash, which a log would bury.
+    if !matches!(&command, Command::Batch(args) if args.is_worker()) {
+        log::start(verbose)?;
+    }
+    match command {
         Command::Scan(args) => analyze::scan(args, matches),
         Command::Audit(args) => analyze::audit(*args, matches),
         Command::Batch(args) => batch::run(*args, matches),
@@ -109,10 +127,5 @@ fn main() -> ExitCode {
         Command::Ir(args) => ir::print(args),
         Command::Rules(args) => rules::list(&args),
         Command::Explain(args) => rules::explain(&args),
-    };
-    miesc_toolchain::shut_down();
-    result.unwrap_or_else(|error| {
-        output::tell_error(&format!("{error:#}"));
-        ExitCode::from(USAGE)
-    })
+    }
 }

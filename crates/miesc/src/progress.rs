@@ -9,10 +9,11 @@ use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use miesc_engine::{Cost, Info, Progress};
 use miesc_findings::AnalyzerRun;
 use miesc_render::one_line;
+use tracing::level_filters::LevelFilter;
 
 use crate::output;
 
-/// A spinner for each running analyzer on a terminal. Elsewhere, only their notices.
+/// A spinner for each running analyzer on a terminal. Elsewhere, and amid a log, only their notices.
 pub(crate) fn for_standard_error() -> Arc<dyn Progress> {
     Arc::new(Spinners::default())
 }
@@ -25,7 +26,8 @@ struct Spinners {
 
 impl Progress for Spinners {
     fn started(&self, analyzer: &Info) {
-        if analyzer.cost == Cost::Instant || !io::stderr().is_terminal() {
+        let is_logging = LevelFilter::current() != LevelFilter::OFF;
+        if analyzer.cost == Cost::Instant || is_logging || !io::stderr().is_terminal() {
             return;
         }
         let style = ProgressStyle::with_template("{spinner:.cyan} {prefix:.dim} {msg} {elapsed:.dim}");

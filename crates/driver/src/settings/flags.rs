@@ -143,6 +143,27 @@ pub struct AuditSettings {
 }
 
 impl Settings {
+    /// Addresses are left out, since they may hold a password.
+    pub(super) fn log(&self) {
+        let Self { scan, audit } = self;
+        let ScanSettings { min_severity, jobs, no_cache, offline, include, exclude, scope, remap, .. } = scan;
+        let AuditSettings { layers, only, skip, fuzz_runs, allow_remote, solc, via_ir, .. } = audit;
+        let (fail_on, model) = (FailOn::least(scan.fail_on), &audit.model.choice.model);
+        tracing::info!(?fail_on, ?min_severity, ?jobs, ?no_cache, ?offline, "chose settings");
+        tracing::info!(?include, ?exclude, ?scope, ?remap, "chose the scope");
+        tracing::debug!(
+            ?layers,
+            ?only,
+            ?skip,
+            ?fuzz_runs,
+            ?allow_remote,
+            ?solc,
+            ?via_ir,
+            ?model,
+            "chose audit settings"
+        );
+    }
+
     pub(crate) fn compiler_options(&self) -> CompilerOptions {
         let mirror = self.audit.solc_mirror.as_deref().unwrap_or(OFFICIAL_MIRROR);
         CompilerOptions {

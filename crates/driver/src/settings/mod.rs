@@ -74,9 +74,11 @@ impl Source {
 
         let (mut all, mut files) = (self, Vec::new());
         for SettingsFile { name, settings } in of_project.into_iter().chain(of_user) {
+            tracing::info!(file = name, "read settings");
             all = all.or(Self::new(settings, |_| name.clone()));
             files.push(name);
         }
+        all.settings.log();
         Ok(Resolved { settings: all.settings, scope_origins: all.scope_origins, files, own_fail_on })
     }
 }

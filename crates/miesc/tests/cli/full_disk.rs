@@ -48,7 +48,7 @@ fn full_or_closed_standard_streams_cause_no_panic() {
     let tree = Tree::of(&[("in/Bank.sol", BANK), ("in/Broken.sol", "contract {")]);
     let full = || File::create("/dev/full").unwrap();
     let closed = || Stdio::from(std::io::pipe().unwrap().1);
-    for args in [&["scan", "--format", "json"][..], &["scan"], &["batch", "in", "--out", "out"]] {
+    for args in [&["scan", "--format", "json"][..], &["scan"], &["scan", "-v"], &["batch", "in", "--out", "out"]] {
         Run::of(tree.command(args).stdout(full())).assert_told(2, &["cannot write to standard output", "No space"]);
         assert_eq!(Run::of(tree.command(args).stdout(closed()).stderr(closed())).code, 1);
         assert_eq!(Run::of(tree.command(args).stderr(full())).code, 1);

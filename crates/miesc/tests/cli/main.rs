@@ -13,6 +13,7 @@ mod formats;
 mod full_disk;
 mod init;
 mod layering;
+mod log;
 mod merge;
 #[cfg(unix)]
 mod mutation;

@@ -156,6 +156,7 @@ impl Process {
             nap = LONGEST_NAP.min(nap * 2);
         };
         drop(tree);
+        tracing::debug!(program = self.name, %status, "a process ended");
         Ok(Ok(Output { program: self.name.clone(), status, stdout: text_of(stdout)?, stderr: text_of(stderr)? }))
     }
 }

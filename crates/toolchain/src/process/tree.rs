@@ -11,6 +11,9 @@ pub(super) struct Tree {
 
 impl Tree {
     pub(super) fn spawn(command: &mut Command) -> io::Result<Self> {
+        // Not its environment, which may hold keys.
+        let args: Vec<_> = command.get_args().collect();
+        tracing::info!(program = ?command.get_program(), ?args, "starting a process");
         #[cfg(unix)]
         let group = unix::Group::around(command)?;
         Ok(Self {

@@ -25,6 +25,12 @@ pub(crate) struct BatchArgs {
     pub(super) audit: AuditSettings,
 }
 
+impl BatchArgs {
+    pub(crate) fn is_worker(&self) -> bool {
+        self.options.worker
+    }
+}
+
 #[derive(Args)]
 pub(super) struct Options {
     /// A folder in which each file, bundle or project is a target, or a file that lists targets, a path a line

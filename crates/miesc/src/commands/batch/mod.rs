@@ -134,6 +134,8 @@ fn collect(sources: &[Folder], out: &Folder, fail_on: Option<FailOn>) -> Result<
 
 fn own_args_with(flag: &str) -> Vec<OsString> {
     let mut args: Vec<_> = env::args_os().skip(1).collect();
-    args.insert(1, flag.into());
+    // `-v` may come before the command.
+    let after_command = args.iter().position(|arg| arg == "batch").map_or(0, |command| command + 1);
+    args.insert(after_command, flag.into());
     args
 }
