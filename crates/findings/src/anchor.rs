@@ -19,6 +19,10 @@ pub(crate) struct Anchor<'p> {
 }
 
 impl<'p> Anchor<'p> {
+    pub(crate) fn loc(&self) -> Loc {
+        Loc::new(self.file.id, self.span)
+    }
+
     pub(crate) fn function(&self) -> Option<&'p Function> {
         match self.item? {
             Item::Function(function) => Some(function),

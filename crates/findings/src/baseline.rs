@@ -31,9 +31,9 @@ pub fn compare(report: &mut Report, earlier: &Report, name: String, exists: File
     let (mut fixed, mut not_rechecked) = (Vec::new(), Vec::new());
     for (index, &finding) in old.iter().enumerate().filter(|(index, _)| !still_there.contains(index)) {
         if was_rechecked(finding, &before[index]) {
-            fixed.push(Finding { baseline: Some(Change::Fixed), status: Standing::Fixed, ..finding.clone() });
+            fixed.push(Finding { baseline: Some(Change::Fixed), status: Standing::Fixed, ..finding.without_spans() });
         } else {
-            not_rechecked.push(Finding { baseline: Some(Change::NotRechecked), ..finding.clone() });
+            not_rechecked.push(Finding { baseline: Some(Change::NotRechecked), ..finding.without_spans() });
         }
     }
 

@@ -1,5 +1,6 @@
 //! One bug, as a report states it.
 
+use miesc_syntax::Loc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,9 @@ pub struct Finding {
     pub confidence: f64,
     /// The offending operation or, if that lies out of scope, the last place in scope on the way to it.
     pub location: Location,
+    /// The span of `location`, in the project that was analysed. A finding that is read back from a file has none.
+    #[serde(skip)]
+    pub loc: Option<Loc>,
     /// The other places that tell the story, the most telling first.
     pub related: Vec<Related>,
     pub message: String,
@@ -68,6 +72,12 @@ impl Finding {
         self.status.is_active() && !self.is_suggestion() && self.baseline != Some(Change::Unchanged)
     }
 
+    /// A copy for the report of another run, in whose project the spans would mean nothing.
+    pub(crate) fn without_spans(&self) -> Self {
+        let related = self.related.iter().map(|related| Related { loc: None, ..related.clone() }).collect();
+        Self { loc: None, related, ..self.clone() }
+    }
+
     /// The severity before any triage.
     pub fn analysed_severity(&self) -> Severity {
         self.triage.as_ref().and_then(|triage| triage.original.severity).unwrap_or(self.severity)
@@ -79,6 +89,9 @@ pub struct Related {
     #[serde(flatten)]
     pub location: Location,
     pub note: String,
+    /// As [`Finding::loc`].
+    #[serde(skip)]
+    pub loc: Option<Loc>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,7 +1,5 @@
 //! A place as a report states it, with enough source to show it without the tree.
 
-use miesc_project::Project;
-use miesc_syntax::{Loc, Span};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -30,15 +28,6 @@ pub struct Location {
 }
 
 impl Location {
-    /// Where it starts in the project that it was made from.
-    pub(crate) fn find_in(&self, project: &Project) -> Option<Loc> {
-        let file = project.file_at(&self.file)?;
-        let line = file.source.line_span(self.line);
-        let column = file.source.slice(line).char_indices().nth(self.column.checked_sub(1)? as usize);
-        let start = column.map_or(line.end, |(offset, _)| line.start + offset as u32);
-        Some(Loc::new(file.id, Span::new(start, start)))
-    }
-
     /// Whether a file within our limits can have such a place. One that was read back may have been edited.
     pub(crate) fn is_sound(&self) -> bool {
         let numbers = [self.line, self.column, self.end_line, self.end_column, self.snippet_column];

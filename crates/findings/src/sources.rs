@@ -37,8 +37,8 @@ pub struct Excerpt {
 pub(crate) fn collect(project: &Project, findings: &[Finding]) -> Vec<SourceFile> {
     let mut anchors = Anchors::new(project);
     let mut wanted = vec![BTreeSet::new(); project.files.len()];
-    for at in findings.iter().map(|finding| &finding.location) {
-        let Some(loc) = at.find_in(project) else { continue };
+    for Finding { location: at, loc, .. } in findings {
+        let Some(loc) = *loc else { continue };
         let anchor = anchors.at(loc);
         let (source, end) = (&anchor.file.source, at.end_line.min(at.line + MAX_MARKED_LINES));
         let function = anchor.function().map(|it| (source.line(it.span.start), source.line(it.span.end)));

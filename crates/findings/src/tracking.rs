@@ -27,7 +27,7 @@ pub(crate) fn track(project: &Project, findings: &mut [Finding]) {
     let mut in_order: Vec<_> = findings.iter_mut().collect();
     in_order.sort_by(|a, b| (&a.location, &a.weakness).cmp(&(&b.location, &b.weakness)));
     for finding in in_order {
-        let Some(loc) = finding.location.find_in(project) else { continue };
+        let Some(loc) = finding.loc else { continue };
         let anchor = anchors.at(loc);
         let weakness = catalog::get_or_unclassified(&finding.weakness);
         let check = finding.reports.first().filter(|_| weakness.catch_all);

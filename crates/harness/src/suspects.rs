@@ -1,7 +1,7 @@
 //! The findings of earlier layers, as places in compiled code.
 
 use miesc_evm::{Instruction, Suspect, Suspicion};
-use miesc_findings::{Finding, Location, Severity, Weakness, catalog};
+use miesc_findings::{Finding, Severity, Weakness, catalog};
 use miesc_project::{File, Project};
 use miesc_syntax::ast::Item;
 use miesc_syntax::{Loc, Span};
@@ -17,9 +17,8 @@ pub(crate) struct Flagged<'a> {
 
 pub(crate) fn flagged<'a>(project: &Project, findings: &'a [Finding]) -> Vec<Flagged<'a>> {
     let flag = |finding: &'a Finding| {
-        let file = project.file_at(&finding.location.file)?;
-        let (weakness, span) = (catalog::get(&finding.weakness)?, span(file, &finding.location));
-        let (loc, region) = (Loc::new(file.id, span), Loc::new(file.id, region(file, span)));
+        let (weakness, loc) = (catalog::get(&finding.weakness)?, finding.loc?);
+        let region = Loc::new(loc.file, region(project.file(loc.file), loc.span));
         Some(Flagged { finding, weakness, suspicion: suspicion(weakness), loc, region })
     };
     findings.iter().filter(|finding| finding.severity >= Severity::Medium).filter_map(flag).collect()
@@ -43,15 +42,6 @@ fn suspicion(weakness: &Weakness) -> Suspicion {
         "failed-call-dos" => Suspicion::Blocking,
         _ => Suspicion::Other,
     }
-}
-
-fn span(file: &File, location: &Location) -> Span {
-    let offset = |line, column: u32| {
-        let start = file.source.line_start(line);
-        let before = file.source.as_str()[start as usize..].chars().take(column as usize - 1);
-        start + before.map(char::len_utf8).sum::<usize>() as u32
-    };
-    Span::new(offset(location.line, location.column), offset(location.end_line, location.end_column))
 }
 
 fn region(file: &File, span: Span) -> Span {

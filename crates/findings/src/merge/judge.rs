@@ -71,6 +71,7 @@ impl<'r, 'a> Verdict<'r, 'a> {
             },
             confidence: if proof.is_some() { 1.0 } else { self.confidence() },
             location: (&lead.anchor).into(),
+            loc: Some(lead.loc()),
             related: self.related(),
             message: lead_claim.observation.message.clone(),
             description: lead.weakness.description.clone(),
@@ -134,8 +135,11 @@ impl<'r, 'a> Verdict<'r, 'a> {
         let mut told: BTreeSet<_> = story.iter().map(|(anchor, _)| anchor.site()).collect();
         told.insert(self.lead.anchor.site());
         let others = self.counted().skip(1).flat_map(|(_, claim)| &claim.related);
-        let related =
-            |(anchor, note): &(Anchor<'_>, &str)| Related { location: anchor.into(), note: (*note).to_owned() };
+        let related = |(anchor, note): &(Anchor<'_>, &str)| Related {
+            location: anchor.into(),
+            note: (*note).to_owned(),
+            loc: Some(anchor.loc()),
+        };
         story
             .iter()
             .chain(others.filter(|(anchor, _)| told.insert(anchor.site())))

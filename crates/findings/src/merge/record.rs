@@ -24,7 +24,7 @@ pub(super) struct Claim<'a> {
 
 impl<'a> Record<'a> {
     pub(super) fn loc(&self) -> Loc {
-        Loc::new(self.anchor.file.id, self.anchor.span)
+        self.anchor.loc()
     }
 
     pub(super) fn is_models(&self) -> bool {

@@ -35,7 +35,7 @@ pub fn apply(report: &mut Report, project: &Project, terms: &[Term]) {
     report.revise(|findings| {
         let mut by_file: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for finding in findings {
-            if let Some(loc) = finding.location.find_in(project) {
+            if let Some(loc) = finding.loc {
                 by_file.entry(loc.file).or_default().push((loc, finding));
             }
         }

@@ -124,6 +124,7 @@ impl Entry {
             severity: about.severity,
             confidence: 1.0,
             location: about.location,
+            loc: None,
             related: Vec::new(),
             message,
             description: own(&self.description).unwrap_or_else(|| weakness.description.clone()),

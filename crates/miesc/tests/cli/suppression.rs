@@ -88,10 +88,13 @@ fn every_summary_counts_what_is_suppressed_and_the_client_report_lists_it() {
 #[test]
 fn no_comment_suppresses_a_proven_finding() {
     use miesc_findings::{EvidenceLevel, Report, Standing, suppress};
+    use miesc_syntax::{FileId, Loc, Span};
     let source = before(CALL, "// miesc-ignore reentrancy: known callers");
     let json = Tree::of(&[("Bank.sol", &source)]).scan(&["--no-project-config"]).1;
     let mut report = Report::parse(&json.to_string()).unwrap();
     report.findings[0].evidence.level = EvidenceLevel::Proven;
+    let call = source.find("msg.sender.call").unwrap() as u32;
+    report.findings[0].loc = Some(Loc::new(FileId(0), Span::new(call, call)));
     suppress::apply(&mut report, &miesc_project::Project::from_sources([("Bank.sol", source)]), &[]);
     assert_eq!(report.findings[0].status, Standing::Open);
     assert!(report.coverage.problems[0].reason.contains("proven"));
