@@ -52,6 +52,7 @@ pub struct Run {
     pub resolved: Resolved,
     pub options: LoadOptions,
     input: Input,
+    depth: Depth,
     trusts_tree: bool,
     baseline: Option<Baseline>,
     triage_file: Option<PathBuf>,
@@ -61,6 +62,8 @@ pub struct Run {
 pub struct Loaded {
     pub project: Arc<Project>,
     trusts_tree: bool,
+    /// Whether the findings will meet a baseline or decisions. An audit is kept, and so may meet them later.
+    will_be_followed: bool,
     /// An upload has none.
     review: Option<Review>,
 }
@@ -85,12 +88,12 @@ impl Run {
         let heeds_project = trusts_tree && !matches!(input, Input::Upload(_));
         let resolved = settings.resolve(heeds_project.then_some(&paths))?;
         let options = LoadOptions { working_dir, ..resolved.settings.scan.load_options(paths) };
-        let plan = match depth {
+        let plan = match &depth {
             Depth::Scan => plan::scan(&resolved),
             Depth::Audit { emit_tests } => plan::audit(&resolved, emit_tests.as_deref())?,
         };
         plan::log(&plan);
-        Ok(Self { plan, resolved, options, input, trusts_tree, baseline, triage_file })
+        Ok(Self { plan, resolved, options, input, depth, trusts_tree, baseline, triage_file })
     }
 
     /// Loads the code, analyses it, and names its commit.
@@ -111,7 +114,10 @@ impl Run {
                 Some(Review::new(home, self.baseline.as_ref(), self.trusts_tree, &project, &self.options)?)
             }
         };
-        Ok(Loaded { project, trusts_tree: self.trusts_tree, review })
+        let will_be_followed = matches!(self.depth, Depth::Audit { .. })
+            || self.baseline.is_some()
+            || review.as_ref().is_some_and(|review| review.ledger.is_some());
+        Ok(Loaded { project, trusts_tree: self.trusts_tree, will_be_followed, review })
     }
 
     /// What the analyzers say of `project`, whatever its comments, a baseline or triage would make of that.
@@ -145,6 +151,9 @@ impl Loaded {
     pub fn analyse(&self, plan: &Plan, progress: &Arc<dyn Progress>) -> Audited {
         let mut report = miesc_engine::run(&self.project, plan, progress);
         review::annotate(&mut report, &self.project, self.home(), self.trusts_tree);
+        if self.will_be_followed {
+            report.track_related(&self.project);
+        }
         let Some(review) = &self.review else { return Audited { report, triage: None, warnings: Vec::new() } };
         let warnings = review.apply(&mut report, &self.project, plan, progress);
         Audited { report, triage: review.ledger.clone(), warnings }

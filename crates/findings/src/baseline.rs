@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::follow::{Examined, FileExists, Trail, follow};
+use crate::follow::{Examined, FileExists, Trail, absorbed, follow, same_file};
 use crate::{Change, EvidenceLevel, Finding, Report, Standing, Status, Technique};
 
 /// `name` says where `earlier` came from. Compare before triage, which judges the result.
@@ -12,8 +12,9 @@ pub fn compare(report: &mut Report, earlier: &Report, name: String, exists: File
     let now: Vec<_> = report.findings.iter().map(|finding| Trail::of(finding, report)).collect();
     let examined = Examined::by(report);
     let found = follow(&before, &now, |trail| examined.find(&trail.file).is_some() || !exists(&trail.file));
+    let absorbed = absorbed(&before, &found, report);
 
-    let still_there: FxHashSet<_> = found.iter().flatten().collect();
+    let still_there: FxHashSet<_> = found.iter().flatten().chain(absorbed.iter().flatten()).collect();
     let troubled = report.coverage.problems.iter().filter(|problem| problem.incomplete);
     let troubled: FxHashSet<_> = troubled.map(|problem| (problem.file.as_str(), problem.analyzer.as_deref())).collect();
     let was_rechecked = |finding: &Finding, trail: &Trail<'_>| {
@@ -38,15 +39,29 @@ pub fn compare(report: &mut Report, earlier: &Report, name: String, exists: File
     }
 
     (report.fixed, report.not_rechecked, report.provenance.baseline) = (fixed, not_rechecked, Some(name));
+    let old_files: FxHashSet<_> = earlier.sources.iter().map(|file| &file.sha256).collect();
+    let unchanged = report.sources.iter().filter(|file| old_files.contains(&file.sha256));
+    let unchanged_files: FxHashSet<_> = unchanged.map(|file| file.path.clone()).collect();
     report.revise(|findings| {
-        for (finding, earlier) in findings.iter_mut().zip(found) {
-            let earlier = earlier.map(|index| old[index]).filter(|earlier| !got_worse(earlier, finding));
+        for ((finding, own), parts) in findings.iter_mut().zip(found).zip(absorbed) {
+            let mut forerunners: Vec<_> = own.into_iter().chain(parts).map(|index| old[index]).collect();
+            // A place that was no finding may be their common cause. In edited code it may be one more bug like them.
+            let is_in_old_code = unchanged_files.contains(&finding.location.file)
+                || forerunners.iter().any(|part| in_same_function(part, finding));
+            if own.is_none() && !is_in_old_code {
+                forerunners.clear();
+            }
+            let earlier = forerunners.into_iter().find(|earlier| !got_worse(earlier, finding));
             finding.baseline = Some(if earlier.is_some() { Change::Unchanged } else { Change::New });
             if let Some(earlier) = earlier {
                 finding.metadata.first_detected.clone_from(&earlier.metadata.first_detected);
             }
         }
     });
+}
+
+fn in_same_function(Finding { location: a, .. }: &Finding, Finding { location: b, .. }: &Finding) -> bool {
+    a.function.is_some() && (&a.contract, &a.function) == (&b.contract, &b.function) && same_file(&a.file, &b.file)
 }
 
 /// As when a guard elsewhere is dropped. A proof raises the severity too, but only tells more of the same bug.

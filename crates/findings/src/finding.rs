@@ -92,6 +92,9 @@ pub struct Related {
     /// As [`Finding::loc`].
     #[serde(skip)]
     pub loc: Option<Loc>,
+    /// Set by [`Report::track_related`](crate::Report::track_related).
+    #[serde(skip)]
+    pub tracking: Option<Tracking>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

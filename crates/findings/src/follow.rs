@@ -1,11 +1,11 @@
-//! Recognises the findings of an earlier run in a later one, through moves and renames.
+//! Recognises the findings of an earlier run in a later one, through moves, renames and regrouping.
 
 use std::hash::Hash;
 use std::path::Path;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Finding, Report, Tracking};
+use crate::{Finding, Related, Report, Tracking};
 
 /// Whether a path from the repository's root, or from wherever the report's paths start, is a file today.
 pub type FileExists<'a> = &'a dyn Fn(&str) -> bool;
@@ -83,6 +83,24 @@ pub(crate) fn follow(
     let is_alone = |code: &str| !code.is_empty() && candidates[code] == 1;
     pairs.link(|it| &it.tracking.code, |old, new| is_alone(&new.tracking.code) && may_have_moved(old));
     pairs.found
+}
+
+/// For each of the report's findings, those of `before` that [`follow`] has not `found` and that are among its related
+/// places: several findings of one cause have become one. Their code has to be the same, since a function that was
+/// fixed may be cited too, as `setFee() onlyOwner` is for an unguarded `setRate()`.
+pub(crate) fn absorbed(before: &[Trail<'_>], found: &[Option<usize>], report: &Report) -> Vec<Vec<usize>> {
+    let taken: FxHashSet<_> = found.iter().flatten().collect();
+    let mut waiting: FxHashMap<&Tracking, Vec<usize>> = FxHashMap::default();
+    for (index, old) in before.iter().enumerate().filter(|(index, _)| !taken.contains(index)) {
+        waiting.entry(old.tracking).or_default().push(index);
+    }
+    let mut take = |related: &Related| {
+        let alike = waiting.get_mut(related.tracking.as_ref()?)?;
+        let file = report.provenance.path_in_repository(&related.location.file);
+        let position = alike.iter().position(|&index| same_file(&before[index].file, &file))?;
+        Some(alike.remove(position))
+    };
+    report.findings.iter().map(|finding| finding.related.iter().filter_map(&mut take).collect()).collect()
 }
 
 struct Pairs<'t, 'a> {

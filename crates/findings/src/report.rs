@@ -84,6 +84,12 @@ impl Report {
         self
     }
 
+    /// Lets a baseline or triage recognise an earlier finding that is now a related place of another. It hashes many more
+    /// functions, so a run that will be compared with nothing leaves it out.
+    pub fn track_related(&mut self, project: &Project) {
+        crate::tracking::track_related(project, &mut self.findings);
+    }
+
     /// Changes the findings and keeps the summary true, also of the findings that are not listed.
     pub(crate) fn revise(&mut self, change: impl FnOnce(&mut Vec<Finding>)) {
         self.findings.iter().for_each(|finding| self.summary.tally(finding, -1));

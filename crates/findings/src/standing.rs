@@ -98,6 +98,9 @@ pub struct Triage {
     pub updated: String,
     /// What the analyzers said, where the auditor has rewritten it.
     pub original: Wording,
+    /// The entries that were made for findings which are now among this one's related places.
+    #[serde(skip)]
+    pub absorbed: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -109,6 +112,8 @@ pub enum Overruled {
     StillDetected,
     /// It is proven, and the decision comes from the audited tree.
     Proven,
+    /// It was decided for a finding that is now only one of this finding's related places.
+    Regrouped,
 }
 
 /// The parts of a finding that an auditor can rewrite.

@@ -3,7 +3,7 @@
 use miesc_project::{File, Project};
 use miesc_syntax::ast::{Contract, Function, Item, Stmt, StmtKind};
 use miesc_syntax::visit::{Visitor, walk_stmt};
-use miesc_syntax::{Lexer, Loc, Span};
+use miesc_syntax::{FileId, Lexer, Loc, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use crate::anchor::{Anchor, Anchors};
 use crate::fingerprint::{Fingerprints, Hash, canonical, hash, short};
 use crate::{Finding, catalog};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Tracking {
     /// As the id, but without the file's name.
     pub place: String,
@@ -21,26 +21,64 @@ pub struct Tracking {
 }
 
 pub(crate) fn track(project: &Project, findings: &mut [Finding]) {
-    let (mut anchors, mut fingerprints) = (Anchors::new(project), Fingerprints::default());
-    let mut bodies = Bodies::new(project);
-    let mut seen = FxHashMap::default();
+    let (mut tracker, mut repeats) = (Tracker::new(project), Repeats::default());
     let mut in_order: Vec<_> = findings.iter_mut().collect();
     in_order.sort_by(|a, b| (&a.location, &a.weakness).cmp(&(&b.location, &b.weakness)));
     for finding in in_order {
+        if let Some(loc) = finding.loc {
+            finding.tracking = tracker.at(loc, kind(finding), &mut repeats);
+        }
+    }
+}
+
+/// Gives each related place the fingerprints that a finding of the same kind would have there.
+pub(crate) fn track_related(project: &Project, findings: &mut [Finding]) {
+    let mut tracker = Tracker::new(project);
+    for finding in findings.iter_mut().filter(|finding| !finding.related.is_empty()) {
         let Some(loc) = finding.loc else { continue };
-        let anchor = anchors.at(loc);
-        let weakness = catalog::get_or_unclassified(&finding.weakness);
-        let check = finding.reports.first().filter(|_| weakness.catch_all);
-        let kind = check.map_or(weakness.family(), |report| &report.check);
-        let site = hash([kind.as_bytes(), &fingerprints.code(&mut anchors, &anchor)]);
+        let (kind, mut repeats) = (kind(finding).to_owned(), Repeats::default());
+        // A related place in the finding's own statement is the second finding there.
+        tracker.at(loc, &kind, &mut repeats);
+        for related in &mut finding.related {
+            related.tracking = related.loc.map(|loc| tracker.at(loc, &kind, &mut repeats));
+        }
+    }
+}
+
+/// The weakness's family or, for a catch-all entry of the catalog, the check.
+fn kind(finding: &Finding) -> &str {
+    let weakness = catalog::get_or_unclassified(&finding.weakness);
+    match finding.reports.first() {
+        Some(report) if weakness.catch_all => &report.check,
+        _ => weakness.family(),
+    }
+}
+
+/// How many findings of one kind each statement has had, by its file and contract.
+type Repeats = FxHashMap<(FileId, Hash, String), u32>;
+
+struct Tracker<'p> {
+    anchors: Anchors<'p>,
+    fingerprints: Fingerprints,
+    bodies: Bodies<'p>,
+}
+
+impl<'p> Tracker<'p> {
+    fn new(project: &'p Project) -> Self {
+        Self { anchors: Anchors::new(project), fingerprints: Fingerprints::default(), bodies: Bodies::new(project) }
+    }
+
+    fn at(&mut self, loc: Loc, kind: &str, repeats: &mut Repeats) -> Tracking {
+        let anchor = self.anchors.at(loc);
+        let site = hash([kind.as_bytes(), &self.fingerprints.code(&mut self.anchors, &anchor)]);
         let owner = owner(&anchor);
-        let count: &mut u32 = seen.entry((loc.file, site, owner.clone())).or_default();
+        let count = repeats.entry((loc.file, site, owner.clone())).or_default();
         *count += 1;
         let count = count.to_le_bytes();
-        finding.tracking = Tracking {
+        Tracking {
             place: short(hash([site.as_slice(), &count, owner.as_bytes()])),
-            code: short(hash([site.as_slice(), &count, &bodies.around(&anchor)])),
-        };
+            code: short(hash([site.as_slice(), &count, &self.bodies.around(&anchor)])),
+        }
     }
 }
 

@@ -116,6 +116,7 @@ pub(crate) fn remarks(finding: &Finding) -> Vec<String> {
     remarks.extend(triage.overruled.map(|overruled| match overruled {
         Overruled::CodeChanged => format!("It was marked {decision}, but its code has changed since."),
         Overruled::StillDetected => "It is marked fixed, but is still detected.".to_owned(),
+        Overruled::Regrouped => format!("One of its related places was marked {decision}, but not the whole finding."),
         Overruled::Proven => {
             format!("It is marked {decision}, but a proven finding obeys only a triage file that `--triage` names.")
         }

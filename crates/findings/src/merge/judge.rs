@@ -139,6 +139,7 @@ impl<'r, 'a> Verdict<'r, 'a> {
             location: anchor.into(),
             note: (*note).to_owned(),
             loc: Some(anchor.loc()),
+            tracking: None,
         };
         story
             .iter()

@@ -7,7 +7,7 @@ use miesc_project::Project;
 use rustc_hash::FxHashSet;
 
 use super::{Entry, Ledger, locate};
-use crate::follow::{Examined, FileExists, Trail, follow};
+use crate::follow::{Examined, FileExists, Trail, absorbed, follow};
 use crate::{Change, Decision, Finding, Overruled, Report, Standing, Triage, Wording};
 
 /// Who vouches for a triage file.
@@ -33,6 +33,7 @@ pub fn apply(report: &mut Report, ledger: &Ledger, trust: Trust, project: Option
     };
     let mut placed = Vec::new();
     report.revise(|findings| {
+        findings.iter_mut().for_each(|finding| recall_related(finding, ledger));
         findings.iter_mut().for_each(undo);
         placed.extend(findings.extract_if(.., |finding| finding.is_written_by_auditor()));
     });
@@ -43,8 +44,11 @@ pub fn apply(report: &mut Report, ledger: &Ledger, trust: Trust, project: Option
     let examined = Examined::by(report);
     let was_searched = |file: &str| examined.find(file).is_some() || !exists(file);
     let found = follow(&before, &now, |trail| was_searched(&trail.file));
+    let absorbed = absorbed(&before, &found, report);
     let mut unmatched: Vec<_> = entries.iter().copied().map(Some).collect();
     let found: Vec<_> = found.into_iter().map(|index| unmatched[index?].take()).collect();
+    let mut take_all = |indices: Vec<usize>| indices.into_iter().filter_map(|index| unmatched[index].take()).collect();
+    let absorbed: Vec<Vec<&Entry>> = absorbed.into_iter().map(&mut take_all).collect();
 
     let provenance = &report.provenance;
     let remembered = |entry: &Entry| {
@@ -82,9 +86,16 @@ pub fn apply(report: &mut Report, ledger: &Ledger, trust: Trust, project: Option
 
     report.fixed = fixed;
     report.revise(|findings| {
-        for (finding, entry) in findings.iter_mut().zip(found) {
-            if let Some(entry) = entry {
-                judge(finding, entry, objection(finding, entry, trust, predates(finding, entry)));
+        for ((finding, own), parts) in findings.iter_mut().zip(found).zip(absorbed) {
+            let Some(entry) = deciding_entry(own, &parts) else { continue };
+            let overruled = if own == Some(entry) {
+                objection(finding, entry, trust, predates(finding, entry))
+            } else {
+                objection_to_part(finding, entry, predates(finding, entry))
+            };
+            judge(finding, entry, overruled);
+            if let Some(triage) = &mut finding.triage {
+                triage.absorbed = parts.iter().map(|part| part.id.clone()).collect();
             }
         }
         findings.splice(..0, written);
@@ -94,6 +105,39 @@ pub fn apply(report: &mut Report, ledger: &Ledger, trust: Trust, project: Option
 
 fn trail(Entry { id, about, .. }: &Entry) -> Trail<'_> {
     Trail { id, file: about.location.file.clone(), tracking: &about.tracking }
+}
+
+/// A saved report has no fingerprints of related places, but it does say which entry a finding was paired with.
+fn recall_related(finding: &mut Finding, ledger: &Ledger) {
+    let Some(triage) = &finding.triage else { return };
+    let Some(Entry { about, updated, .. }) = ledger.entries.get(&triage.entry) else { return };
+    if *updated != triage.updated || triage.overruled == Some(Overruled::CodeChanged) {
+        return;
+    }
+    let function = (&about.location.contract, &about.location.function);
+    if let Some(related) =
+        finding.related.iter_mut().find(|it| (&it.location.contract, &it.location.function) == function)
+    {
+        related.tracking.get_or_insert_with(|| about.tracking.clone());
+    }
+}
+
+/// Of the entry for a finding's own place and those for its related places, one that says that the bug is real.
+fn deciding_entry<'e>(own: Option<&'e Entry>, parts: &[&'e Entry]) -> Option<&'e Entry> {
+    let mut all = own.into_iter().chain(parts.iter().copied());
+    let upholding = all.clone().find(|entry| matches!(entry.decision, Some(Decision::Confirmed | Decision::Fixed)));
+    upholding.or_else(|| all.next())
+}
+
+/// A decision on a part can confirm the whole. It cannot close or lower it, since nobody may have judged the rest.
+fn objection_to_part(finding: &Finding, entry: &Entry, predates_decision: bool) -> Option<Overruled> {
+    let lowers = entry.severity.is_some_and(|severity| severity < finding.severity);
+    match entry.decision {
+        _ if lowers => Some(Overruled::Regrouped),
+        None | Some(Decision::Confirmed) => None,
+        Some(Decision::Fixed) if !predates_decision => Some(Overruled::StillDetected),
+        Some(_) => Some(Overruled::Regrouped),
+    }
 }
 
 fn objection(finding: &Finding, entry: &Entry, trust: Trust, predates_decision: bool) -> Option<Overruled> {
@@ -129,7 +173,7 @@ fn judge(finding: &mut Finding, entry: &Entry, overruled: Option<Overruled>) {
 
 fn triage(entry: &Entry, overruled: Option<Overruled>, original: Wording) -> Triage {
     let Entry { id, decision, note, response, updated, .. } = entry.clone();
-    Triage { entry: id, decision, overruled, note, response, updated, original }
+    Triage { entry: id, decision, overruled, note, response, updated, original, absorbed: Vec::new() }
 }
 
 fn undo(finding: &mut Finding) {

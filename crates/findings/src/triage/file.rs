@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::entry::Subject;
 use super::{Edit, Entry};
 use crate::stored::{read_text, refuse_conflicts};
-use crate::{Finding, Provenance, ReadError};
+use crate::{Finding, Overruled, Provenance, ReadError};
 
 pub const FILE_NAME: &str = "miesc-triage.jsonl";
 const VERSION: u32 = 1;
@@ -108,6 +108,16 @@ impl Ledger {
         }
         let earlier = held_as.and_then(|held_as| self.entries.remove(held_as)).or_else(|| self.entries.remove(&id));
         let mut entry = earlier.unwrap_or_else(|| Entry::about(id.clone(), about.clone()));
+        if let Some(triage) = &finding.triage {
+            // A decision on the whole replaces those on its parts, which would otherwise overrule it.
+            if edit.decision.is_some() {
+                self.entries.retain(|id, _| !triage.absorbed.contains(id));
+            }
+            // A part's decision that is in force stays so, though it was made on other code.
+            if triage.absorbed.contains(&triage.entry) && triage.overruled != Some(Overruled::Regrouped) {
+                entry.about = about.clone();
+            }
+        }
         if !entry.is_own() {
             let judged = std::mem::replace(&mut entry.about, about).tracking.code;
             // A judgement of other code is either replaced whole, or stays out of force.

@@ -2,6 +2,7 @@ mod ids;
 mod locations;
 mod merging;
 mod properties;
+mod regrouping;
 
 use miesc_findings::{Finding, Observation, Technique, Witness, merge};
 use miesc_project::Project;

@@ -4,9 +4,7 @@ mod excerpt;
 mod summary;
 
 use annotate_snippets::{Group, Level, Renderer};
-use miesc_findings::{
-    Balance, Change, Evidence, EvidenceLevel, Finding, Location, Problem, Report, Severity, Standing,
-};
+use miesc_findings::{Balance, Change, Evidence, EvidenceLevel, Finding, Problem, Report, Severity, Standing};
 
 use self::excerpt::Mark;
 pub use self::summary::verdict;

@@ -57,5 +57,11 @@ fn bank_report() -> Report {
 #[test]
 fn a_json_report_reads_back_as_it_was() {
     let report = bank_report();
-    assert_eq!(serde_json::from_str::<Report>(&miesc_render::json::render(&report)).unwrap(), report);
+    let json = miesc_render::json::render(&report);
+    let mut without_spans = report;
+    for finding in &mut without_spans.findings {
+        finding.loc = None;
+        finding.related.iter_mut().for_each(|related| related.loc = None);
+    }
+    assert_eq!(serde_json::from_str::<Report>(&json).unwrap(), without_spans);
 }

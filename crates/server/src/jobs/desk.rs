@@ -37,14 +37,17 @@ impl Jobs {
 
     fn undecided(&self, id: &str) -> Result<Desk, Problem> {
         let audit = self.audit(id)?;
-        let Some((report, of_tree)) = self.store.report(id)? else {
+        let Some(stored) = self.store.report(id)? else {
             let why = if audit.state.is_final() { "ended with no report" } else { "has not ended yet" };
             return Err(Problem::new(StatusCode::CONFLICT, format!("the audit {why}")));
         };
-        let report = Report::parse(&report).map_err(Problem::internal)?;
+        let mut report = Report::parse(&stored.json).map_err(Problem::internal)?;
+        for (related, tracking) in report.findings.iter_mut().flat_map(|it| &mut it.related).zip(stored.related) {
+            related.tracking = tracking;
+        }
         let ledger = |text: &str| Ledger::parse(text).map_err(Problem::internal);
         let (own, mut of_tree) =
-            (ledger(&self.store.decisions(&audit.project)?.unwrap_or_default())?, ledger(&of_tree)?);
+            (ledger(&self.store.decisions(&audit.project)?.unwrap_or_default())?, ledger(&stored.triage)?);
         // Both are applied with the trust that a client has, which the tree must not borrow.
         for triage in report.findings.iter().filter_map(|finding| finding.triage.as_ref()) {
             if let Some(entry) =

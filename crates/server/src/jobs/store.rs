@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{anyhow, ensure};
 use miesc_driver::Audited;
+use miesc_findings::Tracking;
 use rusqlite::Error::{FromSqlConversionFailure, ToSqlConversionFailure};
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Result, Row, params};
@@ -15,7 +16,8 @@ use serde::de::DeserializeOwned;
 use super::audit::{Audit, AuditRequest, Outcome, State, Step};
 
 /// `user_version` counts those that have been applied. One that was released never changes.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/1-audits.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("../../migrations/1-audits.sql"), include_str!("../../migrations/2-related-places.sql")];
 /// An audit that the server has died under this often may be the cause.
 const MAX_ATTEMPTS: u32 = 10;
 
@@ -30,6 +32,14 @@ pub(super) struct NewAudit<'a> {
     pub project: &'a str,
     pub analyzers: &'a [Step],
     pub request: &'a AuditRequest,
+}
+
+pub(super) struct StoredReport {
+    pub json: String,
+    /// The text of the tree's triage file.
+    pub triage: String,
+    /// For each related place of each finding.
+    pub related: Vec<Option<Tracking>>,
 }
 
 impl Store {
@@ -94,6 +104,8 @@ impl Store {
     /// Does nothing if the audit was deleted or put back meanwhile.
     pub(super) fn finish(&self, id: &str, Audited { report, triage, .. }: Audited) -> Result<()> {
         let analyzers: Vec<_> = report.analyzers.iter().map(Step::from).collect();
+        let related = report.findings.iter().flat_map(|finding| &finding.related);
+        let related = json(&related.map(|place| &place.tracking).collect::<Vec<_>>())?;
         let (text, mut db) = (json(&report)?, self.db());
         let change = db.transaction()?;
         let ended = change.execute(
@@ -102,8 +114,8 @@ impl Store {
             [id, &json(&analyzers)?, &json(&Outcome::from(&report))?],
         )?;
         if ended > 0 {
-            change
-                .execute("INSERT INTO reports VALUES (?, ?, ?)", [id, &text, &triage.unwrap_or_default().to_text()])?;
+            let triage = triage.unwrap_or_default().to_text();
+            change.execute("INSERT INTO reports VALUES (?, ?, ?, ?)", [id, &text, &triage, &related])?;
         }
         change.commit()
     }
@@ -145,9 +157,9 @@ impl Store {
         self.db().prepare(&query)?.query_map(values, audit)?.collect()
     }
 
-    /// The texts of the report and of the tree's triage file.
-    pub(super) fn report(&self, id: &str) -> Result<Option<(String, String)>> {
-        self.db().query_row("SELECT report, triage FROM reports WHERE audit = ?", [id], |row| row.try_into()).optional()
+    pub(super) fn report(&self, id: &str) -> Result<Option<StoredReport>> {
+        let stored = |row: &Row| Ok(StoredReport { json: row.get(0)?, triage: row.get(1)?, related: parsed(row, 2)? });
+        self.db().query_row("SELECT report, triage, related FROM reports WHERE audit = ?", [id], stored).optional()
     }
 
     pub(super) fn decisions(&self, project: &str) -> Result<Option<String>> {

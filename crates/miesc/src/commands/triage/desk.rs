@@ -54,6 +54,7 @@ impl Desk {
         let project = Arc::new(run.project()?);
         let mut report = run.unreviewed_report(&project, &(Arc::new(Silent) as Arc<dyn Progress>));
         miesc_driver::annotate(&mut report, &project, Some(&self.home), self.trusts_tree);
+        report.track_related(&project);
         self.home.apply(&self.ledger, &mut report, Some(&project));
         Ok(self.scanned.get_or_init(|| (project, report)))
     }

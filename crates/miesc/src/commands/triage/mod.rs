@@ -164,8 +164,10 @@ fn list(desk: &Desk) -> Result<()> {
         lines.push(format!("{}  {severity:13}  {status:14}  {what}\n", one_line(id)));
     };
     for Finding { id, severity, status, location, title, triage, .. } in report.findings.iter().chain(&report.fixed) {
-        let triage = triage.as_ref().inspect(|triage| drop(gone.remove(&triage.entry)));
-        let changed = triage.is_some_and(|triage| triage.overruled == Some(Overruled::CodeChanged));
+        for entry in triage.iter().flat_map(|triage| triage.absorbed.iter().chain([&triage.entry])) {
+            gone.remove(entry);
+        }
+        let changed = triage.as_ref().is_some_and(|triage| triage.overruled == Some(Overruled::CodeChanged));
         line(id, *severity, if changed { "Code changed" } else { status.label() }, location, title);
     }
     for entry in gone.values() {
