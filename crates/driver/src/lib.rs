@@ -8,9 +8,9 @@
 mod batch;
 mod earlier;
 mod git;
+pub mod harnesses;
 mod home;
 pub mod merge;
-mod other_tools;
 mod plan;
 pub mod registry;
 mod review;

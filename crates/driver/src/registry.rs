@@ -3,24 +3,22 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use miesc_adapters::{Mapping, Mutation, Toolbox, slither, solhint};
+use miesc_adapters::{Mutation, Toolbox};
 use miesc_engine::{Analyzer, Registry};
 use miesc_findings::Check;
 use miesc_findings::suppress::Term;
 use miesc_toolchain::{CompilerOptions, Compilers, Store};
-
-use crate::other_tools::OTHER_TOOLS;
 
 fn our_own() -> Vec<Arc<dyn Analyzer>> {
     miesc_rules::ANALYZERS.iter().map(|&analyzer| Arc::new(analyzer) as _).collect()
 }
 
 /// The analyzers that need no tool store.
-pub fn built_in() -> Registry {
+pub(crate) fn built_in() -> Registry {
     Registry::new(our_own())
 }
 
-pub fn all(
+pub(crate) fn all(
     compiling: CompilerOptions,
     fuzzing: miesc_fuzz::Options,
     tools: miesc_adapters::Options,
@@ -42,7 +40,7 @@ pub fn checks() -> Vec<Check> {
 }
 
 /// Every name that a suppressing comment may use, whether or not its tool is installed.
-pub fn terms() -> Vec<Term> {
+pub(crate) fn terms() -> Vec<Term> {
     let checks = our_own()
         .into_iter()
         .map(|it| (it.info().name, it.checks()))
@@ -56,12 +54,11 @@ pub fn terms() -> Vec<Term> {
             at_most: None,
         })
     });
-    let term =
-        |analyzer, row: &Mapping| Term { analyzer, check: row.check, weakness: row.weakness, at_most: row.severity };
-    let slither = slither::CHECKS.iter().map(|(row, _)| term("slither", row));
-    let solhint = solhint::ENABLED.iter().chain(solhint::DISABLED).map(|row| term("solhint", row));
-    let others = OTHER_TOOLS.iter().flat_map(|&(analyzer, rows)| {
-        rows.iter().map(move |&(check, weakness)| Term { analyzer, check, weakness, at_most: None })
+    let others = miesc_adapters::checks().map(|(analyzer, row)| Term {
+        analyzer,
+        check: row.check,
+        weakness: row.weakness,
+        at_most: row.severity,
     });
-    ours.chain(slither).chain(solhint).chain(others).collect()
+    ours.chain(others).collect()
 }

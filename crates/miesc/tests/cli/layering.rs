@@ -30,6 +30,7 @@ const BARRED: &[(&str, &[&str])] = &[
     ("render", ANALYZERS),
     ("batch", ANALYZERS),
     ("server", ANALYZERS),
+    ("miesc", ANALYZERS),
 ];
 
 /// By folder: the crates of ours that each is built with. Its tests may use more.

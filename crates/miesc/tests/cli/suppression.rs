@@ -59,6 +59,19 @@ fn forge_s_comments_cover_the_next_item() {
 }
 
 #[test]
+fn another_tool_s_comment_may_name_any_check_of_its_adapter() {
+    let source = "pragma solidity 0.8.30; contract C { function f(address a) external {\n\
+                  a.delegatecall(''); // aderyn-ignore(delegate-call-unchecked-address)\n}\n\
+                  // aderyn-ignore-next-line(tautology-or-contradiction)\n\
+                  function g(uint n) external pure returns (bool) { return n >= 0; } }";
+    let report = Tree::of(&[("C.sol", source)]).scan(&[]).1;
+    for weakness in ["untrusted-delegatecall", "constant-condition"] {
+        let finding = items(&report["findings"]).find(|finding| finding["type"] == weakness).expect(weakness);
+        assert_eq!(finding["status"], "suppressed", "{weakness}");
+    }
+}
+
+#[test]
 fn a_faulty_comment_is_reported_and_has_no_effect() {
     for (comment, complaint) in [
         ("// miesc-ignore reentrency: typo", "unknown rule, `reentrency`"),
