@@ -7,6 +7,10 @@ use crate::*;
 const TESTS: &str = include_str!("../../../../examples/guarded/test/Treasury.t.sol");
 
 fn audit(tests: &str) -> Run {
+    audit_with(tests, &[])
+}
+
+fn audit_with(tests: &str, args: &[&str]) -> Run {
     let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("oracle");
     let install = |dir: &Path| {
         let mut npm = Command::new("npm");
@@ -28,7 +32,10 @@ fn audit(tests: &str) -> Run {
         ("test/Treasury.t.sol", tests),
     ]);
     let run = Run::of(
-        tree.command(&["audit", "--only", "mutation", "--format", "json"]).env("MIESC_HOME", home).env("PATH", path),
+        tree.command(&["audit", "--only", "mutation", "--format", "json"])
+            .args(args)
+            .env("MIESC_HOME", home)
+            .env("PATH", path),
     );
     assert_eq!(fs::read_dir(tree.path("")).unwrap().count(), 3, "the audited tree was written to");
     run
@@ -49,6 +56,14 @@ fn nothing_survives_once_the_guard_is_tested() {
     let report = audit(&TESTS.replace("function testFeeIsCapped", &format!("{test} function testFeeIsCapped"))).json();
     assert_eq!(items(&report["findings"]).count(), 0);
     assert!(report["analyzers"][0]["notes"].to_string().contains("score 100%"), "{report}");
+}
+
+#[test]
+fn the_tests_are_found_for_one_named_file_and_follow_the_users_remappings() {
+    let tests = TESTS.replace("../src/", "@app/");
+    assert_ne!(tests, TESTS);
+    let report = audit_with(&tests, &["--remap", "@app/=src/", "src/Treasury.sol"]).json();
+    assert!(report["analyzers"][0]["notes"].to_string().contains("killed 3 of 4"), "{report}");
 }
 
 #[test]
