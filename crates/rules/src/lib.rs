@@ -6,22 +6,28 @@ mod arithmetic;
 mod calls;
 mod chain;
 mod coverage;
+mod exception;
 mod gas;
 mod hygiene;
 mod logic;
 mod markets;
+mod one_cause;
 mod overview;
 mod pass;
+mod places;
 mod practices;
 mod registry;
+mod report;
 mod rule;
 mod signatures;
 mod sink;
 mod storage;
 mod upgrades;
+mod why;
 
 pub use analyzer::SourceAnalyzer;
 pub use registry::{ANALYZERS, BEST_PRACTICES, GAS, STATIC, UPGRADE_GUARD};
+pub use why::why;
 
 /// What nearly every rule needs.
 mod prelude {
@@ -38,7 +44,9 @@ mod prelude {
     pub(crate) use miesc_sema::{Facts, U256, effects, naming, proxy};
     pub(crate) use miesc_syntax::{Loc, ast};
 
+    pub(crate) use crate::exception::Exception;
     pub(crate) use crate::overview::Overview;
+    pub(crate) use crate::places::{own_place, quote};
     pub(crate) use crate::rule::{Code, Query, Rule};
-    pub(crate) use crate::sink::{Sink, own_place};
+    pub(crate) use crate::sink::Sink;
 }

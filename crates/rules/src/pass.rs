@@ -1,15 +1,13 @@
 //! Runs the rules of several analyzers over a project. Tracing is most of a scan's time, so it is done once for all.
 
-use std::cmp::Reverse;
-
 use miesc_engine::{Context, Error, PassMember, isolate};
-use miesc_findings::{Observation, catalog};
 use miesc_sema::{Surveyed, survey};
 use miesc_syntax::FileId;
 use rayon::prelude::*;
 
 use crate::prelude::*;
-use crate::{ANALYZERS, SourceAnalyzer, coverage};
+use crate::report::Found;
+use crate::{ANALYZERS, SourceAnalyzer, coverage, one_cause};
 
 /// One analyzer in one run.
 struct Member<'r> {
@@ -20,7 +18,7 @@ struct Member<'r> {
 /// What a member has taken from the facts of contracts.
 #[derive(Default)]
 struct Harvest {
-    found: Vec<Observation>,
+    found: Vec<Found>,
     overview: Overview,
 }
 
@@ -80,16 +78,16 @@ impl<'r> Member<'r> {
             }
         });
         let found = [self.read_files(), self.read_declarations(), self.read_functions(), of_behaviour, of_project];
-        let is_advice = |found: &Observation| self.analyzer.advice.iter().any(|rule| rule.name == found.check);
-        let (advice, findings) = strongest(found.into_iter().flatten().collect()).into_iter().partition(is_advice);
-        for observation in [findings, grouped(advice)].into_iter().flatten() {
+        let is_advice = |found: &Found| self.analyzer.advice.iter().any(|rule| rule.name == found.observation.check);
+        let (advice, findings) = found.into_iter().flatten().partition(is_advice);
+        for observation in [one_cause::findings(findings), one_cause::advice(advice)].into_iter().flatten() {
             self.cx.report(observation);
         }
         (self.analyzer.describe)(&overview, self.cx);
         if self.cx.should_stop() { Err(Error::Stopped) } else { Ok(()) }
     }
 
-    fn read_files(&self) -> Vec<Observation> {
+    fn read_files(&self) -> Vec<Found> {
         let model = self.cx.model();
         self.ask_of_each(
             &model.project.files,
@@ -102,7 +100,7 @@ impl<'r> Member<'r> {
         )
     }
 
-    fn read_declarations(&self) -> Vec<Observation> {
+    fn read_declarations(&self) -> Vec<Found> {
         let model = self.cx.model();
         self.ask_of_each(
             &model.contracts,
@@ -115,7 +113,7 @@ impl<'r> Member<'r> {
         )
     }
 
-    fn read_functions(&self) -> Vec<Observation> {
+    fn read_functions(&self) -> Vec<Found> {
         let model = self.cx.model();
         if !self.analyzer.all_rules().any(|rule| matches!(rule.query, Query::Code(_))) {
             return Vec::new();
@@ -124,7 +122,7 @@ impl<'r> Member<'r> {
         functions.flat_map_iter(|function| self.read_function(&Code::new(model, function))).collect()
     }
 
-    fn read_function(&self, code: &Code) -> Vec<Observation> {
+    fn read_function(&self, code: &Code) -> Vec<Found> {
         if self.analyzer.reports_coverage {
             coverage::record_function(code, self.cx);
         }
@@ -144,39 +142,16 @@ impl<'r> Member<'r> {
         items: &[T],
         file: impl Fn(&T) -> FileId + Sync,
         ask: impl Fn(&T, &Query, &mut Sink) + Sync,
-    ) -> Vec<Observation> {
+    ) -> Vec<Found> {
         let due = items.par_iter().filter(|item| self.is_due(file(item)));
         due.flat_map_iter(|item| self.ask(|query, sink| ask(item, query, sink))).collect()
     }
 
-    fn ask(&self, ask: impl Fn(&Query, &mut Sink)) -> Vec<Observation> {
+    fn ask(&self, ask: impl Fn(&Query, &mut Sink)) -> Vec<Found> {
         let (model, mut found) = (self.cx.model(), Vec::new());
         for rule in self.analyzer.all_rules() {
             found.append(&mut Sink::run(model, rule, |sink| ask(&rule.query, sink)));
         }
         found
     }
-}
-
-/// Code that several entry points or contracts share is one bug, as bad as its worst use.
-fn strongest(mut found: Vec<Observation>) -> Vec<Observation> {
-    let severity = |found: &Observation| found.severity.or(catalog::get(found.weakness).map(|entry| entry.severity));
-    found.sort_by_cached_key(|it| (it.loc, it.check.clone(), Reverse((severity(it), it.confidence.to_bits()))));
-    found.dedup_by(|later, first| later.loc == first.loc && later.check == first.check);
-    found
-}
-
-/// One observation for each rule: at its first place, with the others as related places.
-fn grouped(mut advice: Vec<Observation>) -> Vec<Observation> {
-    advice.sort_by(|a, b| a.check.cmp(&b.check));
-    let mut groups = Vec::new();
-    for places in advice.chunk_by(|a, b| a.check == b.check) {
-        let mut first = places[0].clone().with_severity(Informational);
-        if places.len() > 1 {
-            first.message += &format!(" (1 of {} places)", places.len());
-        }
-        first.related = places[1..].iter().map(|it| (it.loc, it.message.clone())).collect();
-        groups.push(first);
-    }
-    groups
 }

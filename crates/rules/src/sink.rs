@@ -1,53 +1,71 @@
-//! Where rules leave their findings, and where in the source a step of a trace is reported.
+//! Where rules leave their findings, and what they let pass.
 
 use miesc_findings::Observation;
-use miesc_sema::trace::FrameId;
-use miesc_syntax::ast::DataLocation;
-use rustc_hash::FxHashSet;
 
+use crate::places::{adopter, place, place_in_contract};
 use crate::prelude::*;
-
-/// Longer excerpts are cut short in a message.
-const MAX_QUOTE: usize = 60;
+use crate::report::{Found, Report};
 
 pub(crate) struct Sink<'m> {
     model: &'m Model<'m>,
     rule: &'static Rule,
     reports: Vec<Report>,
+    /// `None` unless somebody has asked why.
+    passed: Option<Vec<Passed>>,
 }
 
-pub(crate) struct Report {
-    observation: Observation,
-    /// Further faults of the same kind. Several may share a place.
-    listed: Vec<(Loc, String)>,
-    /// The calls that lead to the place, which come after the rule's own notes.
-    route: Vec<(Loc, String)>,
-    /// A modifier or a function that may be the missing guard.
-    unseen: Option<(Loc, String)>,
-    /// Where to report a fault that lies wholly in a dependency's code, as this contract sets it up.
-    adopter: Option<Loc>,
+/// Something that a rule considered and did not report.
+pub(crate) struct Passed {
+    pub(crate) exception: Exception,
+    pub(crate) entry: Option<EntryId>,
+    /// The step, each call on the way to it, and the entry point's header.
+    pub(crate) places: Vec<Loc>,
 }
 
 impl<'m> Sink<'m> {
-    pub(crate) fn run(model: &'m Model<'m>, rule: &'static Rule, query: impl FnOnce(&mut Self)) -> Vec<Observation> {
-        let mut sink = Self { model, rule, reports: Vec::new() };
+    pub(crate) fn run(model: &'m Model<'m>, rule: &'static Rule, query: impl FnOnce(&mut Self)) -> Vec<Found> {
+        let mut sink = Self { model, rule, reports: Vec::new(), passed: None };
         query(&mut sink);
-        if sink.reports.is_empty() {
-            return Vec::new();
+        if sink.reports.is_empty() { Vec::new() } else { finish(model, sink.reports) }
+    }
+
+    /// Like [`Self::run`], and also gives what the rule let pass.
+    pub(crate) fn explain(
+        model: &'m Model<'m>,
+        rule: &'static Rule,
+        query: impl FnOnce(&mut Self),
+    ) -> (Vec<Found>, Vec<Passed>) {
+        let mut sink = Self { model, rule, reports: Vec::new(), passed: Some(Vec::new()) };
+        query(&mut sink);
+        (finish(model, sink.reports), sink.passed.unwrap_or_default())
+    }
+
+    /// Whether a proved exception clears a step. Pass an assumed one on to [`Report::lowered_by`].
+    #[must_use]
+    pub(crate) fn lets_pass(&mut self, facts: &Facts, event: &Event, exception: Option<Exception>) -> bool {
+        let Some(exception @ Exception { is_proved: true, .. }) = exception else { return false };
+        if let Some(passed) = &mut self.passed {
+            let header = facts[event.entry].function.map(|function| self.model[function].header());
+            let places = facts.call_stack(event.frame, event.loc).map(|(_, loc)| loc).chain(header).collect();
+            passed.push(Passed { exception, entry: Some(event.entry), places });
         }
-        sink.reports.into_iter().map(Report::finish).filter(|found| model.file(found.loc.file).in_scope).collect()
+        true
+    }
+
+    /// Like [`Self::lets_pass`], for a rule that reads no trace.
+    #[must_use]
+    #[allow(dead_code)]
+    pub(crate) fn lets_pass_at(&mut self, loc: Loc, exception: Option<Exception>) -> bool {
+        let Some(exception @ Exception { is_proved: true, .. }) = exception else { return false };
+        if let Some(passed) = &mut self.passed {
+            passed.push(Passed { exception, entry: None, places: vec![loc] });
+        }
+        true
     }
 
     pub(crate) fn at(&mut self, loc: Loc, message: impl Into<String>) -> &mut Report {
         let Rule { weakness, name, confidence, .. } = *self.rule;
-        let observation = Observation::new(weakness, name, loc, message).with_confidence(confidence);
-        self.reports.push_mut(Report {
-            observation,
-            listed: Vec::new(),
-            route: Vec::new(),
-            unseen: None,
-            adopter: None,
-        })
+        self.reports.push_mut(Report::new(Observation::new(weakness, name, loc, message).with_confidence(confidence)))
     }
 
     /// At a step or, if that is out of scope, at the last place in scope on the way to it.
@@ -82,105 +100,6 @@ impl<'m> Sink<'m> {
     }
 }
 
-impl Report {
-    pub(crate) fn severity(&mut self, severity: Severity) -> &mut Self {
-        self.observation.severity = Some(severity);
-        self
-    }
-
-    /// This severity if an outsider can take the step, and Low if it takes a trusted role.
-    pub(crate) fn if_open(&mut self, facts: &Facts, event: &Event, severity: Severity) -> &mut Self {
-        self.unseen = facts.unseen_guard(event.entry).map(|at| (at, quote(facts.model, at)));
-        self.severity(if facts.is_open(event) { severity } else { severity.min(Low) })
-    }
-
-    /// Scales the rule's confidence, for a case with weaker evidence than its usual one.
-    pub(crate) fn doubt(&mut self, factor: f32) -> &mut Self {
-        self.observation.confidence *= factor;
-        self
-    }
-
-    pub(crate) fn note_at(&mut self, loc: Loc, note: impl Into<String>) -> &mut Self {
-        self.observation.related.push((loc, note.into()));
-        self
-    }
-
-    pub(crate) fn list(&mut self, faults: impl IntoIterator<Item = (Loc, String)>) -> &mut Self {
-        self.listed.extend(faults);
-        self
-    }
-
-    pub(crate) fn note(&mut self, facts: &Facts, event: &Event, note: impl Into<String>) -> &mut Self {
-        self.note_at(place_in_contract(facts, event), note)
-    }
-
-    /// Names the state that the finding is about, which helps to match it with other analyzers' reports.
-    pub(crate) fn about(&mut self, facts: &Facts, place: TermId) -> &mut Self {
-        match facts.terms.variable(place) {
-            Some(variable) => self.about_variable(facts.model[variable].name().to_string()),
-            None => self,
-        }
-    }
-
-    pub(crate) fn about_variable(&mut self, name: String) -> &mut Self {
-        self.observation.state_variables.push(name);
-        self
-    }
-
-    fn finish(self) -> Observation {
-        let Self { mut observation, listed, route, unseen, adopter } = self;
-        observation.related.extend(route);
-        if let Some((loc, text)) = unseen {
-            observation.message += &format!("; {text} may prevent this, but its source is missing");
-            observation.related.push((loc, "the source of this is missing".into()));
-            observation.severity = observation.severity.map(|severity| severity.min(Low));
-            observation.confidence /= 3.0;
-        }
-        if let Some(adopter) = adopter.filter(|_| observation.severity == Some(High)) {
-            let operation = std::mem::replace(&mut observation.loc, adopter);
-            observation.related.insert(0, (operation, "it happens here, in inherited code".into()));
-        }
-        let mut seen = FxHashSet::from_iter([observation.loc]);
-        observation.related.retain(|(loc, _)| seen.insert(*loc));
-        observation.related.extend(listed);
-        observation
-    }
-}
-
-/// The contract's own override that an inherited entry point runs, such as a hook that should be its guard.
-fn adopter(facts: &Facts, event: &Event) -> Option<Loc> {
-    let model = facts.model;
-    let entry = facts.call_stack(event.frame, event.loc).last()?.0;
-    let is_under_entry =
-        |&(frame, call): &(FrameId, Loc)| facts.call_stack(frame, call).last().is_some_and(|(root, _)| root == entry);
-    let inlined = facts.frames.iter().filter(|frame| frame.caller.as_ref().is_some_and(is_under_entry));
-    let mut headers = inlined.filter_map(|frame| frame.function).map(|function| model[function].header());
-    headers.find(|header| model.file(header.file).in_scope)
-}
-
-pub(crate) fn place(facts: &Facts, event: &Event) -> Loc {
-    effects::place_in_scope(facts, event).unwrap_or(event.loc)
-}
-
-/// A place if it is in scope, and else the name of the contract that inherits it.
-pub(crate) fn own_place(model: &Model, contract: &Contract, loc: Loc) -> Loc {
-    if model.file(loc.file).in_scope { loc } else { contract.name_loc() }
-}
-
-pub(crate) fn place_in_contract(facts: &Facts, event: &Event) -> Loc {
-    let model = facts.model;
-    // A library function that is handed storage does the contract's own work.
-    let is_wrapper = |id| {
-        model.in_library(id) && model[id].ast.params.iter().all(|param| param.location != Some(DataLocation::Storage))
-    };
-    let mut stack = facts.call_stack(event.frame, event.loc);
-    let own = stack.find(|(function, loc)| model.file(loc.file).in_scope && !function.is_some_and(is_wrapper));
-    own.map_or_else(|| place(facts, event), |(_, loc)| loc)
-}
-
-/// Source text for a message: on one line, short, and in backticks.
-pub(crate) fn quote(model: &Model, loc: Loc) -> String {
-    let mut characters = model.text(loc).split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
-    let text: String = characters.by_ref().take(MAX_QUOTE).collect();
-    format!("`{text}{}`", if characters.next().is_some() { "…" } else { "" })
+fn finish(model: &Model, reports: Vec<Report>) -> Vec<Found> {
+    reports.into_iter().map(Report::finish).filter(|found| model.file(found.observation.loc.file).in_scope).collect()
 }

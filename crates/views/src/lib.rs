@@ -4,3 +4,4 @@ mod access;
 pub mod outline;
 pub mod threats;
 pub mod upgrade;
+pub mod why;

@@ -1,7 +1,6 @@
 use miesc_sema::facts::Bounds;
 
 use crate::prelude::*;
-use crate::sink::quote;
 
 pub(crate) const RULE: Rule = Rule {
     name: "integer-overflow",

@@ -1,7 +1,6 @@
 use rustc_hash::FxHashSet;
 
 use crate::prelude::*;
-use crate::sink::quote;
 
 pub(crate) const RULE: Rule = Rule {
     name: "precision-loss",
@@ -45,7 +44,7 @@ fn check_products(facts: &Facts, out: &mut Sink) {
             let is_paid = facts
                 .payments_in(event.entry)
                 .any(|(_, payment)| terms.ingredients(payment.amount).contains(&product.result));
-            let written = quote(facts.model, crate::sink::place_in_contract(facts, division));
+            let written = quote(facts.model, crate::places::place_in_contract(facts, division));
             out.call(facts, event, format!("{written} is rounded down before it is multiplied"))
                 .severity(if is_paid && (varies(facts, divisor) || is_fraction()) { Medium } else { Low })
                 .note(facts, division, "the remainder is lost here");

@@ -1,5 +1,4 @@
 use crate::prelude::*;
-use crate::sink::quote;
 
 pub(crate) const RULE: Rule = Rule {
     name: "unsafe-cast",

@@ -42,7 +42,8 @@ fn check(facts: &Facts, out: &mut Sink) {
                 )
                 .if_open(facts, event, Medium)
                 .note(facts, later, format!("`{place}` is updated only here"))
-                .note_at(view.header(), "this view does not check the lock");
+                .note_at(view.header(), "this view does not check the lock")
+                .caused_by(view.header());
                 break;
             }
         }

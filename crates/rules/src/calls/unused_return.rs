@@ -2,7 +2,6 @@ use miesc_sema::ir::{Callee, Effect, Expr, ExprKind, Payload, StmtKind};
 use miesc_sema::model::FunctionId;
 
 use crate::prelude::*;
-use crate::sink::quote;
 
 pub(crate) const RULE: Rule = Rule {
     name: "unused-return",

@@ -2,7 +2,6 @@ use miesc_sema::ir::{Arithmetic, ExprKind, StmtKind};
 use miesc_syntax::ast::BinaryOp;
 
 use crate::prelude::*;
-use crate::sink::quote;
 
 pub(crate) const RULE: Rule = Rule {
     name: "no-effect",

@@ -1,7 +1,6 @@
 use miesc_sema::ir::ExprKind;
 
 use crate::prelude::*;
-use crate::sink::quote;
 
 pub(crate) const RULE: Rule = Rule {
     name: "incomplete-deletion",

@@ -42,10 +42,13 @@ struct Found {
     severity: Severity,
 }
 
-/// On threads with the stack that the command line gives them.
+/// With the stack that the command line gives its threads.
+fn on_analysis_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(miesc_syntax::STACK_BYTES).build().unwrap().install(work)
+}
+
 fn analyze(text: &str) -> (Arc<Project>, Output) {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(miesc_syntax::STACK_BYTES).build().unwrap();
-    pool.install(|| {
+    on_analysis_thread(|| {
         let project = Arc::new(Project::from_sources([("Fixture.sol", text)]));
         let cx = Context::new(Arc::clone(&project));
         STATIC.analyze(&cx).unwrap();

@@ -2,6 +2,7 @@
 //!
 //! A guard is any condition that ties the caller to state that an outsider cannot set.
 
+use miesc_syntax::Loc;
 use rustc_hash::FxHashMap;
 
 use super::{Facts, Usage};
@@ -29,6 +30,14 @@ pub struct Guard {
     pub access: Access,
     /// The cell that says who may pass.
     pub cell: Option<TermId>,
+}
+
+/// Something that is taken to be true of a place in the source, and that the code does not show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Assumption {
+    pub loc: Loc,
+    /// What the code there is taken to do, as "keeps outsiders out".
+    pub claim: &'static str,
 }
 
 const IDENTIFYING: Origin = Origin::CALLER.union(Origin::LOOKED_UP).union(Origin::RETURNED);

@@ -3,6 +3,8 @@
 mod assets;
 mod bounds;
 mod cells;
+mod changes;
+mod comparisons;
 mod guards;
 mod latches;
 mod locks;
@@ -17,7 +19,9 @@ use std::sync::OnceLock;
 
 pub use assets::{Asset, Payment};
 pub use bounds::Bounds;
-pub use guards::{Access, Guard};
+pub use changes::Change;
+pub use comparisons::Comparison;
+pub use guards::{Access, Assumption, Guard};
 pub use locks::GAS_STIPEND;
 use miesc_syntax::Loc;
 use rustc_hash::FxHashMap;

@@ -6,9 +6,9 @@
 use miesc_syntax::Loc;
 use rustc_hash::FxHashSet;
 
-use super::{Access, Facts, Guard};
+use super::{Access, Assumption, Facts, Guard};
 use crate::term::{Op, Origin, Sort, Term, TermId};
-use crate::trace::{ArmId, EntryId, EntryKind, Event, EventKind, Write};
+use crate::trace::{ArmId, Call, EntryId, EntryKind, Event, EventKind, Write};
 
 #[derive(Default)]
 pub(super) struct Authority {
@@ -48,6 +48,15 @@ impl Facts<'_, '_> {
 
     pub fn access(&self, event: &Event) -> Access {
         self.guard(event.arm).access
+    }
+
+    /// What [`Self::access`] rests on, if it is not proved.
+    pub fn assumed_guard(&self, event: &Event) -> Option<Assumption> {
+        let is_check = |(check, call): &(&Event, &Call)| {
+            call.read_only && call.returns.is_void() && self.arms_around(event.arm).any(|arm| arm == check.arm)
+        };
+        let (check, _) = self.calls_in(event.entry).find(is_check)?;
+        (self.access(event) == Access::Role).then_some(Assumption { loc: check.loc, claim: "keeps outsiders out" })
     }
 
     /// The flag that lets a step be taken only once, as in an initialiser.
