@@ -1,6 +1,6 @@
 //! What a function does with its arguments, for calls to it from the project's other contracts.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ContractId, FunctionId, Model};
 use crate::ir::CallKind;
@@ -25,6 +25,21 @@ impl Model<'_> {
         let contract = self.sole_implementation(self[declaration].site.contract?)?;
         let summaries = self[contract].summaries.get_or_init(|| summarize(&trace_contract(self, contract)));
         summaries.get(&self.dispatch(contract, declaration))
+    }
+
+    /// The bodies that may answer a call to this function, each with the deployable contract that has it.
+    ///
+    /// A contract that has the function but does not inherit its declaration is not found.
+    pub fn implementations(&self, declaration: FunctionId) -> Vec<(ContractId, FunctionId)> {
+        let mut family: Vec<_> = self[declaration].site.contract.into_iter().collect();
+        let mut seen: FxHashSet<_> = family.iter().copied().collect();
+        let mut next = 0;
+        while let Some(&contract) = family.get(next) {
+            family.extend(self[contract].derived.iter().filter(|&&derived| seen.insert(derived)));
+            next += 1;
+        }
+        family.retain(|&contract| self.is_final(contract));
+        family.into_iter().map(|contract| (contract, self.dispatch(contract, declaration))).collect()
     }
 
     fn sole_implementation(&self, contract: ContractId) -> Option<ContractId> {
