@@ -115,3 +115,30 @@ fn the_repository_s_own_configuration_runs_nothing() {
     assert_eq!(tree.scan(&["--diff", "HEAD"]).0, 0);
     assert!(!tree.path("ran").exists());
 }
+
+#[test]
+fn a_finding_of_an_earlier_version_is_followed_to_a_related_place() {
+    use miesc_findings::{Observation, Report, Technique, Witness, merge};
+    use miesc_syntax::{FileId, Loc, Span};
+
+    // That version reported the bank's late write, which today's finding has as a related place.
+    let tree = Tree::of(&[("Bank.sol", BANK)]);
+    let project = miesc_project::Project::from_sources([("Bank.sol", BANK)]);
+    let write = BANK.find("balances[msg.sender] = 0").unwrap() as u32;
+    let at_write = Loc::new(FileId(0), Span::new(write, write + 1));
+    let observations = &[Observation::new("reentrancy", "reentrancy", at_write, "It is written too late.")];
+    let findings =
+        merge(&project, &[Witness { name: "static", technique: Technique::Static, built_in: true, observations }]);
+    let earlier = Report { findings, ..Report::parse(&tree.scan(&[]).1.to_string()).unwrap() }.with_sources(&project);
+    tree.write("earlier.json", serde_json::to_string(&earlier).unwrap());
+
+    let now = tree.scan(&["--baseline", "earlier.json"]).1;
+    let old_id = earlier.findings[0].id.as_str();
+    assert_ne!(reentrancy(&now)["id"], old_id);
+    assert_eq!((text(&reentrancy(&now)["baseline"]), items(&now["fixed"]).count()), ("unchanged", 0));
+
+    tree.run(&["triage", "set", old_id, "confirmed", "--report", "earlier.json"]).assert_told(0, &[]);
+    assert_eq!(reentrancy(&tree.scan(&[]).1)["status"], "confirmed");
+    let list = tree.run(&["triage", "list"]).stdout;
+    assert!(list.contains("Confirmed") && !list.contains("Not found now"), "{list}");
+}

@@ -41,10 +41,7 @@ impl Jobs {
             let why = if audit.state.is_final() { "ended with no report" } else { "has not ended yet" };
             return Err(Problem::new(StatusCode::CONFLICT, format!("the audit {why}")));
         };
-        let mut report = Report::parse(&stored.json).map_err(Problem::internal)?;
-        for (related, tracking) in report.findings.iter_mut().flat_map(|it| &mut it.related).zip(stored.related) {
-            related.tracking = tracking;
-        }
+        let report = stored.report().map_err(Problem::internal)?;
         let ledger = |text: &str| Ledger::parse(text).map_err(Problem::internal);
         let (own, mut of_tree) =
             (ledger(&self.store.decisions(&audit.project)?.unwrap_or_default())?, ledger(&stored.triage)?);

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{anyhow, ensure};
 use miesc_driver::Audited;
-use miesc_findings::Tracking;
+use miesc_findings::{ReadError, Report, Tracking};
 use rusqlite::Error::{FromSqlConversionFailure, ToSqlConversionFailure};
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Result, Row, params};
@@ -35,11 +35,21 @@ pub(super) struct NewAudit<'a> {
 }
 
 pub(super) struct StoredReport {
-    pub json: String,
+    json: String,
     /// The text of the tree's triage file.
     pub triage: String,
     /// For each related place of each finding.
-    pub related: Vec<Option<Tracking>>,
+    related: Vec<Option<Tracking>>,
+}
+
+impl StoredReport {
+    pub(super) fn report(&self) -> Result<Report, ReadError> {
+        let mut report = Report::parse(&self.json)?;
+        for (place, tracking) in report.findings.iter_mut().flat_map(|it| &mut it.related).zip(&self.related) {
+            place.tracking.clone_from(tracking);
+        }
+        Ok(report)
+    }
 }
 
 impl Store {
@@ -211,6 +221,12 @@ fn parsed<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
+    use miesc_driver::settings::Source;
+    use miesc_driver::{Depth, Input, Request, Run};
+    use miesc_engine::Silent;
+
     use super::*;
 
     fn enqueue(store: &Store, id: &str) {
@@ -232,6 +248,28 @@ mod tests {
         let deadly = store.audit("deadly").unwrap().unwrap();
         assert!(deadly.state == State::Failed && deadly.finished_at.is_some());
         assert!(store.request("deadly").is_err(), "its sources are gone");
+    }
+
+    #[test]
+    fn a_stored_audit_keeps_the_fingerprints_of_its_related_places() {
+        let bank = include_str!("../../../../examples/VulnerableBank.sol");
+        let upload = Input::Upload(serde_json::json!({ "sources": { "Bank.sol": { "content": bank } } }).to_string());
+        let mut source = Source::default();
+        source.settings.audit.only = vec!["static".to_owned()];
+        let run = Run::prepare(Request { depth: Depth::Audit { emit_tests: None }, ..Request::scan(upload, source) });
+        let audited = run.unwrap().execute(&(Arc::new(Silent) as _)).unwrap();
+        let fingerprints = |report: &Report| -> Vec<_> {
+            report.findings.iter().flat_map(|it| &it.related).map(|place| place.tracking.clone().unwrap()).collect()
+        };
+        let before = fingerprints(&audited.report);
+        assert!(!before.is_empty());
+
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path()).unwrap();
+        enqueue(&store, "bank");
+        store.claim().unwrap();
+        store.finish("bank", audited).unwrap();
+        assert_eq!(fingerprints(&store.report("bank").unwrap().unwrap().report().unwrap()), before);
     }
 
     #[test]
