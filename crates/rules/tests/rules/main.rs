@@ -3,6 +3,7 @@
 mod fixtures;
 mod renaming;
 mod reviews;
+mod rewriting;
 mod robustness;
 mod savings;
 mod shapes;

@@ -9,7 +9,7 @@ use miesc_syntax::{Lexer, parse};
 use super::*;
 
 /// Functions and fields that the fixtures take from a standard, or that the language has too.
-const STANDARD: [&str; 9] = [
+pub(crate) const STANDARD: [&str; 9] = [
     "amountOutMinimum",
     "approve",
     "onFlashLoan",

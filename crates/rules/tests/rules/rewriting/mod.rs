@@ -1,0 +1,175 @@
+//! A rewrite that keeps a fixture's bugs and its near misses must keep its findings at Medium and above.
+//!
+//! Each rewrite is a test. It edits every fixture's text without moving a line, so findings compare by line and rule.
+
+mod additions;
+mod editor;
+mod refactorings;
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use super::*;
+use editor::Editor;
+
+struct Rewrite {
+    name: &'static str,
+    apply: fn(&mut Editor),
+    /// The rules whose bug the rewrite really fixes or causes, each with the reason. Their findings are not compared.
+    unsuited: &'static [(&'static str, &'static str)],
+    /// A rewrite that changed few fixtures would pass without showing anything.
+    least_percent_changed: usize,
+}
+
+type SeriousFindings = BTreeSet<(u32, String)>;
+
+static ORIGINALS: LazyLock<Vec<(Fixture, SeriousFindings)>> = LazyLock::new(|| {
+    let with_findings = |fixture: Fixture| {
+        let findings = serious_findings(&fixture.text);
+        (fixture, findings)
+    };
+    Fixture::all().into_iter().map(with_findings).collect()
+});
+
+fn serious_findings(text: &str) -> SeriousFindings {
+    let serious = scan(text).into_iter().filter(|found| found.severity >= Severity::Medium);
+    serious.map(|found| (found.line, found.rule)).collect()
+}
+
+impl Rewrite {
+    fn assert_keeps_findings(&self) {
+        for (rule, _) in self.unsuited {
+            assert!(STATIC.checks().iter().any(|check| check.name == *rule), "{rule} is no rule");
+        }
+        let (mut changed, mut faults) = (0, Vec::new());
+        for (fixture, before) in ORIGINALS.iter() {
+            let rewritten = editor::rewrite(&fixture.text, self.apply);
+            if rewritten != fixture.text {
+                assert_eq!(rewritten.lines().count(), fixture.text.lines().count(), "lines moved in\n{rewritten}");
+                changed += 1;
+                faults.extend(self.faults(fixture, before, &rewritten));
+            }
+        }
+        let total = ORIGINALS.len();
+        assert!(100 * changed >= self.least_percent_changed * total, "{} changes {changed} of {total}", self.name);
+        assert!(faults.is_empty(), "{} findings differ\n\n{}", faults.len(), faults.join("\n\n"));
+    }
+
+    fn faults(&self, fixture: &Fixture, before: &SeriousFindings, rewritten: &str) -> Vec<String> {
+        let after = serious_findings(rewritten);
+        let mut faults = Vec::new();
+        for finding @ (line, rule) in before.symmetric_difference(&after) {
+            if self.unsuited.iter().any(|(unsuited, _)| unsuited == rule) {
+                continue;
+            }
+            let change = if before.contains(finding) { "is lost" } else { "appears" };
+            let function = editor::function_at(rewritten, *line);
+            faults.push(format!("{}:{line}: {rule} {change} with {}\n{function}", fixture.name, self.name));
+        }
+        faults
+    }
+}
+
+#[test]
+fn a_cap_on_amounts_changes_no_finding() {
+    let rewrite = Rewrite {
+        name: "a cap on amounts",
+        apply: additions::cap_amounts,
+        unsuited: &[
+            ("integer-overflow", "a sum or product of capped amounts cannot wrap"),
+            ("unsafe-cast", "a capped amount fits in a narrower type"),
+            ("arbitrary-storage-write", "a capped index cannot reach the slots of other variables"),
+        ],
+        least_percent_changed: 35,
+    };
+    rewrite.assert_keeps_findings();
+}
+
+#[test]
+fn a_pause_flag_changes_no_finding() {
+    let rewrite =
+        Rewrite { name: "a pause flag", apply: additions::add_pause_flag, unsuited: &[], least_percent_changed: 65 };
+    rewrite.assert_keeps_findings();
+}
+
+#[test]
+fn a_non_zero_check_changes_no_finding() {
+    let rewrite = Rewrite {
+        name: "a non-zero check",
+        apply: additions::refuse_zero,
+        unsuited: &[("zero-signer", "refusing the zero address as the signer is the fix")],
+        least_percent_changed: 50,
+    };
+    rewrite.assert_keeps_findings();
+}
+
+#[test]
+fn an_event_changes_no_finding() {
+    let rewrite = Rewrite { name: "an event", apply: additions::emit_event, unsuited: &[], least_percent_changed: 65 };
+    rewrite.assert_keeps_findings();
+}
+
+#[test]
+fn a_logging_call_changes_no_finding() {
+    let rewrite =
+        Rewrite { name: "a logging call", apply: additions::call_logger, unsuited: &[], least_percent_changed: 65 };
+    rewrite.assert_keeps_findings();
+}
+
+#[test]
+fn a_scaled_amount_changes_no_finding() {
+    let rewrite = Rewrite {
+        name: "a scaled amount",
+        apply: refactorings::scale_amounts,
+        unsuited: &[],
+        least_percent_changed: 30,
+    };
+    rewrite.assert_keeps_findings();
+}
+
+#[test]
+fn an_amount_less_a_fee_changes_no_finding() {
+    let rewrite = Rewrite {
+        name: "an amount less a fee",
+        apply: refactorings::deduct_fee,
+        unsuited: &[],
+        least_percent_changed: 35,
+    };
+    rewrite.assert_keeps_findings();
+}
+
+#[test]
+fn an_extracted_helper_changes_no_finding() {
+    let rewrite = Rewrite {
+        name: "an extracted helper",
+        apply: refactorings::extract_helper,
+        unsuited: &[],
+        least_percent_changed: 75,
+    };
+    rewrite.assert_keeps_findings();
+}
+
+#[test]
+fn a_struct_argument_changes_no_finding() {
+    let rewrite = Rewrite {
+        name: "a struct argument",
+        apply: refactorings::pass_struct,
+        unsuited: &[],
+        least_percent_changed: 50,
+    };
+    rewrite.assert_keeps_findings();
+}
+
+#[test]
+fn the_safe_erc20_form_changes_no_finding() {
+    let rewrite = Rewrite {
+        name: "the SafeERC20 form",
+        apply: refactorings::use_safe_erc20,
+        unsuited: &[
+            ("unchecked-token-result", "the library checks the result"),
+            ("incompatible-token", "the library accepts a token that returns nothing"),
+        ],
+        least_percent_changed: 10,
+    };
+    rewrite.assert_keeps_findings();
+}
