@@ -58,6 +58,8 @@ pub enum GapKind {
     UnknownName,
     /// Inline assembly whose effect is not modelled.
     UnmodelledAssembly,
+    /// A call or a loop that could not be followed to all that it reaches.
+    UnfollowedCode,
     /// A contract that could not be deployed, or not initialised.
     ContractNotDeployed,
     /// A contract that was run, but only so far. The reason gives the bounds.

@@ -73,6 +73,7 @@ pub(crate) fn gap_counts(coverage: &Coverage) -> String {
         GapKind::PartlyShown => "partly shown function",
         GapKind::UnknownName => "unknown name",
         GapKind::UnmodelledAssembly => "unmodelled assembly statement",
+        GapKind::UnfollowedCode => "unfollowed statement",
         GapKind::ContractNotDeployed | GapKind::BoundedSearch => "undeployed contract",
     };
     let counts: Vec<_> = by_kind.into_iter().map(|(kind, number)| count(number, noun(kind))).collect();

@@ -27,4 +27,7 @@ pub(crate) fn record_trace(facts: &Facts, cx: &Context) {
     for header in truncated.map(|function| facts.model[function].header()) {
         cx.gap(GapKind::FunctionNotExamined, header, "it runs so much code that the last of it was not followed");
     }
+    for &(loc, unfollowed) in facts.entries.iter().flat_map(|entry| &entry.unfollowed) {
+        cx.gap(GapKind::UnfollowedCode, loc, unfollowed.reason());
+    }
 }

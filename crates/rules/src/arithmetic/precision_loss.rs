@@ -40,6 +40,11 @@ fn check_products(facts: &Facts, out: &mut Sink) {
             else {
                 continue;
             };
+            // A maths library's assembly drops remainders on purpose, as in `div(year, 400)` or the steps of `mulDiv`.
+            let in_assembly = division.arithmetic().is_some_and(|it| it.in_assembly);
+            if in_assembly && facts.in_library(division) && division.frame == event.frame {
+                continue;
+            }
             let is_fraction = || facts.bounds(division).at_most(numerator, divisor);
             let is_paid = facts
                 .payments_in(event.entry)

@@ -26,7 +26,7 @@ fn check(facts: &Facts, out: &mut Sink) {
         let is_offset =
             terms.operands_of(Op::Add, division.right).is_some_and(|(_, offset)| terms.constant(offset).is_some());
         let mints = |write: &Write| {
-            [left, right].contains(&write.old)
+            [left, right].map(|factor| terms.earlier(factor)).contains(&terms.earlier(write.old))
                 && terms.operands_of(Op::Add, write.value).is_some()
                 && terms.mentions(write.value, division.result)
         };

@@ -19,6 +19,9 @@ pub(crate) enum Exposure {
 }
 
 pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Exposure> {
+    if call.kind == CallKind::Create {
+        return exposure_of_creation(facts, event, call);
+    }
     // Before 0.5 nothing held a `view` function to its word.
     let is_static = call.read_only && !(facts.model.predates(event.loc.file, 5, 0) && facts.is_caller(call.target));
     if !matches!(call.kind, CallKind::Typed | CallKind::Call)
@@ -51,6 +54,15 @@ pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Expo
     } else {
         (!has_known_code(facts, call)).then_some(Exposure::TokenHook)
     }
+}
+
+/// A constructor runs at once: `create(0, add(code, 32), mload(code))`, or `new Pouch(msg.sender)` if it calls its holder.
+fn exposure_of_creation(facts: &Facts, event: &Event, call: &Call) -> Option<Exposure> {
+    if call.data.is_some_and(|code| facts.terms.sort(code) == Sort::Sequence && facts.is_outsider(code, event)) {
+        return Some(Exposure::Outsider);
+    }
+    let called = facts.arguments_in(call, |summary| &summary.calls);
+    called.into_iter().any(|account| facts.is_outsider(account, event)).then_some(Exposure::Relayed)
 }
 
 /// Whether the callee is typed as a contract whose code the project has, and not as a mere interface.

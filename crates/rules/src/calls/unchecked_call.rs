@@ -1,4 +1,4 @@
-use super::outside::is_precompile;
+use super::outside::{is_precompile, must_succeed};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -6,13 +6,27 @@ pub(crate) const RULE: Rule = Rule {
     weakness: "unchecked-call",
     explanation: "Reports a `call`, `delegatecall` or `send` whose success flag is never looked at.\n\n\
         It lets pass a flag that is tested, returned, stored or logged, in the same function or in any caller. A flag \
-        that assembly drops with `pop` is dropped on purpose, and is Low.",
+        that assembly drops with `pop` is dropped on purpose, and is Low.\n\n\
+        It also reports a `transferFrom` whose failure is caught, as by `try`, when the amount is credited all the same.",
     confidence: 0.8,
     query: Query::Behaviour(check),
 };
 
 fn check(facts: &Facts, out: &mut Sink) {
     for (event, call) in facts.calls().filter(|(_, call)| !is_precompile(facts, call)) {
+        if let Some(credit) = credit_despite_failure(facts, event, call) {
+            let message = format!(
+                "`{}` carries on as if it had been paid when this transfer of `{}` fails",
+                facts.name(event.entry),
+                facts.show(call.target)
+            );
+            out.call(facts, event, message).if_open(facts, event, Medium).note(
+                facts,
+                credit,
+                "the amount is credited here",
+            );
+            continue;
+        }
         // A failed `staticcall` shows in its answer too, which then does not decode.
         let answer_is_used = call.read_only && !facts.usage(call.returned).is_empty();
         if call.success.is_none_or(|success| !facts.usage(success).is_empty()) || answer_is_used {
@@ -34,4 +48,26 @@ fn check(facts: &Facts, out: &mut Sink) {
             out.step(facts, event, message).severity(if call.in_assembly { Low } else { Medium });
         }
     }
+}
+
+/// `try token.transferFrom(msg.sender, address(this), amount) {} catch {} credit[msg.sender] += amount;`
+fn credit_despite_failure<'f>(facts: &'f Facts, event: &'f Event, call: &Call) -> Option<&'f Event> {
+    let success = call.success.filter(|_| call.kind == CallKind::Typed)?;
+    let payment = call.payment().filter(|payment| payment.from != TermId::THIS)?;
+    // A `catch` that notes a debt, tries another way or undoes the credit has dealt with the failure.
+    let depends_on_outcome =
+        |step: &Event| facts.arms_around(step.arm).any(|arm| facts.terms.mentions(facts[arm].condition, success));
+    let is_in_catch = |step: &Event| facts.literals(step.arm).contains(&(success, false));
+    if must_succeed(facts, event, call) || facts.after(event).any(|step| step.acts() && is_in_catch(step)) {
+        return None;
+    }
+    facts.before(event).chain(facts.after(event)).find(|step| {
+        let credits = |write: &Write| {
+            facts
+                .terms
+                .operands_of(Op::Add, write.value)
+                .is_some_and(|(left, right)| [left, right].contains(&payment.amount))
+        };
+        step.write().is_some_and(credits) && !depends_on_outcome(step)
+    })
 }

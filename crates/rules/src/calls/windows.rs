@@ -51,7 +51,8 @@ impl<'f> OutsideCall<'f> {
 
     fn stale_variable(&self, update: &'f Event, write: &Write) -> Option<Window<'f>> {
         let Self { facts, event, call, .. } = *self;
-        if write.value == write.old || call.storage.iter().any(|&(written, _)| written == write.place) {
+        let is_same = |place| facts.terms.earlier(place) == facts.terms.earlier(write.place);
+        if write.value == write.old || call.storage.iter().any(|&(written, _)| is_same(written)) {
             return None;
         }
         let reads_it = |step: &&Event| step.read().is_some_and(|place| facts.terms.overlap(place, write.place));

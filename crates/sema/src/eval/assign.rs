@@ -2,15 +2,18 @@
 
 use miesc_syntax::Span;
 
+use super::references::Reference;
+use super::slots::Occupant;
 use super::*;
-use crate::ir::{Expr, ExprKind, LocalId};
-use crate::term::{Op, Sort};
+use crate::ir::{Expr, ExprKind};
+use crate::term::Op;
 
 /// Something that can be assigned to, with its indices evaluated once.
-enum Target {
-    /// A variable, or the part of it that these keys lead to.
-    Local(LocalId, Vec<TermId>),
+pub(super) enum Target {
+    Local(Reference),
     Storage(TermId),
+    /// The target of `sstore`.
+    Slot(Vec<Occupant>),
     /// Memory that no variable holds.
     Untracked(TermId),
 }
@@ -20,9 +23,11 @@ impl<'m> Evaluator<'m, '_> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Assign { target, value } => {
-                let value = self.eval(value);
+                let (value, references) = self.eval_with_references(value);
                 self.assign(target, value, span);
-                value
+                let ExprKind::Local(local) = target.kind else { return value };
+                self.alias(local, references);
+                self.state.locals[local.index()]
             }
             ExprKind::Update { target, op, arithmetic, operand, yields_old } => {
                 let operand = self.value(operand);
@@ -74,57 +79,57 @@ impl<'m> Evaluator<'m, '_> {
         }
     }
 
-    fn target(&mut self, expr: &'m Expr) -> Target {
-        let sort = Sort::from(&expr.ty);
+    pub(super) fn target(&mut self, expr: &'m Expr) -> Target {
         let term = match &expr.kind {
-            ExprKind::Local(local) => return Target::Local(*local, Vec::new()),
+            ExprKind::Local(local) => return Target::Local(Reference { local: *local, keys: Vec::new() }),
+            ExprKind::Slot { slot, transient } => {
+                let slot = self.eval(slot);
+                return Target::Slot(self.occupants(slot, *transient, expr));
+            }
             ExprKind::Field(base, _) | ExprKind::Index(base, _) | ExprKind::Length(base) => {
-                let (base, key) = (self.target(base), self.key(expr));
-                let base = match base {
-                    Target::Local(local, mut keys) if !self.trace.terms.is_place(self.state.locals[local.index()]) => {
-                        keys.push(key);
-                        return Target::Local(local, keys);
+                let (whole, key) = (self.target(base), self.key(expr));
+                let whole = match whole {
+                    Target::Local(mut it) if !self.trace.terms.is_place(self.state.locals[it.local.index()]) => {
+                        it.keys.push(key);
+                        return Target::Local(it);
                     }
-                    Target::Local(local, _) => self.state.locals[local.index()],
+                    Target::Local(reference) => self.state.locals[reference.local.index()],
                     Target::Storage(term) | Target::Untracked(term) => term,
+                    Target::Slot(_) => TermId::ZERO,
                 };
-                self.terms().part(base, key)
+                let part = self.part(whole, &base.ty, key);
+                self.spell(part, expr);
+                part
             }
             _ => self.locate(expr),
         };
-        self.terms().refine(term, sort);
+        self.terms().refine(term, (&expr.ty).into());
         if self.trace.terms.is_place(term) { Target::Storage(term) } else { Target::Untracked(term) }
     }
 
-    fn current(&mut self, target: &Target, span: Span) -> TermId {
+    pub(super) fn current(&mut self, target: &Target, span: Span) -> TermId {
         match target {
-            Target::Local(local, keys) => {
+            Target::Local(Reference { local, keys }) => {
                 keys.iter().fold(self.state.locals[local.index()], |whole, &key| self.terms().part(whole, key))
             }
             Target::Storage(term) | Target::Untracked(term) => self.read(*term, span),
+            Target::Slot(occupants) => self.read_slot(occupants, span),
         }
     }
 
     fn put(&mut self, target: Target, value: TermId, clears: bool, span: Span) {
         match target {
-            Target::Local(local, keys) if keys.is_empty() => self.bind(local, value, span),
-            Target::Local(local, keys) => {
+            Target::Local(Reference { local, keys }) if keys.is_empty() => self.bind(local, value, span),
+            Target::Local(Reference { local, keys }) => {
                 let value = self.read(value, span);
-                let variable = &mut self.state.locals[local.index()];
-                *variable = replace(&mut self.trace.terms, *variable, &keys, value);
+                self.edit(local, &keys, value);
             }
             Target::Storage(place) => {
                 let value = self.read(value, span);
                 self.store(place, value, clears, span);
             }
+            Target::Slot(occupants) => self.write_slot(&occupants, value, span),
             Target::Untracked(_) => {}
         }
     }
-}
-
-fn replace(terms: &mut Terms, whole: TermId, keys: &[TermId], value: TermId) -> TermId {
-    let Some((&key, deeper)) = keys.split_first() else { return value };
-    let part = if deeper.is_empty() { TermId::ZERO } else { terms.part(whole, key) };
-    let part = replace(terms, part, deeper, value);
-    terms.intern(Term::With(whole, key, part))
 }

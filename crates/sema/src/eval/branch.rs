@@ -21,6 +21,12 @@ pub(super) struct Fork {
     second_start: usize,
 }
 
+pub(super) struct Aside {
+    pub(super) value: TermId,
+    /// `None` if it changed nothing, or reverted.
+    pub(super) state: Option<State>,
+}
+
 impl Evaluator<'_, '_> {
     pub(super) fn add_arm(&mut self, parent: Option<ArmId>, condition: TermId) -> ArmId {
         let depth = parent.map_or(0, |parent| self.trace[parent].depth + 1);
@@ -120,16 +126,64 @@ impl Evaluator<'_, '_> {
         self.assume(condition);
     }
 
-    /// Evaluates an operand that is only needed under a condition, such as the right side of `&&`.
-    pub(super) fn provided(&mut self, condition: TermId, evaluate: impl FnOnce(&mut Self) -> TermId) -> TermId {
-        if condition == TermId::ZERO {
-            return TermId::ZERO;
+    /// Runs each case in a branch of its own, the last where no other's condition holds, and joins their values.
+    pub(super) fn select<T>(
+        &mut self,
+        mut cases: Vec<(TermId, T)>,
+        span: Span,
+        run: &mut dyn FnMut(&mut Self, T) -> TermId,
+    ) -> TermId {
+        let Some((_, last)) = cases.pop().filter(|_| self.live) else { return TermId::ZERO };
+        let mut forks = Vec::new();
+        for (condition, case) in cases {
+            let mut value = TermId::ZERO;
+            let fork = self.fork(condition, span, |this| value = run(this, case));
+            forks.push((fork, value));
         }
-        let (arm, live) = (self.state.arm, self.live);
+        let mut result = run(self, last);
+        for (fork, value) in forks.into_iter().rev() {
+            if fork.then.is_some() {
+                result = if self.live { self.terms().choice(fork.condition, value, result) } else { value };
+            }
+            self.merge(fork);
+        }
+        result
+    }
+
+    /// Evaluates an operand that is only needed under a condition, such as the right side of `&&`. If it may change
+    /// something, the changes are set aside for [`Self::adopt`].
+    pub(super) fn aside(
+        &mut self,
+        condition: TermId,
+        may_change: bool,
+        run: impl FnOnce(&mut Self) -> TermId,
+    ) -> Aside {
+        if condition == TermId::ZERO {
+            return Aside { value: TermId::ZERO, state: None };
+        }
+        let (arm, live, saved) = (self.state.arm, self.live, may_change.then(|| self.state.clone()));
         self.enter(condition);
-        let value = evaluate(self);
-        (self.state.arm, self.live) = (arm, live);
-        value
+        let value = run(self);
+        self.state.arm = arm;
+        let state = saved.map(|saved| mem::replace(&mut self.state, saved)).filter(|_| self.live);
+        self.live = live;
+        Aside { value, state }
+    }
+
+    /// Takes on what was changed where a condition holds, and where it fails.
+    pub(super) fn adopt(&mut self, condition: TermId, then: Option<State>, otherwise: Option<State>) {
+        match (then, otherwise) {
+            (None, None) => {}
+            (Some(then), None) => self.join_values(condition, &then),
+            (None, Some(otherwise)) => {
+                let then = mem::replace(&mut self.state, otherwise);
+                self.join_values(condition, &then);
+            }
+            (Some(then), Some(otherwise)) => {
+                self.state = otherwise;
+                self.join_values(condition, &then);
+            }
+        }
     }
 
     /// Goes back to an outer arm once every path through it has come together again.
@@ -168,11 +222,16 @@ impl Evaluator<'_, '_> {
             self.assume(survived);
         }
         let theirs = if theirs == TermId::ONE { self.terms().not(ours) } else { theirs };
+        self.join_values(theirs, &other);
+    }
+
+    /// The other path's values are the true ones if the condition holds.
+    fn join_values(&mut self, condition: TermId, other: &State) {
         for (local, &value) in self.state.locals.iter_mut().zip(&other.locals) {
-            *local = self.trace.terms.choice(theirs, value, *local);
+            *local = self.trace.terms.choice(condition, value, *local);
         }
-        self.join_storage(theirs, &other.storage);
-        self.state.memory.retain(|word| other.memory.contains(word));
+        self.join_storage(condition, other);
+        self.join_memory(condition, &other.memory);
     }
 
     fn common_arm(&self, mut left: ArmId, mut right: ArmId) -> ArmId {

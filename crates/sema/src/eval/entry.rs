@@ -12,18 +12,36 @@ impl Evaluator<'_, '_> {
     pub(crate) fn deployment(&mut self, contract: ContractId) {
         let model = self.model;
         self.entry(EntryKind::Deployment, model.constructor(contract), |this| {
+            this.run.is_deployment = true;
             for variable in model.state_variables(contract).filter(|&id| !model[id].is_constant()) {
                 this.initialize(variable);
             }
-            for &base in model[contract].linearization.iter().rev() {
-                if let Some(constructor) = model.constructor(base) {
-                    let args = this.parameters(constructor, Origin::GIVEN);
-                    this.live = true;
-                    this.inline(constructor, args, None);
-                }
+            for (constructor, args) in this.constructor_calls(contract).into_iter().rev() {
+                this.live = true;
+                this.inline(constructor, args, None);
             }
             TermId::ZERO
         });
+    }
+
+    /// From the most derived on, since `constructor(address admin) Ownable(admin)` hands its arguments down.
+    fn constructor_calls(&mut self, contract: ContractId) -> Vec<(FunctionId, Vec<TermId>)> {
+        let model = self.model;
+        let (mut calls, mut handed_down) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        for constructor in model.constructors(contract) {
+            let given = model[constructor].site.contract.and_then(|base| handed_down.remove(&base));
+            let args = given.filter(|args| args.len() == model[constructor].params.len());
+            let args = args.unwrap_or_else(|| self.parameters(constructor, Origin::GIVEN));
+            let base_arguments = &model.body(constructor).base_arguments;
+            if base_arguments.iter().any(|(_, args)| !args.is_empty()) {
+                let (activation, mut locals) = self.activate(constructor, args.clone(), None);
+                self.within(activation, &mut locals, |this| {
+                    handed_down.extend(base_arguments.iter().map(|(base, args)| (*base, this.values(args))));
+                });
+            }
+            calls.push((constructor, args));
+        }
+        calls
     }
 
     pub(crate) fn function(&mut self, function: FunctionId, kind: EntryKind) {
@@ -36,7 +54,7 @@ impl Evaluator<'_, '_> {
 
     fn entry(&mut self, kind: EntryKind, function: Option<FunctionId>, run: impl FnOnce(&mut Self) -> TermId) {
         let root = self.add_arm(None, TermId::ONE);
-        self.state = State { arm: root, locals: Vec::new(), storage: Vec::new(), memory: Vec::new() };
+        self.state = State::new(root);
         self.live = true;
         let start = self.trace.events.len();
         let returned = run(self);
@@ -44,7 +62,7 @@ impl Evaluator<'_, '_> {
         if always_reverts {
             self.undo_from(start);
         }
-        let Run { missing_code, truncated, steps, .. } = mem::take(&mut self.run);
+        let Run { missing_code, unfollowed, truncated, steps, .. } = mem::take(&mut self.run);
         self.earlier_steps = self.earlier_steps.saturating_add(steps);
         let (id, events) = (EntryId::new(self.trace.entries.len()), start..self.trace.events.len());
         self.trace.entries.push(Entry {
@@ -57,6 +75,7 @@ impl Evaluator<'_, '_> {
             missing_code,
             truncated,
             always_reverts,
+            unfollowed,
         });
     }
 
@@ -91,7 +110,8 @@ impl Evaluator<'_, '_> {
         let body = self.model.initializer(variable)?;
         let frame = self.add_frame(None, None);
         let mut locals = vec![TermId::ZERO; body.locals.len()];
-        self.within(Activation::new(body, self.model[variable].site.file, frame), &mut locals, |this| {
+        let activation = Activation::new(body, self.model[variable].site.file, frame, self.activation.depth + 1);
+        self.within(activation, &mut locals, |this| {
             this.routine(&body.main.block);
         });
         Some(locals[body.main.returns[0].index()])

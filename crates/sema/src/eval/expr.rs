@@ -1,11 +1,11 @@
 //! Expressions.
 
+use miesc_syntax::Span;
 use miesc_syntax::ast::BinaryOp;
 
 use super::*;
 use crate::ir::{self, Builtin, Callee, Effect, Env, Expr, ExprKind};
-use crate::model::{Int, Type};
-use crate::term::{Op, Origin};
+use crate::model::Type;
 
 impl<'m> Evaluator<'m, '_> {
     /// An array, a struct or a mapping in storage evaluates to its place; anything else to its value.
@@ -38,6 +38,7 @@ impl<'m> Evaluator<'m, '_> {
         self.run.depth += 1;
         let term = self.compute(expr);
         self.run.depth -= 1;
+        self.spell(term, expr);
         self.terms().refine(term, (&expr.ty).into())
     }
 
@@ -48,20 +49,20 @@ impl<'m> Evaluator<'m, '_> {
             ExprKind::Text(text) => Term::Text(text.clone()),
             ExprKind::Selector(name) => Term::Selector(name.clone()),
             ExprKind::Function(callee) => self.resolve(*callee).map_or(Term::AnyKey, Term::Function),
-            ExprKind::Env(env @ (Env::Sender | Env::This | Env::Data | Env::DataSize | Env::FreeMemory)) => {
-                Term::Env(*env)
-            }
-            ExprKind::Env(env) => return self.observe(Term::Env(*env), expr),
+            ExprKind::Env(env) => return self.environment(*env, expr),
             ExprKind::Local(local) => return self.state.locals[local.index()],
-            ExprKind::State(variable) if self.model[*variable].is_constant() => return self.constant(*variable, span),
-            ExprKind::State(variable) => Term::State(*variable),
-            ExprKind::Slot { slot, transient } => match self.eval(slot) {
-                place if self.trace.terms.is_place(place) => return place,
-                slot => Term::Slot { slot, transient: *transient },
-            },
+            ExprKind::State(variable) => return self.variable(*variable, span),
+            ExprKind::Slot { slot, transient } => {
+                let slot = self.eval(slot);
+                if expr.ty != Type::WORD {
+                    return self.pointer_to(slot, &expr.ty);
+                }
+                let occupants = self.occupants(slot, *transient, expr);
+                return self.read_slot(&occupants, span);
+            }
             ExprKind::Field(base, _) | ExprKind::Index(base, _) | ExprKind::Length(base) => {
-                let (base, key) = (self.locate(base), self.key(expr));
-                return self.terms().part(base, key);
+                let (whole, key) = (self.locate(base), self.key(expr));
+                return self.part(whole, &base.ty, key);
             }
             ExprKind::Not(operand) => {
                 let condition = self.condition(operand);
@@ -81,6 +82,10 @@ impl<'m> Evaluator<'m, '_> {
             }
             ExprKind::Convert(operand) => return self.convert(operand, expr),
             ExprKind::Choice(parts) => return self.choice(parts),
+            // `[first, second]` is an array in memory, which holds copies.
+            ExprKind::Tuple(parts) if expr.ty.is_reference() => {
+                Term::Tuple(parts.iter().flatten().map(|part| self.value(part)).collect())
+            }
             ExprKind::Tuple(parts) => Term::Tuple(
                 parts.iter().map(|part| part.as_ref().map_or(TermId::ZERO, |part| self.eval(part))).collect(),
             ),
@@ -97,43 +102,94 @@ impl<'m> Evaluator<'m, '_> {
             | ExprKind::Pop(_) => {
                 return self.mutate(expr);
             }
-            ExprKind::Internal(Callee::Routine(routine), args) => return self.assembly_call(*routine, args),
-            ExprKind::Internal(callee, args) => return self.call_function(self.resolve(*callee), args, expr),
-            ExprKind::Indirect(function, args) => {
-                let function = self.value(function);
-                let known = if let Term::Function(id) = self.trace.terms[function] { Some(id) } else { None };
-                return self.call_function(known, args, expr);
+            ExprKind::Internal(Callee::Routine(routine), args) => return self.assembly_call(*routine, args, span),
+            ExprKind::Internal(callee, args) => {
+                let (function, arguments) = (self.resolve(*callee), self.arguments(args));
+                return function.map_or(TermId::ZERO, |function| self.internal_call(function, &arguments, span));
             }
-            ExprKind::External(external) => return self.external_call(expr, external),
-            ExprKind::Builtin(builtin, args) => {
-                let term = Term::Apply(*builtin, self.values(args).into());
-                if matches!(builtin, Builtin::Other | Builtin::Allocate) {
-                    term
-                } else {
-                    return self.observe(term, expr);
-                }
-            }
+            ExprKind::Indirect(function, args) => return self.indirect_call(function, args, expr),
+            ExprKind::External(external) => return self.external_call(expr, external, None),
+            ExprKind::Builtin(Builtin::Slot, variable) => return self.slot_of(&variable[0]),
+            ExprKind::Builtin(Builtin::Offset, variable) => return self.offset_of(&variable[0]),
+            ExprKind::Builtin(builtin, args) => return self.builtin(*builtin, args, expr),
             ExprKind::Effect(effect, args) => return self.effect(*effect, args, expr),
-            ExprKind::Unknown(args) => return self.call_function(None, args, expr),
+            ExprKind::Unknown(args) => {
+                let operands = self.values(args);
+                return self.unknown_result(operands, span);
+            }
         };
         self.terms().intern(term)
     }
 
-    fn observe(&mut self, term: Term, expr: &Expr) -> TermId {
-        let term = self.terms().intern(term);
-        self.emit(EventKind::Compute(term), expr.span);
+    fn environment(&mut self, env: Env, expr: &Expr) -> TermId {
+        let mut term = self.env(env);
+        if env == Env::GasLeft {
+            let time = self.fresh();
+            term = self.terms().renew(term, time, term);
+        }
+        let is_plain = matches!(env, Env::Sender | Env::This | Env::Data | Env::DataSize | Env::FreeMemory);
+        if !is_plain && self.trace.terms[term] == Term::Env(env) {
+            self.emit(EventKind::Compute(term), expr.span);
+        }
         term
     }
 
-    fn call_function(&mut self, function: Option<FunctionId>, args: &'m [Expr], expr: &Expr) -> TermId {
-        match function {
-            Some(function) => self.internal_call(function, args, expr.span),
-            None => {
-                let operands = self.values(args);
-                let result = self.unknown(operands);
-                self.emit(EventKind::Compute(result), expr.span);
-                result
+    fn builtin(&mut self, builtin: Builtin, args: &'m [Expr], expr: &Expr) -> TermId {
+        let operands = self.values(args).into();
+        let mut term = self.terms().intern(Term::Apply(builtin, operands));
+        // `before = address(this).balance; hook.run(); address(this).balance - before`
+        if matches!(builtin, Builtin::Balance | Builtin::CodeSize) && self.state.last_payment != 0 {
+            term = self.trace.terms.renew(term, self.state.last_payment, term);
+        }
+        if !matches!(builtin, Builtin::Other | Builtin::Allocate) {
+            self.emit(EventKind::Compute(term), expr.span);
+        }
+        term
+    }
+
+    /// The result of code that is missing.
+    pub(super) fn unknown_result(&mut self, operands: Vec<TermId>, span: Span) -> TermId {
+        let result = self.unknown(operands);
+        self.emit(EventKind::Compute(result), span);
+        result
+    }
+
+    /// A constant's value, or any other variable's place.
+    pub(super) fn variable(&mut self, variable: VariableId, span: Span) -> TermId {
+        if self.model[variable].is_constant() {
+            return self.constant(variable, span);
+        }
+        let shared = self.app_storage.filter(|_| self.is_app_storage(variable));
+        self.terms().intern(Term::State(shared.unwrap_or(variable)))
+    }
+
+    pub(super) fn part(&mut self, whole: TermId, ty: &Type, key: TermId) -> TermId {
+        match ty {
+            Type::Mapping { .. } => {
+                self.mappings.insert(whole);
             }
+            // The length of `uint[3]` is in its type, and clearing the array does not change it.
+            Type::Array { dynamic: false, .. } if key == TermId::LENGTH && whole == TermId::ZERO => {
+                return self.unknown(Vec::new());
+            }
+            _ => {}
+        }
+        self.terms().part(whole, key)
+    }
+
+    /// Notes the words that the source has for a term.
+    pub(super) fn spell(&mut self, term: TermId, expr: &Expr) {
+        let kind = match expr.kind {
+            ExprKind::State(variable) if self.model[variable].is_constant() => SpellingKind::Constant,
+            ExprKind::Local(_) => SpellingKind::Variable,
+            ExprKind::Assign { .. } | ExprKind::Delete(_) => return,
+            _ => SpellingKind::Expression,
+        };
+        let spelling = Spelling { loc: self.loc(expr.span), kind, depth: self.activation.depth };
+        self.trace.spell(term, spelling);
+        let earlier = self.trace.terms.earlier(term);
+        if earlier != term && !self.trace.terms.is_renewed(term) {
+            self.trace.spell(earlier, spelling);
         }
     }
 
@@ -149,77 +205,25 @@ impl<'m> Evaluator<'m, '_> {
     fn logical(&mut self, op: BinaryOp, left: &'m Expr, right: &'m Expr) -> TermId {
         let left = self.condition(left);
         let undecided = if op == BinaryOp::And { left } else { self.terms().not(left) };
-        let right = self.provided(undecided, |this| this.condition(right));
-        if op == BinaryOp::And { self.terms().and(left, right) } else { self.terms().or(left, right) }
+        let right = self.aside(undecided, !is_plain(right), |this| this.condition(right));
+        self.adopt(undecided, right.state, None);
+        if op == BinaryOp::And { self.terms().and(left, right.value) } else { self.terms().or(left, right.value) }
     }
 
     fn choice(&mut self, [condition, then, otherwise]: &'m [Expr; 3]) -> TermId {
-        let holds = self.condition(condition);
+        let holds = self.branch_condition(condition);
         self.emit(EventKind::Condition(holds, Test::Branch), condition.span);
         let fails = self.terms().not(holds);
-        let then = self.provided(holds, |this| this.eval(then));
-        let otherwise = self.provided(fails, |this| this.eval(otherwise));
-        self.terms().choice(holds, then, otherwise)
-    }
-
-    pub(super) fn binary(
-        &mut self,
-        op: BinaryOp,
-        mode: ir::Arithmetic,
-        (left, right): (TermId, TermId),
-        expr: &Expr,
-    ) -> TermId {
-        let terms = self.terms();
-        let op = match op {
-            BinaryOp::Eq => return terms.equal(left, right),
-            BinaryOp::Ne => return terms.differ(left, right),
-            BinaryOp::Lt => return terms.less(left, right),
-            BinaryOp::Gt => return terms.less(right, left),
-            BinaryOp::Le | BinaryOp::Ge => {
-                let opposite = if op == BinaryOp::Le { terms.less(right, left) } else { terms.less(left, right) };
-                return terms.not(opposite);
-            }
-            _ => Op::of(op).expect("comparisons have returned"),
-        };
-        let result = terms.arithmetic(op, left, right);
-        let is_known = terms.constant(result).is_some();
-        if let (Type::Int(ty), false) = (&expr.ty, is_known || mode == ir::Arithmetic::Assembly) {
-            let deliberate = mode == ir::Arithmetic::Unchecked;
-            let arithmetic =
-                Arithmetic { op, left, right, result, ty: *ty, wraps: deliberate || self.wraps, deliberate };
-            self.emit(EventKind::Arithmetic(arithmetic), expr.span);
-            // The compiler's check is all that many a debit has for a guard.
-            if op == Op::Sub
-                && !arithmetic.wraps
-                && !ty.signed
-                && self.trace.terms.origin(left).intersects(Origin::LOOKED_UP)
-            {
-                let short = self.terms().less(left, right);
-                let covered = self.terms().not(short);
-                self.assume(covered);
-            }
+        let first = self.aside(holds, !is_plain(then), |this| this.eval(then));
+        let second = self.aside(fails, !is_plain(otherwise), |this| this.eval(otherwise));
+        self.adopt(holds, first.state, second.state);
+        let (mut first, mut second) = (first.value, second.value);
+        // `fresh ? draft : orders[id]` is in memory if either side is, and so is a copy of the other.
+        let is_pointer = self.trace.terms.is_place(first) && self.trace.terms.is_place(second);
+        if !is_pointer && self.trace.terms.constant(holds).is_none() {
+            (first, second) = (self.read(first, then.span), self.read(second, otherwise.span));
         }
-        result
-    }
-
-    fn convert(&mut self, operand: &'m Expr, expr: &Expr) -> TermId {
-        let value = self.eval(operand);
-        let from = match self.model.underlying(&operand.ty) {
-            Type::Int(from) => from,
-            Type::Literal => Int::WORD,
-            Type::FixedBytes(size) => Int::unsigned(8 * u16::from(size)),
-            _ => return value,
-        };
-        match expr.ty {
-            Type::Int(to) if !to.holds(from) => {
-                if self.trace.terms.constant(value).is_none() {
-                    self.emit(EventKind::Narrowing { value, from, to }, expr.span);
-                }
-                // A change of sign alone keeps every bit, and conditions on the value still speak of it.
-                if to.bits >= from.bits { value } else { self.terms().narrow(to, value) }
-            }
-            _ => value,
-        }
+        self.terms().choice(holds, first, second)
     }
 
     fn effect(&mut self, effect: Effect, args: &'m [Expr], expr: &Expr) -> TermId {
@@ -238,22 +242,38 @@ impl<'m> Evaluator<'m, '_> {
                 if let (Effect::SelfDestruct, &[heir]) = (effect, operands.as_slice()) {
                     self.emit(EventKind::SelfDestruct(heir), expr.span);
                 }
+                if self.live && self.run.message.is_some() {
+                    self.run.halted.push(self.state.clone());
+                }
                 self.run.halts += u32::from(std::mem::take(&mut self.live));
             }
             (Effect::Emit, _) => self.emit(EventKind::Emit(operands.into()), expr.span),
-            (Effect::MemoryLoad, &[address]) => return self.memory_load(address),
-            (Effect::MemoryStore, &[address, value]) => self.memory_store(address, value),
+            (Effect::MemoryLoad, &[address]) => return self.memory_load(address, expr.span),
+            (Effect::MemoryStore, &[address, value]) => {
+                self.memory_store(address, value);
+                self.overwrite_referenced(&args[0], value);
+            }
+            (Effect::MemoryCopy | Effect::ReturnData, &[address, ..]) => self.forget_memory_from(address),
             (Effect::MemoryHash, &[address, length]) => return self.memory_hash(address, length),
             (Effect::CalldataCopy, &[address, ..]) => {
-                let data = self.terms().intern(Term::Env(Env::Data));
+                let data = self.env(Env::Data);
                 self.memory_store(address, data);
             }
-            (Effect::ReturnData, _) => {
-                let returned = self.run.last_call.unwrap_or(TermId::ZERO);
-                return self.terms().part(returned, TermId::LENGTH);
-            }
+            (Effect::ReturnData, _) => return self.answer_size(),
             _ => {}
         }
         TermId::ZERO
+    }
+}
+
+/// Whether an expression plainly changes nothing.
+pub(super) fn is_plain(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Const(_) | ExprKind::Text(_) | ExprKind::Env(_) | ExprKind::Local(_) | ExprKind::State(_) => true,
+        ExprKind::Field(inner, _) | ExprKind::Length(inner) | ExprKind::Not(inner) | ExprKind::Convert(inner) => {
+            is_plain(inner)
+        }
+        ExprKind::Index(left, right) | ExprKind::Binary(_, _, left, right) => is_plain(left) && is_plain(right),
+        _ => false,
     }
 }

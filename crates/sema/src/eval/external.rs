@@ -1,14 +1,26 @@
 //! Calls to other accounts.
 
+use miesc_syntax::Span;
 use miesc_syntax::ast::Name;
 
+use super::stmt::Clauses;
 use super::*;
-use crate::interfaces;
 use crate::ir::{Builtin, CallKind, Expr, External, Payload};
-use crate::term::Origin;
+use crate::term::{Origin, Sort};
+use crate::{U256, interfaces};
+
+/// The precompile that recovers a signer.
+const ECRECOVER: TermId = TermId::ONE;
+const LAST_PRECOMPILE: u64 = 0x11;
 
 impl<'m> Evaluator<'m, '_> {
-    pub(super) fn external_call(&mut self, expr: &'m Expr, external: &'m External) -> TermId {
+    /// `clauses` are those of the `try` that makes the call.
+    pub(super) fn external_call(
+        &mut self,
+        expr: &'m Expr,
+        external: &'m External,
+        clauses: Option<Clauses<'m>>,
+    ) -> TermId {
         let kind = external.kind;
         let mut operand = |expr: &'m Option<Expr>| expr.as_ref().map(|expr| self.value(expr));
         let (target, value, gas) = (operand(&external.target), operand(&external.value), operand(&external.gas));
@@ -28,28 +40,105 @@ impl<'m> Evaluator<'m, '_> {
             in_assembly: matches!(external.payload, Payload::Memory(..)),
             storage: Vec::new(),
         };
+        if let (CallKind::Create, &Type::Contract(created)) = (kind, &expr.ty) {
+            call.declaration = self.model.constructor(created);
+        }
+        self.run.last_recovery = None;
+        if let (Payload::Memory(input, _), Some(output), ECRECOVER) = (&external.payload, &external.output, call.target)
+        {
+            self.recover(input, output, expr.span);
+        }
         self.payload(&external.payload, &mut call);
+        if !external.target.as_ref().is_some_and(|target| matches!(target.ty, Type::Function { .. })) {
+            return self.send(call, clauses, expr.span);
+        }
+        // A view function can call nothing but views, whatever the value's type says.
+        let function = self.trace[self.activation.frame].function;
+        call.read_only = function.is_some_and(|id| self.model[id].is_read_only());
+        self.for_each_value(call.target, expr.span, &mut |this, function| {
+            let [account, selector] = ["address", "selector"].map(|member| {
+                let key = this.terms().intern(Term::Field(Name::new_static(member)));
+                this.terms().part(function, key)
+            });
+            let (target, name) = (this.terms().refine(account, Sort::Address), this.function_name(selector));
+            this.send(Call { target, name: name.or(call.name.clone()), ..call.clone() }, clauses, expr.span)
+        })
+    }
 
+    /// Gives the flag of a low-level call, and the answer of any other.
+    fn send(&mut self, mut call: Call, clauses: Option<Clauses<'m>>, span: Span) -> TermId {
+        // `token.transfer(…); token.balanceOf(this)` asks the same token, though a call back could replace it.
+        for account in call.args.iter_mut().chain([&mut call.target]) {
+            *account = self.same_account(*account);
+        }
         let inputs = call.args.iter().chain([&call.target]).map(|&input| self.trace.terms.origin(input));
         let inputs = inputs.fold(Origin::empty(), Origin::union);
-        let origin = match (kind, call.target) {
+        let origin = match (call.kind, call.target) {
             (CallKind::Create, _) => Origin::empty(),
-            // The precompile at address 1 is `ecrecover`.
-            (_, TermId::ONE) => Origin::SIGNER,
+            (_, ECRECOVER) => Origin::SIGNER,
             _ => Origin::RETURNED | inputs.as_key(),
         };
         let id = self.next_event();
         call.returned = self.terms().intern_from(Term::Returned(id), origin);
-        if !matches!(kind, CallKind::Typed | CallKind::Transfer | CallKind::Create) {
+        if call.kind == CallKind::Create {
+            call.target = call.returned;
+        }
+        if clauses.is_some() || !matches!(call.kind, CallKind::Typed | CallKind::Transfer | CallKind::Create) {
             call.success = Some(self.terms().intern(Term::Success(id)));
         }
         if !call.read_only {
-            call.storage.clone_from(&self.state.storage);
+            let terms = &self.trace.terms;
+            call.storage = self.state.storage.iter().map(|it| (it.place, terms.earlier(it.value))).collect();
         }
-        self.run.last_call = Some(call.returned);
-        let result = call.success.unwrap_or(call.returned);
-        self.emit(EventKind::Call(Box::new(call)), expr.span);
+        let (own_code, success, returned) = (self.own_code(&call), call.success, call.returned);
+        if own_code.is_none() {
+            self.allow_for_callee(&call, span);
+        }
+        self.emit(EventKind::Call(Box::new(call)), span);
+
+        let callee = |this: &mut Self| own_code.map_or(returned, |code| this.run_own_code(code, id, span));
+        let result = match (success, clauses) {
+            (Some(success), Some(clauses)) => {
+                self.run.last_call = Some(returned);
+                self.run_clauses(clauses, success, returned, span, callee);
+                return TermId::ZERO;
+            }
+            (Some(success), None) if own_code.is_some() && self.live => {
+                let fork = self.fork(success, span, |this| _ = callee(this));
+                self.merge(fork);
+                success
+            }
+            (Some(success), None) => success,
+            (None, _) => callee(self),
+        };
+        self.run.last_call = Some(returned);
         result
+    }
+
+    fn same_account(&self, account: TermId) -> TermId {
+        let terms = &self.trace.terms;
+        let earlier = terms.earlier(account);
+        let is_same_place = terms.loaded(account).map(|place| terms.earlier(place)) == terms.loaded(earlier);
+        if terms.sort(account) == Sort::Address && terms.loaded(earlier).is_some() && is_same_place {
+            earlier
+        } else {
+            account
+        }
+    }
+
+    /// Forgets what code that is not followed may change.
+    fn allow_for_callee(&mut self, call: &Call, span: Span) {
+        let address = self.trace.terms.constant(call.target).filter(|address| !address.is_zero());
+        let is_precompile = address.is_some_and(|address| address <= U256::from(LAST_PRECOMPILE));
+        if !call.read_only && !is_precompile {
+            self.forget_after_call(call.kind);
+        }
+        // What `address(this).delegatecall(data)` reaches, anyone could call directly, and it is traced as such.
+        let runs_code =
+            call.kind == CallKind::Typed && !call.read_only || call.kind == CallKind::Call && call.data.is_some();
+        if call.target == TermId::THIS && runs_code && !self.run.is_deployment {
+            self.unfollowed(Unfollowed::CallToSelf, span);
+        }
     }
 
     fn payload(&mut self, payload: &'m Payload, call: &mut Call) {
@@ -70,6 +159,9 @@ impl<'m> Evaluator<'m, '_> {
             Payload::Memory(address, length) => {
                 let (address, length) = (self.value(address), self.value(length));
                 call.data = self.memory_payload(address, length);
+                if call.kind == CallKind::Create {
+                    return;
+                }
             }
         }
         if let Some(data) = call.data {
@@ -103,15 +195,5 @@ impl<'m> Evaluator<'m, '_> {
             Term::Const(number) => interfaces::name_of_selector(u32::try_from(*number).ok()?).map(Name::new_static),
             _ => None,
         }
-    }
-
-    /// Makes the call of a `try` one whose failure does not revert, and gives the condition that it succeeded.
-    pub(super) fn catch_failure(&mut self, returned: TermId) -> TermId {
-        let Term::Returned(id) = self.trace.terms[returned] else { return self.unknown(Vec::new()) };
-        let success = self.terms().intern(Term::Success(id));
-        if let EventKind::Call(call) = &mut self.trace.events[id.index()].kind {
-            call.success = Some(success);
-        }
-        success
     }
 }

@@ -5,10 +5,13 @@ use std::mem;
 use miesc_syntax::Span;
 
 use super::*;
-use crate::ir::{Block, Callee, Expr, ExprKind, LocalId, RoutineId};
+use crate::ir::{Block, Callee, Expr, LocalId, RoutineId};
 
 /// Keeps the native stack small, however calls and blocks nest.
 const MAX_DEPTH: u32 = 400;
+
+/// A value, and the variables whose memory it may be part of.
+pub(super) type Argument = (TermId, Vec<references::Reference>);
 
 /// A function whose modifiers are running.
 pub(super) struct Continuation<'m> {
@@ -24,36 +27,49 @@ pub(super) struct Outcome {
 }
 
 impl<'m> Evaluator<'m, '_> {
-    pub(super) fn resolve(&self, callee: Callee) -> Option<FunctionId> {
-        let caller = self.trace[self.activation.frame].function.and_then(|id| self.model[id].site.contract);
-        Some(match (callee, self.trace.contract, caller) {
-            (Callee::Routine(_), ..) => return None,
-            (Callee::Virtual(id), Some(contract), _) => self.model.dispatch(contract, id),
-            (Callee::Super(id), Some(contract), Some(caller)) => self.model.dispatch_super(contract, caller, id),
-            (Callee::Static(id) | Callee::Virtual(id) | Callee::Super(id), ..) => id,
-        })
+    /// The contract in which the running code is written.
+    pub(super) fn caller(&self) -> Option<ContractId> {
+        self.trace[self.activation.frame].function.and_then(|id| self.model[id].site.contract)
     }
 
-    pub(super) fn internal_call(&mut self, function: FunctionId, args: &'m [Expr], span: Span) -> TermId {
-        let values: Vec<_> = args.iter().map(|arg| self.eval(arg)).collect();
-        let mut stack = self.trace.call_stack(self.activation.frame, self.loc(span));
-        let recursive = stack.any(|(caller, _)| caller == Some(function));
-        drop(stack);
+    pub(super) fn resolve(&mut self, callee: Callee) -> Option<FunctionId> {
+        let (model, contract, caller) = (self.model, self.contract, self.caller());
+        *self.resolved.entry((contract, caller, callee)).or_insert_with(|| model.resolve(contract, caller, callee))
+    }
+
+    pub(super) fn arguments(&mut self, args: &'m [Expr]) -> Vec<Argument> {
+        args.iter().map(|arg| self.eval_with_references(arg)).collect()
+    }
+
+    pub(super) fn internal_call(&mut self, function: FunctionId, args: &[Argument], span: Span) -> TermId {
+        let mut values: Vec<_> = args.iter().map(|&(value, _)| value).collect();
+        let stack = self.trace.call_stack(self.activation.frame, self.loc(span));
+        let open_calls = stack.filter(|&(caller, _)| caller == Some(function)).count();
+        let body = self.model.body(function);
         if self.model[function].ast.body.is_none() {
             self.run.missing_code.push(self.loc(span));
         }
-        if recursive || self.model[function].ast.body.is_none() || !self.has_room() {
+        if open_calls > 0 {
+            self.forget_effects_of(body.footprint());
+        }
+        if open_calls > 1 || self.model[function].ast.body.is_none() || !self.has_room() {
             let operands = values.into_iter().map(|value| self.load(value)).collect();
             return self.unknown(operands);
         }
+        // Like a round of a loop, one recursive call stands for all.
+        if open_calls == 1 {
+            for (value, &param) in values.iter_mut().zip(&body.main.params) {
+                if !body[param].points_to_storage {
+                    let initial = self.read(*value, span);
+                    *value = self.varying(initial, (&body[param].ty).into());
+                }
+            }
+        }
         let outcome = self.inline(function, values.clone(), Some(span));
-        // Memory is passed by reference, so what the callee wrote into an argument shows in the caller.
-        for ((arg, before), after) in args.iter().zip(values).zip(outcome.params) {
-            let edited = matches!(self.trace.terms[after], Term::With(..) | Term::Choice(..)) && after != before;
-            if let (ExprKind::Local(local), true) = (&arg.kind, edited && arg.ty.is_reference())
-                && !self.trace.terms.is_place(before)
-            {
-                self.state.locals[local.index()] = after;
+        for (index, (&param, after)) in body.main.params.iter().zip(outcome.params).enumerate().take(args.len()) {
+            let param = &body[param];
+            if param.points_to_memory() && after != values[index] && self.has_known_parts(after) {
+                self.write_back(&args[index].1, after, !param.is_reassigned);
             }
         }
         outcome.result
@@ -81,7 +97,7 @@ impl<'m> Evaluator<'m, '_> {
         Outcome { result: self.results(values(&body.main.returns)), params: values(&body.main.params) }
     }
 
-    fn activate(
+    pub(super) fn activate(
         &mut self,
         function: FunctionId,
         args: Vec<TermId>,
@@ -94,7 +110,8 @@ impl<'m> Evaluator<'m, '_> {
         }
         let frame = self.add_frame(Some(function), call.map(|span| (self.activation.frame, self.loc(span))));
         body.main.params.iter().for_each(|&param| self.note_binding(frame, param, locals[param.index()]));
-        (Activation::new(body, self.model[function].site.file, frame), locals)
+        let depth = call.map_or(0, |_| self.activation.depth + 1);
+        (Activation::new(body, self.model[function].site.file, frame, depth), locals)
     }
 
     pub(super) fn add_frame(&mut self, function: Option<FunctionId>, caller: Option<(FrameId, Loc)>) -> FrameId {
@@ -163,10 +180,17 @@ impl<'m> Evaluator<'m, '_> {
         }
     }
 
-    pub(super) fn assembly_call(&mut self, id: RoutineId, args: &'m [Expr]) -> TermId {
+    pub(super) fn assembly_call(&mut self, id: RoutineId, args: &'m [Expr], span: Span) -> TermId {
         let routine = &self.activation.body[id];
-        let values: Vec<_> = args.iter().map(|arg| self.eval(arg)).collect();
-        if self.activation.routines.contains(&id) || !self.has_room() {
+        // Assembly evaluates from right to left.
+        let mut values: Vec<_> = args.iter().rev().map(|arg| self.eval(arg)).collect();
+        values.reverse();
+        if self.activation.routines.contains(&id) {
+            self.unfollowed(Unfollowed::RecursiveAssembly, span);
+            self.forget_effects_of(self.activation.body.footprint());
+            return self.unknown(values);
+        }
+        if !self.has_room() {
             return self.unknown(values);
         }
         for (param, value) in routine.params.iter().zip(values) {

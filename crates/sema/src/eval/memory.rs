@@ -1,8 +1,10 @@
 //! The words that assembly stores in memory, followed far enough to see what it hashes and whom it calls how.
 
+use miesc_syntax::Span;
+
 use super::*;
 use crate::U256;
-use crate::ir::{Builtin, Env};
+use crate::ir::{Builtin, Env, Expr};
 use crate::term::Op;
 
 const REMEMBERED: usize = 24;
@@ -13,9 +15,17 @@ pub(super) struct Word {
     base: TermId,
     offset: u64,
     value: TermId,
+    /// An earlier round of a loop may have replaced it.
+    may_differ: bool,
 }
 
-impl Evaluator<'_, '_> {
+impl Word {
+    fn is_free_memory_pointer(&self) -> bool {
+        (self.base, self.offset) == (TermId::ZERO, FREE_MEMORY_POINTER)
+    }
+}
+
+impl<'m> Evaluator<'m, '_> {
     fn split_address(&self, address: TermId) -> (TermId, u64) {
         let terms = &self.trace.terms;
         let small = |id| terms.constant(id).and_then(|value| u32::try_from(value).ok()).map(u64::from);
@@ -31,13 +41,96 @@ impl Evaluator<'_, '_> {
         let (base, offset) = self.split_address(address);
         let memory = &mut self.state.memory;
         memory.retain(|word| (word.base, word.offset) != (base, offset));
-        memory.push(Word { base, offset, value });
+        memory.push(Word { base, offset, value, may_differ: false });
         memory.drain(..memory.len().saturating_sub(REMEMBERED));
     }
 
-    pub(super) fn memory_load(&mut self, address: TermId) -> TermId {
+    /// After a copy of unknown length. Whoever copies to scratch space takes care of the free memory pointer.
+    pub(super) fn forget_memory_from(&mut self, address: TermId) {
+        let (base, start) = self.split_address(address);
+        self.state
+            .memory
+            .retain(|word| word.base != base || word.offset + 32 <= start || word.is_free_memory_pointer());
+    }
+
+    /// At the start of a round of a loop that stores to memory. The words are kept, so that a hash still shows its seed.
+    pub(super) fn vary_memory(&mut self) {
+        self.state.memory.iter_mut().for_each(|word| word.may_differ = !word.is_free_memory_pointer());
+    }
+
+    pub(super) fn join_memory(&mut self, condition: TermId, theirs: &[Word]) {
+        let terms = &mut self.trace.terms;
+        self.state.memory.retain_mut(|word| {
+            let other = theirs.iter().find(|other| (other.base, other.offset) == (word.base, word.offset));
+            let Some(other) = other.filter(|other| other.value == word.value || !word.is_free_memory_pointer()) else {
+                return false;
+            };
+            word.value = terms.choice(condition, other.value, word.value);
+            word.may_differ |= other.may_differ;
+            true
+        });
+    }
+
+    /// `staticcall(gas(), 1, input, 0x80, output, 0x20)` is `ecrecover`.
+    pub(super) fn recover(&mut self, input: &'m Expr, output: &'m Expr, span: Span) {
+        let (input, output) = (self.value(input), self.value(output));
+        let (base, start) = self.split_address(input);
+        let words = (0..4).map(|index| self.argument_at(base, start + 32 * index)).collect();
+        let signer = self.terms().intern(Term::Apply(Builtin::Recover, words));
+        self.terms().refine(signer, crate::term::Sort::Address);
+        self.emit(EventKind::Compute(signer), span);
+        self.run.last_recovery = Some((output, signer));
+    }
+
+    /// `returndatasize()`
+    pub(super) fn answer_size(&mut self) -> TermId {
+        let Some((_, signer)) = self.run.last_recovery else {
+            let returned = self.run.last_call.unwrap_or(TermId::ZERO);
+            return self.terms().part(returned, TermId::LENGTH);
+        };
+        let terms = self.terms();
+        let (is_valid, word) = (terms.differ(signer, TermId::ZERO), terms.number(U256::from(32)));
+        terms.choice(is_valid, word, TermId::ZERO)
+    }
+
+    /// Also for `mload(staticcall(…, 1, 0x20))` and `mload(xor(0x60, returndatasize()))`, which read it with no jump.
+    fn signer_at(&self, address: TermId) -> Option<TermId> {
+        let (terms, (output, signer)) = (&self.trace.terms, self.run.last_recovery?);
+        let is_flag = matches!(terms[address], Term::Success(_)) && output == TermId::ONE;
+        (address == output || is_flag || terms.mentions(address, signer)).then_some(signer)
+    }
+
+    /// A word that was stored, with what later stores have put over it.
+    fn loaded_word(&mut self, base: TermId, offset: u64) -> Option<TermId> {
+        let memory = &self.state.memory;
+        let position = memory.iter().position(|word| (word.base, word.offset) == (base, offset))?;
+        let overlaps = |later: &&Word| later.base == base && later.offset.abs_diff(offset) < 32;
+        let (word, later): (_, Vec<_>) =
+            (memory[position], memory[position + 1..].iter().filter(overlaps).copied().collect());
+        match later.as_slice() {
+            _ if word.may_differ => Some(self.unknown(vec![word.value])),
+            [] => Some(word.value),
+            _ if word.is_free_memory_pointer() => Some(word.value),
+            // `mstore(0x0c, SEED) mstore(0x00, user) mload(0x0c)`
+            [only] if only.offset < offset => {
+                let (terms, kept) = (self.terms(), 8 * (offset - only.offset));
+                let (low, distance) = (terms.bits(word.value, 0, kept as usize), terms.number(U256::from(kept)));
+                let high = terms.arithmetic(Op::Shl, only.value, distance);
+                Some(terms.arithmetic(Op::BitOr, high, low))
+            }
+            _ => Some(self.unknown(later.iter().chain([&word]).map(|word| word.value).collect())),
+        }
+    }
+
+    pub(super) fn memory_load(&mut self, address: TermId, span: Span) -> TermId {
+        // `mload(returndatasize())` picks the signer only if there is one, and otherwise reads the digest.
+        if let (Term::Choice(is_valid, _, TermId::ZERO), Some(_)) =
+            (&self.trace.terms[address], self.signer_at(address))
+        {
+            self.emit(EventKind::Condition(*is_valid, Test::Branch), span);
+        }
         let (base, offset) = self.split_address(address);
-        match (self.word_at(base, offset), base, offset) {
+        match (self.loaded_word(base, offset).or(self.signer_at(address)), base, offset) {
             (Some(value), ..) => value,
             (_, TermId::ZERO, FREE_MEMORY_POINTER) => self.terms().intern(Term::Env(Env::FreeMemory)),
             _ if self.trace.terms.sort(address) == crate::term::Sort::Sequence => {
@@ -50,7 +143,10 @@ impl Evaluator<'_, '_> {
             {
                 self.unknown(self.run.last_call.into_iter().collect())
             }
-            _ => self.terms().intern(Term::Apply(Builtin::Other, [address].into())),
+            _ => {
+                let label = self.terms().intern(Term::Text(b"mload".as_slice().into()));
+                self.terms().intern(Term::Apply(Builtin::Other, [address, label].into()))
+            }
         }
     }
 
@@ -79,7 +175,7 @@ impl Evaluator<'_, '_> {
             }
             _ => Some(self.word_at(base, start).unwrap_or(if base == TermId::ZERO { length } else { base })),
         };
-        self.state.memory.retain(|word| (word.base, word.offset) == (TermId::ZERO, FREE_MEMORY_POINTER));
+        self.state.memory.retain(Word::is_free_memory_pointer);
         payload
     }
 

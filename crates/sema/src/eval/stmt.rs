@@ -7,6 +7,15 @@ use miesc_syntax::Span;
 use super::*;
 use crate::ir::{self, Block, Expr, Local, LocalId, Stmt, StmtKind};
 
+/// What follows the call of a `try`.
+#[derive(Clone, Copy)]
+pub(super) struct Clauses<'m> {
+    results: &'m [LocalId],
+    success: &'m Block,
+    errors: &'m [LocalId],
+    failures: &'m [Block],
+}
+
 impl<'m> Evaluator<'m, '_> {
     pub(super) fn block(&mut self, block: &'m Block) {
         self.run.depth += 1;
@@ -30,13 +39,18 @@ impl<'m> Evaluator<'m, '_> {
                 self.eval(expr);
             }
             StmtKind::Declare(locals, Some(value)) => {
-                let value = self.eval(value);
+                let (value, references) = self.eval_with_references(value);
                 self.bind_all(locals.iter().copied(), value, stmt.span);
+                if let &[Some(local)] = locals.as_slice() {
+                    self.alias(local, references);
+                }
             }
             StmtKind::Declare(locals, None) => locals.iter().flatten().for_each(|&local| self.declare_empty(local)),
             StmtKind::If { arms, otherwise } => self.branches(arms, otherwise),
             StmtKind::Loop(repeat) => self.repeat(repeat, stmt.span),
-            StmtKind::Try { call, results, success, failures } => self.attempt(call, results, success, failures),
+            StmtKind::Try { call, results, success, errors, failures } => {
+                self.attempt(call, Clauses { results, success, errors, failures });
+            }
             StmtKind::Return(value) => {
                 if let Some(value) = value {
                     let value = self.eval(value);
@@ -100,7 +114,7 @@ impl<'m> Evaluator<'m, '_> {
     fn branches(&mut self, arms: &'m [(Expr, Block)], mut otherwise: &'m Block) {
         let mut forks = Vec::new();
         for (condition, block) in arms {
-            let value = self.condition(condition);
+            let value = self.branch_condition(condition);
             let decided = self.decided(value);
             if self.trace.terms.constant(decided).is_some() {
                 self.emit(EventKind::Condition(value, Test::Branch), condition.span);
@@ -119,84 +133,50 @@ impl<'m> Evaluator<'m, '_> {
         forks.into_iter().rev().for_each(|fork| self.merge(fork));
     }
 
-    fn attempt(&mut self, call: &'m Expr, results: &'m [LocalId], success: &'m Block, failures: &'m [Block]) {
-        let returned = self.eval(call);
-        let succeeded = self.catch_failure(returned);
+    pub(super) fn branch_condition(&mut self, expr: &'m Expr) -> TermId {
+        self.run.open_conditions += 1;
+        let condition = self.condition(expr);
+        self.run.open_conditions -= 1;
+        condition
+    }
+
+    fn attempt(&mut self, call: &'m Expr, clauses: Clauses<'m>) {
+        if let ir::ExprKind::External(external) = &call.kind {
+            self.external_call(call, external, Some(clauses));
+            return;
+        }
+        let (returned, succeeded) = (self.eval(call), self.unknown(Vec::new()));
+        self.run_clauses(clauses, succeeded, returned, call.span, |_| returned);
+    }
+
+    /// `callee` runs what is known of the callee, which leaves no mark if the call fails, and gives its result.
+    pub(super) fn run_clauses(
+        &mut self,
+        clauses: Clauses<'m>,
+        succeeded: TermId,
+        answer: TermId,
+        span: Span,
+        callee: impl FnOnce(&mut Self) -> TermId,
+    ) {
         if !self.live {
             return;
         }
-        let mut forks = vec![self.fork(succeeded, call.span, |this| {
-            this.bind_all(results.iter().copied().map(Some), returned, call.span);
-            this.block(success);
+        let mut forks = vec![self.fork(succeeded, span, |this| {
+            let returned = callee(this);
+            this.bind_all(clauses.results.iter().copied().map(Some), returned, span);
+            this.block(clauses.success);
         })];
-        if let Some((last, others)) = failures.split_last() {
+        for &error in clauses.errors {
+            let reason = self.unknown(vec![answer]);
+            self.bind(error, reason, span);
+        }
+        if let Some((last, others)) = clauses.failures.split_last() {
             for failure in others {
-                let reason = self.unknown(Vec::new());
-                forks.push(self.fork(reason, call.span, |this| this.block(failure)));
+                let kind_of_error = self.unknown(Vec::new());
+                forks.push(self.fork(kind_of_error, span, |this| this.block(failure)));
             }
             self.block(last);
         }
         forks.into_iter().rev().for_each(|fork| self.merge(fork));
-    }
-
-    /// One round stands for all: what the loop assigns is unknown at its start.
-    fn repeat(&mut self, repeat: &'m ir::Loop, span: Span) {
-        let skipped = self.state.clone();
-        let exits = (self.activation.returns.len(), self.run.halts);
-        for local in &repeat.assigned {
-            let varying = Term::Varying(self.fresh(), self.state.locals[local.index()]);
-            let varying = self.terms().intern(varying);
-            let sort = (&self.activation.body[*local].ty).into();
-            self.state.locals[local.index()] = self.terms().refine(varying, sort);
-        }
-        let (id, start) = (LoopId::new(self.trace.loops.len()), self.trace.events.len());
-        let (parent, loc, frame) = (self.run.repeat.replace(id), self.loc(span), self.activation.frame);
-        self.trace.loops.push(Loop {
-            parent,
-            loc,
-            frame,
-            condition: TermId::ONE,
-            arm: skipped.arm,
-            events: start..start,
-        });
-        let condition = repeat.condition.as_ref().map_or(TermId::ONE, |expr| {
-            let condition = self.condition(expr);
-            self.emit(EventKind::Condition(condition, Test::Loop), expr.span);
-            condition
-        });
-        let was_live = self.live;
-        self.enter(condition);
-        let arm = self.state.arm;
-        if !self.round(repeat) {
-            // A loop that never comes round again is how assembly writes an early exit.
-            let own = self.trace.events[start..].iter_mut().filter(|event| event.repeat == Some(id));
-            own.for_each(|event| event.repeat = parent);
-        }
-        self.run.repeat = parent;
-        let record = &mut self.trace.loops[id.index()];
-        (record.condition, record.arm, record.events.end) = (condition, arm, self.trace.events.len());
-
-        if was_live && condition != TermId::ONE {
-            let outer = skipped.arm;
-            let finished = self.terms().not(condition);
-            let arm = self.add_arm(Some(outer), finished);
-            self.join_all(vec![State { arm, ..skipped }]);
-            if exits == (self.activation.returns.len(), self.run.halts) {
-                self.settle(outer);
-            }
-        }
-    }
-
-    /// Tells whether another round can follow.
-    fn round(&mut self, repeat: &'m ir::Loop) -> bool {
-        let outer = (mem::take(&mut self.activation.breaks), mem::take(&mut self.activation.continues));
-        self.block(&repeat.body);
-        let continues = mem::replace(&mut self.activation.continues, outer.1);
-        self.join_all(continues);
-        self.block(&repeat.step);
-        let comes_round = self.live;
-        let breaks = mem::replace(&mut self.activation.breaks, outer.0);
-        self.join_all(breaks);
-        comes_round
     }
 }

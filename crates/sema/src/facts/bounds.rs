@@ -23,7 +23,7 @@ const COUNT: Int = Int::unsigned(40);
 /// What an amount in storage or from another contract is taken to stay below, as Uniswap v2 takes it.
 const AMOUNT: Int = Int::unsigned(112);
 
-/// What is known at one step of any transaction that succeeds.
+/// What is known at one step of any transaction that succeeds, if no call back changes what was checked.
 pub struct Bounds<'f> {
     facts: &'f Facts<'f, 'f>,
     event: &'f Event,
@@ -39,7 +39,7 @@ impl<'f> Facts<'f, 'f> {
         let mut bounds =
             Bounds { facts: self, event, order: Vec::new(), nonzero: Vec::new(), maxima: RefCell::default() };
         for (atom, holds) in self.literals(event.arm) {
-            match (&self.terms[self.terms.unfolded(atom)], holds) {
+            match (&self.terms[self.terms.unfolded(self.terms.earlier(atom))], holds) {
                 (&Term::Binary(Op::Lt, less, more), true) => bounds.order.push((less, more, true)),
                 (&Term::Binary(Op::Lt, more, less), false) => bounds.order.push((less, more, false)),
                 (&Term::Binary(Op::Eq, a, b), true) => bounds.order.extend([(a, b, false), (b, a, false)]),
@@ -54,7 +54,7 @@ impl<'f> Facts<'f, 'f> {
 impl Bounds<'_> {
     /// The most that an unsigned value plausibly is: what a caller passes may be anything, and the rest is moderate.
     pub fn max(&self, term: TermId) -> U256 {
-        self.max_within(term, STEPS)
+        self.max_within(self.facts.terms.earlier(term), STEPS)
     }
 
     fn max_within(&self, term: TermId, steps: u32) -> U256 {
@@ -123,7 +123,10 @@ impl Bounds<'_> {
     fn contains_addend(&self, whole: TermId, part: TermId) -> bool {
         let is_safe = |result| {
             let mut operations = self.facts.events_of(self.event.entry).iter().filter_map(Event::arithmetic);
-            operations.any(|operation| operation.result == result && (!operation.wraps || self.is_rechecked(operation)))
+            operations.any(|operation| {
+                self.facts.terms.earlier(operation.result) == result
+                    && (!operation.wraps || self.is_rechecked(operation))
+            })
         };
         let contains = |left, right| self.contains_addend(left, part) || self.contains_addend(right, part);
         self.facts.terms.unfolded(whole) == self.facts.terms.unfolded(part)
@@ -135,7 +138,9 @@ impl Bounds<'_> {
     fn is_paid_in(&self, amount: TermId) -> bool {
         let mut payments = self.facts.payments_in(self.event.entry);
         payments.any(|(event, payment)| {
-            payment.amount == amount && payment.from != TermId::THIS && self.facts.compatible(event.arm, self.event.arm)
+            self.facts.terms.earlier(payment.amount) == amount
+                && payment.from != TermId::THIS
+                && self.facts.compatible(event.arm, self.event.arm)
         })
     }
 
@@ -154,6 +159,7 @@ impl Bounds<'_> {
 
     pub fn min(&self, term: TermId) -> U256 {
         let terms = &self.facts.terms;
+        let term = terms.earlier(term);
         let limits = self.order.iter().filter(|&&(_, more, _)| more == term);
         let limits = limits.filter_map(|&(less, _, strictly)| match terms.constant(less) {
             Some(value) => Some(value.saturating_add(U256::from(strictly))),
@@ -171,11 +177,12 @@ impl Bounds<'_> {
 
     /// The values that conditions say a term, or a sum that it is part of, does not exceed.
     pub fn limits(&self, term: TermId) -> impl Iterator<Item = TermId> {
+        let term = self.facts.terms.earlier(term);
         self.order.iter().filter(move |&&(less, ..)| self.contains_addend(less, term)).map(|&(_, more, _)| more)
     }
 
     pub fn at_most(&self, less: TermId, more: TermId) -> bool {
-        self.at_most_within(less, more, STEPS)
+        self.at_most_within(self.facts.terms.earlier(less), self.facts.terms.earlier(more), STEPS)
     }
 
     fn at_most_within(&self, less: TermId, more: TermId, steps: u32) -> bool {
@@ -236,7 +243,8 @@ impl Bounds<'_> {
     /// Whether the code tests the result of an operation, or its operands, in a way that a wrap would fail.
     pub fn is_rechecked(&self, operation: &Arithmetic) -> bool {
         let terms = &self.facts.terms;
-        let Arithmetic { op, left, right, result, .. } = *operation;
+        let op = operation.op;
+        let [left, right, result] = [operation.left, operation.right, operation.result].map(|it| terms.earlier(it));
         // A large operand is folded in the test, though not in the operation.
         let sides =
             |op, term| terms.operands_of(op, terms.unfolded(term)).map(|(a, b)| (terms.unfolded(a), terms.unfolded(b)));
@@ -255,8 +263,8 @@ impl Bounds<'_> {
             _ => false,
         };
         let mut conditions = self.facts.events_of(self.event.entry).iter().filter_map(Event::condition);
-        conditions.any(|condition| terms.search(condition, &mut |atom| tests(atom)).is_some())
-            || terms.search(self.facts[self.event.entry].returned, &mut |atom| tests(atom)).is_some()
+        conditions.any(|condition| terms.search(terms.earlier(condition), &mut |atom| tests(atom)).is_some())
+            || terms.search(terms.earlier(self.facts[self.event.entry].returned), &mut |atom| tests(atom)).is_some()
     }
 
     /// Whether an operation can give a result outside its type.

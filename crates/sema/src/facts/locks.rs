@@ -42,12 +42,9 @@ impl Facts<'_, '_> {
         counters.any(|&(counter, _)| {
             let later = &self.events[outer.id.index()..self[outer.entry].events.end];
             let rechecks = |pair: &[Event]| {
-                pair[0].read() == Some(counter)
-                    && matches!(
-                        pair[1].kind,
-                        EventKind::Condition(TermId::ONE, Test::Require | Test::Assert)
-                            | EventKind::Condition(TermId::ZERO, Test::Branch)
-                    )
+                let EventKind::Condition(condition, Test::Require | Test::Assert) = pair[1].kind else { return false };
+                let sides = self.terms.operands_of(Op::Eq, self.terms.earlier(condition));
+                pair[0].read() == Some(counter) && sides.is_some_and(|(before, after)| before == after)
             };
             later.windows(2).any(rechecks) && self.writers(counter).any(|(event, _)| event.entry == entry)
         })

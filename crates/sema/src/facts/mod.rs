@@ -68,7 +68,7 @@ impl<'m, 'p> Facts<'m, 'p> {
     /// The contract, if it can be deployed and all that it does was traced. Only then does absence prove anything.
     pub fn complete_contract(&self) -> Option<&Contract<'p>> {
         let contract = &self.model[self.contract?];
-        let is_whole = |entry: &Entry| !entry.truncated && entry.missing_code.is_empty();
+        let is_whole = |entry: &Entry| !entry.truncated && entry.missing_code.is_empty() && entry.unfollowed.is_empty();
         let has_errors = |&base: &ContractId| !self.model.file(self.model[base].file).errors.is_empty();
         let is_traced = self.entries.iter().all(is_whole) && !contract.linearization.iter().any(has_errors);
         (is_traced && contract.missing_bases.is_empty() && self.model.is_final(contract.id)).then_some(contract)

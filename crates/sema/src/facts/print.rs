@@ -1,7 +1,8 @@
 //! A trace as text, to see what the rules see.
 
 use super::Facts;
-use crate::trace::{Entry, EventKind};
+use crate::term::Op;
+use crate::trace::{Arithmetic, Entry, EventKind};
 
 impl Facts<'_, '_> {
     /// One step a line, indented by its branches, with its line number and who can reach it.
@@ -14,7 +15,17 @@ impl Facts<'_, '_> {
                 EventKind::Write(write) => format!("write {} = {}", show(write.place), show(write.value)),
                 EventKind::Condition(condition, test) => format!("{test:?} {}", show(*condition)),
                 EventKind::SelfDestruct(heir) => format!("selfdestruct {}", show(*heir)),
-                EventKind::Arithmetic(operation) if operation.wraps => format!("unchecked {}", show(operation.result)),
+                &EventKind::Arithmetic(Arithmetic { op, left, right, ty, wraps, .. }) => {
+                    let can_wrap = matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Pow);
+                    let check = if !can_wrap {
+                        ""
+                    } else if wraps {
+                        "unchecked "
+                    } else {
+                        "checked "
+                    };
+                    format!("{check}{ty} {}", self.show_operation(self.model, op, left, right))
+                }
                 EventKind::Call(call) => {
                     let args: Vec<_> = call.args.iter().map(|&arg| show(arg)).collect();
                     let ether = call.ether().map(|value| format!(" value {}", show(value))).unwrap_or_default();

@@ -45,6 +45,7 @@ pub(super) fn of_terms(trace: &Trace) -> Vec<Usage> {
     }
     for id in terms.ids().rev() {
         let flags = usage[id.index()];
+        usage[terms.earlier(id).index()] |= flags;
         terms[id].operands().for_each(|operand| usage[operand.index()] |= flags);
     }
     usage

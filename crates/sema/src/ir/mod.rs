@@ -4,14 +4,16 @@
 //! type. What depends on the deployed contract is left open: which override a call reaches, and whether the
 //! compiler checks arithmetic.
 
+mod footprint;
 mod print;
 mod walk;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use miesc_syntax::Span;
 use miesc_syntax::ast::{BinaryOp, Name};
 
+pub(crate) use footprint::{Footprint, StorageWrites};
 pub use print::print;
 
 use crate::U256;
@@ -31,6 +33,9 @@ pub struct Body {
     /// Assembly functions, which keep their variables among `locals`.
     pub routines: Vec<Routine>,
     pub gaps: Vec<Gap>,
+    /// Its assembly asks for some variable's `.slot`.
+    pub(crate) takes_slots: bool,
+    pub(crate) footprint: OnceLock<Footprint>,
 }
 
 index_by!('a, Body: LocalId => locals: Local, RoutineId => routines: Routine);
@@ -48,7 +53,17 @@ pub struct Local {
     pub ty: Type,
     /// Refers to storage, where any other variable would hold a copy.
     pub points_to_storage: bool,
+    pub in_calldata: bool,
+    /// It is assigned as a whole somewhere after its declaration.
+    pub is_reassigned: bool,
     pub span: Span,
+}
+
+impl Local {
+    /// Whether it refers to a struct or an array in memory, which other variables may refer to as well.
+    pub fn points_to_memory(&self) -> bool {
+        self.ty.is_reference() && !self.points_to_storage && !self.in_calldata
+    }
 }
 
 #[derive(Debug)]
@@ -95,6 +110,8 @@ pub enum StmtKind {
         call: Expr,
         results: Vec<LocalId>,
         success: Block,
+        /// The parameters of all `catch` clauses.
+        errors: Vec<LocalId>,
         failures: Vec<Block>,
     },
     Return(Option<Expr>),
@@ -176,9 +193,11 @@ pub enum Arithmetic {
     Default,
     Unchecked,
     Assembly,
+    /// No amount is meant: a negation, an inversion of bits, or an offset that assembly adds to an address.
+    Modular,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Callee {
     Static(FunctionId),
     Virtual(FunctionId),
@@ -193,11 +212,14 @@ pub struct External {
     pub payload: Payload,
     pub value: Option<Expr>,
     pub gas: Option<Expr>,
+    /// Where in memory assembly wants the answer.
+    pub output: Option<Expr>,
 }
 
 #[derive(Debug)]
 pub enum Payload {
-    /// A call by name; `declaration` is missing for a getter or an unknown interface.
+    /// A call by name; `declaration` is missing for a getter or an unknown interface. If the target is a function
+    /// value, the name is empty.
     Named { name: Name, declaration: Option<FunctionId>, read_only: bool, args: Vec<Expr> },
     /// The arguments of a low-level call or a constructor.
     Bytes(Vec<Expr>),
@@ -255,7 +277,11 @@ pub enum Builtin {
     Decode,
     /// A new array in memory, of this length.
     Allocate,
-    /// Bitwise and modular operations that no rule looks into.
+    /// Assembly's `variable.slot`.
+    Slot,
+    /// Assembly's `variable.offset`, for a variable in storage.
+    Offset,
+    /// Operations that no rule looks into. The last operand is a text that tells them apart.
     Other,
 }
 
@@ -272,6 +298,8 @@ pub enum Effect {
     MemoryLoad,
     MemoryStore,
     MemoryHash,
+    /// Any other instruction that overwrites memory, from its first operand on.
+    MemoryCopy,
     CalldataCopy,
     /// The size or the bytes of what the last call returned.
     ReturnData,

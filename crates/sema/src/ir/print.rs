@@ -56,7 +56,7 @@ impl Printer<'_, '_> {
                 self.block(&format!("while {condition}"), &repeat.body);
                 self.optional_block("step", &repeat.step);
             }
-            StmtKind::Try { call, results, success, failures } => {
+            StmtKind::Try { call, results, success, failures, .. } => {
                 self.block(&format!("try {} -> ({})", self.expr(call), self.locals(results)), success);
                 failures.iter().for_each(|failure| self.block("catch", failure));
             }

@@ -24,6 +24,23 @@ impl Body {
     }
 }
 
+impl Loop {
+    /// Every statement of a round.
+    pub fn stmts(&self) -> Vec<&Stmt> {
+        let mut found = Vec::new();
+        [&self.body, &self.step].into_iter().for_each(|block| collect_stmts(block, &mut found));
+        found
+    }
+
+    /// Every expression of a round, the condition included.
+    pub fn exprs(&self) -> Vec<&Expr> {
+        let mut found = Vec::new();
+        let own = self.stmts().into_iter().flat_map(Stmt::exprs);
+        self.condition.iter().chain(own).for_each(|expr| expr.collect(&mut found));
+        found
+    }
+}
+
 fn collect_stmts<'b>(block: &'b Block, found: &mut Vec<&'b Stmt>) {
     for stmt in block {
         found.push(stmt);
@@ -80,7 +97,7 @@ impl Expr {
             Internal(_, args) | Builtin(_, args) | Effect(_, args) | Unknown(args) => args.iter().for_each(visit),
             Indirect(function, args) => [&**function].into_iter().chain(args).for_each(visit),
             External(call) => {
-                [&call.target, &call.value, &call.gas].into_iter().flatten().for_each(&mut visit);
+                [&call.target, &call.value, &call.gas, &call.output].into_iter().flatten().for_each(&mut visit);
                 match &call.payload {
                     Payload::Named { args, .. } | Payload::Bytes(args) => args.iter().for_each(visit),
                     Payload::Memory(address, length) => [address, length].into_iter().for_each(visit),

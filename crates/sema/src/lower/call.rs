@@ -57,7 +57,9 @@ impl Lowerer<'_, '_> {
                 Some(function) => self.internal(function, dispatch, args, span),
                 None => unknown(args.values, span),
             },
-            Meaning::Value(function) => function_value(function, args.values, span),
+            Meaning::Value(function) => {
+                self.method(Method { receiver: Receiver::Function(function), value: None, gas: None }, args, span)
+            }
             // `IToken(account)`, where the interface is missing.
             Meaning::Unknown if matches!(args.values.as_slice(), [only] if only.ty.is_address()) && is_type(callee) => {
                 typed(ExprKind::Convert(Box::new(args.values.remove(0))), Type::Unknown, span)
@@ -88,14 +90,32 @@ impl Lowerer<'_, '_> {
     fn method(&mut self, method: Method, mut args: Arguments, span: Span) -> Expr {
         let Method { receiver, value, gas } = method;
         let external = |kind, target, payload, ty, value| {
-            typed(ExprKind::External(Box::new(External { kind, target, payload, value, gas })), ty, span)
+            typed(ExprKind::External(Box::new(External { kind, target, payload, value, gas, output: None })), ty, span)
         };
         let (receiver, name) = match receiver {
             Receiver::Member(receiver, name) => (receiver, name),
+            Receiver::Function(function) => {
+                let args = args.values;
+                return match function.ty.clone() {
+                    Type::Function { external: true, returns } => {
+                        let payload =
+                            Payload::Named { name: Name::default(), declaration: None, read_only: false, args };
+                        external(CallKind::Typed, Some(function), payload, Type::clone(&returns), value)
+                    }
+                    Type::Function { returns, .. } => {
+                        typed(ExprKind::Indirect(Box::new(function), args), Type::clone(&returns), span)
+                    }
+                    _ => unknown(args, span),
+                };
+            }
             Receiver::New(ty) if ty.is_reference() => {
                 return typed(ExprKind::Builtin(Builtin::Allocate, args.values), ty, span);
             }
-            Receiver::New(ty) => return external(CallKind::Create, None, Payload::Bytes(args.values), ty, value),
+            Receiver::New(ty) => {
+                let constructor = if let Type::Contract(id) = ty { self.model.constructor(id) } else { None };
+                let args = args.ordered(constructor.map_or(&[], |id| &self.model[id].ast.params));
+                return external(CallKind::Create, None, Payload::Bytes(args), ty, value);
+            }
         };
         if let Type::Contract(contract) = receiver.ty
             && let Some((declaration, ty)) = self.interface_member(contract, &name, &args)
@@ -169,16 +189,4 @@ fn is_type(callee: &ast::Expr) -> bool {
 fn missing_library_call(args: Vec<Expr>, span: Span) -> Expr {
     let ty = if matches!(args[0].ty, Type::Int(_)) { args[0].ty.clone() } else { Type::Unknown };
     typed(ExprKind::Unknown(args), ty, span)
-}
-
-fn function_value(function: Expr, args: Vec<Expr>, span: Span) -> Expr {
-    let Type::Function { external, returns } = function.ty.clone() else { return unknown(args, span) };
-    let kind = if external {
-        let payload = Payload::Named { name: Name::default(), declaration: None, read_only: false, args };
-        let call = External { kind: CallKind::Typed, target: Some(function), payload, value: None, gas: None };
-        ExprKind::External(Box::new(call))
-    } else {
-        ExprKind::Indirect(Box::new(function), args)
-    };
-    typed(kind, Type::clone(&returns), span)
 }

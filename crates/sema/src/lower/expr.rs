@@ -11,7 +11,7 @@ impl Lowerer<'_, '_> {
             ast::ExprKind::Bool(value) => typed(ExprKind::Const(U256::from(*value)), Type::Bool, span),
             ast::ExprKind::Number { digits, unit } => match literal::value(digits, unit.as_deref()) {
                 Some(value) => typed(ExprKind::Const(value), Type::Literal, span),
-                None => typed(ExprKind::Builtin(Builtin::Other, Vec::new()), Type::Literal, span),
+                None => other(digits, Vec::new(), Type::Literal, span),
             },
             ast::ExprKind::String(bytes) => typed(ExprKind::Text(bytes.as_ref().into()), Type::String, span),
             ast::ExprKind::Tuple(parts) => self.tuple(parts, span),
@@ -24,7 +24,7 @@ impl Lowerer<'_, '_> {
                 let parts = [Some(base), start.as_ref(), end.as_ref()];
                 let operands: Vec<_> = parts.into_iter().flatten().map(|part| self.expr(part)).collect();
                 let ty = operands[0].ty.clone();
-                typed(ExprKind::Builtin(Builtin::Other, operands), ty, span)
+                other(if start.is_some() { "slice" } else { "prefix" }, operands, ty, span)
             }
             ast::ExprKind::Unary { op, operand } => self.unary(*op, operand, span),
             ast::ExprKind::Binary { op, left, right } => {
@@ -68,11 +68,11 @@ impl Lowerer<'_, '_> {
             UnaryOp::Not => ExprKind::Not(Box::new(operand)),
             UnaryOp::BitNot => {
                 let ones = typed(ExprKind::Const(U256::MAX), Type::Literal, span);
-                ExprKind::Binary(BinaryOp::BitXor, Arithmetic::Assembly, Box::new(operand), Box::new(ones))
+                ExprKind::Binary(BinaryOp::BitXor, Arithmetic::Modular, Box::new(operand), Box::new(ones))
             }
             UnaryOp::Negate => {
                 let zero = Box::new(number(0, span));
-                ExprKind::Binary(BinaryOp::Sub, Arithmetic::Assembly, zero, Box::new(operand))
+                ExprKind::Binary(BinaryOp::Sub, Arithmetic::Modular, zero, Box::new(operand))
             }
             UnaryOp::Delete => {
                 self.note_assignment(&operand);

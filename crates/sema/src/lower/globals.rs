@@ -77,8 +77,8 @@ pub(super) fn call(name: &str, mut args: Vec<Expr>, span: Span) -> Expr {
         Some(Function::Reads(env)) => typed(ExprKind::Env(env), Type::WORD, span),
         Some(Function::Modular) => {
             let modulus = Box::new(args.pop().unwrap_or_else(|| number(0, span)));
-            let operands = Box::new(typed(ExprKind::Builtin(Builtin::Other, args), Type::WORD, span));
-            typed(ExprKind::Binary(BinaryOp::Mod, Arithmetic::Assembly, operands, modulus), Type::WORD, span)
+            let operands = Box::new(other(name, args, Type::WORD, span));
+            typed(ExprKind::Binary(BinaryOp::Mod, Arithmetic::Modular, operands, modulus), Type::WORD, span)
         }
         Some(Function::Effect(kind)) => {
             // A message explains a failure, and takes no part in a call that succeeds.
@@ -92,6 +92,13 @@ pub(super) fn call(name: &str, mut args: Vec<Expr>, span: Span) -> Expr {
         Some(Function::Pure(builtin, mut ty)) => {
             if builtin == Builtin::Decode {
                 ty = args.pop().map_or(ty, |types| types.ty);
+            }
+            // Of `token.transfer` only the selector is encoded.
+            if builtin == Builtin::EncodeCall
+                && let Some(Expr { kind: ExprKind::Record(fields), .. }) = args.first_mut()
+                && let Some((_, selector)) = fields.pop()
+            {
+                args[0] = selector;
             }
             if name == "abi.encodeCall"
                 && let Some(last) = args.pop_if(|last| matches!(last.ty, Type::Tuple(_)))

@@ -1,7 +1,6 @@
 //! Names and member accesses, which may stand for a type, a namespace or something to call as well as for a value.
 
-use miesc_syntax::FileId;
-use miesc_syntax::ast::{self, BinaryOp};
+use miesc_syntax::{FileId, Loc, ast};
 
 use super::*;
 use crate::model::FunctionId;
@@ -35,6 +34,8 @@ pub(super) struct Method {
 pub(super) enum Receiver {
     Member(Expr, Name),
     New(Type),
+    /// An external function value.
+    Function(Expr),
 }
 
 impl Method {
@@ -74,7 +75,10 @@ impl Lowerer<'_, '_> {
                 (_, None) => Meaning::Unknown,
             },
             ast::ExprKind::CallOptions { callee, options } => {
-                let mut meaning = self.meaning(callee);
+                let mut meaning = match self.meaning(callee) {
+                    Meaning::Value(function) => Method::on(Receiver::Function(function)),
+                    meaning => meaning,
+                };
                 if let Meaning::Method(method) = &mut meaning {
                     options.iter().for_each(|(name, value)| method.set(&name.name, Some(self.expr(value))));
                 }
@@ -127,6 +131,9 @@ impl Lowerer<'_, '_> {
     fn member(&mut self, base: Meaning, name: &Name, span: Span) -> Meaning {
         let model = self.model;
         match base {
+            Meaning::Value(function @ Expr { ty: Type::Function { .. }, .. }) if matches!(&**name, "value" | "gas") => {
+                self.member(Method::on(Receiver::Function(function)), name, span)
+            }
             Meaning::Value(base) => self.member_of_value(base, name, span),
             Meaning::Module(file) => self.symbols(&model.top_level(file, name), Callee::Static, span),
             Meaning::Type(Type::Contract(id)) => self.symbols(&model.members(id, name), Callee::Static, span),
@@ -138,7 +145,7 @@ impl Lowerer<'_, '_> {
                 Meaning::Type(if name == "wrap" { ty } else { model.underlying(&ty) })
             }
             Meaning::Type(Type::Bytes | Type::String) => Meaning::Global(Name::new_static("concat")),
-            Meaning::TypeInfo(ty) => Meaning::Value(type_info(ty, name, span)),
+            Meaning::TypeInfo(ty) => Meaning::Value(self.type_info(ty, name, span)),
             Meaning::Super => {
                 let own = |symbol: &Symbol| symbol.function().is_some_and(|id| model[id].site == self.site);
                 let mut inherited = self.site.contract.map(|id| model.members(id, name)).unwrap_or_default();
@@ -163,7 +170,7 @@ impl Lowerer<'_, '_> {
     fn takes_option(&self, method: &Method, name: &str) -> bool {
         let on_contract = match &method.receiver {
             Receiver::Member(receiver, function) => receiver.ty != Type::Unknown || function == "call",
-            Receiver::New(_) => true,
+            Receiver::New(_) | Receiver::Function(_) => true,
         };
         on_contract && matches!(name, "value" | "gas")
     }
@@ -187,7 +194,11 @@ impl Lowerer<'_, '_> {
                 typed(ExprKind::Function(dispatch(functions[0])), Type::Function { external: false, returns }, span)
             }
             Meaning::Method(method) => match method.receiver {
-                Receiver::Member(base, name) => property(base, name, span),
+                Receiver::Member(base, name) => match self.type_of_member(&base.ty, &name) {
+                    Some(ty) => external_function(base, name, ty, span),
+                    None => property(base, name, span),
+                },
+                Receiver::Function(function) => function,
                 Receiver::New(_) => unknown(Vec::new(), span),
             },
             // A type is a value among the arguments of `abi.decode`.
@@ -195,6 +206,37 @@ impl Lowerer<'_, '_> {
             _ => unknown(Vec::new(), span),
         }
     }
+
+    /// Of a contract's function or getter, as a value.
+    fn type_of_member(&self, receiver: &Type, name: &str) -> Option<Type> {
+        let &Type::Contract(contract) = receiver else { return None };
+        let returns = match *self.model.members(contract, name).first()? {
+            Symbol::Function(id) if self.model[id].is_entry() => Type::tuple(&self.model[id].returns),
+            Symbol::Variable(id) if self.model[id].is_public() => Type::Unknown,
+            _ => return None,
+        };
+        Some(Type::Function { external: true, returns: returns.into() })
+    }
+
+    fn type_info(&self, ty: Type, member: &str, span: Span) -> Expr {
+        let kind = match (&ty, member) {
+            (Type::Int(int), "max") => ExprKind::Const(int.max()),
+            (Type::Int(int), "min") if int.signed => ExprKind::Const(!int.max()),
+            (_, "min") => ExprKind::Const(U256::ZERO),
+            _ => {
+                let written = self.model.text(Loc::new(self.site.file, span));
+                return other(written, Vec::new(), Type::Unknown, span);
+            }
+        };
+        typed(kind, ty, span)
+    }
+}
+
+/// `token.transfer` as a value has the two members that Solidity gives it.
+fn external_function(account: Expr, name: Name, ty: Type, span: Span) -> Expr {
+    let selector = typed(ExprKind::Selector(name), Type::FixedBytes(4), span);
+    let fields = vec![(Name::new_static("address"), account), (Name::new_static("selector"), selector)];
+    typed(ExprKind::Record(fields), ty, span)
 }
 
 /// A member that is not called.
@@ -214,18 +256,4 @@ fn property(base: Expr, name: Name, span: Span) -> Expr {
 
 fn selector(function: Name, span: Span) -> Meaning {
     Meaning::Value(typed(ExprKind::Selector(function), Type::FixedBytes(4), span))
-}
-
-fn type_info(ty: Type, member: &str, span: Span) -> Expr {
-    let kind = match (&ty, member) {
-        (Type::Int(int), "max") => ExprKind::Const(int.max()),
-        (Type::Int(int), "min") if int.signed => {
-            let parts = [ExprKind::Const(int.max()), ExprKind::Const(U256::MAX)];
-            let [max, ones] = parts.map(|kind| Box::new(typed(kind, Type::Literal, span)));
-            ExprKind::Binary(BinaryOp::BitXor, Arithmetic::Assembly, max, ones)
-        }
-        (_, "min") => ExprKind::Const(U256::ZERO),
-        _ => return typed(ExprKind::Builtin(Builtin::Other, Vec::new()), Type::Unknown, span),
-    };
-    typed(kind, ty, span)
 }

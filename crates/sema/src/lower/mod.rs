@@ -29,8 +29,7 @@ pub(crate) fn function(model: &Model, function: &Function) -> Body {
 pub(crate) fn initializer(model: &Model, site: Site, value: &ast::Expr) -> Body {
     let mut lowerer = Lowerer::new(model, site);
     let (span, value) = (value.span, lowerer.expr(value));
-    let result =
-        lowerer.add_local(Local { name: Name::default(), ty: value.ty.clone(), points_to_storage: false, span });
+    let result = lowerer.add_local(Name::default(), value.ty.clone(), span);
     let block = vec![Stmt { kind: StmtKind::Return(Some(value)), span }];
     Body { main: Routine { params: Vec::new(), returns: vec![result], block }, ..lowerer.body }
 }
@@ -92,12 +91,17 @@ impl<'m, 'p> Lowerer<'m, 'p> {
             None => matches!(ty, Type::Mapping { .. }) || (role == Role::Local && ty.is_reference()),
         };
         let name = variable.name.as_ref().map(|name| name.name.clone()).unwrap_or_default();
-        self.add_local(Local { name, ty, points_to_storage, span: variable.span })
+        let id = self.add_local(name, ty, variable.span);
+        let local = &mut self.body.locals[id.index()];
+        local.points_to_storage = points_to_storage;
+        local.in_calldata = variable.location == Some(DataLocation::Calldata);
+        id
     }
 
-    fn add_local(&mut self, local: Local) -> LocalId {
+    fn add_local(&mut self, name: Name, ty: Type, span: Span) -> LocalId {
         let id = LocalId::new(self.body.locals.len());
-        self.body.locals.push(local);
+        let (points_to_storage, in_calldata, is_reassigned) = Default::default();
+        self.body.locals.push(Local { name, ty, points_to_storage, in_calldata, is_reassigned, span });
         self.scope.push(id);
         id
     }
@@ -116,7 +120,10 @@ impl<'m, 'p> Lowerer<'m, 'p> {
 
     fn note_assignment(&mut self, target: &Expr) {
         match &target.kind {
-            ExprKind::Local(id) => self.assigned.push(*id),
+            ExprKind::Local(id) => {
+                self.body.locals[id.index()].is_reassigned = true;
+                self.assigned.push(*id);
+            }
             ExprKind::Tuple(targets) => targets.iter().flatten().for_each(|target| self.note_assignment(target)),
             _ => {}
         }
@@ -144,6 +151,12 @@ fn number(value: u64, span: Span) -> Expr {
 
 fn unknown(operands: Vec<Expr>, span: Span) -> Expr {
     typed(ExprKind::Unknown(operands), Type::Unknown, span)
+}
+
+/// The label keeps `addmod(a, b, c)` and `mulmod(a, b, c)` from being one value.
+fn other(label: &str, mut operands: Vec<Expr>, ty: Type, span: Span) -> Expr {
+    operands.push(typed(ExprKind::Text(label.as_bytes().into()), Type::String, span));
+    typed(ExprKind::Builtin(Builtin::Other, operands), ty, span)
 }
 
 fn effect(effect: Effect, operands: Vec<Expr>, span: Span) -> Expr {

@@ -107,7 +107,8 @@ impl Lowerer<'_, '_> {
             })
         });
         let (results, success) = clauses.next().unwrap_or_default();
-        StmtKind::Try { call, results, success, failures: clauses.map(|(_, block)| block).collect() }
+        let (errors, failures): (Vec<Vec<_>>, _) = clauses.unzip();
+        StmtKind::Try { call, results, success, errors: errors.concat(), failures }
     }
 }
 

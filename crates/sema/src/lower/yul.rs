@@ -63,7 +63,7 @@ impl Lowerer<'_, '_> {
     }
 
     fn yul_local(&mut self, name: &ast::Ident) -> LocalId {
-        self.add_local(Local { name: name.name.clone(), ty: Type::WORD, points_to_storage: false, span: name.span })
+        self.add_local(name.name.clone(), Type::WORD, name.span)
     }
 
     fn routine(&self, name: &str) -> Option<(RoutineId, usize)> {
@@ -104,13 +104,17 @@ impl Lowerer<'_, '_> {
 
     fn yul_assignment(&mut self, paths: &[ast::Path], value: &yul::Expr, span: Span) -> Expr {
         let mut value = self.yul_expr(value);
+        let takes_slots = self.body.takes_slots;
         let mut targets: Vec<_> = paths.iter().map(|path| self.yul_path(path)).collect();
+        self.body.takes_slots = takes_slots;
         if targets.len() != 1 {
             let tuple = typed(ExprKind::Tuple(targets.into_iter().map(Some).collect()), Type::Unknown, span);
             return self.assign(tuple, value, span);
         }
-        let target = targets.remove(0);
-        if matches!(target.kind, ExprKind::Local(id) if self.body[id].points_to_storage) {
+        let mut target = targets.remove(0);
+        // `pointer.slot := value` moves the pointer.
+        if let ExprKind::Builtin(Builtin::Slot, pointer) = &mut target.kind {
+            target = pointer.remove(0);
             value = typed(ExprKind::Slot { slot: Box::new(value), transient: false }, target.ty.clone(), span);
         }
         self.assign(target, value, span)
@@ -139,7 +143,6 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    /// A variable's `.slot` stands for the variable's place in storage.
     fn yul_path(&mut self, path: &ast::Path) -> Expr {
         let (first, span) = (&path.segments[0].name, path.span);
         let is_declared = |name: &str| self.local(name).is_some() || !self.model.lookup(self.site, name).is_empty();
@@ -153,7 +156,13 @@ impl Lowerer<'_, '_> {
         let Meaning::Value(variable) = self.name(&name.into(), span) else { return unknown(Vec::new(), span) };
         match (suffix, &variable.kind) {
             ("length", _) => typed(ExprKind::Length(Box::new(variable)), Type::WORD, span),
-            ("slot", ExprKind::State(_)) => Expr { ty: Type::Bytes, ..variable },
+            ("slot", _) => {
+                self.body.takes_slots = true;
+                typed(ExprKind::Builtin(Builtin::Slot, vec![variable]), Type::WORD, span)
+            }
+            ("offset", ExprKind::State(_)) => {
+                typed(ExprKind::Builtin(Builtin::Offset, vec![variable]), Type::WORD, span)
+            }
             _ => variable,
         }
     }

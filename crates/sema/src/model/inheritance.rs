@@ -1,12 +1,12 @@
 //! C3 linearisation, and which override a call reaches.
 
 use miesc_syntax::ast::{ContractKind, FunctionKind, Name};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ContractId, FunctionId, Model, Site, Symbol, VariableId};
 
 /// Bases further away than this count as missing, which keeps linearisation linear in the size of a project.
-const MAX_BASES: usize = 256;
+const MAX_BASES: usize = 512;
 
 impl Model<'_> {
     pub(super) fn linearize(&mut self) {
@@ -34,8 +34,14 @@ impl Model<'_> {
             missing.extend(self[base].missing_bases.iter().cloned());
         }
         let mut lists: Vec<&[ContractId]> = direct.iter().map(|&base| self[base].linearization.as_slice()).collect();
-        lists.push(&direct);
-        let mut order = merge(id, lists);
+        // `contract C is A, B`, where `B` is an `A`, just goes before the order that `B` has.
+        let mut order = match lists.first() {
+            Some(first) if is_subsequence(&direct, first) && !first.contains(&id) => [&[id], *first].concat(),
+            _ => {
+                lists.push(&direct);
+                merge(id, lists)
+            }
+        };
         missing.extend(order.get(MAX_BASES).map(|&cut| self[cut].name().clone()));
         order.truncate(MAX_BASES);
         missing.sort();
@@ -98,19 +104,30 @@ impl Model<'_> {
     }
 }
 
+fn is_subsequence(part: &[ContractId], whole: &[ContractId]) -> bool {
+    let mut rest = whole.iter();
+    part.iter().all(|wanted| rest.any(|base| base == wanted))
+}
+
 /// The C3 merge. Where the lists contradict each other, which solc refuses, the first list wins.
 fn merge(heir: ContractId, mut lists: Vec<&[ContractId]>) -> Vec<ContractId> {
-    let mut order = vec![heir];
+    // By contract: how many lists have it, but not at their head.
+    let mut in_tails: FxHashMap<ContractId, usize> = FxHashMap::default();
+    lists.iter().flat_map(|list| list.iter().skip(1)).for_each(|&base| *in_tails.entry(base).or_default() += 1);
+    let (mut order, mut placed) = (vec![heir], FxHashSet::from_iter([heir]));
     loop {
         lists.retain(|list| !list.is_empty());
         let Some(first) = lists.first() else { return order };
-        let in_no_tail = |head: &ContractId| lists.iter().all(|list| !list[1..].contains(head));
+        let in_no_tail = |head: &ContractId| in_tails.get(head).is_none_or(|&count| count == 0);
         let next = lists.iter().map(|list| list[0]).find(in_no_tail).unwrap_or(first[0]);
-        if !order.contains(&next) {
+        if placed.insert(next) {
             order.push(next);
         }
-        for list in &mut lists {
-            *list = list.strip_prefix(&[next]).unwrap_or(list);
+        for list in lists.iter_mut().filter(|list| list[0] == next) {
+            *list = &list[1..];
+            if let Some(count) = list.first().and_then(|head| in_tails.get_mut(head)) {
+                *count -= 1;
+            }
         }
     }
 }

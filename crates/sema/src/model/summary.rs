@@ -1,5 +1,6 @@
 //! What a function does with its arguments, for calls to it from the project's other contracts.
 
+use miesc_syntax::ast::FunctionKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ContractId, FunctionId, Model};
@@ -22,7 +23,9 @@ pub(super) type Summaries = FxHashMap<FunctionId, Summary>;
 impl Model<'_> {
     /// Of the code that answers a call to this function, if the project has just one candidate.
     pub fn summary(&self, declaration: FunctionId) -> Option<&Summary> {
-        let contract = self.sole_implementation(self[declaration].site.contract?)?;
+        let (owner, is_constructor) =
+            (self[declaration].site.contract?, self[declaration].kind == FunctionKind::Constructor);
+        let contract = if is_constructor { owner } else { self.sole_implementation(owner)? };
         let summaries = self[contract].summaries.get_or_init(|| summarize(&trace_contract(self, contract)));
         summaries.get(&self.dispatch(contract, declaration))
     }
@@ -56,7 +59,7 @@ fn summarize(trace: &Trace) -> Summaries {
             _ => None,
         })
     };
-    let entries = trace.entries.iter().filter(|entry| entry.kind == EntryKind::External);
+    let entries = trace.entries.iter().filter(|entry| entry.kind != EntryKind::Internal);
     entries
         .filter_map(|entry| {
             let mut summary = Summary::default();

@@ -103,9 +103,7 @@ impl Terms {
     }
 
     pub(crate) fn equal(&mut self, left: TermId, right: TermId) -> TermId {
-        // A constant goes to the right.
-        let key = |id: TermId| (self.constant(id).is_some(), id);
-        let (left, right) = if key(left) <= key(right) { (left, right) } else { (right, left) };
+        let (left, right) = self.in_order(left, right);
         match (&self[left], self.constant(right)) {
             _ if left == right => TermId::ONE,
             (Term::Const(_), _) => TermId::ZERO,

@@ -3,11 +3,14 @@
 //! A term says how a value follows from a transaction's inputs and the state that it starts in. Terms are interned,
 //! so two expressions that compute the same thing have the same id, whatever the variables and helpers in between.
 
+mod bits;
 mod logic;
 mod op;
 mod origin;
 mod place;
-mod show;
+mod print;
+mod renewed;
+mod rounds;
 mod simplify;
 
 use std::hash::BuildHasher;
@@ -16,7 +19,7 @@ use std::sync::Arc;
 use hashbrown::HashTable;
 use miesc_syntax::Loc;
 use miesc_syntax::ast::Name;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
 pub use op::Op;
@@ -59,7 +62,7 @@ pub enum Term {
     Field(Name),
     Length,
     AnyKey,
-    /// What a place holds when the transaction starts.
+    /// What a place holds when the transaction starts, or later if [`Terms::is_renewed`].
     Load(TermId),
 
     Not(TermId),
@@ -113,6 +116,9 @@ struct Node {
     origin: Origin,
     sort: Sort,
     size: u32,
+    earlier: TermId,
+    /// Zero unless it was read anew.
+    renewed_at: u32,
 }
 
 /// The terms of one contract. A term's operands have smaller ids than it has.
@@ -120,6 +126,9 @@ pub struct Terms {
     nodes: Vec<Node>,
     /// Each with its term's hash, so that growing the table reads no term.
     ids: HashTable<(u64, TermId)>,
+    /// By the term as it was first read, the time of the change, and the value until then.
+    renewed: FxHashMap<(TermId, u32, TermId), TermId>,
+    next_rounds: FxHashMap<TermId, TermId>,
 }
 
 impl TermId {
@@ -137,7 +146,8 @@ impl TermId {
 impl Default for Terms {
     fn default() -> Self {
         // Most contracts need no more, which spares growing the table.
-        let mut terms = Self { nodes: Vec::with_capacity(USUAL_COUNT), ids: HashTable::with_capacity(USUAL_COUNT) };
+        let (nodes, ids) = (Vec::with_capacity(USUAL_COUNT), HashTable::with_capacity(USUAL_COUNT));
+        let mut terms = Self { nodes, ids, renewed: FxHashMap::default(), next_rounds: FxHashMap::default() };
         let numbers = [U256::ZERO, U256::ONE].map(Term::Const);
         let transaction = [Env::Sender, Env::This, Env::Value].map(Term::Env);
         for term in numbers.into_iter().chain(transaction).chain([Term::Length, Term::AnyKey]) {
@@ -208,8 +218,12 @@ impl Terms {
         }
     }
 
+    /// A value counts as the same when it is read anew, after an outside call or in a loop.
     pub fn mentions(&self, id: TermId, part: TermId) -> bool {
-        part <= id && self.search(id, &mut |inner| inner == part).is_some()
+        let contains = |whole, part| part <= whole && self.search(whole, &mut |inner| inner == part).is_some();
+        let earlier = (self.earlier(id), self.earlier(part));
+        contains(id, part)
+            || earlier != (id, part) && self.constant(earlier.1).is_none() && contains(earlier.0, earlier.1)
     }
 
     /// Everything within a term that passes a test.
@@ -258,10 +272,18 @@ impl Terms {
         if size > MAX_SIZE && self.fold_large_operands(&mut term) {
             return self.intern_from(term, origin);
         }
+        let earlier = self.intern_earlier(&term);
         let id = TermId::new(self.nodes.len());
         self.ids.insert_unique(hash, (hash, id), |&(hash, _)| hash);
         let origin = origin | Origin::of(&term, |operand| self.origin(operand));
-        self.nodes.push(Node { origin, sort: self.sort_of(&term), size, term });
+        self.nodes.push(Node {
+            origin,
+            sort: self.sort_of(&term),
+            size,
+            term,
+            earlier: earlier.unwrap_or(id),
+            renewed_at: 0,
+        });
         id
     }
 
@@ -270,6 +292,10 @@ impl Terms {
         let node = &mut self.nodes[id.index()];
         if node.sort == Sort::Unknown && !matches!(node.term, Term::Const(_)) {
             node.sort = sort;
+            let earlier = node.earlier;
+            if earlier != id {
+                self.refine(earlier, sort);
+            }
         }
         id
     }

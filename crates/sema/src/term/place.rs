@@ -61,7 +61,36 @@ impl Terms {
 
     /// Whether one of two places, or of two cells, contains the other.
     pub fn overlap(&self, left: TermId, right: TermId) -> bool {
+        let (left, right) = (self.earlier(left), self.earlier(right));
         self.enclosing(left.max(right)).any(|outer| outer == left.min(right))
+    }
+
+    /// Whether two places are the same for some values of their keys, as `held[a]` and `held[b]` are.
+    pub(crate) fn may_coincide(&self, left: TermId, right: TermId) -> bool {
+        match (&self[left], &self[right]) {
+            _ if left == right => true,
+            (&Term::Part(a, i), &Term::Part(b, j)) => self.may_be_equal(i, j) && self.may_coincide(a, b),
+            (&Term::Slot { slot: a, .. }, &Term::Slot { slot: b, .. }) => match (&self[a], &self[b]) {
+                (Term::Apply(Builtin::Hash, a), Term::Apply(Builtin::Hash, b)) => {
+                    a.len() == b.len() && a.iter().zip(b).all(|(&i, &j)| self.may_be_equal(i, j))
+                }
+                _ => false,
+            },
+            _ => false,
+        }
+    }
+
+    fn may_be_equal(&self, left: TermId, right: TermId) -> bool {
+        left == right || !(self.keys_differ(left, right) || self.is_fixed(left) && self.is_fixed(right))
+    }
+
+    /// `1`, or `keccak256("MINTER")`.
+    fn is_fixed(&self, id: TermId) -> bool {
+        match &self[id] {
+            Term::Const(_) | Term::Text(_) | Term::State(_) => true,
+            Term::Apply(Builtin::Hash | Builtin::Slot, operands) => operands.iter().all(|&it| self.is_fixed(it)),
+            _ => false,
+        }
     }
 
     pub(crate) fn intern_cell(&mut self, place: TermId) -> TermId {

@@ -5,16 +5,29 @@ use crate::U256;
 use crate::ir::{Builtin, Env};
 use crate::model::Int;
 
+/// How many assignments to other fields a look-up passes over.
+const MAX_EDITS: usize = 256;
+
 impl Terms {
+    /// The operands of a commutative operation in their one order, with a constant on the right.
+    pub(super) fn in_order(&self, left: TermId, right: TermId) -> (TermId, TermId) {
+        let key = |id: TermId| (self.constant(id).is_some(), id);
+        if key(left) <= key(right) { (left, right) } else { (right, left) }
+    }
+
     pub(crate) fn arithmetic(&mut self, op: Op, left: TermId, right: TermId) -> TermId {
         let commutes = matches!(op, Op::Add | Op::Mul | Op::BitAnd | Op::BitOr | Op::BitXor);
-        let key = |id: TermId| (self.constant(id).is_some(), id);
-        let (left, right) = if commutes && key(left) > key(right) { (right, left) } else { (left, right) };
+        let (left, right) = if commutes { self.in_order(left, right) } else { (left, right) };
         if let (Some(a), Some(b)) = (self.constant(left), self.constant(right))
             && !(matches!(op, Op::Div | Op::Mod) && may_be_negative(a))
             && let Some(value) = op.apply(a, b)
         {
             return self.number(value);
+        }
+        if matches!(op, Op::Shr | Op::BitAnd)
+            && let Some(value) = self.unpacked(op, left, right)
+        {
+            return value;
         }
         let both_boolean = self.is_boolean(left) && self.is_boolean(right);
         match (op, &self[left], right) {
@@ -58,23 +71,20 @@ impl Terms {
 
     pub(crate) fn narrow(&mut self, to: Int, id: TermId) -> TermId {
         match self.constant(id) {
-            Some(_) if to.signed => id,
+            Some(value) if to.signed && value.bit(usize::from(to.bits) - 1) => self.number(value | !to.max()),
             Some(value) => self.number(value & to.max()),
             None => self.intern(Term::Narrow(to, id)),
         }
     }
 
     pub(crate) fn part(&mut self, base: TermId, key: TermId) -> TermId {
+        let base = self.without_other_edits(base, key);
         match self[base] {
             Term::Const(value) if value.is_zero() => base,
             Term::Env(Env::Data) if key == TermId::LENGTH => self.intern(Term::Env(Env::DataSize)),
             Term::With(_, replaced, value) if replaced == key => value,
-            Term::With(inner, replaced, _) if self.keys_differ(replaced, key) => self.part(inner, key),
             Term::Apply(Builtin::Allocate, ref length) if key == TermId::LENGTH && !length.is_empty() => length[0],
-            Term::Load(place) => {
-                let place = self.part(place, key);
-                self.load(place)
-            }
+            Term::Load(place) => self.part_of_load(base, place, key),
             Term::Choice(condition, then, otherwise) => {
                 let (then, otherwise) = (self.part(then, key), self.part(otherwise, key));
                 self.choice(condition, then, otherwise)
@@ -88,6 +98,18 @@ impl Terms {
             }
             _ => self.intern(Term::Part(base, key)),
         }
+    }
+
+    /// A struct or an array as it was before the latest assignments to parts other than this one.
+    fn without_other_edits(&self, mut whole: TermId, key: TermId) -> TermId {
+        for _ in 0..MAX_EDITS {
+            match self[self.unfolded(whole)] {
+                Term::With(inner, replaced, _) if self.keys_differ(replaced, key) => whole = inner,
+                Term::With(..) => return self.unfolded(whole),
+                _ => break,
+            }
+        }
+        whole
     }
 
     /// One of the several results of a call.

@@ -1,11 +1,14 @@
 //! What a contract does: for each way into it, the steps in order, and the conditions under which each is taken.
 
 mod paths;
+mod words;
 
 use std::ops::Range;
 
 use miesc_syntax::Loc;
 use miesc_syntax::ast::Name;
+
+pub(crate) use words::{Spelling, SpellingKind};
 
 use crate::arena::{ids, index_by};
 use crate::ir::{CallKind, LocalId};
@@ -18,6 +21,8 @@ ids!(EntryId, EventId, ArmId, FrameId, LoopId);
 pub struct Trace {
     /// `None` for a file's free functions.
     pub contract: Option<ContractId>,
+    /// The other contracts that run on its storage, as a diamond's facets do. Their entry points are among its own.
+    pub facets: Vec<ContractId>,
     pub terms: Terms,
     pub entries: Vec<Entry>,
     pub events: Vec<Event>,
@@ -28,6 +33,8 @@ pub struct Trace {
     pub bindings: Vec<Binding>,
     /// By arm.
     order: Vec<paths::Position>,
+    /// By term.
+    spellings: Vec<Option<Spelling>>,
 }
 
 index_by!('a, Trace:
@@ -51,6 +58,29 @@ pub struct Entry {
     /// The step limit was reached, so some calls were not followed.
     pub truncated: bool,
     pub always_reverts: bool,
+    /// Calls on the way whose steps are missing from the trace.
+    pub unfollowed: Vec<(Loc, Unfollowed)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unfollowed {
+    FunctionValue,
+    CallToSelf,
+    RecursiveAssembly,
+    MovingPointer,
+}
+
+impl Unfollowed {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::FunctionValue => "it is not known which function this value holds",
+            Self::CallToSelf => "it is not known which of its own functions the contract calls here",
+            Self::RecursiveAssembly => "an assembly function that calls itself is followed only once",
+            Self::MovingPointer => {
+                "this loop moves a storage pointer to another variable, and only the first is followed"
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,18 +149,22 @@ pub struct Arithmetic {
     pub ty: Int,
     /// The compiler adds no overflow check.
     pub wraps: bool,
-    /// In an `unchecked` block, and so meant to go unchecked.
+    /// In an `unchecked` block or in assembly, and so meant to go unchecked.
     pub deliberate: bool,
+    pub in_assembly: bool,
 }
 
+#[derive(Clone)]
 pub struct Call {
     pub kind: CallKind,
+    /// For a creation, the new account.
     pub target: TermId,
     /// The function called, also when a low-level call encodes it.
     pub name: Option<Name>,
+    /// For `new`, the constructor.
     pub declaration: Option<FunctionId>,
     pub args: Vec<TermId>,
-    /// The bytes of a low-level call, if it has any.
+    /// The bytes of a low-level call, if it has any, or the code that assembly deploys.
     pub data: Option<TermId>,
     pub value: Option<TermId>,
     pub gas: Option<TermId>,
@@ -140,7 +174,7 @@ pub struct Call {
     pub returned: TermId,
     pub returns: Type,
     pub in_assembly: bool,
-    /// The places written so far, with their values: what a call back into the contract finds.
+    /// The places that the function has written so far, with their values: what a call back into the contract finds.
     pub storage: Vec<(TermId, TermId)>,
 }
 
@@ -233,8 +267,8 @@ impl Call {
 }
 
 impl Trace {
-    pub(crate) fn new(contract: Option<ContractId>) -> Self {
-        Self { contract, ..Self::default() }
+    pub(crate) fn new(contract: Option<ContractId>, facets: &[ContractId]) -> Self {
+        Self { contract, facets: facets.to_vec(), ..Self::default() }
     }
 
     pub fn events_of(&self, entry: EntryId) -> &[Event] {

@@ -22,7 +22,7 @@ fn solidity_and_assembly_share_one_language() {
                 state.total -%= i#2
             step:
                 i#2 += 1
-            if !Call to#0(memory 0, 0) value storage[state.total] gas gasleft():
+            if !Call to#0(memory 0, 0) value storage[Slot(state.total)] gas gasleft():
                 Revert(0, 0)
     "#]]
     .assert_eq(&lowered(PRAGMA, code));

@@ -26,8 +26,9 @@ fn with_facts<T>(files: &[(&str, &str)], query: impl FnOnce(&Facts) -> T) -> T {
 /// What `Main.run` writes, in order.
 fn writes(files: &[(&str, &str)]) -> Vec<String> {
     with_facts(files, |facts| {
+        let show = |term| facts.show_in_full(facts.model, term);
         let writes = facts.writes().filter(|(event, _)| facts.name(event.entry) == "run");
-        writes.map(|(_, write)| format!("{} = {}", facts.show(write.place), facts.show(write.value))).collect()
+        writes.map(|(_, write)| format!("{} = {}", show(write.place), show(write.value))).collect()
     })
 }
 
