@@ -1,18 +1,24 @@
 //! Each rule against its fixtures: `fixtures/RULE.sol`, and any `fixtures/RULE.VARIANT.sol`.
 
 mod fixtures;
+mod libraries;
+#[path = "../../../views/tests/views/npm.rs"]
+mod npm;
+mod probes;
 mod renaming;
 mod reviews;
 mod rewriting;
 mod robustness;
 mod savings;
+mod scanned;
 mod shapes;
 
 use std::fs;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use miesc_engine::{Analyzer, Context, Output};
-use miesc_findings::{Severity, catalog};
+use miesc_findings::{Observation, Severity, catalog};
 use miesc_project::Project;
 use miesc_rules::STATIC;
 
@@ -23,12 +29,11 @@ struct Fixture {
 
 impl Fixture {
     fn all() -> Vec<Self> {
-        let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures")).unwrap();
-        let read = |entry: fs::DirEntry| Self {
-            name: entry.file_name().into_string().unwrap(),
-            text: fs::read_to_string(entry.path()).unwrap(),
+        let read = |path: PathBuf| Self {
+            name: path.file_name().unwrap().display().to_string(),
+            text: fs::read_to_string(path).unwrap(),
         };
-        folder.map(Result::unwrap).filter(|entry| entry.path().is_file()).map(read).collect()
+        scanned::fixtures_in("").into_iter().map(read).collect()
     }
 
     fn rule(&self) -> &str {
@@ -41,6 +46,10 @@ struct Found {
     line: u32,
     rule: String,
     severity: Severity,
+}
+
+fn severity(found: &Observation) -> Severity {
+    found.severity.unwrap_or(catalog::get(found.weakness).unwrap().severity)
 }
 
 /// With the stack that the command line gives its threads.
@@ -63,7 +72,7 @@ fn scan(text: &str) -> Vec<Found> {
     assert_eq!(output.files_not_examined, []);
     let found = output.observations.into_iter().map(|observation| Found {
         line: project.files[0].source.line(observation.loc.span.start),
-        severity: observation.severity.unwrap_or(catalog::get(observation.weakness).unwrap().severity),
+        severity: severity(&observation),
         rule: observation.check,
     });
     let mut found: Vec<_> = found.collect();

@@ -5,9 +5,11 @@
 use std::sync::Arc;
 
 use miesc_engine::{Analyzer, Context};
-use miesc_findings::{Observation, Severity, catalog};
+use miesc_findings::{Observation, Severity};
 use miesc_project::Project;
 use miesc_rules::{BEST_PRACTICES, GAS, UPGRADE_GUARD};
+
+use crate::severity;
 
 pub(crate) fn observe(analyzer: &dyn Analyzer, project: &Arc<Project>) -> Vec<Observation> {
     let cx = Context::new(Arc::clone(project));
@@ -15,10 +17,6 @@ pub(crate) fn observe(analyzer: &dyn Analyzer, project: &Arc<Project>) -> Vec<Ob
     let output = cx.take_output();
     assert_eq!(output.files_not_examined, []);
     output.observations
-}
-
-fn severity(found: &Observation) -> Severity {
-    found.severity.unwrap_or(catalog::get(found.weakness).unwrap().severity)
 }
 
 /// Also asserts that the fixtures together exercise each of the analyzer's checks.

@@ -1,20 +1,17 @@
 //! Each estimate against the gas that revm charges for the code of a real solc, with and without its optimizer.
 
-use std::path::Path;
-
 use miesc_rules::GAS;
-use miesc_toolchain::{CompilerOptions, Compilers, Store};
 use revm::context::TxEnv;
 use revm::database::InMemoryDB;
 use revm::primitives::{Address, TxKind, U256, hex, keccak256};
 use revm::state::AccountInfo;
 use revm::{Context as EvmContext, ExecuteCommitEvm, MainBuilder, MainContext};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::npm::{SOLC, compile};
 use crate::reviews::observe;
 use crate::*;
 
-const SOLC: &str = "0.8.30";
 const CALLER: Address = Address::repeat_byte(1);
 
 /// A signature and the words of its arguments.
@@ -26,22 +23,9 @@ fn source(members: &str) -> String {
 
 /// The gas of the last call.
 fn measure(members: &str, optimize: bool, calls: &[Call]) -> u64 {
-    let store = Store::under(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("oracle")).unwrap();
-    let solc =
-        Compilers::new(store, CompilerOptions::default()).get(&SOLC.parse().unwrap(), &|| false, &|_| ()).unwrap();
     let settings =
         json!({ "optimizer": { "enabled": optimize }, "outputSelection": { "*": { "*": ["evm.bytecode.object"] } } });
-    let input =
-        json!({ "language": "Solidity", "sources": { "C.sol": { "content": source(members) } }, "settings": settings });
-    let dir = miesc_toolchain::scratch_dir().unwrap();
-    let output = solc
-        .program
-        .process(dir.path())
-        .arg("--standard-json")
-        .input(input.to_string().into_bytes())
-        .run(&|| false)
-        .unwrap();
-    let output: Value = serde_json::from_str(&output.stdout).unwrap();
+    let (_, output) = compile(SOLC, [("C.sol".to_owned(), source(members))].into_iter(), settings);
     let code =
         output["contracts"]["C.sol"]["C"]["evm"]["bytecode"]["object"].as_str().unwrap_or_else(|| panic!("{output}"));
 

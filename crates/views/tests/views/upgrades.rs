@@ -1,3 +1,5 @@
+use std::process::Command;
+
 use miesc_sema::Model;
 use miesc_views::upgrade::{self, Upgrade, Version};
 
