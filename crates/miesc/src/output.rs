@@ -10,8 +10,7 @@ use anyhow::{Context, Result, ensure};
 use miesc_driver::registry;
 use miesc_driver::settings::CoverSettings;
 use miesc_findings::{Report, Severity};
-use miesc_project::LoadOptions;
-use miesc_project::whole_file;
+use miesc_project::{LoadOptions, whole_file};
 use miesc_render::{Format, Presentation};
 
 const ERROR: Style = AnsiColor::BrightRed.on_default().bold();

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::{Cover, gitlab, html, json, markdown, sarif, text};
 
-// Each kind of result offers some of these. Its module lists them as `FORMATS`.
+// Each kind of result offers some of these: a report those of `OF_REPORTS`, and any other its module's `FORMATS`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Format {

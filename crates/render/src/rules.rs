@@ -80,7 +80,7 @@ impl<'a> Page<'a> {
 }
 
 /// A line for each weakness.
-pub fn text(checks: &[Check]) -> String {
+fn text(checks: &[Check]) -> String {
     let pages = Page::all(checks);
     let id_width = pages.iter().map(|page| page.weakness.id.len()).max().unwrap_or_default();
     let row =
@@ -130,12 +130,12 @@ impl From<Page<'_>> for Entry {
     }
 }
 
-pub fn json(checks: &[Check]) -> String {
+fn json(checks: &[Check]) -> String {
     crate::json::pretty(&Page::all(checks).into_iter().map(Entry::from).collect::<Vec<_>>())
 }
 
 /// The manual's page of rules.
-pub fn markdown(checks: &[Check]) -> String {
+fn markdown(checks: &[Check]) -> String {
     let pages = Page::all(checks);
     let mut text = String::from(
         "# Weaknesses and rules\n\n\

@@ -84,7 +84,7 @@ fn a_new_report_has_every_field_of_the_old_one() {
 }
 
 #[test]
-fn a_report_is_a_baseline_whose_findings_keep_tsuccessor_ids_or_are_followed() {
+fn a_report_is_a_baseline_whose_findings_keep_their_ids_or_are_followed() {
     let (tree, old) = (copy_of(&["src", "report.json"]), read_json(&released("report.json")));
     let now = tree.scan(&["src", "--baseline", "report.json"]).1;
     assert_eq!((items(&now["fixed"]).count(), items(&now["not_rechecked"]).count()), (0, 0), "{}", now["fixed"]);
