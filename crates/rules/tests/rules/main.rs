@@ -1,5 +1,6 @@
 //! Each rule against its fixtures: `fixtures/RULE.sol`, and any `fixtures/RULE.VARIANT.sol`.
 
+mod execution;
 mod fixtures;
 mod libraries;
 #[path = "../../../views/tests/views/npm.rs"]

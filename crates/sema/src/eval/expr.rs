@@ -102,7 +102,7 @@ impl<'m> Evaluator<'m, '_> {
             | ExprKind::Pop(_) => {
                 return self.mutate(expr);
             }
-            ExprKind::Internal(Callee::Routine(routine), args) => return self.assembly_call(*routine, args, span),
+            ExprKind::Internal(Callee::Routine(routine), args) => return self.assembly_call(*routine, args),
             ExprKind::Internal(callee, args) => {
                 let (function, arguments) = (self.resolve(*callee), self.arguments(args));
                 return function.map_or(TermId::ZERO, |function| self.internal_call(function, &arguments, span));

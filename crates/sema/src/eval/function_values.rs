@@ -76,6 +76,12 @@ impl<'m> Evaluator<'m, '_> {
         let assigned = stored.iter().filter(|(target, _)| target.is_none() || *target == variable);
         let assigned: Option<Vec<_>> = variable.and_then(|_| assigned.map(|&(_, function)| function).collect());
         let mut candidates = assigned.or_else(|| self.functions_in_table(value)).unwrap_or_else(|| all.clone());
+        // A library that is traced by itself has no entry points to find them from.
+        let named = terms.ingredients(value).into_iter().filter_map(|id| match terms[id] {
+            Term::Function(function) => Some(function),
+            _ => None,
+        });
+        candidates.extend(named);
         candidates.sort();
         candidates.dedup();
         candidates

@@ -8,7 +8,12 @@ use super::*;
 use crate::ir::{Block, Callee, Expr, LocalId, RoutineId};
 
 /// Keeps the native stack small, however calls and blocks nest.
-const MAX_DEPTH: u32 = 400;
+const MAX_DEPTH: u32 = 1_600;
+/// Real code nests its calls less deep than this.
+const USUAL_CALL_DEPTH: u32 = 32;
+/// So many deeper calls are followed in one contract. That is enough for a long line of `super` calls, but not for
+/// each of hundreds of entry points to run through it again.
+const MAX_DEEP_CALLS: u32 = 1_000;
 
 /// A value, and the variables whose memory it may be part of.
 pub(super) type Argument = (TermId, Vec<references::Reference>);
@@ -53,6 +58,9 @@ impl<'m> Evaluator<'m, '_> {
             self.forget_effects_of(body.footprint());
         }
         if open_calls > 1 || self.model[function].ast.body.is_none() || !self.has_room() {
+            if self.run.truncated && !self.model[function].is_read_only() {
+                self.forget_everything();
+            }
             let operands = values.into_iter().map(|value| self.load(value)).collect();
             return self.unknown(operands);
         }
@@ -83,7 +91,9 @@ impl<'m> Evaluator<'m, '_> {
 
     pub(super) fn has_room(&mut self) -> bool {
         let allowance = if self.earlier_steps < MAX_STEPS_IN_CONTRACT { MAX_STEPS } else { FEW_STEPS };
-        let has_room = self.run.steps < allowance && self.run.depth < MAX_DEPTH;
+        self.deep_calls += u32::from(self.activation.depth >= USUAL_CALL_DEPTH);
+        let is_too_deep = self.activation.depth >= USUAL_CALL_DEPTH && self.deep_calls > MAX_DEEP_CALLS;
+        let has_room = self.run.steps < allowance && self.run.depth < MAX_DEPTH && !is_too_deep;
         self.run.truncated |= !has_room;
         has_room
     }
@@ -180,27 +190,34 @@ impl<'m> Evaluator<'m, '_> {
         }
     }
 
-    pub(super) fn assembly_call(&mut self, id: RoutineId, args: &'m [Expr], span: Span) -> TermId {
+    pub(super) fn assembly_call(&mut self, id: RoutineId, args: &'m [Expr]) -> TermId {
         let routine = &self.activation.body[id];
         // Assembly evaluates from right to left.
         let mut values: Vec<_> = args.iter().rev().map(|arg| self.eval(arg)).collect();
         values.reverse();
-        if self.activation.routines.contains(&id) {
-            self.unfollowed(Unfollowed::RecursiveAssembly, span);
+        let open_calls = self.activation.routines.iter().filter(|&&open| open == id).count();
+        if open_calls > 0 {
             self.forget_effects_of(self.activation.body.footprint());
+            self.vary_memory();
+        }
+        if open_calls > 1 || !self.has_room() {
             return self.unknown(values);
         }
-        if !self.has_room() {
-            return self.unknown(values);
-        }
+        // An assembly function sees no variables but its own, and a recursive call has its own set of those.
+        let outer = (open_calls == 1).then(|| self.state.locals.clone());
         for (param, value) in routine.params.iter().zip(values) {
+            let value = if outer.is_some() { self.varying(value, (&Type::WORD).into()) } else { value };
             self.state.locals[param.index()] = value;
         }
         routine.returns.iter().for_each(|result| self.state.locals[result.index()] = TermId::ZERO);
         self.activation.routines.push(id);
         self.routine(&routine.block);
         self.activation.routines.pop();
-        self.results(routine.returns.iter().map(|result| self.state.locals[result.index()]).collect())
+        let results = routine.returns.iter().map(|result| self.state.locals[result.index()]).collect();
+        if let Some(outer) = outer {
+            self.state.locals = outer;
+        }
+        self.results(results)
     }
 
     fn results(&mut self, values: Vec<TermId>) -> TermId {

@@ -55,6 +55,7 @@ pub(crate) struct Evaluator<'m, 'p> {
     fresh: u32,
     /// Those of the entry points before this one.
     earlier_steps: u32,
+    deep_calls: u32,
     pub(crate) notes_bindings: bool,
 
     /// What a call back into any entry point may write. Like the next two, it is worked out when first needed.
@@ -161,6 +162,7 @@ impl<'m, 'p> Evaluator<'m, 'p> {
             resolved: FxHashMap::default(),
             fresh: 0,
             earlier_steps: 0,
+            deep_calls: 0,
             notes_bindings: false,
             call_back: None,
             function_values: None,

@@ -66,7 +66,6 @@ pub struct Entry {
 pub enum Unfollowed {
     FunctionValue,
     CallToSelf,
-    RecursiveAssembly,
     MovingPointer,
 }
 
@@ -75,7 +74,6 @@ impl Unfollowed {
         match self {
             Self::FunctionValue => "it is not known which function this value holds",
             Self::CallToSelf => "it is not known which of its own functions the contract calls here",
-            Self::RecursiveAssembly => "an assembly function that calls itself is followed only once",
             Self::MovingPointer => {
                 "this loop moves a storage pointer to another variable, and only the first is followed"
             }

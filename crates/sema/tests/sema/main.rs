@@ -1,8 +1,10 @@
-//! Names, lowering and facts, seen through the printers.
+//! Names, lowering, traces and facts, seen through the printers.
 
+mod evaluation;
 mod facts;
 mod lowering;
 mod names;
+mod words;
 
 use miesc_project::Project;
 use miesc_sema::{Facts, Model};
