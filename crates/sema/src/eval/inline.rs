@@ -76,7 +76,8 @@ impl<'m> Evaluator<'m, '_> {
         let outcome = self.inline(function, values.clone(), Some(span));
         for (index, (&param, after)) in body.main.params.iter().zip(outcome.params).enumerate().take(args.len()) {
             let param = &body[param];
-            if param.points_to_memory() && after != values[index] && self.has_known_parts(after) {
+            let is_edited = after != values[index] && (!param.is_reassigned || self.has_known_parts(after));
+            if param.points_to_memory() && is_edited {
                 self.write_back(&args[index].1, after, !param.is_reassigned);
             }
         }

@@ -133,7 +133,11 @@ impl<'m> Evaluator<'m, '_> {
         for local in shared {
             // What a helper assigns in an argument matters only if something is known of its contents.
             if footprint.memory.locals.contains(&local) || self.has_known_parts(self.state.locals[local.index()]) {
-                self.vary_parts(local, |field| edits.iter().any(|edits| edits.fields.contains(field)), &mut carried);
+                self.vary_parts(
+                    local,
+                    |field| edits.iter().any(|edits| edits.any_field || edits.fields.contains(field)),
+                    &mut carried,
+                );
             }
         }
         carried

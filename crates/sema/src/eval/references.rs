@@ -98,13 +98,13 @@ impl<'m> Evaluator<'m, '_> {
 
     /// `mstore(list, 3)` and `mstore(add(order, 32), 1)` change what a variable refers to.
     pub(super) fn overwrite_referenced(&mut self, address: &Expr, value: TermId) {
-        let start = if let ExprKind::Binary(_, _, start, _) = &address.kind { start } else { address };
+        let start = address.start_of_address();
         let Some(local) = self.memory_variable(start) else { return };
         let old = self.state.locals[local.index()];
         let is_new = matches!(self.trace.terms[old], Term::Apply(crate::ir::Builtin::Allocate, _));
         if start.ty.has_dynamic_length() && std::ptr::eq(start, address) && (is_new || self.has_known_parts(old)) {
             self.edit(local, &[TermId::LENGTH], value);
-        } else if self.has_known_parts(old) && !start.ty.has_dynamic_length() {
+        } else if !start.ty.has_dynamic_length() {
             let new = self.unknown(vec![old, value]);
             self.edit(local, &[], new);
         }

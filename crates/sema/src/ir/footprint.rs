@@ -40,6 +40,8 @@ pub(crate) struct StorageWrites {
 pub(crate) struct MemoryWrites {
     /// `order.amount = 1`
     pub(crate) fields: FxHashSet<Name>,
+    /// `mstore(add(order, 32), 1)`
+    pub(crate) any_field: bool,
     /// The structs and arrays that it assigns a part of.
     pub(crate) locals: Vec<LocalId>,
     /// `mstore(address, 1)`
@@ -99,8 +101,16 @@ impl Footprint {
                 self.calls_out |= call.kind != CallKind::Static && !is_view;
                 self.delegates |= call.kind == CallKind::Delegate;
             }
-            ExprKind::Effect(Effect::MemoryStore | Effect::MemoryCopy | Effect::CalldataCopy, _) => {
+            ExprKind::Effect(Effect::MemoryStore | Effect::MemoryCopy | Effect::CalldataCopy, operands) => {
                 self.memory.words = true;
+                let start = operands[0].start_of_address();
+                if let ExprKind::Local(local) = start.kind
+                    && body[local].points_to_memory()
+                    && !start.ty.has_dynamic_length()
+                {
+                    self.memory.locals.push(local);
+                    self.memory.any_field = true;
+                }
             }
             _ => {}
         }

@@ -39,7 +39,8 @@ fn a_trace_prints_conditionals_and_arithmetic_as_they_are() {
             6 Anyone  write last = uint64(((b >= a) ? a : b) + 1)
             7 Anyone  uint256 a / b
             7 Anyone  write total = a / b
-    "#]].assert_eq(&with_main(members, |facts| facts.print(&facts.entries[1])));
+    "#]]
+    .assert_eq(&with_main(members, |facts| facts.print(&facts.entries[1])));
 }
 
 #[test]
