@@ -3,8 +3,8 @@
 use miesc_engine::{Analyzer, Context, Cost, Error, Info, SharedPass};
 use miesc_findings::{Check, Layer, Technique};
 
-use crate::pass;
 use crate::prelude::*;
+use crate::{examples, pass};
 
 #[derive(Clone, Copy)]
 pub struct SourceAnalyzer {
@@ -47,7 +47,7 @@ impl Analyzer for SourceAnalyzer {
 
     fn checks(&self) -> Vec<Check> {
         self.all_rules()
-            .map(|rule| Check { name: rule.name, weakness: rule.weakness, explanation: rule.explanation })
+            .map(|rule| Check { name: rule.name, weakness: rule.weakness, explanation: examples::page(rule) })
             .collect()
     }
 

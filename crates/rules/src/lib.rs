@@ -6,6 +6,7 @@ mod arithmetic;
 mod calls;
 mod chain;
 mod coverage;
+mod examples;
 mod exception;
 mod gas;
 mod hygiene;

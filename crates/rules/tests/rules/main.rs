@@ -1,8 +1,10 @@
 //! Each rule against its fixtures: `fixtures/RULE.sol`, and any `fixtures/RULE.VARIANT.sol`.
 
+mod examples;
 mod execution;
 mod fixtures;
 mod libraries;
+mod messages;
 #[path = "../../../views/tests/views/npm.rs"]
 mod npm;
 mod probes;

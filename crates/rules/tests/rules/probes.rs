@@ -4,11 +4,10 @@
 
 use std::sync::LazyLock;
 
-use crate::scanned::{OPENZEPPELIN_5, SOLADY, Scanned, fixtures_in};
+use crate::scanned::{OPENZEPPELIN_5, SOLADY, Scanned, scan_folder};
 
-pub(crate) static PROBES: LazyLock<Vec<Scanned>> = LazyLock::new(|| {
-    fixtures_in("probes").iter().map(|path| Scanned::new(path, &[OPENZEPPELIN_5[0], SOLADY])).collect()
-});
+pub(crate) static PROBES: LazyLock<Vec<Scanned>> =
+    LazyLock::new(|| scan_folder("probes", &[OPENZEPPELIN_5[0], SOLADY]));
 
 #[test]
 fn each_bad_probe_gets_a_finding() {

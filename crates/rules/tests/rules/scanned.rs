@@ -1,11 +1,11 @@
-//! Files on disk, which may import a real library, scanned by every analyzer of this crate.
+//! Files, which may import a real library, scanned by every analyzer of this crate.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use miesc_engine::{Analyzer, Context};
-use miesc_findings::Observation;
+use miesc_findings::{Observation, Severity};
 use miesc_project::{LoadOptions, Project};
 use miesc_rules::{ANALYZERS, STATIC};
 use miesc_syntax::Loc;
@@ -13,7 +13,7 @@ use miesc_toolchain::Sources;
 use serde_json::json;
 
 use crate::npm::{compile, package};
-use crate::on_analysis_thread;
+use crate::{on_analysis_thread, severity};
 
 /// An npm package at a pinned version.
 #[derive(Clone, Copy)]
@@ -70,6 +70,15 @@ pub(crate) fn assert_compile(solc: &str, paths: &[PathBuf], libraries: &[Library
     compile(solc, texts, json!({ "remappings": sources.remappings(&ids), "outputSelection": selection }));
 }
 
+/// The fixtures of the `static` analyzer's rules.
+pub(crate) static FIXTURES: LazyLock<Vec<Scanned>> = LazyLock::new(|| scan_folder("", &[]));
+/// Those of the rules of upgrades, gas and practices.
+pub(crate) static REVIEWS: LazyLock<Vec<Scanned>> = LazyLock::new(|| scan_folder("reviews", &[]));
+
+pub(crate) fn scan_folder(folder: &str, libraries: &[Library]) -> Vec<Scanned> {
+    fixtures_in(folder).iter().map(|path| Scanned::new(path, libraries)).collect()
+}
+
 pub(crate) struct Scanned {
     /// The file's name with its folder's, such as `solady/roles.sol`.
     pub(crate) name: String,
@@ -80,16 +89,26 @@ pub(crate) struct Scanned {
 
 impl Scanned {
     pub(crate) fn new(path: &Path, libraries: &[Library]) -> Self {
-        let project = Arc::new(load(&[path.to_owned()], libraries));
+        let folder = path.parent().and_then(Path::file_name).unwrap();
+        let name = format!("{}/{}", folder.display(), path.file_name().unwrap().display());
+        Self::of_project(name, load(&[path.to_owned()], libraries))
+    }
+
+    pub(crate) fn of_text(name: &str, text: &str) -> Self {
+        let project = on_analysis_thread(|| Project::from_sources([(name, text)]));
+        assert!(project.files[0].errors.is_empty(), "{:?} in\n{text}", project.files[0].errors);
+        Self::of_project(name.to_owned(), project)
+    }
+
+    fn of_project(name: String, project: Project) -> Self {
+        let project = Arc::new(project);
         let output = on_analysis_thread(|| {
             let cx = Context::new(Arc::clone(&project));
             let members: Vec<_> = ANALYZERS.iter().map(|analyzer| (analyzer.info().name, &cx)).collect();
             (STATIC.shared_pass().unwrap().run)(&members).into_iter().for_each(Result::unwrap);
             cx.take_output()
         });
-        assert_eq!(output.files_not_examined, [], "{}", path.display());
-        let folder = path.parent().and_then(Path::file_name).unwrap();
-        let name = format!("{}/{}", folder.display(), path.file_name().unwrap().display());
+        assert_eq!(output.files_not_examined, [], "{name}");
         let mut scanned = Self { name, project, findings: Vec::new() };
         let mut findings = output.observations;
         findings.retain(|finding| finding.place_in_scope(&scanned.project).is_some());
@@ -113,6 +132,6 @@ impl Scanned {
 
     /// The findings at Medium or above.
     pub(crate) fn serious(&self) -> impl Iterator<Item = &Observation> {
-        self.findings.iter().filter(|finding| crate::severity(finding) >= miesc_findings::Severity::Medium)
+        self.findings.iter().filter(|finding| severity(finding) >= Severity::Medium)
     }
 }

@@ -7,9 +7,11 @@ mod editor;
 mod refactorings;
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use super::*;
+use miesc_engine::Analyzer;
+use miesc_rules::ANALYZERS;
+
+use crate::scanned::{FIXTURES, REVIEWS, Scanned};
 use editor::Editor;
 
 struct Rewrite {
@@ -21,50 +23,47 @@ struct Rewrite {
     least_percent_changed: usize,
 }
 
-type SeriousFindings = BTreeSet<(u32, String)>;
+/// What new state variables really do to a proxy or an implementation.
+const HURT_BY_NEW_STATE: &[(&str, &str)] = &[
+    ("constructor-state", "a proxy does not get the value that a new variable is declared with"),
+    ("proxy-slot-clash", "a new variable of a proxy lies in a slot of its implementation"),
+];
 
-static ORIGINALS: LazyLock<Vec<(Fixture, SeriousFindings)>> = LazyLock::new(|| {
-    let with_findings = |fixture: Fixture| {
-        let findings = serious_findings(&fixture.text);
-        (fixture, findings)
-    };
-    Fixture::all().into_iter().map(with_findings).collect()
-});
-
-fn serious_findings(text: &str) -> SeriousFindings {
-    let serious = scan(text).into_iter().filter(|found| found.severity >= Severity::Medium);
-    serious.map(|found| (found.line, found.rule)).collect()
+fn serious_findings(scanned: &Scanned) -> BTreeSet<(u32, &str)> {
+    scanned.serious().map(|finding| (scanned.line(finding), finding.check.as_str())).collect()
 }
 
 impl Rewrite {
     fn assert_keeps_findings(&self) {
+        let checks: Vec<_> = ANALYZERS.iter().flat_map(|analyzer| analyzer.checks()).collect();
         for (rule, _) in self.unsuited {
-            assert!(STATIC.checks().iter().any(|check| check.name == *rule), "{rule} is no rule");
+            assert!(checks.iter().any(|check| check.name == *rule), "{rule} is no rule");
         }
         let (mut changed, mut faults) = (0, Vec::new());
-        for (fixture, before) in ORIGINALS.iter() {
-            let rewritten = editor::rewrite(&fixture.text, self.apply);
-            if rewritten != fixture.text {
-                assert_eq!(rewritten.lines().count(), fixture.text.lines().count(), "lines moved in\n{rewritten}");
+        for original in FIXTURES.iter().chain(&*REVIEWS) {
+            let text = editor::rewrite(original.text(), self.apply);
+            if text != original.text() {
+                assert_eq!(text.lines().count(), original.text().lines().count(), "lines moved in\n{text}");
                 changed += 1;
-                faults.extend(self.faults(fixture, before, &rewritten));
+                faults.extend(self.faults(original, &Scanned::of_text(&original.name, &text)));
             }
         }
-        let total = ORIGINALS.len();
-        assert!(100 * changed >= self.least_percent_changed * total, "{} changes {changed} of {total}", self.name);
+        let total = FIXTURES.len() + REVIEWS.len();
+        println!("{} changes {changed} of {total} fixtures", self.name);
+        assert!(100 * changed >= self.least_percent_changed * total, "that is too few");
         assert!(faults.is_empty(), "{} findings differ\n\n{}", faults.len(), faults.join("\n\n"));
     }
 
-    fn faults(&self, fixture: &Fixture, before: &SeriousFindings, rewritten: &str) -> Vec<String> {
-        let after = serious_findings(rewritten);
+    fn faults(&self, original: &Scanned, rewritten: &Scanned) -> Vec<String> {
+        let (before, after) = (serious_findings(original), serious_findings(rewritten));
         let mut faults = Vec::new();
         for finding @ (line, rule) in before.symmetric_difference(&after) {
             if self.unsuited.iter().any(|(unsuited, _)| unsuited == rule) {
                 continue;
             }
             let change = if before.contains(finding) { "is lost" } else { "appears" };
-            let function = editor::function_at(rewritten, *line);
-            faults.push(format!("{}:{line}: {rule} {change} with {}\n{function}", fixture.name, self.name));
+            let function = editor::function_at(rewritten.text(), *line);
+            faults.push(format!("{}:{line}: {rule} {change} with {}\n{function}", original.name, self.name));
         }
         faults
     }
@@ -87,8 +86,12 @@ fn a_cap_on_amounts_changes_no_finding() {
 
 #[test]
 fn a_pause_flag_changes_no_finding() {
-    let rewrite =
-        Rewrite { name: "a pause flag", apply: additions::add_pause_flag, unsuited: &[], least_percent_changed: 65 };
+    let rewrite = Rewrite {
+        name: "a pause flag",
+        apply: additions::add_pause_flag,
+        unsuited: HURT_BY_NEW_STATE,
+        least_percent_changed: 65,
+    };
     rewrite.assert_keeps_findings();
 }
 
@@ -111,8 +114,12 @@ fn an_event_changes_no_finding() {
 
 #[test]
 fn a_logging_call_changes_no_finding() {
-    let rewrite =
-        Rewrite { name: "a logging call", apply: additions::call_logger, unsuited: &[], least_percent_changed: 65 };
+    let rewrite = Rewrite {
+        name: "a logging call",
+        apply: additions::call_logger,
+        unsuited: HURT_BY_NEW_STATE,
+        least_percent_changed: 65,
+    };
     rewrite.assert_keeps_findings();
 }
 
@@ -154,7 +161,7 @@ fn a_struct_argument_changes_no_finding() {
     let rewrite = Rewrite {
         name: "a struct argument",
         apply: refactorings::pass_struct,
-        unsuited: &[],
+        unsuited: &[("proxy-selector-clash", "other parameters give a function another selector")],
         least_percent_changed: 50,
     };
     rewrite.assert_keeps_findings();
@@ -169,7 +176,8 @@ fn the_safe_erc20_form_changes_no_finding() {
             ("unchecked-token-result", "the library checks the result"),
             ("incompatible-token", "the library accepts a token that returns nothing"),
         ],
-        least_percent_changed: 10,
+        // About one fixture in eight moves a token.
+        least_percent_changed: 7,
     };
     rewrite.assert_keeps_findings();
 }
