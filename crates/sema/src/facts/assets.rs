@@ -1,9 +1,9 @@
 //! Movements of ether and tokens, however the call is written.
 
-use super::Facts;
-use crate::ir::CallKind;
-use crate::model::Summary;
-use crate::term::{Term, TermId};
+use super::{Assumption, Facts};
+use crate::interfaces::erc20;
+use crate::ir::{Builtin, CallKind};
+use crate::term::{Sort, Term, TermId};
 use crate::trace::{Call, EntryId, Event, EventKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,11 @@ pub struct Payment {
 }
 
 impl Call {
+    /// `token.balanceOf(address(this))`
+    pub fn asks_own_balance(&self) -> bool {
+        self.invokes(erc20::BALANCE_OF) && self.args[0] == TermId::THIS
+    }
+
     pub fn payment(&self) -> Option<Payment> {
         if self.kind == CallKind::Delegate {
             return None;
@@ -49,22 +54,76 @@ impl Facts<'_, '_> {
         self.calls_in(entry).filter_map(|(event, call)| Some((event, call.payment()?)))
     }
 
-    /// Whether the caller pays, or gives up something that another contract keeps track of.
+    /// Whether the caller pays, or may give up something that another contract keeps track of.
     pub fn costs_caller(&self, entry: EntryId) -> bool {
+        self.is_paid(entry) || self.outside_charge(entry).is_some()
+    }
+
+    /// Whether an entry point counts ether that comes with it, or takes tokens in.
+    pub fn is_paid(&self, entry: EntryId) -> bool {
         self.events_of(entry).iter().any(|event| match &event.kind {
             EventKind::Compute(TermId::VALUE) => true,
-            EventKind::Call(call) => match call.payment() {
-                Some(payment) => payment.from != TermId::THIS,
-                None => !call.read_only && call.args.iter().any(|&arg| self.is_caller(arg)),
-            },
+            EventKind::Call(call) => {
+                call.payment().is_some_and(|payment| payment.from != TermId::THIS) || self.burns_from_caller(call)
+            }
             _ => false,
         })
     }
 
-    /// The arguments of a call at the positions that the callee's summary lists.
-    pub fn arguments_in(&self, call: &Call, list: fn(&Summary) -> &[usize]) -> Vec<TermId> {
-        let summary = call.declaration.filter(|_| !call.read_only).and_then(|function| self.model.summary(function));
-        summary.map_or(&[][..], list).iter().filter_map(|&position| call.args.get(position).copied()).collect()
+    fn burns_from_caller(&self, call: &Call) -> bool {
+        erc20::BURNS.iter().any(|&burn| call.invokes(burn)) && self.is_caller(call.args[0])
+    }
+
+    /// `points.spend(msg.sender, price)`: a call that may take something from the caller.
+    pub fn outside_charge(&self, entry: EntryId) -> Option<Assumption> {
+        let may_charge = |call: &Call| {
+            call.payment().is_none() && call.args.iter().any(|&arg| self.is_caller(arg)) && !self.is_inert(call)
+        };
+        let (event, _) = self.calls_in(entry).find(|(_, call)| may_charge(call))?;
+        Some(Assumption { loc: event.loc, claim: "makes the caller pay" })
+    }
+
+    /// Whether a call moves no value and takes nothing from anyone: a view, or `log.record(msg.sender)`.
+    pub fn is_inert(&self, call: &Call) -> bool {
+        if call.read_only {
+            return true;
+        }
+        if call.kind != CallKind::Typed || call.payment().is_some() || !self.usage(call.returned).is_empty() {
+            return false;
+        }
+        let is_amount =
+            |&arg: &TermId| matches!(self.terms.sort(arg), Sort::Int(_) | Sort::Aggregate | Sort::Unknown | Sort::Word);
+        if !call.args.iter().any(is_amount) || call.name.as_deref().is_some_and(is_named_like_a_log) {
+            return true;
+        }
+        let callees = self.callees(call);
+        !callees.is_empty() && callees.iter().all(|callee| callee.is_self_contained && callee.accounts_for.is_empty())
+    }
+
+    /// The asset of which a value is the contract's whole balance.
+    pub fn own_balance(&self, value: TermId) -> Option<Asset> {
+        match &self.terms[value] {
+            Term::Apply(Builtin::Balance, account) if **account == [TermId::THIS] => Some(Asset::Ether),
+            &Term::Returned(look) => {
+                self[look].call().filter(|call| call.asks_own_balance()).map(|call| Asset::Token(call.target))
+            }
+            _ => None,
+        }
+    }
+
+    /// The balances of the contract that a value is computed from.
+    pub fn own_balances_in(&self, value: TermId) -> impl Iterator<Item = (TermId, Asset)> {
+        self.terms.ingredients(value).into_iter().filter_map(|id| Some((id, self.own_balance(id)?)))
+    }
+
+    /// The balance of the contract that a step reads.
+    pub fn balance_read_by(&self, step: &Event) -> Option<(TermId, Asset)> {
+        let value = match &step.kind {
+            EventKind::Call(call) => call.returned,
+            &EventKind::Compute(value) => value,
+            _ => return None,
+        };
+        Some((value, self.own_balance(value)?))
     }
 
     /// The calls whose answers a value is computed from.
@@ -74,4 +133,13 @@ impl Facts<'_, '_> {
             _ => None,
         })
     }
+}
+
+/// Such a name never clears a finding. It only keeps a call from being taken for a debit.
+fn is_named_like_a_log(name: &str) -> bool {
+    ["log", "emit", "note", "trace", "track", "record"].iter().any(|verb| {
+        name.strip_prefix(verb).is_some_and(|rest| {
+            rest.is_empty() || ["log", "emit"].contains(verb) && !rest.starts_with(char::is_lowercase)
+        })
+    })
 }

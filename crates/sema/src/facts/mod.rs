@@ -5,14 +5,22 @@ mod bounds;
 mod cells;
 mod changes;
 mod comparisons;
+mod custody;
+mod entitlement;
+mod guard;
 mod guards;
 mod inputs;
+mod known_bits;
 mod latches;
 mod locks;
+mod look_ups;
 mod origin;
 mod print;
 mod roles;
+mod signatures;
+mod summary;
 mod usage;
+mod vetting;
 mod written;
 
 use std::collections::BTreeSet;
@@ -22,11 +30,14 @@ pub use assets::{Asset, Payment};
 pub use bounds::Bounds;
 pub use changes::Change;
 pub use comparisons::Comparison;
-pub use guards::{Access, Assumption, Guard};
+pub use entitlement::{Entitlement, Gain};
+pub use guard::{Access, Assumption, Guard};
 pub use inputs::Inputs;
 pub use locks::GAS_STIPEND;
 use miesc_syntax::Loc;
 use rustc_hash::FxHashMap;
+pub use summary::{Payout, Summary};
+pub(crate) use summary::{Summaries, summarize};
 pub use usage::Usage;
 
 use crate::model::{Contract, ContractId, Function, FunctionId, Model, VariableId};
@@ -43,6 +54,8 @@ pub struct Facts<'m, 'p> {
     origins: Vec<Origin>,
     usage: Vec<Usage>,
     written_checks: OnceLock<FxHashMap<VariableId, Loc>>,
+    /// False while a summary is made, so that contracts which call each other do not wait for each other.
+    follows_calls: bool,
     part: OnceLock<Option<proxy::Part>>,
 }
 
@@ -55,11 +68,20 @@ impl std::ops::Deref for Facts<'_, '_> {
 }
 
 impl<'m, 'p> Facts<'m, 'p> {
-    pub(crate) fn new(model: &'m Model<'p>, mut trace: Trace) -> Self {
+    pub(crate) fn new(model: &'m Model<'p>, trace: Trace) -> Self {
+        Self::solve(model, trace, true)
+    }
+
+    /// With no knowledge of what other contracts do.
+    fn alone(model: &'m Model<'p>, trace: Trace) -> Self {
+        Self::solve(model, trace, false)
+    }
+
+    fn solve(model: &'m Model<'p>, mut trace: Trace, follows_calls: bool) -> Self {
         let cells = cells::Cells::new(&mut trace);
         let usage = usage::of_terms(&trace);
         let (authority, origins, written_checks, part) = Default::default();
-        let mut facts = Self { model, trace, cells, authority, origins, usage, written_checks, part };
+        let mut facts = Self { model, trace, cells, authority, origins, usage, written_checks, follows_calls, part };
         facts.solve_authority();
         facts.solve_origins();
         facts

@@ -69,37 +69,22 @@ impl Facts<'_, '_> {
 
     /// Whether an outsider can make this account be one of their own, at this step.
     pub fn is_outsider(&self, account: TermId, event: &Event) -> bool {
+        self.is_outsiders_choice(account, event, self.is_open(event))
+    }
+
+    /// Like [`Self::is_outsider`], if no guard is assumed.
+    pub fn may_be_outsider(&self, account: TermId, event: &Event) -> bool {
+        self.is_outsiders_choice(account, event, self.may_be_open(event))
+    }
+
+    fn is_outsiders_choice(&self, account: TermId, event: &Event, is_open: bool) -> bool {
         let origin = self.origin(account);
-        let chosen_now = origin.intersects(Origin::CALLER) && self.is_open(event);
+        let chosen_now = origin.intersects(Origin::CALLER) && is_open;
         // The holder of a token may be anybody.
         let looked_up = self.answers_in(account).any(|(_, call)| call.invokes(OWNER_OF));
         (chosen_now || looked_up || origin.contains(Origin::PLANTED))
             && !origin.contains(Origin::HASHED)
             && !self.is_vetted(account, event.arm)
-    }
-
-    /// Whether a value has to be on a list, or equal to something, that outsiders do not control.
-    pub fn is_vetted(&self, value: TermId, arm: ArmId) -> bool {
-        self.conditions(arm)
-            .any(|condition| self.implies(condition, true, &|atom, holds| self.vets(value, atom, holds)))
-    }
-
-    fn vets(&self, value: TermId, atom: TermId, holds: bool) -> bool {
-        let terms = &self.terms;
-        let is_fixed = |id| !self.origin(id).intersects(Origin::CALLER | Origin::PLANTED) && id != TermId::ZERO;
-        if let (Some((left, right)), true) = (terms.operands_of(Op::Eq, atom), holds)
-            && (left == value && is_fixed(right) || right == value && is_fixed(left))
-        {
-            return true;
-        }
-        let lists_it = |entry: TermId| match terms[entry] {
-            Term::Load(place) => terms.keys(place).any(|key| terms.mentions(key, value)) && !self.is_claimable(place),
-            Term::Returned(id) => self[id]
-                .call()
-                .is_some_and(|call| call.read_only && call.args.contains(&value) && is_fixed(call.target)),
-            _ => false,
-        };
-        self.affirmed(atom, holds).is_some_and(|subject| terms.ingredients(subject).into_iter().any(lists_it))
     }
 
     /// Whether, on every way for a condition to hold or fail, some simple condition passes a test.

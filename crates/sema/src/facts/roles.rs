@@ -4,11 +4,14 @@
 //! trust is withdrawn until nothing changes.
 
 use miesc_syntax::Loc;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::guard::Basis;
+use super::known_bits::KnownBits;
 use super::{Access, Assumption, Facts, Guard};
+use crate::U256;
 use crate::term::{Op, Origin, Sort, Term, TermId};
-use crate::trace::{ArmId, Call, EntryId, EntryKind, Event, EventKind, Write};
+use crate::trace::{ArmId, EntryId, EntryKind, Event, EventKind, Write};
 
 #[derive(Default)]
 pub(super) struct Authority {
@@ -16,10 +19,18 @@ pub(super) struct Authority {
     guards: Vec<Guard>,
     /// By arm: the flag that lets it be taken only once.
     latches: Vec<Option<TermId>>,
-    /// Cells into which an outsider can put an account of their own, by design.
-    claimable: FxHashSet<TermId>,
+    /// By cell: what an outsider can put an account of their own into, by design.
+    claims: FxHashMap<TermId, Vec<Claim>>,
     /// Roles that lack a guard. They stay trusted, so that the fault is reported once and not for each of their powers.
     usurped: FxHashSet<TermId>,
+}
+
+/// `roles[MEMBER][msg.sender] = true` or `roles[msg.sender] |= MEMBER` gives one role, and not all in the mapping.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Claim {
+    place: TermId,
+    /// Those that the write can raise.
+    bits: U256,
 }
 
 impl Facts<'_, '_> {
@@ -29,17 +40,66 @@ impl Facts<'_, '_> {
         let usurped = self.writes().filter(|(event, write)| self.usurps(event, write));
         self.authority.usurped = usurped.map(|(_, write)| self.cell(write.place)).collect();
         loop {
-            let claims = self.writes().filter(|(event, write)| {
-                self.is_open(event) && self.grants(write) && self.unseen_guard(event.entry).is_none()
-            });
-            let mut claimed: Vec<_> = claims.map(|(_, write)| self.cell(write.place)).collect();
-            claimed.retain(|cell| !self.authority.usurped.contains(cell) && !self.authority.claimable.contains(cell));
-            if claimed.is_empty() {
+            let claims = self.new_claims();
+            if claims.is_empty() {
                 return;
             }
-            self.authority.claimable.extend(claimed);
+            for claim in claims {
+                let known = self.authority.claims.entry(self.cell(claim.place)).or_default();
+                if !known.contains(&claim) {
+                    known.push(claim);
+                }
+            }
             self.authority.guards = self.guards();
         }
+    }
+
+    fn new_claims(&self) -> Vec<Claim> {
+        let mut claims = Vec::new();
+        for (event, write) in self.writes().filter(|(event, _)| self.is_open(event)) {
+            let cell = self.cell(write.place);
+            if self.authority.usurped.contains(&cell) || !self.grants(write) {
+                continue;
+            }
+            let claim = self.claim_by(write);
+            let is_known = self.authority.claims.get(&cell).is_some_and(|known| known.contains(&claim));
+            if !is_known && self.unseen_guard(event.entry).is_none() {
+                claims.push(claim);
+            }
+        }
+        claims
+    }
+
+    fn claim_by(&self, write: &Write) -> Claim {
+        let is_old = |term| self.terms.loaded(term) == Some(write.place);
+        let from_nothing = self.known_bits(write.value, &|term| is_old(term).then(|| KnownBits::exactly(U256::ZERO)));
+        let is_bitwise =
+            matches!(self.terms[write.value], Term::Binary(Op::BitOr | Op::BitXor | Op::BitAnd, ..) | Term::Const(_));
+        Claim { place: write.place, bits: if is_bitwise { from_nothing.possible_ones() } else { U256::MAX } }
+    }
+
+    /// Whether a claim can change `subject`, which is computed from what `place` holds.
+    fn satisfies(&self, claim: Claim, place: TermId, subject: Option<TermId>) -> bool {
+        let Some(ours) = self.terms.enclosing(place).find(|&it| self.cell(it) == self.cell(claim.place)) else {
+            return self.may_alias(place, claim.place);
+        };
+        let is_fixed =
+            |key| (self.terms.origin(key) - Origin::HASHED).is_empty() && !matches!(self.terms[key], Term::Varying(..));
+        let differ = |(ours, theirs)| ours != theirs && is_fixed(ours) && is_fixed(theirs);
+        let are_parts = matches!(self.terms[ours], Term::Part(..));
+        let read = subject.and_then(|subject| {
+            let word = self.terms.search(subject, &mut |id| self.terms.loaded(id) == Some(ours))?;
+            Some(self.bits_read(subject, word))
+        });
+        !(are_parts && self.terms.keys(ours).zip(self.terms.keys(claim.place)).any(differ))
+            && !(claim.bits & read.unwrap_or(U256::MAX)).is_zero()
+    }
+
+    /// Whether a write can let its caller pass a guard.
+    pub fn opens(&self, write: &Write, guard: Guard) -> bool {
+        let Some(cell) = guard.cell.filter(|&cell| self.may_alias(cell, write.place)) else { return false };
+        let place = guard.subject.and_then(|subject| self.sources(subject).find(|&place| self.cell(place) == cell));
+        place.is_none_or(|place| self.satisfies(self.claim_by(write), place, guard.subject))
     }
 
     pub fn guard(&self, arm: ArmId) -> Guard {
@@ -52,11 +112,19 @@ impl Facts<'_, '_> {
 
     /// What [`Self::access`] rests on, if it is not proved.
     pub fn assumed_guard(&self, event: &Event) -> Option<Assumption> {
-        let is_check = |(check, call): &(&Event, &Call)| {
-            call.read_only && call.returns.is_void() && self.arms_around(event.arm).any(|arm| arm == check.arm)
-        };
-        let (check, _) = self.calls_in(event.entry).find(is_check)?;
-        (self.access(event) == Access::Role).then_some(Assumption { loc: check.loc, claim: "keeps outsiders out" })
+        let guard = self.guard(event.arm);
+        if guard.proved == guard.access {
+            return None;
+        }
+        Some(match guard.basis? {
+            Basis::OutsideCheck(check) => Assumption { loc: self[check].loc, claim: "keeps outsiders out" },
+            Basis::SignatureLoop(loc) => Assumption { loc, claim: "checks at least one signature" },
+            Basis::LargeCondition(condition) => {
+                let is_it = |step: &&Event| step.condition().is_some_and(|it| self.terms.mentions(it, condition));
+                let check = self.events_of(event.entry).iter().find(is_it).unwrap_or(event);
+                Assumption { loc: check.loc, claim: "keeps outsiders out, though it is too large to follow" }
+            }
+        })
     }
 
     /// The flag that lets a step be taken only once, as in an initialiser.
@@ -76,8 +144,30 @@ impl Facts<'_, '_> {
         self.is_open(event) && self.access(event) == Access::Anyone
     }
 
+    /// Like [`Self::is_open`], if no guard is assumed.
+    pub fn may_be_open(&self, event: &Event) -> bool {
+        self[event.entry].kind == EntryKind::External
+            && self.guard(event.arm).proved < Access::Role
+            && self.latch(event).is_none()
+    }
+
+    /// Like [`Self::is_unguarded`], if no guard is assumed.
+    pub fn may_be_unguarded(&self, event: &Event) -> bool {
+        self.may_be_open(event) && self.guard(event.arm).proved == Access::Anyone
+    }
+
+    /// Whether an outsider can put an account of their own into a place, by design.
     pub fn is_claimable(&self, place: TermId) -> bool {
-        self.terms.enclosing(self.cell(place)).any(|cell| self.authority.claimable.contains(&cell))
+        self.claims_on(place).any(|claim| self.satisfies(claim, place, None))
+    }
+
+    /// Like [`Self::is_claimable`], for the bits of the place that `subject` is computed from.
+    pub(super) fn can_claim(&self, place: TermId, subject: TermId) -> bool {
+        self.claims_on(place).any(|claim| self.satisfies(claim, place, Some(subject)))
+    }
+
+    fn claims_on(&self, place: TermId) -> impl Iterator<Item = Claim> {
+        self.terms.enclosing(self.cell(place)).filter_map(|cell| self.authority.claims.get(&cell)).flatten().copied()
     }
 
     /// Whether a write lets the caller name the account that is stored, or that something is stored for.
@@ -98,14 +188,18 @@ impl Facts<'_, '_> {
 
     /// Whether anyone can have a write grant them something, with no payment and no contest.
     pub fn is_free_claim(&self, event: &Event, write: &Write) -> bool {
+        // `require(bid > highestBid)`, or a deadline or another contract that decides.
         let is_contest = |condition| {
             let origin = self.terms.origin(condition);
-            let compares =
-                || self.terms.search(condition, &mut |id| self.terms.operands_of(Op::Lt, id).is_some()).is_some();
+            let compares = |(atom, _)| {
+                self.terms.operands_of(Op::Lt, atom).is_some()
+                    && self.terms.origin(atom).contains(Origin::ARGUMENT | Origin::STATE)
+            };
             origin.intersects(Origin::BLOCK | Origin::RETURNED)
-                || origin.contains(Origin::ARGUMENT | Origin::STATE) && compares()
+                && self.guard_of(condition, true).access == Access::Anyone
+                || self.terms.atoms(condition, true).any(compares)
         };
-        self.is_unguarded(event)
+        self.may_be_unguarded(event)
             && self.grants(write)
             && !self.costs_caller(event.entry)
             && !self.conditions(event.arm).any(is_contest)
@@ -135,7 +229,7 @@ impl Facts<'_, '_> {
             }
             Some(_) => self.updaters(write.place).any(|it| self.access(it.0) == Access::Role && is_by_member(it)),
         };
-        self.is_unguarded(event) && self.grants(write) && is_role() && self.is_free_claim(event, write)
+        self.may_be_unguarded(event) && self.grants(write) && is_role() && self.is_free_claim(event, write)
     }
 
     /// Code in an entry point that may be a guard, but whose source is missing or is left to an heir.

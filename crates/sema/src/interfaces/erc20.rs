@@ -28,3 +28,8 @@ pub const STANDARD: Standard = Standard {
 pub fn has_function(name: &str) -> bool {
     STANDARD.functions.iter().chain(METADATA).any(|function| function.name == name)
 }
+
+/// What most tokens that can be minted and burnt call those functions. The standard has neither.
+pub const MINT: StandardFunction = function("mint", &["address", "uint256"], "", &[]);
+pub const BURNS: &[StandardFunction] =
+    &[function("burn", &["address", "uint256"], "", &[]), function("burnFrom", &["address", "uint256"], "", &[])];

@@ -1,9 +1,9 @@
 //! A project's declarations, with names, types and inheritance resolved.
 
+mod callees;
 mod declare;
 mod inheritance;
 mod scope;
-mod summary;
 mod types;
 
 use std::sync::OnceLock;
@@ -16,10 +16,10 @@ use semver::Version;
 
 pub(crate) use scope::{FileScope, Members};
 pub use scope::{Site, Symbol};
-pub use summary::Summary;
 pub use types::{Int, Type};
 
 use crate::arena::{ids, index_by};
+use crate::facts::Summaries;
 use crate::{ir, lower};
 
 ids!(ContractId, FunctionId, VariableId, StructId, EnumId, ValueTypeId);
@@ -59,7 +59,7 @@ pub struct Contract<'p> {
     pub functions: Vec<FunctionId>,
     pub variables: Vec<VariableId>,
     members: Members<'p>,
-    summaries: OnceLock<summary::Summaries>,
+    summaries: OnceLock<Summaries>,
 }
 
 pub struct Function<'p> {
