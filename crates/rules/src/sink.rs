@@ -44,12 +44,18 @@ impl<'m> Sink<'m> {
     #[must_use]
     pub(crate) fn lets_pass(&mut self, facts: &Facts, event: &Event, exception: Option<Exception>) -> bool {
         let Some(exception @ Exception { is_proved: true, .. }) = exception else { return false };
+        self.let_pass(facts, event, exception);
+        true
+    }
+
+    /// Records that a proved exception clears a step.
+    pub(crate) fn let_pass(&mut self, facts: &Facts, event: &Event, exception: Exception) {
+        debug_assert!(exception.is_proved, "an assumption only lowers a finding");
         if let Some(passed) = &mut self.passed {
             let header = facts[event.entry].function.map(|function| self.model[function].header());
             let places = facts.call_stack(event.frame, event.loc).map(|(_, loc)| loc).chain(header).collect();
             passed.push(Passed { exception, entry: Some(event.entry), places });
         }
-        true
     }
 
     /// Like [`Self::lets_pass`], for a rule that reads no trace.

@@ -1,32 +1,79 @@
 //! What harm a write does if anyone can make it.
+//!
+//! State is of three kinds, and each has its own abuses:
+//!
+//! - A *balance* is kept for an account, and is added to and taken from. The caller credits an amount that they
+//!   choose and have no entitlement to, or debits an account that has not allowed them to.
+//! - A *setting* is read by other functions, and is overwritten. The caller chooses its value.
+//! - A *record* has an id and an owner. The caller changes it, or makes themselves its owner.
 
-use miesc_sema::facts::Guard;
+use miesc_sema::facts::{Assumption, Comparison, Entitlement};
 use miesc_syntax::ast::Storage;
 
-use super::funds::credits_any_amount;
-use super::roles::is_role;
+use super::powers::is_role;
 use crate::prelude::*;
 
-/// What the caller gets to do, as a verb for a message, and how bad that is.
-pub(crate) fn abuse(facts: &Facts, event: &Event, write: &Write) -> Option<(&'static str, Severity)> {
+pub(super) struct Abuse {
+    /// What the caller gets to do, as a verb for a message.
+    pub(super) action: &'static str,
+    pub(super) severity: Severity,
+    pub(super) assumption: Option<Assumption>,
+}
+
+pub(super) fn abuse(facts: &Facts, event: &Event, write: &Write) -> Option<Abuse> {
     let open = OpenWrite { facts, event, write };
-    let gravity = if facts.terms.sort(write.place) == Sort::Address { High } else { Medium };
-    match () {
-        () if open.is_transient() => None,
-        () if open.debits_anyone() => Some(("debit", High)),
-        () if credits_any_amount(facts, event, write) => Some(("add any amount to", High)),
-        () if open.overwrites_setting() => Some(("overwrite", gravity)),
-        () if open.flips_switch() || open.flags_anyone() => Some(("set", Medium)),
-        () if open.seizes_record() => Some(("take over", High)),
-        () if open.changes_anothers_record() => Some(("change another's", Medium)),
-        () => None,
+    let abuse = |action, severity| Some(Abuse { action, severity, assumption: None });
+    if open.is_transient() {
+        None
+    } else if open.debits_anyone() {
+        abuse("debit", High)
+    } else if let Some(assumption) = free_credit(facts, event, write) {
+        Some(Abuse { action: "add any amount to", severity: High, assumption })
+    } else if open.overwrites_setting() {
+        abuse("overwrite", if facts.terms.sort(write.place) == Sort::Address { High } else { Medium })
+    } else if open.flips_switch() || open.flags_anyone() {
+        abuse("set", Medium)
+    } else if open.seizes_record() {
+        abuse("take over", High)
+    } else if open.changes_anothers_record() {
+        abuse("change another's", Medium)
+    } else {
+        None
     }
 }
 
+/// `balances[to] += amount`, with an amount that the caller chooses and is not proved to be entitled to. Gives what
+/// is assumed to entitle them, if anything.
+pub(super) fn free_credit(facts: &Facts, event: &Event, write: &Write) -> Option<Option<Assumption>> {
+    let amount = facts.change(write)?.added.into_iter().find(|&amount| facts.is_chosen(amount))?;
+    let accounts: Vec<_> =
+        facts.terms.keys(write.place).filter(|&key| facts.terms.sort(key) == Sort::Address).collect();
+    // `allowance[msg.sender][spender] += amount` gives away only what is the caller's.
+    let is_own_grant = accounts.len() > 1 && accounts.iter().any(|&key| facts.is_caller(key));
+    let is_spendable = || facts.updaters(write.place).any(|(_, other)| !taken(facts, other).is_empty());
+    // If the debit of a transfer can wrap, that is an overflow, which has its own rule.
+    let inputs = facts.inputs_of(amount);
+    let is_moved = || {
+        let mut others =
+            facts.writes_in(event.entry).filter(|(_, other)| facts.terms.keys(other.place).next().is_some());
+        others.any(|(_, other)| taken(facts, other).iter().any(|&it| facts.involves(it, &inputs)))
+    };
+    if accounts.is_empty() || is_own_grant || !is_spendable() || is_moved() {
+        return None;
+    }
+    match facts.entitlement(event, amount) {
+        None => Some(None),
+        Some(entitlement) => Entitlement::assumption(entitlement).map(Some),
+    }
+}
+
+fn taken(facts: &Facts, write: &Write) -> Vec<TermId> {
+    facts.change(write).map(|change| change.taken.to_vec()).unwrap_or_default()
+}
+
 /// A change that only the account in this place of a record can make.
-pub(crate) fn kept_for_owner<'f>(facts: &'f Facts, place: TermId) -> Option<&'f Event> {
-    let by_owner = Guard { access: Access::Holder, cell: Some(facts.cell(place)) };
-    facts.events.iter().filter(|step| step.acts()).find(|step| facts.guard(step.arm) == by_owner)
+pub(super) fn kept_for_owner<'f>(facts: &'f Facts, place: TermId) -> Option<&'f Event> {
+    facts.events.iter().find(|step| step.acts() && facts.guard(step.arm).is(Access::Holder, facts.cell(place)))
 }
 
 struct OpenWrite<'f> {
@@ -36,8 +83,10 @@ struct OpenWrite<'f> {
 }
 
 impl OpenWrite<'_> {
+    /// Whether the caller chooses a value, and nothing but their arguments goes into it.
     fn is_named(&self, term: TermId) -> bool {
-        matches!(self.facts.terms[term], Term::Param(..))
+        self.facts.is_chosen(term)
+            && (self.facts.terms.origin(term) - Origin::BY_ARGUMENT - Origin::SENDER) == Origin::ARGUMENT
     }
 
     fn keys(&self) -> impl Iterator<Item = TermId> {
@@ -63,13 +112,18 @@ impl OpenWrite<'_> {
     }
 
     fn is_all_it_does(&self) -> bool {
-        self.facts.writes_in(self.event.entry).count() == 1 && self.facts.calls_in(self.event.entry).next().is_none()
+        let Self { facts, event, .. } = *self;
+        let is_inert = |step: &Event| step.call().is_some_and(|call| facts.is_inert(call));
+        effects::changes(facts, event.entry).all(|step| step.id == event.id || is_inert(step))
     }
 
-    /// Whether the step waits for a time, or for what another contract says.
+    /// Whether the step waits for a time, or for what another contract says, as a liquidation does.
     fn is_due(&self) -> bool {
-        let origins = self.facts.conditions(self.event.arm).map(|condition| self.facts.origin(condition));
-        origins.collect::<Origin>().intersects(Origin::BLOCK | Origin::RETURNED | Origin::BALANCE | Origin::FOLDED)
+        let conditions = self.facts.conditions(self.event.arm);
+        let mut unguarding = conditions.filter(|&it| self.facts.guard_of(it, true).access == Access::Anyone);
+        unguarding.any(|it| {
+            self.facts.origin(it).intersects(Origin::BLOCK | Origin::RETURNED | Origin::BALANCE | Origin::FOLDED)
+        })
     }
 
     /// What is gone by the end of the transaction is no setting.
@@ -81,44 +135,70 @@ impl OpenWrite<'_> {
         }
     }
 
+    /// `fee = newFee;`
     fn overwrites_setting(&self) -> bool {
         let Self { facts, event, write } = *self;
-        let is_checked = |condition| {
-            facts.terms.mentions(condition, write.value)
-                && facts.origin(condition).intersects(Origin::STATE | Origin::RETURNED)
+        let is_setting =
+            self.keys().next().is_none() || self.keys().all(|key| self.is_named(key)) && self.is_kept_for_a_role();
+        self.is_named(write.value)
+            && is_setting
+            && !self.is_contested()
+            && !facts.is_vetted(write.value, event.arm)
+            && self.is_relied_on()
+    }
+
+    /// `require(score > highScore)`: the value has to beat or match something that changes with use. A test that it
+    /// is new, or below a cap, leaves the caller free.
+    fn is_contested(&self) -> bool {
+        let Self { facts, event, write } = *self;
+        let inputs = facts.inputs_of(write.value);
+        let changes_with_use = |other| {
+            facts.origin(other).intersects(Origin::RETURNED | Origin::BY_SENDER)
+                || facts.sources(other).any(|place| facts.updaters(place).any(|(step, _)| facts.is_open(step)))
         };
-        let is_chosen = match self.keys().next() {
-            None if self.is_named(write.value) => true,
-            None => facts.terms.origin(write.value) == Origin::ARGUMENT && self.is_kept_for_a_role(),
-            Some(_) => {
-                self.is_named(write.value) && self.keys().all(|key| self.is_named(key)) && self.is_kept_for_a_role()
-            }
-        };
-        let matters = |(_, read)| {
+        let mut atoms = facts.conditions(event.arm).flat_map(|condition| facts.terms.atoms(condition, true));
+        atoms.any(|(atom, holds)| match facts.comparison_in(atom, holds) {
+            Some(Comparison::Different(..)) | None => false,
+            Some(comparison) => comparison
+                .other_side(|side| {
+                    facts.involves(side, &inputs) || facts.sources(side).any(|it| facts.terms.mentions(it, write.value))
+                })
+                .is_some_and(changes_with_use),
+        })
+    }
+
+    /// Whether another function decides, pays or stores something by the variable.
+    fn is_relied_on(&self) -> bool {
+        let facts = self.facts;
+        let is_used = |read| {
             let usage = facts.terms.find(&Term::Load(read)).map(|value| facts.usage(value));
             usage.is_some_and(|usage| usage.intersects(Usage::SENT | Usage::TESTED | Usage::STORED))
         };
-        is_chosen
-            && !facts.conditions(event.arm).any(is_checked)
-            && !facts.is_vetted(write.value, event.arm)
-            && facts.readers(write.place).any(matters)
+        facts.readers(self.write.place).any(|(reader, read)| reader.entry != self.event.entry && is_used(read))
     }
 
     /// An open `unpause` beside a guarded `pause`.
     fn flips_switch(&self) -> bool {
         let Self { facts, event, write } = *self;
-        let tests_only_it = facts.conditions(event.arm).all(|it| facts.sources(it).all(|place| place == write.place));
+        // A switch that follows a count, as `if (raised >= goal) isFunded = true` does, is anyone's to flip.
+        let is_count = |place| facts.updaters(place).any(|(step, _)| step.entry != event.entry && facts.is_open(step));
+        let follows_use = facts.conditions(event.arm).any(|it| facts.sources(it).any(is_count));
         let is_switch = facts.terms.sort(write.place) == Sort::Bool && self.keys().next().is_none();
-        is_switch && tests_only_it && !self.is_due() && self.is_all_it_does() && self.is_kept_for_a_role()
+        is_switch && !follows_use && !self.is_due() && self.is_all_it_does() && self.is_kept_for_a_role()
     }
 
+    /// `isBanned[account] = true;`
     fn flags_anyone(&self) -> bool {
         let Self { facts, event, write } = *self;
         let Some(account) = self.account().filter(|&it| self.is_named(it) && self.keys().count() == 1) else {
             return false;
         };
-        let is_free =
-            |condition| !facts.terms.mentions(condition, account) || facts.origin(condition) == Origin::ARGUMENT;
+        // `require(account != address(0))` and `require(!isBanned[account])` leave the caller free.
+        let is_free = |condition| {
+            !facts.terms.mentions(condition, account)
+                || !facts.origin(condition).intersects(Origin::RETURNED | Origin::SENDER)
+                    && facts.sources(condition).all(|it| it == write.place)
+        };
         let acts_on_it =
             |(reader, _): (&Event, _)| reader.entry != event.entry && facts.writes_in(reader.entry).next().is_some();
         facts.terms.sort(write.place) == Sort::Bool
@@ -128,7 +208,7 @@ impl OpenWrite<'_> {
             && !is_role(facts, write.place)
     }
 
-    /// A record that has an id and holds its owner, whom another function asks for.
+    /// `offers[id].price = price;` where another function requires `offers[id].seller == msg.sender`.
     fn changes_anothers_record(&self) -> bool {
         let Self { facts, event, write } = *self;
         let record = facts.terms.root(facts.cell(write.place));
@@ -138,21 +218,23 @@ impl OpenWrite<'_> {
             let guard = facts.guard(other.arm);
             guard.access == Access::Holder && guard.cell.is_some_and(names_owner)
         };
-        let creates = || {
-            facts
-                .writes_in(event.entry)
-                .any(|(_, other)| facts.terms.sort(other.value) == Sort::Address && facts.grants(other))
-        };
-        let is_chosen = write.value == TermId::ZERO || self.is_named(write.value);
-        self.has_id() && is_chosen && !self.is_due() && !creates() && self.siblings().any(is_for_owner)
+        let creates =
+            |(_, other): (&Event, &Write)| facts.terms.sort(other.value) == Sort::Address && facts.grants(other);
+        self.has_id()
+            && (write.value == TermId::ZERO || self.is_named(write.value))
+            && !self.is_due()
+            && !facts.writes_in(event.entry).any(creates)
+            && self.siblings().any(is_for_owner)
     }
 
-    /// The owner of a record with an id is replaced, and nothing about the record is tested but that it exists.
+    /// `holder[id] = to;` where nothing about the record is tested but that it exists.
     fn seizes_record(&self) -> bool {
         let Self { facts, event, write } = *self;
         let terms = &facts.terms;
-        let exists = |atom, holds: bool| !holds && terms.operands_of(Op::Eq, atom) == Some((write.old, TermId::ZERO));
-        let is_free = |(atom, holds)| exists(atom, holds) || !terms.origin(atom).intersects(Origin::LOOKED_UP);
+        let is_free = |(atom, holds)| {
+            facts.comparison_in(atom, holds) == Some(Comparison::Different(write.old, TermId::ZERO))
+                || !terms.origin(atom).intersects(Origin::LOOKED_UP)
+        };
         self.has_id()
             && terms.sort(write.place) == Sort::Address
             && (self.is_named(write.value) || facts.is_caller(write.value))
@@ -161,16 +243,16 @@ impl OpenWrite<'_> {
             && kept_for_owner(facts, write.place).is_some()
     }
 
+    /// `balances[from] -= amount;` with no look at `allowance[from][msg.sender]`.
     fn debits_anyone(&self) -> bool {
         let Self { facts, event, write } = *self;
         let terms = &facts.terms;
-        let takes = terms
-            .operands_of(Op::Sub, write.value)
-            .is_some_and(|(old, amount)| old == write.old && self.is_named(amount));
-        let Some(account) = self.account().filter(|&it| takes && self.is_named(it)) else { return false };
+        let Some(account) = self.account().filter(|&it| self.is_named(it)) else { return false };
         let is_approval =
             |place| terms.keys(place).any(|key| key == account) && terms.keys(place).any(|key| facts.is_caller(key));
-        !facts.is_caller_at(account, event.arm)
+        taken(facts, write).into_iter().any(|amount| self.is_named(amount))
+            && !facts.is_caller_at(account, event.arm)
+            && !facts.may_be_signed_by(account, event.entry)
             && !facts.events_of(event.entry).iter().filter_map(Event::read).any(is_approval)
     }
 }

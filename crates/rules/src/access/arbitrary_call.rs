@@ -1,5 +1,4 @@
-use super::funds::keeps;
-use crate::calls::outside::asks_own_balance;
+use super::exceptions::{VETTED, calls_after_deployment, privileged};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -14,60 +13,76 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const AGREED: Exception = Exception::proved("agreed", "the call is looked up by its hash, and so was agreed on before");
+const SOMEONE_SIGNS: Exception =
+    Exception::assumed("someone-signs", "the signature that it checks authorises the call");
+
 fn check(facts: &Facts, out: &mut Sink) {
-    for (event, call) in facts.calls().filter(|(_, call)| call.kind == CallKind::Call && call.name.is_none()) {
-        let is_named = |term| facts.terms.origin(term).contains(Origin::ARGUMENT);
-        let is_raw = |data| is_named(data) && !matches!(facts.terms[data], Term::Apply(Builtin::EncodeCall, _));
-        // What is looked up by a hash of the call has been agreed on before.
-        let is_agreed = |condition| {
-            facts
-                .terms
-                .collect(condition, |id| matches!(facts.terms[id], Term::Apply(Builtin::Hash, _) | Term::Opaque(_)))
-                .into_iter()
-                .any(is_named)
-        };
-        if !call.data.is_some_and(is_raw)
-            || !facts.is_open(event)
-            || facts.access(event) >= Access::Signed
-            || facts.checks_signature(event.entry)
-            || facts.conditions(event.arm).any(is_agreed)
-        {
+    for (event, call) in calls_after_deployment(facts).filter(|(_, call)| has_chosen_data(facts, call)) {
+        let exception = exception(facts, event);
+        if out.lets_pass(facts, event, exception) {
             continue;
         }
-        if !(is_named(call.target) && facts.is_outsider(call.target, event)) {
-            report_open_approval(facts, event, call, out);
-            continue;
+        if facts.terms.origin(call.target).contains(Origin::ARGUMENT) && facts.may_be_outsider(call.target, event) {
+            let function = facts.name(event.entry);
+            out.call(
+                facts,
+                event,
+                format!("anyone can make `{function}` call any function of any contract in this contract's name"),
+            )
+            .if_unguarded(facts, event, if handles_funds(facts, call) { High } else { Low })
+            .lowered_by(exception);
+        } else if let Some(approval) = approval_of_everything(facts, event) {
+            let (function, callee) = (facts.name(event.entry), facts.show(call.target));
+            out.call(
+                facts,
+                event,
+                format!("the caller of `{function}` tells `{callee}` what to do with the contract's tokens"),
+            )
+            .if_unguarded(facts, event, Medium)
+            .lowered_by(exception)
+            .note(facts, approval, "the whole balance is approved here");
+        } else {
+            out.let_pass(facts, event, VETTED);
         }
-        let handles_funds = facts.payments().any(|(_, payment)| payment.asset != Asset::Ether)
-            || keeps(facts, Asset::Ether) && call.value != Some(TermId::VALUE) && call.ether().is_some();
-        out.call(
-            facts,
-            event,
-            format!(
-                "anyone can make `{}` call any function of any contract in this contract's name",
-                facts.name(event.entry)
-            ),
-        )
-        .if_open(facts, event, if handles_funds { High } else { Low });
     }
 }
 
-fn report_open_approval(facts: &Facts, event: &Event, call: &Call, out: &mut Sink) {
-    let approves_all = |approval: &Call| {
-        approval.invokes(erc20::APPROVE) && facts.answers_in(approval.args[1]).any(|(_, look)| asks_own_balance(look))
+/// `target.call(data)`
+fn has_chosen_data(facts: &Facts, call: &Call) -> bool {
+    let is_raw = |data| {
+        facts.terms.origin(data).contains(Origin::ARGUMENT)
+            && !matches!(facts.terms[data], Term::Apply(Builtin::EncodeCall, _))
     };
-    if let Some(approval) = facts
-        .before(event)
-        .find(|earlier| earlier.call().is_some_and(approves_all))
-        .filter(|_| !facts.costs_caller(event.entry))
-    {
-        let (function, callee) = (facts.name(event.entry), facts.show(call.target));
-        out.call(
-            facts,
-            event,
-            format!("the caller of `{function}` tells `{callee}` what to do with the contract's tokens"),
-        )
-        .if_open(facts, event, Medium)
-        .note(facts, approval, "the whole balance is approved here");
+    call.kind == CallKind::Call && call.name.is_none() && call.data.is_some_and(is_raw)
+}
+
+fn exception(facts: &Facts, event: &Event) -> Option<Exception> {
+    // `require(isScheduled[keccak256(abi.encode(target, data))])`
+    let is_digest = |id| {
+        matches!(facts.terms[id], Term::Apply(Builtin::Hash, _) | Term::Opaque(_))
+            && facts.terms.origin(id).contains(Origin::ARGUMENT)
+    };
+    if let Some(guard) = privileged(facts, event) {
+        Some(guard)
+    } else if facts.conditions(event.arm).any(|it| facts.terms.search(it, &mut |id| is_digest(id)).is_some()) {
+        Some(AGREED)
+    } else {
+        facts.checks_signature(event.entry).then_some(SOMEONE_SIGNS)
     }
+}
+
+fn handles_funds(facts: &Facts, call: &Call) -> bool {
+    facts.payments().any(|(_, payment)| payment.asset != Asset::Ether)
+        || facts.keeps(Asset::Ether) && call.ether().is_some_and(|value| value != TermId::VALUE)
+}
+
+/// `token.approve(router, token.balanceOf(address(this)))`, where the caller has put nothing in.
+fn approval_of_everything<'f>(facts: &'f Facts, event: &'f Event) -> Option<&'f Event> {
+    if facts.costs_caller(event.entry) {
+        return None;
+    }
+    let approves_all =
+        |call: &Call| call.invokes(erc20::APPROVE) && facts.own_balances_in(call.args[1]).next().is_some();
+    facts.before(event).find(|earlier| earlier.call().is_some_and(approves_all))
 }

@@ -1,184 +1,129 @@
-//! Whether a contract holds other people's funds, and whether a payment from them is owed.
+//! Payments that anyone can direct to themselves for nothing.
+//!
+//! A payment is a giveaway if all of these hold:
+//!
+//! 1. The caller chooses the recipient, and needs no role.
+//! 2. They gain. They choose the amount, or it is the whole balance, and they have no [`Entitlement`] to it. Or they
+//!    are owed it, but nothing records that it was paid.
+//! 3. The contract keeps that asset, so it is someone else's.
 
-use miesc_sema::facts::Guard;
+use miesc_sema::facts::{Assumption, Entitlement, Gain, Payout};
 
-use crate::calls::outside::asks_own_balance;
+use super::exceptions::{HOLDER, KEEPS_NOTHING, VETTED, calls_after_deployment, entitled, guarded, privileged};
 use crate::prelude::*;
 
-/// Whether an asset stays in the contract between transactions. A router only passes it on.
-pub(crate) fn keeps(facts: &Facts, asset: Asset) -> bool {
-    facts.entries.iter().filter(|entry| entry.kind != EntryKind::Internal && !entry.always_reverts).any(|entry| {
-        let passes_on = || facts.calls_in(entry.id).any(|(_, call)| call.ether().is_some());
-        let records = || facts.writes_in(entry.id).any(|(_, write)| facts.terms.constant(write.value).is_none());
-        match asset {
-            Asset::Ether => {
-                let is_payable = entry.function.is_some_and(|id| facts.model[id].is_payable());
-                let is_plain =
-                    facts.calls_in(entry.id).next().is_none() && facts.guard(entry.root).access < Access::Role;
-                is_payable && (is_plain || records() && !passes_on())
-            }
-            Asset::Token(token) => {
-                let may_be_it = |other| other == token || facts.origin(token).contains(Origin::ARGUMENT);
-                let takes = |payment: Payment| {
-                    payment.to == TermId::THIS && matches!(payment.asset, Asset::Token(other) if may_be_it(other))
-                };
-                // Treasuries, and vesting and reward contracts, are funded by a plain transfer, and show it only in what they pay.
-                let owes = |payment: Payment| {
-                    let is_fixed = matches!(payment.asset, Asset::Token(other) if may_be_it(other) && facts.terms.loaded(other).is_some());
-                    let is_recorded = facts.origin(payment.amount).contains(Origin::STATE) || facts.guard(entry.root).access == Access::Signed;
-                    let is_named = matches!(facts.terms[payment.amount], Term::Param(..))
-                        && payment.asset == asset
-                        && facts.calls_in(entry.id).filter(|(_, call)| !call.read_only).count() == 1;
-                    payment.from == TermId::THIS && is_fixed && (is_recorded || is_named)
-                };
-                facts.payments_in(entry.id).any(|(_, payment)| takes(payment) && records() || owes(payment))
-            }
-        }
-    })
+const OWED: Exception = Exception::proved("owed", "the caller does not choose the amount, and is paid it once");
+const ROLE_UNTIL_WAIVED: Exception =
+    Exception::proved("role-until-waived", "it needs a role, unless a role has turned that check off");
+
+struct Giveaway {
+    /// What the caller gets, for a message.
+    gain: &'static str,
+    assumption: Option<Assumption>,
 }
 
-/// Why nothing entitles the recipient to a payment, if that is so.
-pub(crate) fn unearned(facts: &Facts, event: &Event, payment: Payment) -> Option<&'static str> {
-    match facts.terms[payment.amount] {
-        _ if is_whole_balance(facts, payment.amount) => {
-            let mut atoms = facts.conditions(event.arm).flat_map(|condition| facts.terms.atoms(condition, true));
-            let is_role = |guard: Guard| matches!(guard.access, Access::Claimed | Access::Role);
-            let is_earned =
-                atoms.any(|(atom, holds)| !is_role(facts.guard_of(atom, holds)) && may_entitle(facts, event, atom));
-            (!is_earned && !facts.costs_caller(event.entry)).then_some("the whole balance")
+/// For ether, or else for tokens.
+pub(super) fn report_giveaways(facts: &Facts, of_ether: bool, out: &mut Sink) {
+    for (event, call) in calls_after_deployment(facts).filter(|(_, call)| !call.read_only) {
+        match call.payment() {
+            Some(payment) if (payment.asset == Asset::Ether) == of_ether => report_payment(facts, event, payment, out),
+            Some(_) => {}
+            None => report_relayed_payouts(facts, event, call, of_ether, out),
         }
-        Term::Param(..) if !is_accounted_for(facts, event, payment.amount) => Some("whatever they name"),
-        _ => None,
     }
 }
 
-fn is_whole_balance(facts: &Facts, amount: TermId) -> bool {
-    match facts.terms[amount] {
-        Term::Apply(Builtin::Balance, ref account) => **account == [TermId::THIS],
-        Term::Returned(look) => facts[look].call().is_some_and(asks_own_balance),
-        _ => false,
+fn report_payment(facts: &Facts, event: &Event, payment: Payment, out: &mut Sink) {
+    if payment.from != TermId::THIS || !facts.terms.origin(payment.to).intersects(Origin::CALLER) {
+        return;
     }
-}
-
-/// A win, a deadline or a share may entitle a caller. A lock, a pause or the payment's own success does not.
-fn may_entitle(facts: &Facts, payment: &Event, atom: TermId) -> bool {
-    let origin = facts.origin(atom);
-    let is_flag = |place| {
-        facts.terms.keys(place).next().is_none() && facts.writers(place).all(|(_, write)| !facts.accumulates(write))
+    let Giveaway { gain, assumption } = match judge(facts, event, payment) {
+        Ok(giveaway) => giveaway,
+        Err(exception) => return out.let_pass(facts, event, exception),
     };
-    let is_asked_before = |(look, call): (&Event, &Call)| look.id < payment.id && !asks_own_balance(call);
-    origin.intersects(Origin::BLOCK | Origin::VALUE | Origin::HASHED)
-        || origin.contains(Origin::ARGUMENT | Origin::STATE)
-        || !facts.sources(atom).all(is_flag)
-        || facts.answers_in(atom).any(is_asked_before)
+    let asset = match payment.asset {
+        Asset::Ether => String::new(),
+        Asset::Token(token) => format!(" in `{}`", facts.show(token)),
+    };
+    let function = facts.name(event.entry);
+    out.call(facts, event, format!("anyone can call `{function}` and make the contract send them {gain}{asset}"))
+        .if_unguarded(facts, event, High)
+        .assuming(facts, assumption);
 }
 
-/// A payment that is owed, but that changes nothing and so is owed again.
-fn is_repeatable(facts: &Facts, event: &Event, payment: Payment) -> bool {
-    let terms = &facts.terms;
+fn judge(facts: &Facts, event: &Event, payment: Payment) -> Result<Giveaway, Exception> {
+    if !facts.may_be_open(event) {
+        return Err(guarded(facts, event).unwrap_or(OWED));
+    }
+    if !facts.may_be_outsider(payment.to, event) {
+        return Err(VETTED);
+    }
+    let giveaway =
+        unearned(facts, event, payment).or_else(|exception| repeatable(facts, event, payment).ok_or(exception))?;
+    if facts.keeps(payment.asset) { Ok(giveaway) } else { Err(KEEPS_NOTHING) }
+}
+
+fn unearned(facts: &Facts, event: &Event, payment: Payment) -> Result<Giveaway, Exception> {
+    let (gain, entitlement) = facts.gain(event, payment).ok_or(OWED)?;
+    // After `require(deposits[msg.sender] > 0)`, anyone who deposits a wei can still name any amount.
+    let is_easily_joined =
+        gain == Gain::ChosenAmount && facts.guard(event.arm).cell.is_some_and(|cell| facts.is_claimable(cell));
+    let guard = guarded(facts, event).filter(|&guard| guard != HOLDER || !is_easily_joined);
+    if let Some(exception) = entitled(entitlement).or(guard) {
+        return Err(exception);
+    }
+    if facts.conditions(event.arm).any(|condition| is_role_until_waived(facts, condition)) {
+        return Err(ROLE_UNTIL_WAIVED);
+    }
+    Ok(Giveaway { gain: describe(gain), assumption: entitlement.and_then(Entitlement::assumption) })
+}
+
+fn describe(gain: Gain) -> &'static str {
+    match gain {
+        Gain::WholeBalance => "the whole balance",
+        Gain::ChosenAmount => "whatever they name",
+    }
+}
+
+/// `payable(msg.sender).transfer(deposits[msg.sender]);` with no write after it.
+fn repeatable(facts: &Facts, event: &Event, payment: Payment) -> Option<Giveaway> {
+    let acts_elsewhere = |(other, call): (&Event, &Call)| other.id != event.id && !facts.is_inert(call);
+    let is_repeatable = !leaves_mark(facts, event.entry)
+        && !facts.calls_in(event.entry).any(acts_elsewhere)
+        && !facts.is_paid(event.entry)
+        && rests_on_record(facts, event, payment);
+    is_repeatable.then_some(Giveaway { gain: "what they are owed, again and again", assumption: None })
+}
+
+/// Whether a deposit, or a proof of an amount, is what a payment is owed for. A replayed signature has its own rule.
+fn rests_on_record(facts: &Facts, event: &Event, payment: Payment) -> bool {
+    if facts.access(event) == Access::Signed {
+        let inputs = facts.chosen_inputs(payment.amount);
+        let proves_amount = |condition| {
+            facts.guard_of(condition, true).access == Access::Signed
+                && inputs.iter().any(|&it| facts.terms.mentions(condition, it))
+        };
+        return !facts.checks_signature(event.entry) && facts.conditions(event.arm).any(proves_amount);
+    }
     let is_deposit = |place| {
-        terms.keys(place).any(|key| key == payment.to)
+        facts.terms.keys(place).any(|key| key == payment.to)
             && facts.updaters(place).any(|(_, write)| facts.accumulates(write))
     };
-    let rests_on_record = match facts.guard(event.arm) {
-        // A replayed signature has its own rule.
-        Guard { access: Access::Signed, .. } => {
-            let proves_amount = |condition| {
-                facts.guard_of(condition, true).access == Access::Signed && terms.mentions(condition, payment.amount)
-            };
-            terms.origin(payment.amount) == Origin::ARGUMENT
-                && !facts.checks_signature(event.entry)
-                && facts.conditions(event.arm).any(proves_amount)
-        }
-        _ if terms.loaded(payment.amount).is_some_and(is_deposit) => true,
-        _ => facts.bounds(event).limits(payment.amount).filter_map(|limit| terms.loaded(limit)).any(is_deposit),
-    };
-    let has_other_calls = facts.calls_in(event.entry).any(|(other, call)| other.id != event.id && !call.read_only);
-    rests_on_record && !leaves_mark(facts, event.entry) && !has_other_calls && !facts.costs_caller(event.entry)
+    let bounds = facts.bounds(event);
+    let limits = facts
+        .chosen_inputs(payment.amount)
+        .into_iter()
+        .chain([payment.amount])
+        .flat_map(|it| bounds.limits(it).collect::<Vec<_>>());
+    limits.chain([payment.amount]).any(|amount| facts.sources(amount).any(is_deposit))
 }
 
-/// Whether an entry point writes anything but a lock, which it sets and resets.
+/// Whether an entry point writes anything but a reentrancy guard, which it sets and resets.
 fn leaves_mark(facts: &Facts, entry: EntryId) -> bool {
-    let times_written = |place| facts.writes_in(entry).filter(|(_, other)| other.place == place).count();
-    facts
-        .writes_in(entry)
-        .any(|(_, write)| facts.terms.constant(write.value).is_none() || times_written(write.place) == 1)
+    facts.writes_in(entry).any(|(event, write)| !effects::is_restored(facts, event, write))
 }
 
-/// Whether an amount that the caller names is limited by, taken from, or paid for with something else.
-pub(crate) fn is_accounted_for(facts: &Facts, event: &Event, amount: TermId) -> bool {
-    let terms = &facts.terms;
-    let has = |term| terms.mentions(term, amount) || matches!(terms[term], Term::Opaque(_));
-    let is_own_balance = |limit| {
-        facts.origin(limit) - Origin::THIS == Origin::BALANCE
-            || facts.answers_in(limit).any(|(_, call)| asks_own_balance(call))
-                && !facts.origin(limit).contains(Origin::STATE)
-    };
-    let limits = |condition| {
-        terms.atoms(condition, true).any(|(atom, holds)| match (&terms[atom], holds) {
-            (&Term::Binary(Op::Lt, less, more), true) | (&Term::Binary(Op::Lt, more, less), false) => {
-                has(less) && !(is_own_balance(more) && less == amount)
-            }
-            (&Term::Binary(Op::Eq, left, right), true) => has(left) || has(right),
-            (Term::Opaque(_), _) => true,
-            _ => false,
-        })
-    };
-    // A flash loan.
-    let is_repaid = facts.after(event).any(|step| measures_repayment(facts, step, event));
-    is_repaid
-        || facts.conditions(event.arm).any(limits)
-        || facts.events_of(event.entry).iter().filter(|other| other.id != event.id).any(|other| match &other.kind {
-            EventKind::Arithmetic(operation) => operation.op == Op::Sub && !operation.wraps && has(operation.right),
-            EventKind::Call(call) => {
-                !call.read_only
-                    && call.args.iter().any(|&arg| has(arg))
-                    && call.payment().is_none_or(|it| it.from != TermId::THIS)
-            }
-            EventKind::Compute(term) => matches!(terms[*term], Term::Unknown(..)) && has(*term),
-            _ => false,
-        })
-}
-
-/// Whether a write adds what the caller names, and does not pay for, to a balance that can be spent.
-pub(crate) fn credits_any_amount(facts: &Facts, event: &Event, write: &Write) -> bool {
-    let terms = &facts.terms;
-    let added =
-        terms.operands_of(Op::Add, write.value).filter(|&(left, right)| left == write.old || right == write.old);
-    let named =
-        added.and_then(|(left, right)| [left, right].into_iter().find(|&it| matches!(terms[it], Term::Param(..))));
-    let Some(amount) = named else { return false };
-    let keys = || terms.keys(write.place);
-    let taken = |other: &Write| terms.operands_of(Op::Sub, other.value).map(|(_, taken)| taken);
-    let is_spendable = facts.updaters(write.place).any(|(_, other)| taken(other).is_some());
-    let is_moved =
-        facts.writes_in(event.entry).filter_map(|(_, other)| taken(other)).any(|it| terms.mentions(it, amount));
-    let is_own_grant = keys().count() > 1 && keys().any(|key| facts.is_caller(key));
-    keys().any(|key| terms.sort(key) == Sort::Address)
-        && is_spendable
-        && !is_moved
-        && !is_own_grant
-        && !is_accounted_for(facts, event, amount)
-}
-
-/// Payments that anyone can direct to themselves for nothing, each with what they get.
-pub(crate) fn giveaways<'f>(facts: &'f Facts) -> impl Iterator<Item = (&'f Event, Payment, &'static str)> {
-    let is_theirs = |(event, payment): &(&Event, Payment)| {
-        let is_chosen =
-            facts.terms.origin(payment.to).intersects(Origin::CALLER) && facts.is_outsider(payment.to, event);
-        payment.from == TermId::THIS && is_chosen && facts.is_open(event)
-    };
-    facts.payments().filter(is_theirs).filter_map(|(event, payment)| {
-        let gain = unearned(facts, event, payment).filter(|_| {
-            facts.is_unguarded(event) && !facts.conditions(event.arm).any(|it| is_role_until_waived(facts, it))
-        });
-        let gain =
-            gain.or_else(|| is_repeatable(facts, event, payment).then_some("what they are owed, again and again"))?;
-        keeps(facts, payment.asset).then_some((event, payment, gain))
-    })
-}
-
-/// A check of a role with no way past it but a switch, which starts off and only a role can throw.
+/// `require(isPublic || msg.sender == owner)`, where `isPublic` starts off and only a role can set it.
 fn is_role_until_waived(facts: &Facts, condition: TermId) -> bool {
     let is_role = |atom, holds| facts.guard_of(atom, holds).access == Access::Role;
     let is_by_role = |(event, _): (&Event, &Write)| {
@@ -189,13 +134,32 @@ fn is_role_until_waived(facts: &Facts, condition: TermId) -> bool {
         && facts.implies(condition, true, &|atom, holds| is_role(atom, holds) || holds && is_switch(atom))
 }
 
-/// Whether a step looks at the contract's own balance for a condition.
-fn measures_repayment(facts: &Facts, step: &Event, loan: &Event) -> bool {
-    match &step.kind {
-        EventKind::Call(call) => {
-            asks_own_balance(call) && facts.conditions(loan.arm).any(|it| facts.terms.mentions(it, call.returned))
+/// `vault.pay(msg.sender, amount)`, where the vault trusts this contract and pays whatever it is asked to.
+fn report_relayed_payouts(facts: &Facts, event: &Event, call: &Call, of_ether: bool, out: &mut Sink) {
+    let is_chosen =
+        |account| facts.terms.sort(account) == Sort::Address && facts.terms.origin(account).intersects(Origin::CALLER);
+    if !facts.may_be_unguarded(event)
+        || !call.args.iter().any(|&arg| is_chosen(arg))
+        || facts.may_be_outsider(call.target, event)
+    {
+        return;
+    }
+    let payouts = facts.callees(call).into_iter().flat_map(|callee| &callee.payouts);
+    for &Payout { to, amount, .. } in payouts.filter(|payout| payout.is_ether == of_ether) {
+        let (Some(&to), Some(&amount)) = (call.args.get(to), amount.and_then(|position| call.args.get(position)))
+        else {
+            continue;
+        };
+        if !facts.may_be_outsider(to, event) || !facts.is_chosen(amount) {
+            continue;
         }
-        EventKind::Compute(term) => is_whole_balance(facts, *term),
-        _ => false,
+        let entitlement = facts.entitlement(event, amount);
+        if out.lets_pass(facts, event, privileged(facts, event).or(entitled(entitlement))) {
+            continue;
+        }
+        let (function, payer) = (facts.name(event.entry), facts.show(call.target));
+        out.call(facts, event, format!("anyone can call `{function}` and make `{payer}`, which trusts this contract, send them whatever they name"))
+            .if_unguarded(facts, event, High)
+            .assuming(facts, entitlement.and_then(Entitlement::assumption));
     }
 }

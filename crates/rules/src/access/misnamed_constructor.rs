@@ -1,4 +1,4 @@
-use super::roles::is_misnamed_constructor;
+use super::powers::is_misnamed_constructor;
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {

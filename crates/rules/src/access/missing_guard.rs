@@ -1,5 +1,6 @@
-use super::abuses::{abuse, kept_for_owner};
-use super::roles::{is_misnamed_constructor, is_role};
+use super::abuses::{Abuse, abuse, kept_for_owner};
+use super::exceptions::{PAID_FOR, guarded};
+use super::powers::{is_misnamed_constructor, is_role};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -14,27 +15,47 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const WORSE_FAULT: Exception =
+    Exception::proved("worse-fault", "it gives a role away, which `open-role` or `misnamed-constructor` reports");
+
 fn check(facts: &Facts, out: &mut Sink) {
-    for entry in facts.entries.iter().filter(|entry| entry.kind == EntryKind::External) {
-        let open = || facts.writes_in(entry.id).filter(|(event, _)| facts.is_unguarded(event));
-        if open().next().is_none() || facts.costs_caller(entry.id) || is_misnamed_constructor(facts, entry.id) {
+    for (entry, _) in facts.entry_points() {
+        let Some((first, _)) = facts.writes_in(entry.id).min_by_key(|(event, _)| facts.guard(event.arm).proved) else {
             continue;
+        };
+        let is_open = open_writes(facts, entry.id).next().is_some();
+        let exception = if is_open { exception_of(facts, entry.id) } else { guarded(facts, first) };
+        if !out.lets_pass(facts, first, exception) {
+            report(facts, entry.id, out);
         }
-        // Taking a role is the greater fault, and has its own rule.
-        if open().any(|(event, write)| facts.usurps(event, write) && is_role(facts, write.place)) {
-            continue;
-        }
-        let judged = open().find_map(|(event, write)| {
-            Some((event, write, abuse(facts, event, write)?, sign_of_privilege(facts, event, write)?))
-        });
-        if let Some((event, write, (action, severity), (sign, note))) = judged {
-            let (function, place) = (facts.name(entry.id), facts.show(write.place));
-            out.entry(facts, event, format!("anyone can call `{function}` to {action} `{place}`"))
-                .if_open(facts, event, severity)
-                .about(facts, write.place)
-                .note(facts, event, "nothing checks who the caller is")
-                .note(facts, sign, format!("{note}, in `{}`", facts.name(sign.entry)));
-        }
+    }
+}
+
+fn open_writes<'f>(facts: &'f Facts, entry: EntryId) -> impl Iterator<Item = (&'f Event, &'f Write)> {
+    facts.writes_in(entry).filter(|(event, _)| facts.may_be_unguarded(event))
+}
+
+fn exception_of(facts: &Facts, entry: EntryId) -> Option<Exception> {
+    let takes_role = |(event, write): (&Event, &Write)| facts.usurps(event, write) && is_role(facts, write.place);
+    if facts.is_paid(entry) {
+        Some(PAID_FOR)
+    } else {
+        (is_misnamed_constructor(facts, entry) || open_writes(facts, entry).any(takes_role)).then_some(WORSE_FAULT)
+    }
+}
+
+fn report(facts: &Facts, entry: EntryId, out: &mut Sink) {
+    for (event, write) in open_writes(facts, entry) {
+        let Some(Abuse { action, severity, assumption }) = abuse(facts, event, write) else { continue };
+        let Some((sign, note)) = sign_of_privilege(facts, event, write) else { continue };
+        let (function, place) = (facts.name(entry), facts.show(write.place));
+        out.entry(facts, event, format!("anyone can call `{function}` to {action} `{place}`"))
+            .if_unguarded(facts, event, severity)
+            .assuming(facts, assumption.or_else(|| facts.outside_charge(entry)))
+            .about(facts, write.place)
+            .note(facts, event, "nothing checks who the caller is")
+            .note(facts, sign, format!("{note}, in `{}`", facts.name(sign.entry)));
+        return;
     }
 }
 

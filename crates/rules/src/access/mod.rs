@@ -1,13 +1,10 @@
 //! Who may do what.
 
-pub(crate) mod abuses;
 pub(crate) mod arbitrary_call;
 pub(crate) mod arbitrary_transfer_from;
-pub(crate) mod funds;
 pub(crate) mod misnamed_constructor;
 pub(crate) mod missing_guard;
 pub(crate) mod open_role;
-pub(crate) mod roles;
 pub(crate) mod tx_origin;
 pub(crate) mod unauthenticated_callback;
 pub(crate) mod unprotected_approval;
@@ -17,3 +14,8 @@ pub(crate) mod unprotected_selfdestruct;
 pub(crate) mod unprotected_token_withdrawal;
 pub(crate) mod unprotected_withdrawal;
 pub(crate) mod untrusted_delegatecall;
+
+mod abuses;
+mod exceptions;
+mod funds;
+mod powers;

@@ -1,4 +1,6 @@
-use super::roles::{Power, greatest_power, is_misnamed_constructor};
+use miesc_sema::facts::Guard;
+
+use super::powers::{Power, greatest_power, is_misnamed_constructor};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -12,32 +14,37 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const HARMLESS: Exception = Exception::proved("harmless-list", "being on this list gives no power over others");
+
 fn check(facts: &Facts, out: &mut Sink) {
-    let mut reported = None;
-    for (event, write) in facts.writes() {
-        if reported == Some(event.entry)
-            || !facts.is_free_claim(event, write)
-            || is_misnamed_constructor(facts, event.entry)
-        {
-            continue;
-        }
-        let is_office = facts.usurps(event, write);
-        let is_list_of_the_powerful = |power, used| power > Power::Configure && facts.access(used) == Access::Claimed;
-        let (function, role) = (facts.name(event.entry), facts.show(write.place));
-        let (outcome, severity, trust) = match greatest_power(facts, write.place) {
-            Some((power, used)) if is_office || is_list_of_the_powerful(power, used) => {
-                (format!(", and then {} through `{}`", power.describe(), facts.name(used.entry)), High, used.loc)
-            }
-            _ => match is_office.then(|| facts.written_check(write.place)).flatten() {
-                Some(check) => (", which the contract takes for a role".into(), Medium, check),
-                None => continue,
-            },
-        };
-        reported = Some(event.entry);
-        out.entry(facts, event, format!("anyone can call `{function}` to set `{role}`{outcome}"))
-            .if_open(facts, event, severity)
-            .about(facts, write.place)
-            .note(facts, event, "the role is given here, whoever calls")
-            .note_at(trust, "this trusts the role");
+    for (entry, _) in facts.entry_points().filter(|(entry, _)| !is_misnamed_constructor(facts, entry.id)) {
+        let mut claims = facts.writes_in(entry.id).filter(|(event, write)| facts.is_free_claim(event, write));
+        claims.any(|(event, write)| report(facts, event, write, out));
     }
+}
+
+/// Whether the write is a finding.
+fn report(facts: &Facts, event: &Event, write: &Write, out: &mut Sink) -> bool {
+    let is_office = facts.usurps(event, write);
+    let is_opened = |guard: Guard| (is_office || guard.access == Access::Claimed) && facts.opens(write, guard);
+    let (outcome, severity, trust) = match greatest_power(facts, is_opened) {
+        Some((Power::Configure, _)) if !is_office => {
+            out.let_pass(facts, event, HARMLESS);
+            return false;
+        }
+        Some((power, used)) => {
+            (format!(", and then {} through `{}`", power.describe(), facts.name(used.entry)), High, used.loc)
+        }
+        None if is_office && let Some(check) = facts.written_check(write.place) => {
+            (", which the contract takes for a role".into(), Medium, check)
+        }
+        None => return false,
+    };
+    let (function, role) = (facts.name(event.entry), facts.show(write.place));
+    out.entry(facts, event, format!("anyone can call `{function}` to set `{role}`{outcome}"))
+        .if_unguarded(facts, event, severity)
+        .about(facts, write.place)
+        .note(facts, event, "the role is given here, whoever calls")
+        .note_at(trust, "this trusts the role");
+    true
 }

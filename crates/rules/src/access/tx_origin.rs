@@ -1,4 +1,4 @@
-use miesc_sema::facts::Guard;
+use miesc_sema::facts::Comparison;
 
 use crate::prelude::*;
 
@@ -13,53 +13,54 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const CALLED_DIRECTLY: Exception = Exception::proved("called-directly", "`tx.origin` must also be `msg.sender`");
+
 fn check(facts: &Facts, out: &mut Sink) {
-    let terms = &facts.terms;
-    let Some(origin) = terms.find(&Term::Env(Env::Origin)) else { return };
-    let authorises = |atom: TermId| match terms[atom] {
-        Term::Binary(Op::Eq, left, right) if left == origin || right == origin => {
-            let other = if left == origin { right } else { left };
-            !facts.is_caller(other)
-                // Nobody has the key to an address such as 1, which only a simulation sends from.
-                && terms.constant(other).is_none_or(|address| address > U256::from(u32::MAX))
-                && !terms.origin(other).intersects(Origin::ARGUMENT | Origin::GIVEN)
-        }
-        Term::Load(place) => {
-            let by_rank = Guard { access: Access::Role, cell: Some(facts.cell(place)) };
-            let is_rank =
-                || facts.events.iter().filter(|step| step.acts()).any(|step| facts.guard(step.arm) == by_rank);
-            terms.keys(place).any(|key| key == origin)
-                && (terms.sort(atom) == Sort::Bool || is_rank())
-                && !facts.is_claimable(place)
-        }
-        _ => false,
-    };
-    let debits = |write: &Write| {
-        terms.keys(write.place).any(|key| key == origin) && terms.operands_of(Op::Sub, write.value).is_some()
-    };
+    let Some(origin) = facts.terms.find(&Term::Env(Env::Origin)) else { return };
     for event in facts.events.iter().filter(|event| facts[event.entry].kind != EntryKind::Deployment) {
         let action = match &event.kind {
-            EventKind::Condition(condition, _) if terms.search(*condition, &mut |atom| authorises(atom)).is_some() => {
+            &EventKind::Condition(it, _)
+                if facts.terms.search(it, &mut |atom| authorises(facts, atom, origin)).is_some() =>
+            {
                 "trusts"
             }
-            EventKind::Write(write) if debits(write) && facts.is_open(event) => "debits",
+            EventKind::Write(write) if debits(facts, write, origin) && facts.is_open(event) => "debits",
             _ => continue,
         };
-        let is_direct = facts
-            .literals(event.arm)
-            .iter()
-            .any(|&(atom, holds)| holds && terms.operands_of(Op::Eq, atom) == Some((TermId::SENDER, origin)));
-        if !is_direct {
-            let function = facts.name(event.entry);
-            let used =
-                facts.before(event).rfind(|earlier| matches!(earlier.kind, EventKind::Compute(term) if term == origin));
-            out.step(
-                facts,
-                used.unwrap_or(event),
-                format!(
-                    "`{function}` {action} `tx.origin`, so any contract that this account calls can act in its name"
-                ),
-            );
+        if facts.comparisons(event.arm).any(|it| it == Comparison::Equal(TermId::SENDER, origin)) {
+            out.let_pass(facts, event, CALLED_DIRECTLY);
+            continue;
         }
+        let used =
+            facts.before(event).rfind(|earlier| matches!(earlier.kind, EventKind::Compute(term) if term == origin));
+        let function = facts.name(event.entry);
+        let message =
+            format!("`{function}` {action} `tx.origin`, so any contract that this account calls can act in its name");
+        out.step(facts, used.unwrap_or(event), message);
     }
+}
+
+/// `tx.origin == owner` or `isAdmin[tx.origin]`
+fn authorises(facts: &Facts, atom: TermId, origin: TermId) -> bool {
+    let terms = &facts.terms;
+    if let Some(place) = terms.loaded(atom) {
+        let is_rank =
+            || facts.events.iter().any(|step| step.acts() && facts.guard(step.arm).is(Access::Role, facts.cell(place)));
+        return terms.keys(place).any(|key| key == origin)
+            && (terms.sort(atom) == Sort::Bool || is_rank())
+            && !facts.is_claimable(place);
+    }
+    let Some(equal @ Comparison::Equal(..)) = facts.comparison_in(atom, true) else { return false };
+    equal.other_side(|side| side == origin).is_some_and(|account| {
+        !facts.is_caller(account)
+            // Nobody has the key to an address such as 1, which only a simulation sends from.
+            && terms.constant(account).is_none_or(|address| address > U256::from(u32::MAX))
+            && !terms.origin(account).intersects(Origin::ARGUMENT | Origin::GIVEN)
+    })
+}
+
+/// `balances[tx.origin] -= amount`
+fn debits(facts: &Facts, write: &Write, origin: TermId) -> bool {
+    facts.terms.keys(write.place).any(|key| key == origin)
+        && facts.change(write).is_some_and(|change| !change.taken.is_empty())
 }

@@ -1,4 +1,4 @@
-use super::funds::keeps;
+use super::exceptions::{KEEPS_NOTHING, PAID_FOR, VETTED, calls_after_deployment, guarded};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -10,23 +10,27 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
-const KEEPS_NONE: Exception = Exception::proved("keeps-no-tokens", "the contract keeps none of this token");
-
 fn check(facts: &Facts, out: &mut Sink) {
-    for (event, call) in facts.calls().filter(|(_, call)| call.invokes(erc20::APPROVE) && call.args[1] != TermId::ZERO)
-    {
-        let spender = call.args[0];
-        let is_named = facts.terms.origin(spender).intersects(Origin::CALLER) && facts.is_outsider(spender, event);
-        if !is_named || !facts.is_unguarded(event) || facts.costs_caller(event.entry) {
-            continue;
-        }
-        let exception = (!keeps(facts, Asset::Token(call.target))).then_some(KEEPS_NONE);
-        if out.lets_pass(facts, event, exception) {
+    for (event, call) in calls_after_deployment(facts).filter(|(_, call)| call.invokes(erc20::APPROVE)) {
+        let is_candidate = call.args[1] != TermId::ZERO && facts.terms.origin(call.args[0]).intersects(Origin::CALLER);
+        if !is_candidate || out.lets_pass(facts, event, exception(facts, event, call)) {
             continue;
         }
         let (function, token) = (facts.name(event.entry), facts.show(call.target));
         out.call(facts, event, format!("anyone can call `{function}` to be approved for the contract's `{token}`"))
             .if_unguarded(facts, event, High)
-            .lowered_by(exception);
+            .assuming(facts, facts.outside_charge(event.entry));
+    }
+}
+
+fn exception(facts: &Facts, event: &Event, call: &Call) -> Option<Exception> {
+    if let Some(guard) = guarded(facts, event) {
+        Some(guard)
+    } else if !facts.may_be_outsider(call.args[0], event) {
+        Some(VETTED)
+    } else if facts.is_paid(event.entry) {
+        Some(PAID_FOR)
+    } else {
+        (!facts.keeps(Asset::Token(call.target))).then_some(KEEPS_NOTHING)
     }
 }

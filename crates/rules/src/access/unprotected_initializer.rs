@@ -1,4 +1,4 @@
-use super::roles::{Power, greatest_power};
+use super::powers::{Power, greatest_power};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -17,7 +17,9 @@ fn check(facts: &Facts, out: &mut Sink) {
     for entry in facts.entries.iter().filter(|entry| entry.kind == EntryKind::External) {
         let claims =
             facts.writes_in(entry.id).filter(|(event, write)| is_first_come(facts, event) && facts.grants(write));
-        let powers = claims.filter_map(|(event, write)| Some((event, write, greatest_power(facts, write.place)?)));
+        let powers = claims.filter_map(|(event, write)| {
+            Some((event, write, greatest_power(facts, |guard| facts.opens(write, guard))?))
+        });
         let Some((event, write, (power, used))) = powers.min_by_key(|&(_, _, (power, _))| std::cmp::Reverse(power))
         else {
             continue;

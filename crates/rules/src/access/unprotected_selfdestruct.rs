@@ -1,3 +1,4 @@
+use super::exceptions::guarded;
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -10,23 +11,27 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Sink) {
-    for event in facts.events.iter().filter(|event| facts.is_unguarded(event)) {
-        let EventKind::SelfDestruct(heir) = event.kind else { continue };
-        let waits = facts.conditions(event.arm).any(|condition| {
-            let origin = facts.origin(condition);
-            origin.intersects(Origin::BLOCK | Origin::BALANCE)
-                || facts.sources(condition).any(|place| {
-                    facts
-                        .updaters(place)
-                        .any(|(_, write)| facts.accumulates(write) || facts.terms.sort(place) != Sort::Address)
-                })
-        });
-        let severity = if waits && !facts.is_outsider(heir, event) { Low } else { High };
-        let message = format!(
-            "anyone can call `{}` to destroy the contract and send its ether to `{}`",
-            facts.name(event.entry),
-            facts.show(heir)
-        );
-        out.step(facts, event, message).if_open(facts, event, severity);
+    for event in facts.events.iter().filter(|event| facts[event.entry].kind == EntryKind::External) {
+        let EventKind::SelfDestruct(beneficiary) = event.kind else { continue };
+        if out.lets_pass(facts, event, guarded(facts, event)) {
+            continue;
+        }
+        let is_winding_up = waits(facts, event) && !facts.may_be_outsider(beneficiary, event);
+        let (function, beneficiary) = (facts.name(event.entry), facts.show(beneficiary));
+        out.step(
+            facts,
+            event,
+            format!("anyone can call `{function}` to destroy the contract and send its ether to `{beneficiary}`"),
+        )
+        .if_unguarded(facts, event, if is_winding_up { Low } else { High });
     }
+}
+
+/// `require(block.timestamp > end)` or `require(isSettled)`
+fn waits(facts: &Facts, event: &Event) -> bool {
+    let changes = |place| {
+        facts.updaters(place).any(|(_, write)| facts.accumulates(write) || facts.terms.sort(place) != Sort::Address)
+    };
+    let mut conditions = facts.conditions(event.arm);
+    conditions.any(|it| facts.origin(it).intersects(Origin::BLOCK | Origin::BALANCE) || facts.sources(it).any(changes))
 }

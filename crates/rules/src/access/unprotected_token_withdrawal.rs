@@ -1,4 +1,4 @@
-use super::funds::giveaways;
+use super::funds::report_giveaways;
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -12,15 +12,5 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Sink) {
-    for (event, payment, gain) in giveaways(facts) {
-        if let Asset::Token(token) = payment.asset {
-            let (function, token) = (facts.name(event.entry), facts.show(token));
-            out.call(
-                facts,
-                event,
-                format!("anyone can call `{function}` and make the contract send them {gain} in `{token}`"),
-            )
-            .if_open(facts, event, High);
-        }
-    }
+    report_giveaways(facts, false, out);
 }

@@ -1,3 +1,4 @@
+use super::exceptions::{VETTED, calls_after_deployment, privileged};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -11,32 +12,48 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const MUST_FAIL: Exception = Exception::proved("must-fail", "the call has to fail, and so leaves no mark");
+const BORROWED_CODE: Exception = Exception::proved(
+    "borrowed-code",
+    "it runs only when another contract delegates to it, and that one does the guarding",
+);
+const SOMEONE_SIGNS: Exception =
+    Exception::assumed("someone-signs", "the signature that it checks authorises the call");
+
 fn check(facts: &Facts, out: &mut Sink) {
-    for (event, call) in facts.calls().filter(|(event, call)| call.kind == CallKind::Delegate && facts.is_open(event)) {
-        // A call that has to fail leaves no mark.
-        if call.success.is_some_and(|success| facts.literals(event.arm).contains(&(success, false))) {
+    for (event, call) in calls_after_deployment(facts).filter(|(_, call)| call.kind == CallKind::Delegate) {
+        let exception = exception(facts, event, call);
+        if out.lets_pass(facts, event, exception) {
             continue;
         }
         let (function, callee) = (facts.name(event.entry), facts.show(call.target));
-        if facts.is_outsider(call.target, event)
-            && facts.access(event) < Access::Signed
-            && !facts.checks_signature(event.entry)
-            && !is_borrowed_code(facts, event)
-        {
-            out.call(facts, event, format!("`{function}` runs the code of `{callee}`, which an outsider picks, with full control of this contract")).if_open(facts, event, High);
-        } else if facts.is_unguarded(event) && facts.name(event.entry) == "fallback" && forwards_anything(facts, call) {
-            out.call(
-                facts,
-                event,
-                format!("`{function}` lets anyone run any function of `{callee}` on this contract's storage"),
-            )
-            .if_open(facts, event, Medium)
-            .doubt(0.6);
+        if facts.may_be_outsider(call.target, event) {
+            let message = format!(
+                "`{function}` runs the code of `{callee}`, which an outsider picks, with full control of this contract"
+            );
+            out.call(facts, event, message).if_unguarded(facts, event, High).lowered_by(exception);
+        } else if facts.is_unguarded(event) && function == "fallback" && forwards_anything(facts, call) {
+            let message = format!("`{function}` lets anyone run any function of `{callee}` on this contract's storage");
+            out.call(facts, event, message).if_open(facts, event, Medium).doubt(0.6);
+        } else {
+            out.let_pass(facts, event, VETTED);
         }
     }
 }
 
-/// A contract with no state that refuses to run as itself. Whoever delegates to it does the guarding.
+fn exception(facts: &Facts, event: &Event, call: &Call) -> Option<Exception> {
+    if let Some(guard) = privileged(facts, event) {
+        Some(guard)
+    } else if call.success.is_some_and(|success| facts.literals(event.arm).contains(&(success, false))) {
+        Some(MUST_FAIL)
+    } else if is_borrowed_code(facts, event) {
+        Some(BORROWED_CODE)
+    } else {
+        facts.checks_signature(event.entry).then_some(SOMEONE_SIGNS)
+    }
+}
+
+/// `require(address(this) != SELF)`, in a contract with no state.
 fn is_borrowed_code(facts: &Facts, event: &Event) -> bool {
     let is_elsewhere = |&(atom, holds): &(TermId, bool)| {
         !holds && facts.terms.operands_of(Op::Eq, atom).is_some_and(|(this, _)| this == TermId::THIS)

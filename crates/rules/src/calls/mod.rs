@@ -14,4 +14,5 @@ pub(crate) mod unchecked_call;
 pub(crate) mod unchecked_error_code;
 pub(crate) mod unchecked_token_result;
 pub(crate) mod unused_return;
-pub(crate) mod windows;
+
+mod windows;

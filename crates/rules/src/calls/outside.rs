@@ -34,7 +34,7 @@ pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Expo
     if facts.is_outsider(call.target, event) {
         return Some(Exposure::Outsider);
     }
-    if facts.arguments_in(call, |summary| &summary.calls).into_iter().any(|account| facts.is_outsider(account, event)) {
+    if call.payment().is_none_or(|payment| payment.asset == Asset::Ether) && relays_to_outsider(facts, event, call) {
         return Some(Exposure::Relayed);
     }
     let Some(payment) = call.payment().filter(|payment| payment.asset != Asset::Ether) else {
@@ -51,8 +51,10 @@ pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Expo
         call.declaration.is_some() && call.name.as_deref().is_some_and(|name| name.starts_with("safe"));
     if calls_recipient && facts.is_outsider(payment.to, event) {
         Some(Exposure::Relayed)
+    } else if has_known_code(facts, call) {
+        relays_to_outsider(facts, event, call).then_some(Exposure::Relayed)
     } else {
-        (!has_known_code(facts, call)).then_some(Exposure::TokenHook)
+        Some(Exposure::TokenHook)
     }
 }
 
@@ -61,8 +63,14 @@ fn exposure_of_creation(facts: &Facts, event: &Event, call: &Call) -> Option<Exp
     if call.data.is_some_and(|code| facts.terms.sort(code) == Sort::Sequence && facts.is_outsider(code, event)) {
         return Some(Exposure::Outsider);
     }
-    let called = facts.arguments_in(call, |summary| &summary.calls);
-    called.into_iter().any(|account| facts.is_outsider(account, event)).then_some(Exposure::Relayed)
+    relays_to_outsider(facts, event, call).then_some(Exposure::Relayed)
+}
+
+/// `nft.safeMint(msg.sender)`, where the project's own code calls the account that it is given.
+fn relays_to_outsider(facts: &Facts, event: &Event, call: &Call) -> bool {
+    let is_outsider =
+        |&account: &TermId| facts.terms.sort(account) == Sort::Address && facts.is_outsider(account, event);
+    call.args.iter().any(is_outsider) && facts.arguments_in(call, |summary| &summary.calls).iter().any(is_outsider)
 }
 
 /// Whether the callee is typed as a contract whose code the project has, and not as a mere interface.
@@ -88,5 +96,5 @@ pub(crate) fn must_succeed(facts: &Facts, event: &Event, call: &Call) -> bool {
 
 /// `balanceOf(this)`, on any token.
 pub(crate) fn asks_own_balance(call: &Call) -> bool {
-    call.invokes(erc20::BALANCE_OF) && call.args[0] == TermId::THIS
+    call.asks_own_balance()
 }

@@ -12,46 +12,56 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const VIEW_IS_LOCKED: Exception = Exception::proved("view-is-locked", "the view checks the reentrancy guard");
+
 fn check(facts: &Facts, out: &mut Sink) {
-    let is_view = |function| Function::is_read_only(&facts.model[function]);
-    let views =
-        facts.entries.iter().filter(|entry| entry.kind == EntryKind::External && entry.function.is_some_and(is_view));
-    let ratios: Vec<_> = views.filter(|view| has_division(facts, view.returned)).collect();
-    for (event, call) in facts.calls().filter(|_| !ratios.is_empty()) {
-        // With no lock the plain reentrancy is the finding.
-        if exposure(facts, event, call) < Some(Exposure::Relayed) || !facts.shuts_out(call, event.arm) {
-            continue;
-        }
-        for view in ratios.iter().filter(|view| !facts.shuts_out(call, view.root)) {
-            let uses = |place| facts.sources(view.returned).any(|source| facts.may_alias(source, place));
-            let has_moved = call.storage.iter().any(|&(place, _)| uses(place))
-                || call.ether().is_some() && facts.origin(view.returned).contains(Origin::BALANCE);
-            let is_late =
-                |write: &Write| uses(write.place) && call.storage.iter().all(|&(place, _)| place != write.place);
-            let late =
-                facts.after(event).find_map(|later| Some((later, later.write().filter(|write| is_late(write))?)));
-            if let (true, Some((later, write)), Some(function)) = (has_moved, late, view.function) {
-                let (view, place) = (&facts.model[function], facts.show(write.place));
-                out.call(
-                    facts,
-                    event,
-                    format!(
-                        "`{}` gives a wrong value during this call, because `{place}` is updated after it",
-                        view.name()
-                    ),
-                )
-                .if_open(facts, event, Medium)
-                .note(facts, later, format!("`{place}` is updated only here"))
-                .note_at(view.header(), "this view does not check the lock")
-                .caused_by(view.header());
-                break;
+    let views = facts.entry_points().filter(|(entry, view)| view.is_read_only() && is_ratio(facts, entry.returned));
+    let views: Vec<_> = views.collect();
+    if views.is_empty() {
+        return;
+    }
+    // With no guard the plain reentrancy is the finding.
+    let is_exposed = |event: &Event, call| {
+        exposure(facts, event, call) >= Some(Exposure::Relayed) && facts.shuts_out(call, event.arm)
+    };
+    for (event, call) in facts.calls().filter(|(event, call)| is_exposed(event, call)) {
+        for &(entry, view) in &views {
+            let Some((later, write)) = late_half(facts, event, call, entry.returned) else { continue };
+            if facts.shuts_out(call, entry.root) {
+                out.let_pass(facts, event, VIEW_IS_LOCKED);
+                continue;
             }
+            let (name, place) = (view.name(), facts.show(write.place));
+            out.call(
+                facts,
+                event,
+                format!("`{name}` gives a wrong value during this call, because `{place}` is updated after it"),
+            )
+            .if_open(facts, event, Medium)
+            .note(facts, later, format!("`{place}` is updated only here"))
+            .note_at(view.header(), "this view does not check the lock")
+            .caused_by(view.header());
+            break;
         }
     }
 }
 
-fn has_division(facts: &Facts, term: TermId) -> bool {
+/// `totalAssets / totalShares`
+fn is_ratio(facts: &Facts, value: TermId) -> bool {
     let divides_by_state =
         |id| facts.terms.operands_of(Op::Div, id).is_some_and(|(_, divisor)| facts.terms.constant(divisor).is_none());
-    facts.terms.ingredients(term).into_iter().any(divides_by_state)
+    facts.terms.ingredients(value).into_iter().any(divides_by_state)
+}
+
+/// The write after a call to one side of a ratio, if the other side has changed by the time of the call.
+fn late_half<'f>(facts: &'f Facts, event: &'f Event, call: &Call, ratio: TermId) -> Option<(&'f Event, &'f Write)> {
+    let is_in_ratio = |place| facts.sources(ratio).any(|source| facts.may_alias(source, place));
+    let has_moved = call.storage.iter().any(|&(place, _)| is_in_ratio(place))
+        || call.ether().is_some() && facts.origin(ratio).contains(Origin::BALANCE);
+    if !has_moved {
+        return None;
+    }
+    let is_late =
+        |write: &&Write| is_in_ratio(write.place) && call.storage.iter().all(|&(place, _)| place != write.place);
+    facts.after(event).find_map(|later| Some((later, later.write().filter(is_late)?)))
 }

@@ -8,26 +8,35 @@ pub(crate) const RULE: Rule = Rule {
     name: "reentrancy",
     weakness: "reentrancy",
     explanation: "Reports a call to an outsider's code while state that a call back would rely on is out of date.\n\n\
-        The state is a variable that is written after the call, a token balance that prices something and moves after \
-        it, or a record in another contract. The call may be a payment, a safe mint or transfer, or a token transfer \
-        that runs a hook, made directly or by another of the project's contracts. The call back may enter any function. \
-        It is Low when the callee is trusted, but Medium for one of many payees whom an administrator has let in.\n\n\
-        It lets pass state whose every reader is shut out by what was written before the call: a lock of any make, or \
-        a balance that is cleared first. It also lets pass state that is checked again after the call.",
+        The state is a variable that is written after the call, a balance that is measured across the call or moves \
+        after it, or a record in another contract. The call may be a payment, a safe mint or transfer, a token transfer \
+        or a new contract's constructor, made directly or by another of the project's contracts. The call back may \
+        enter any function.\n\n\
+        It is Low when the callee is trusted, but Medium for one of many payees whom an administrator has let in. If it \
+        needs a token with hooks, it is Medium only if outsiders can bring that token.\n\n\
+        It is not reported if a reentrancy guard, or a balance that is cleared before the call, blocks every function \
+        that reads the stale value. Nor is it if the value is checked again after the call.",
     confidence: 0.85,
     query: Query::Behaviour(check),
 };
 
+const NO_HOOKS: Exception =
+    Exception::assumed("no-hooks", "the token, which outsiders do not choose, has no hooks that call its holders");
+
 fn check(facts: &Facts, out: &mut Sink) {
     for entry in facts.entries.iter().filter(|entry| entry.kind == EntryKind::External) {
-        let exposed =
-            facts.calls_in(entry.id).filter_map(|(event, call)| Some((event, call, exposure(facts, event, call)?)));
-        let mut found: Vec<_> = exposed
-            .filter_map(|(event, call, exposure)| {
-                Some((event, call, exposure, widest_window(facts, event, call, exposure)?))
-            })
-            .collect();
-        found.sort_by_key(|(_, _, exposure, window)| Reverse((window.severity, *exposure)));
+        let mut found = Vec::new();
+        for (event, call) in facts.calls_in(entry.id) {
+            let Some(exposure) = exposure(facts, event, call) else { continue };
+            match widest_window(facts, event, call, exposure) {
+                Ok(window) => found.push((event, call, exposure, window)),
+                Err(exception) => out.let_pass(facts, event, exception),
+            }
+        }
+        found.sort_by_key(|(_, _, exposure, window)| {
+            let needs_hook = *exposure == Exposure::TokenHook;
+            Reverse((if needs_hook { Low } else { window.severity }, window.severity, *exposure))
+        });
         for (index, (event, call, exposure, window)) in found.iter().enumerate() {
             // Several calls before one late write are one bug.
             if !found[..index].iter().any(|(other, ..)| facts.compatible(other.arm, event.arm)) {
@@ -53,6 +62,12 @@ fn report(facts: &Facts, event: &Event, call: &Call, exposure: Exposure, window:
     report.if_open(facts, event, window.severity).note(facts, window.update, format!("{state} is updated only here"));
     if exposure == Exposure::Trusted {
         report.severity(window.severity);
+    }
+    if exposure == Exposure::TokenHook && !facts.may_come_from_outsider(call.target) {
+        report.lowered_by(Some(NO_HOOKS));
+    }
+    if let Some(release) = facts.releaser(event, call) {
+        report.note(facts, release, "anyone can release the reentrancy guard here");
     }
     if let Some(write) = window.update.write() {
         report.about(facts, write.place);

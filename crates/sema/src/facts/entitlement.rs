@@ -5,6 +5,7 @@
 //! contract's own balance limits every caller alike, and so entitles nobody.
 
 use super::{Access, Assumption, Comparison, Facts, Inputs, Payment};
+use crate::U256;
 use crate::interfaces::erc20;
 use crate::term::{Op, Origin, Term, TermId};
 use crate::trace::{Call, Event, EventKind};
@@ -29,6 +30,12 @@ pub enum Entitlement {
     /// `require(guess == secret)`, or a draw
     Won,
     Assumed(Assumption),
+}
+
+impl Entitlement {
+    pub fn assumption(self) -> Option<Assumption> {
+        if let Self::Assumed(assumption) = self { Some(assumption) } else { None }
+    }
 }
 
 impl Facts<'_, '_> {
@@ -112,12 +119,19 @@ impl Facts<'_, '_> {
             Some(Comparison::Order { more, .. }) => {
                 involves(more) && self.terms.origin(more).contains(Origin::BY_SENDER)
             }
-            Some(equal @ Comparison::Equal(..)) => equal.other_side(involves).is_some_and(|other| {
-                !involves(other) && !(self.terms.origin(other) - Origin::ARGUMENT).is_empty()
-                    || self.terms.origin(atom).contains(Origin::HASHED)
-            }),
+            // `msg.value == amount * price`, or a Merkle proof against a root that the caller does not pass.
+            Some(equal @ Comparison::Equal(..)) => {
+                equal.other_side(involves).is_some_and(|other| self.is_given_value(other))
+            }
             _ => false,
         }
+    }
+
+    /// Whether the caller cannot simply pass a matching value.
+    fn is_given_value(&self, value: TermId) -> bool {
+        let is_hash =
+            self.terms.constant(value).is_some_and(|constant| constant.bit_len() > 160 && constant != U256::MAX);
+        is_hash || self.terms.origin(value).intersects(Origin::STATE | Origin::RETURNED | Origin::VALUE)
     }
 
     /// Whether a limit depends on who the caller is or on what they bring.

@@ -17,7 +17,9 @@ impl Facts<'_, '_> {
     /// They choose `order.amount * 2` and `sum + parts[i]`, but not `total / parts` or `balances[account]`.
     pub fn chosen_inputs(&self, value: TermId) -> Inputs {
         self.find_inputs(value, |term, pending| match self.terms[term] {
-            Term::Narrow(_, inner) | Term::Opaque(inner) | Term::Varying(_, inner) => pending.push(inner),
+            Term::Narrow(_, inner) | Term::Opaque(inner) => pending.push(inner),
+            Term::Varying(_, initial) => pending.extend(self.terms.next_round(term).into_iter().chain([initial])),
+            Term::Load(_) if self.terms.is_renewed(term) => pending.push(self.terms.earlier(term)),
             Term::Binary(Op::Add | Op::Mul | Op::BitOr, left, right) => pending.extend([left, right]),
             Term::Binary(Op::Sub | Op::Div | Op::Shl | Op::Shr, left, _) => pending.push(left),
             // `_msgSender()` reads the call data only for a trusted forwarder.
@@ -36,10 +38,12 @@ impl Facts<'_, '_> {
         !self.chosen_inputs(value).is_empty()
     }
 
-    /// Every input that a value is computed from. Keys and conditions only pick a value, and do not count.
+    /// Every input that a value is computed from, also through folded terms. Keys and conditions only pick a value, and do not count.
     pub fn inputs_of(&self, value: TermId) -> Inputs {
         self.find_inputs(value, |term, pending| match &self.terms[term] {
+            Term::Load(_) if self.terms.is_renewed(term) => pending.push(self.terms.earlier(term)),
             Term::Load(_) => {}
+            &Term::Varying(_, initial) => pending.extend(self.terms.next_round(term).into_iter().chain([initial])),
             &Term::Part(base, _) => pending.push(base),
             &Term::Choice(_, then, otherwise) => pending.extend([then, otherwise]),
             term => pending.extend(term.operands()),

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Facts;
 use crate::interfaces::OWNER_OF;
 use crate::term::{Op, Origin, Term, TermId};
-use crate::trace::{ArmId, Event, Write};
+use crate::trace::{ArmId, EntryKind, Event, Write};
 
 const STORED: Origin = Origin::PLANTED.union(Origin::STORED_TIME).union(Origin::STORED_ENTROPY);
 
@@ -85,6 +85,17 @@ impl Facts<'_, '_> {
         (chosen_now || looked_up || origin.contains(Origin::PLANTED))
             && !origin.contains(Origin::HASHED)
             && !self.is_vetted(account, event.arm)
+    }
+
+    /// Whether an address is set at deployment, by a factory of the project's through which anyone can deploy.
+    pub fn may_come_from_outsider(&self, account: TermId) -> bool {
+        let is_given = |(event, write): (&Event, &Write)| {
+            let is_set_up = self[event.entry].kind == EntryKind::Deployment || self.latch(event).is_some();
+            is_set_up && self.terms.origin(write.value).intersects(Origin::GIVEN | Origin::ARGUMENT)
+        };
+        self.follows_calls
+            && self.sources(account).any(|place| self.writers(place).any(is_given))
+            && self.contract.is_some_and(|contract| self.model.is_deployed_by_anyone(contract))
     }
 
     /// Whether, on every way for a condition to hold or fail, some simple condition passes a test.

@@ -91,8 +91,8 @@ impl Facts<'_, '_> {
             let word = self.terms.search(subject, &mut |id| self.terms.loaded(id) == Some(ours))?;
             Some(self.bits_read(subject, word))
         });
-        !(are_parts && self.terms.keys(ours).zip(self.terms.keys(claim.place)).any(differ))
-            && !(claim.bits & read.unwrap_or(U256::MAX)).is_zero()
+        let is_other_entry = are_parts && self.terms.keys(ours).zip(self.terms.keys(claim.place)).any(differ);
+        !is_other_entry && claim.bits & read.unwrap_or(U256::MAX) != U256::ZERO
     }
 
     /// Whether a write can let its caller pass a guard.

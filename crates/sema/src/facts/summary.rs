@@ -18,6 +18,8 @@ pub struct Summary {
     pub spends: Vec<usize>,
     /// Payments of whatever a caller with a role asks for.
     pub payouts: Vec<Payout>,
+    /// The constructors and initializers to which anyone can have it pass an address of their choosing.
+    pub(crate) sets_up: Vec<FunctionId>,
     /// Values that it compares with its state, debits, or hands on to another contract.
     pub(super) accounts_for: Vec<usize>,
     /// Accounts that it accepts, or says yes to, only if they hold a role.
@@ -40,7 +42,7 @@ pub(crate) type Summaries = FxHashMap<FunctionId, Summary>;
 
 pub(crate) fn summarize(model: &Model, contract: ContractId) -> Summaries {
     let facts = Facts::alone(model, trace_contract(model, contract));
-    let entries = facts.entries.iter().filter(|entry| entry.kind == EntryKind::External);
+    let entries = facts.entries.iter().filter(|entry| entry.kind != EntryKind::Internal);
     entries.filter_map(|entry| Some((entry.function?, facts.summary_of(entry, entry.function?)))).collect()
 }
 
@@ -60,7 +62,7 @@ impl Facts<'_, '_> {
     }
 
     fn summary_of(&self, entry: &Entry, function: FunctionId) -> Summary {
-        let is_followed = !entry.truncated && entry.missing_code.is_empty();
+        let is_followed = !entry.truncated && entry.missing_code.is_empty() && entry.unfollowed.is_empty();
         let mut summary = Summary {
             is_self_contained: is_followed && self.calls_in(entry.id).next().is_none(),
             ..Summary::default()
@@ -69,9 +71,16 @@ impl Facts<'_, '_> {
             match call.payment() {
                 Some(payment) if payment.asset != Asset::Ether => summary.spends.extend(self.position_of(payment.from)),
                 _ if matches!(call.kind, CallKind::Typed | CallKind::Call) => {
-                    summary.calls.extend(self.position_of(call.target))
+                    summary.calls.extend(self.position_of(call.target));
                 }
                 _ => {}
+            }
+            let is_outsider = |&arg: &TermId| {
+                self.terms.sort(arg) == Sort::Address && self.is_chosen(arg) && self.is_outsider(arg, event)
+            };
+            let is_set_up = |&callee: &FunctionId| call.kind == CallKind::Create || self.model[callee].is_initializer();
+            if call.declaration.as_ref().is_some_and(is_set_up) && call.args.iter().any(is_outsider) {
+                summary.sets_up.extend(call.declaration);
             }
             summary.payouts.extend(self.payout(event, call));
         }
@@ -95,7 +104,7 @@ impl Facts<'_, '_> {
     }
 
     fn position_of(&self, value: TermId) -> Option<usize> {
-        self.inputs_of(value).into_iter().find_map(|input| match self.terms[self.terms.root(input)] {
+        self.terms.parameters(value).into_iter().find_map(|param| match self.terms[param] {
             Term::Param(_, position) => Some(position),
             _ => None,
         })

@@ -1,8 +1,10 @@
 //! The code that may answer a call to another of the project's contracts.
 
+use miesc_syntax::Loc;
+use miesc_syntax::ast::FunctionKind;
 use rustc_hash::FxHashSet;
 
-use super::{ContractId, FunctionId, Model};
+use super::{Contract, ContractId, FunctionId, Model};
 use crate::facts::{Summary, summarize};
 
 /// An interface with more implementations than this says little about any one call.
@@ -26,12 +28,28 @@ impl Model<'_> {
 
     /// One for each of the [`Self::implementations`]. Empty if any of them has no summary.
     pub(crate) fn summaries(&self, declaration: FunctionId) -> Vec<&Summary> {
-        let implementations = self.implementations(declaration);
+        let implementations = match self[declaration].site.contract {
+            Some(contract) if self[declaration].kind == FunctionKind::Constructor => vec![(contract, declaration)],
+            _ => self.implementations(declaration),
+        };
         if implementations.len() > MAX_CALLEES {
             return Vec::new();
         }
         let summary = |(contract, function)| self.summaries_of(contract).get(&function);
         implementations.into_iter().map(summary).collect::<Option<_>>().unwrap_or_default()
+    }
+
+    /// Whether a factory in scope lets anyone deploy or initialise a contract with addresses of their own.
+    pub(crate) fn is_deployed_by_anyone(&self, contract: ContractId) -> bool {
+        let names_it = |factory: &&Contract| {
+            let text = self.text(Loc::new(factory.file, factory.ast.span));
+            self[contract].linearization.iter().any(|&base| text.contains(self[base].name().as_str()))
+        };
+        let is_its =
+            |&function: &FunctionId| self[function].site.contract.is_some_and(|it| self.inherits(contract, it));
+        let others = self.contracts.iter().filter(|it| it.id != contract && self.file(it.file).in_scope);
+        let mut factories = others.filter(|it| self.is_final(it.id)).filter(names_it);
+        factories.any(|factory| self.summaries_of(factory.id).values().any(|it| it.sets_up.iter().any(is_its)))
     }
 
     fn summaries_of(&self, contract: ContractId) -> &super::Summaries {
