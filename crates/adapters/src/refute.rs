@@ -51,6 +51,7 @@ enum Assumption {
     RoleIsNotTaken,
     /// `function initialize() external initializer { … }`
     AlreadyInitialized,
+    UnfollowedCode,
     BrokenAnalysis,
 }
 
@@ -73,6 +74,7 @@ impl Assumption {
             Self::NoPhishing => "the account that `tx.origin` is compared with never calls an attacker's contract",
             Self::RoleIsNotTaken => "no outsider takes the role, although a function that sets it is open",
             Self::AlreadyInitialized => "the functions that can run only once have already run",
+            Self::UnfollowedCode => "the code of this contract that it could not follow does not give the role away",
             Self::BrokenAnalysis => "a contract that it could not analyse does not use this code",
         }
     }
@@ -178,7 +180,7 @@ fn on_reentrancy(facts: &Facts, event: &Event, call: &Call) -> Verdict {
         return Verdict::Proved(Proof::TooLittleGas);
     }
     let is_locked = facts[event.entry].kind == EntryKind::External && facts.shuts_out(call, event.arm);
-    if !is_locked || facts.entries.iter().any(|entry| entry.truncated) {
+    if !is_locked || !is_followed(facts) || facts.releaser(event, call).is_some() {
         return Verdict::MayHarm;
     }
     // What the lock does not cover must be closed to the callee in another way.
@@ -207,6 +209,7 @@ fn on_role(facts: &Facts, step: &Event) -> Verdict {
         return Verdict::MayHarm;
     }
     let verdicts = facts.conditions(step.arm).map(|condition| on_condition(facts, condition));
+    // With no such condition, another contract checks the role, and which contract that is is only assumed.
     verdicts.filter(|&it| it != Verdict::MayHarm).max().unwrap_or(Verdict::Assumed(Assumption::OpaqueCheck))
 }
 
@@ -214,20 +217,27 @@ fn on_condition(facts: &Facts, condition: TermId) -> Verdict {
     let (guard, origin) = (facts.guard_of(condition, true), facts.terms.origin(condition));
     if guard.access != Access::Role {
         Verdict::MayHarm
-    } else if origin.contains(Origin::RETURNED) {
+    } else if guard.proved != Access::Role || origin.contains(Origin::RETURNED) {
         Verdict::Assumed(Assumption::OpaqueCheck)
     } else if origin.contains(Origin::TX_ORIGIN) {
         Verdict::Assumed(Assumption::NoPhishing)
     } else if guard.cell.is_some_and(|role| has_open_setter(facts, role)) {
         Verdict::Assumed(Assumption::RoleIsNotTaken)
+    } else if !is_followed(facts) {
+        Verdict::Assumed(Assumption::UnfollowedCode)
     } else {
         Verdict::Proved(Proof::Role)
     }
 }
 
+/// Code that was not followed may set any role, and release any lock.
+fn is_followed(facts: &Facts) -> bool {
+    facts.entries.iter().all(|entry| !entry.truncated && entry.unfollowed.is_empty())
+}
+
 /// Giving a role up, as `renounceRole` does, sets nothing.
 fn has_open_setter(facts: &Facts, role: TermId) -> bool {
-    facts.writers(role).any(|(step, write)| facts.is_unguarded(step) && write.value != TermId::ZERO)
+    facts.writers(role).any(|(step, write)| facts.may_be_unguarded(step) && write.value != TermId::ZERO)
 }
 
 #[cfg(test)]

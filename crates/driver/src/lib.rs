@@ -18,6 +18,7 @@ mod run;
 pub mod settings;
 pub mod tools;
 pub mod versions;
+mod why;
 
 pub use batch::BatchPlan;
 pub use git::repository_around;
@@ -25,3 +26,4 @@ pub use home::{Home, read_report};
 pub use plan::Depth;
 pub use review::{Baseline, annotate};
 pub use run::{Audited, Input, Loaded, Request, Run, start_threads};
+pub use why::SourceLine;

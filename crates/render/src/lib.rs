@@ -16,6 +16,7 @@ pub mod threat_model;
 pub mod tools;
 mod untrusted;
 pub mod upgrade_check;
+pub mod why;
 mod wording;
 
 pub use document::Cover;

@@ -44,13 +44,16 @@ fn strength(found: &Found) -> (Severity, u32) {
     (found.severity(), found.observation.confidence.to_bits())
 }
 
-/// `found` is sorted by place. A consequence that is worse than its cause stays.
+/// A consequence that is worse than its cause stays a finding of its own.
+pub(crate) fn follows(effect: &Found, cause: &Found) -> bool {
+    let (rule, other) = (cause.observation.check.as_str(), effect.observation.check.as_str());
+    effect.observation.loc == cause.observation.loc
+        && cause.severity() >= effect.severity()
+        && CONSEQUENCES.iter().any(|(name, consequences)| *name == rule && consequences.contains(&other))
+}
+
+/// `found` is sorted by place.
 fn without_consequences(found: Vec<Found>) -> Vec<Found> {
-    let follows = |effect: &Found, cause: &Found| {
-        let (rule, other) = (cause.observation.check.as_str(), effect.observation.check.as_str());
-        cause.severity() >= effect.severity()
-            && CONSEQUENCES.iter().any(|(name, consequences)| *name == rule && consequences.contains(&other))
-    };
     let mut is_kept = Vec::with_capacity(found.len());
     for here in found.chunk_by(|a, b| a.observation.loc == b.observation.loc) {
         is_kept.extend(here.iter().map(|effect| !here.iter().any(|cause| follows(effect, cause))));

@@ -9,6 +9,10 @@ use miesc_syntax::Loc;
 
 #[derive(Debug, Default)]
 pub struct Why {
+    /// As `src/Vault.sol:42`.
+    pub place: String,
+    /// The text of that line.
+    pub source: String,
     /// The ways in which a transaction gets there.
     pub routes: Vec<Route>,
     pub verdicts: Vec<Verdict>,
@@ -26,13 +30,25 @@ pub struct Route {
 pub struct Verdict {
     pub rule: &'static str,
     pub outcome: Outcome,
-    pub loc: Loc,
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
-    Reported { severity: Severity, message: String },
-    LetPass { exception: &'static str, reason: &'static str, entry: Option<String> },
+    /// `elsewhere` is the finding's place, if the line is only one of its related places.
+    Reported {
+        severity: Severity,
+        message: String,
+        elsewhere: Option<String>,
+    },
+    /// Another rule's finding at the same place says it all.
+    FollowsFrom {
+        rule: String,
+    },
+    LetPass {
+        exception: &'static str,
+        reason: &'static str,
+        entry: Option<String>,
+    },
 }
 
 /// Whether a place starts within another.

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{ArgMatches, Args};
 use miesc_driver::settings::{AuditSettings, ScanSettings, Settings};
-use miesc_driver::{Audited, Baseline, Depth, Input, Request, Run};
+use miesc_driver::{Audited, Baseline, Depth, Input, Request, Run, SourceLine};
 use miesc_findings::Report;
-use miesc_render::{Format, problem_line, text};
+use miesc_render::{Format, problem_line, text, why};
 
 use crate::flags::{self, TriageFile};
 use crate::output::{self, Destination};
@@ -20,6 +20,15 @@ const MAX_PROBLEMS_TOLD: usize = 10;
 
 #[derive(Args)]
 pub(crate) struct ScanArgs {
+    #[command(flatten)]
+    common: CommonArgs,
+    /// In place of a report, tell who can reach this line, what the rules report there, and why they let the rest pass
+    #[arg(long, value_name = "FILE:LINE", conflicts_with_all = ["output", "baseline", "diff"])]
+    why: Option<SourceLine>,
+}
+
+#[derive(Args)]
+struct CommonArgs {
     /// Files, folders, projects or verified-source bundles [default: the working directory]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -38,7 +47,7 @@ pub(crate) struct ScanArgs {
 #[derive(Args)]
 pub(crate) struct AuditArgs {
     #[command(flatten)]
-    scan: ScanArgs,
+    common: CommonArgs,
     #[command(flatten)]
     settings: AuditSettings,
     /// Write each proof to DIR as a Foundry test, which fails until the bug is fixed
@@ -59,19 +68,22 @@ struct ReviewArgs {
     triage: TriageFile,
 }
 
-pub(crate) fn scan(args: ScanArgs, matches: &ArgMatches) -> Result<ExitCode> {
-    analyse(args, AuditSettings::default(), &Depth::Scan, matches)
+pub(crate) fn scan(ScanArgs { common, why }: ScanArgs, matches: &ArgMatches) -> Result<ExitCode> {
+    match why {
+        Some(line) => tell_why(common, &line, matches),
+        None => analyse(common, AuditSettings::default(), &Depth::Scan, matches),
+    }
 }
 
-pub(crate) fn audit(AuditArgs { scan, settings, emit_tests }: AuditArgs, matches: &ArgMatches) -> Result<ExitCode> {
-    analyse(scan, settings, &Depth::Audit { emit_tests }, matches)
+pub(crate) fn audit(AuditArgs { common, settings, emit_tests }: AuditArgs, matches: &ArgMatches) -> Result<ExitCode> {
+    analyse(common, settings, &Depth::Audit { emit_tests }, matches)
 }
 
-fn analyse(args: ScanArgs, audit: AuditSettings, depth: &Depth, matches: &ArgMatches) -> Result<ExitCode> {
-    let ScanArgs { paths, output, no_project_config, settings: mut scan, review } = args;
+fn prepare(args: CommonArgs, audit: AuditSettings, depth: &Depth, matches: &ArgMatches) -> Result<Run> {
+    let CommonArgs { paths, output, no_project_config, settings: mut scan, review } = args;
     // The ending of --output beats a settings file's format.
     scan.format = scan.format.or_else(|| Format::of_file(output.as_ref()?, Format::OF_REPORTS));
-    let mut run = Run::prepare(Request {
+    let run = Run::prepare(Request {
         input: Input::Paths(paths),
         depth: depth.clone(),
         settings: flags::source(Settings { scan, audit }, matches),
@@ -79,8 +91,20 @@ fn analyse(args: ScanArgs, audit: AuditSettings, depth: &Depth, matches: &ArgMat
         baseline: review.baseline.map(Baseline::Report).or(review.diff.map(Baseline::Reference)),
         triage_file: review.triage.named,
     })?;
-    let ScanSettings { jobs, format, min_severity, cover, .. } = run.resolved.settings.scan.clone();
-    miesc_driver::start_threads(jobs)?;
+    miesc_driver::start_threads(run.resolved.settings.scan.jobs)?;
+    Ok(run)
+}
+
+fn tell_why(args: CommonArgs, line: &SourceLine, matches: &ArgMatches) -> Result<ExitCode> {
+    let run = prepare(args, AuditSettings::default(), &Depth::Scan, matches)?;
+    Destination::open(None, &run.options)?.write_styled(&why::render(&run.why(line)?))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn analyse(args: CommonArgs, audit: AuditSettings, depth: &Depth, matches: &ArgMatches) -> Result<ExitCode> {
+    let output = args.output.clone();
+    let mut run = prepare(args, audit, depth, matches)?;
+    let ScanSettings { format, min_severity, cover, .. } = run.resolved.settings.scan.clone();
     // Freeing the syntax trees just before the process ends would only cost time.
     let loaded = ManuallyDrop::new(run.load()?);
     let mut inputs = run.options.clone();

@@ -27,6 +27,7 @@ mod threats;
 mod tools;
 mod triage;
 mod upgrades;
+mod why;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -2,7 +2,6 @@
 //! One that ends in `//~ passes NAME` must be let pass by the rule's exception of that name.
 
 use miesc_sema::Model;
-use miesc_syntax::{FileId, Loc, Span};
 use miesc_views::why::Outcome;
 
 use super::*;
@@ -32,28 +31,27 @@ fn each_rule_reports_the_marked_lines_and_no_others() {
 fn each_marked_near_miss_is_let_pass_for_its_reason() {
     let mut faults = Vec::new();
     for fixture in Fixture::all().iter().filter(|fixture| fixture.text.contains(PASSES)) {
-        let passed = exceptions(fixture);
         for (line, text) in (1..).zip(fixture.text.lines()) {
-            let expected = text.split_once(MARK).and_then(|(_, mark)| mark.strip_prefix(PASSES));
-            if expected.is_some_and(|name| !passed.contains(&(line, name))) {
-                faults.push(format!("{}:{line}: expected {expected:?}, found {passed:?}", fixture.name));
+            let Some(expected) = text.split_once(MARK).and_then(|(_, mark)| mark.strip_prefix(PASSES)) else {
+                continue;
+            };
+            let passed = exceptions(fixture, line);
+            if !passed.contains(&expected) {
+                faults.push(format!("{}:{line}: expected {expected}, found {passed:?}", fixture.name));
             }
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-/// The lines that a fixture's rule lets pass, each with the exception's name.
-fn exceptions(fixture: &Fixture) -> Vec<(u32, &'static str)> {
+/// The names of the exceptions by which a fixture's rule lets a line pass.
+fn exceptions(fixture: &Fixture, line: u32) -> Vec<&'static str> {
     on_analysis_thread(|| {
         let project = Project::from_sources([("Fixture.sol", &*fixture.text)]);
-        let whole_file = Loc::new(FileId(0), Span::new(0, fixture.text.len() as u32));
-        let verdicts = miesc_rules::why(&Model::build(&project), whole_file).verdicts.into_iter();
+        let verdicts = miesc_rules::why(&Model::build(&project), &project.files[0], line).verdicts.into_iter();
         let passed = verdicts.filter(|it| it.rule == fixture.rule()).filter_map(|verdict| match verdict.outcome {
-            Outcome::LetPass { exception, .. } => {
-                Some((project.files[0].source.line(verdict.loc.span.start), exception))
-            }
-            Outcome::Reported { .. } => None,
+            Outcome::LetPass { exception, .. } => Some(exception),
+            _ => None,
         });
         passed.collect()
     })

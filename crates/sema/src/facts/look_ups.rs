@@ -2,7 +2,7 @@
 
 use super::guard::Basis;
 use super::{Access, Facts, Guard, Usage};
-use crate::interfaces::{ACCESS_QUESTIONS, erc20};
+use crate::interfaces::erc20;
 use crate::model::Int;
 use crate::term::{Op, Origin, Sort, Term, TermId};
 use crate::trace::{Call, Event, Write};
@@ -114,9 +114,6 @@ impl Facts<'_, '_> {
     /// A contract that somebody trusted chose accepts the caller. Only its code shows whether it accepts everyone.
     fn vouched_by(&self, event: &Event, call: &Call) -> Guard {
         let assumed = Guard::assumed(Access::Role, Basis::OutsideCheck(event.id));
-        if ACCESS_QUESTIONS.iter().any(|&question| call.invokes(question)) {
-            return Guard::proved(Access::Role);
-        }
         let (Some(position), callees) = (call.args.iter().position(|&arg| self.is_caller(arg)), self.callees(call))
         else {
             return assumed;

@@ -14,11 +14,6 @@ use crate::trace::Call;
 /// ERC-1271, with which a contract says that it has signed.
 pub const IS_VALID_SIGNATURE: StandardFunction = view("isValidSignature", &["bytes32", "bytes"], "bytes4");
 
-/// The questions whose whole purpose is access control: OpenZeppelin's `IAccessControl`, and the authority of
-/// DappSys, solmate and OpenZeppelin.
-pub const ACCESS_QUESTIONS: &[StandardFunction] =
-    &[view("hasRole", &["bytes32", "address"], "bool"), view("canCall", &["address", "address", "bytes4"], "bool")];
-
 pub struct Standard {
     pub name: &'static str,
     /// Those that it requires.
