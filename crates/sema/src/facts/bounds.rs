@@ -6,7 +6,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
-use super::Facts;
+use super::{Comparison, Facts, Ratio, Rounding};
 use crate::U256;
 use crate::ir::{Builtin, Env};
 use crate::model::Int;
@@ -30,24 +30,35 @@ pub struct Bounds<'f> {
     /// Pairs where the first is at most the second, and whether it is strictly less.
     order: Vec<(TermId, TermId, bool)>,
     nonzero: Vec<TermId>,
+    /// From shifts, masks and conversions.
+    ceilings: Vec<(TermId, U256)>,
+    /// Whether amounts that the caller does not pass are taken to be moderate, and rates to be at most their scale.
+    assumes: bool,
     /// By term and steps left. Conditions on a long calculation lead to the same parts of it by many ways.
     maxima: RefCell<FxHashMap<(TermId, u32), U256>>,
 }
 
 impl<'f> Facts<'f, 'f> {
+    /// What plausibly holds: stored amounts are taken to be moderate, and a stored rate to be at most its scale.
     pub fn bounds(&'f self, event: &'f Event) -> Bounds<'f> {
-        let mut bounds =
-            Bounds { facts: self, event, order: Vec::new(), nonzero: Vec::new(), maxima: RefCell::default() };
+        let (order, nonzero, ceilings, maxima) = Default::default();
+        let mut bounds = Bounds { facts: self, event, order, nonzero, ceilings, assumes: true, maxima };
         for (atom, holds) in self.literals(event.arm) {
-            match (&self.terms[self.terms.unfolded(self.terms.earlier(atom))], holds) {
-                (&Term::Binary(Op::Lt, less, more), true) => bounds.order.push((less, more, true)),
-                (&Term::Binary(Op::Lt, more, less), false) => bounds.order.push((less, more, false)),
-                (&Term::Binary(Op::Eq, a, b), true) => bounds.order.extend([(a, b, false), (b, a, false)]),
-                (&Term::Binary(Op::Eq, value, TermId::ZERO), false) => bounds.nonzero.push(value),
-                _ => {}
+            let Some(comparison) = self.comparison_in(self.terms.earlier(atom), holds) else { continue };
+            self.ceilings(comparison, &mut bounds.ceilings);
+            match comparison {
+                Comparison::Order { less, more, is_strict } => bounds.order.push((less, more, is_strict)),
+                Comparison::Equal(left, right) => bounds.order.extend([(left, right, false), (right, left, false)]),
+                Comparison::Different(value, TermId::ZERO) => bounds.nonzero.push(value),
+                Comparison::Different(..) => {}
             }
         }
         bounds
+    }
+
+    /// Only what types, conditions and the chain's own limits on ether, time and length show.
+    pub fn proved_bounds(&'f self, event: &'f Event) -> Bounds<'f> {
+        Bounds { assumes: false, ..self.bounds(event) }
     }
 }
 
@@ -70,7 +81,7 @@ impl Bounds<'_> {
         let terms = &self.facts.terms;
         let max = |term| self.max_within(term, steps);
         let of_sort = match terms.sort(term) {
-            Sort::Int(int) => int.max(),
+            Sort::Int(int) if self.has_one_type(term) => int.max(),
             Sort::Bool => U256::ONE,
             Sort::Address => Int::unsigned(160).max(),
             _ => U256::MAX,
@@ -81,6 +92,7 @@ impl Bounds<'_> {
             Term::Env(_) | Term::Part(_, TermId::LENGTH) => COUNT.max(),
             Term::Load(place) => self.stored_max(place),
             Term::Narrow(_, inner) => max(inner),
+            _ if let Some(ratio) = self.facts.ratio(term) => self.max_of_ratio(&ratio, steps),
             Term::Choice(condition, then, otherwise) => {
                 match terms.operands_of(Op::Lt, positive(self.facts, condition)) {
                     Some(sides) if self.is_minimum(condition, sides, then, otherwise) => max(then).min(max(otherwise)),
@@ -88,19 +100,25 @@ impl Bounds<'_> {
                 }
             }
             _ if let Some(whole) = self.rounded_from(term) => max(whole),
+            Term::Varying(_, initial) if self.is_counter(term) => max(initial).max(COUNT.max()),
+            // A sum of the caller's amounts is as large as they like.
+            Term::Varying(..) if !self.assumes || terms.origin(term).contains(Origin::ARGUMENT) => U256::MAX,
             Term::Varying(_, initial) => max(initial).max(COUNT.max()),
             Term::Binary(op, left, right) => match op {
                 Op::Add => max(left).saturating_add(max(right)),
                 Op::Mul => max(left).saturating_mul(max(right)),
                 Op::Pow => max(left).saturating_pow(max(right)),
                 Op::Shl => max(left).saturating_shl(max(right).saturating_to()),
+                Op::Sub if self.may_go_below_zero(term) => U256::MAX,
                 Op::Sub => max(left),
                 Op::Div => max(left) / self.min(right).max(U256::ONE),
                 Op::Shr => max(left).wrapping_shr(self.min(right).saturating_to()),
                 Op::Mod => max(left).min(max(right).saturating_sub(U256::ONE)),
                 Op::BitAnd => max(left).min(max(right)),
+                Op::BitOr | Op::BitXor => U256::MAX.wrapping_shr(max(left).max(max(right)).leading_zeros()),
                 _ => U256::MAX,
             },
+            _ if !self.assumes => U256::MAX,
             _ if self.is_paid_in(term) => AMOUNT.max(),
             _ if terms.origin(term).intersects(Origin::ARGUMENT | Origin::GIVEN | Origin::HASHED | Origin::ENTROPY) => {
                 U256::MAX
@@ -109,7 +127,60 @@ impl Bounds<'_> {
         };
         let limits = self.order.iter().filter(|&&(less, ..)| steps > 0 && self.contains_addend(less, term));
         let limit = |&(_, more, strictly): &_| self.max_within(more, steps - 1).saturating_sub(U256::from(strictly));
-        limits.map(limit).fold(of_sort.min(of_shape), U256::min)
+        let ceilings = self.ceilings.iter().filter(|&&(capped, _)| self.contains_addend(capped, term));
+        limits.map(limit).chain(ceilings.map(|&(_, most)| most)).fold(of_sort.min(of_shape), U256::min)
+    }
+
+    /// A term's sort is the first type that it was used with, which in `small ? few : many` is that of `few`.
+    fn has_one_type(&self, term: TermId) -> bool {
+        let terms = &self.facts.terms;
+        match terms[terms.unfolded(term)] {
+            Term::Choice(..) => false,
+            Term::Varying(_, initial) => terms.constant(initial).is_some(),
+            Term::Binary(..) => self.assumes,
+            _ => true,
+        }
+    }
+
+    /// `unchecked { left = had - spent; }`, with no `require(spent <= had)`. The assumed bounds leave wraps aside.
+    fn may_go_below_zero(&self, difference: TermId) -> bool {
+        let terms = &self.facts.terms;
+        let is_covered = |operation: &Arithmetic| {
+            let sides = (terms.earlier(operation.right), terms.earlier(operation.left));
+            self.order.iter().any(|&(less, more, _)| (less, more) == sides) || self.is_rechecked(operation)
+        };
+        let mut operations = self.facts.events_of(self.event.entry).iter().filter_map(Event::arithmetic);
+        !self.assumes && operations.any(|it| it.wraps && terms.earlier(it.result) == difference && !is_covered(it))
+    }
+
+    /// In `x * part / whole`, with `part <= whole`, the result is at most `x`, however it rounds.
+    fn max_of_ratio(&self, ratio: &Ratio, steps: u32) -> U256 {
+        let max = |term| self.max_within(term, steps);
+        let [x, y] = ratio.factors;
+        let (product, divisor) = (max(x).saturating_mul(max(y)), self.min(ratio.divisor).max(U256::ONE));
+        let most = if ratio.rounding == Rounding::Down { product / divisor } else { product.div_ceil(divisor) };
+        let is_fraction = |part| steps > 0 && self.is_plainly_at_most(part, ratio.divisor);
+        let scaled_down = ratio.factor_pairs().into_iter().filter(|&(_, part)| is_fraction(part));
+        scaled_down.map(|(scaled, _)| max(scaled)).fold(most, U256::min)
+    }
+
+    /// By one condition, or as `whole - x` or `whole + x`. It asks for no maximum, which would lead in circles.
+    fn is_plainly_at_most(&self, part: TermId, whole: TermId) -> bool {
+        let terms = &self.facts.terms;
+        self.contains_addend(whole, part)
+            || terms
+                .operands_of(Op::Sub, part)
+                .is_some_and(|(from, _)| self.is_plainly_at_most(from, whole) && !self.may_go_below_zero(part))
+            || self.order.iter().any(|&(less, more, _)| more == whole && self.contains_addend(less, part))
+    }
+
+    /// `i++` or `i--`
+    fn is_counter(&self, varying: TermId) -> bool {
+        let terms = &self.facts.terms;
+        terms.next_round(varying).is_some_and(|next| match terms[next] {
+            Term::Binary(Op::Add | Op::Sub, from, step) => from == varying && terms.constant(step).is_some(),
+            _ => false,
+        })
     }
 
     /// The `x` of `x / n * n`.
@@ -148,6 +219,9 @@ impl Bounds<'_> {
         let terms = &self.facts.terms;
         if terms.is_length(place) {
             return COUNT.max();
+        }
+        if !self.assumes {
+            return U256::MAX;
         }
         let written = self.facts.writers(place).map(|(_, write)| match terms[write.value] {
             Term::Const(value) => value,
@@ -193,7 +267,8 @@ impl Bounds<'_> {
         let Some(steps) = steps.checked_sub(1) else { return false };
         let at_most = |less, more| self.at_most_within(less, more, steps);
         let shrinks = match terms[less] {
-            Term::Binary(Op::Div, whole, divisor) => at_most(whole, more) || self.is_share(whole, divisor, more),
+            _ if self.facts.ratio(terms.unfolded(less)).is_some_and(|it| self.is_share_of(&it, more, steps)) => true,
+            Term::Binary(Op::Div, whole, _) => at_most(whole, more),
             Term::Binary(Op::Sub | Op::Shr, whole, _) | Term::Narrow(_, whole) => at_most(whole, more),
             Term::Binary(Op::Mod | Op::BitAnd, left, right) => at_most(left, more) || at_most(right, more),
             _ if let Some(whole) = self.rounded_from(less) => at_most(whole, more),
@@ -224,15 +299,14 @@ impl Bounds<'_> {
         shrinks || grows() || self.order.iter().any(follows)
     }
 
-    /// `whole * rate / scale` is taken to be a part of `whole`, unless constants or the caller say otherwise.
-    fn is_share(&self, product: TermId, scale: TermId, whole: TermId) -> bool {
-        let terms = &self.facts.terms;
-        let Some((left, right)) = terms.operands_of(Op::Mul, product) else { return false };
-        let is_rate = |rate| {
-            !terms.origin(rate).contains(Origin::ARGUMENT) && self.min(rate) <= self.max(scale)
-                || self.at_most_within(rate, scale, 1)
-        };
-        left == whole && is_rate(right) || right == whole && is_rate(left)
+    /// `amount * rate / scale` is a part of `amount` if `rate <= scale`. That is assumed of a rate that is a setting.
+    fn is_share_of(&self, ratio: &Ratio, whole: TermId, steps: u32) -> bool {
+        let is_setting = |rate| !self.facts.terms.origin(rate).contains(Origin::ARGUMENT);
+        ratio.factor_pairs().into_iter().any(|(amount, rate)| {
+            self.at_most_within(amount, whole, steps.min(1))
+                && (self.at_most_within(rate, ratio.divisor, steps.min(1))
+                    || self.assumes && is_setting(rate) && self.min(rate) <= self.max(ratio.divisor))
+        })
     }
 
     fn is_minimum(&self, condition: TermId, (less, more): (TermId, TermId), then: TermId, otherwise: TermId) -> bool {

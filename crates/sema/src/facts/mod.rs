@@ -1,5 +1,6 @@
 //! What holds of a contract across all of its entry points. Computed once, and shared by every rule.
 
+mod amounts;
 mod assets;
 mod bounds;
 mod cells;
@@ -7,6 +8,7 @@ mod changes;
 mod comparisons;
 mod custody;
 mod entitlement;
+mod flow;
 mod guard;
 mod guards;
 mod inputs;
@@ -16,6 +18,7 @@ mod locks;
 mod look_ups;
 mod origin;
 mod print;
+mod ratios;
 mod roles;
 mod signatures;
 mod summary;
@@ -35,6 +38,7 @@ pub use guard::{Access, Assumption, Guard};
 pub use inputs::Inputs;
 pub use locks::GAS_STIPEND;
 use miesc_syntax::Loc;
+pub use ratios::{Ratio, Rounding};
 use rustc_hash::FxHashMap;
 pub use summary::{Payout, Summary};
 pub(crate) use summary::{Summaries, summarize};

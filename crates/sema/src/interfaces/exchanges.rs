@@ -81,3 +81,23 @@ pub fn is_spot_quote(call: &Call) -> bool {
         .iter()
         .any(|&(name, arguments)| call.is(name, arguments))
 }
+
+/// Whether a call asks a pool for its price over time, which one transaction cannot move.
+pub fn is_average(call: &Call) -> bool {
+    call.is("observe", 1) || call.is("price0CumulativeLast", 0) || call.is("price1CumulativeLast", 0)
+}
+
+/// Whether a call only simulates a trade, although it is not `view`, as those to Uniswap's quoters and Balancer's queries do.
+pub fn is_simulation(call: &Call) -> bool {
+    const SIMULATIONS: [&str; 8] = [
+        "quoteExactInput",
+        "quoteExactInputSingle",
+        "quoteExactOutput",
+        "quoteExactOutputSingle",
+        "queryBatchSwap",
+        "queryExit",
+        "queryJoin",
+        "querySwap",
+    ];
+    call.name.as_deref().is_some_and(|name| SIMULATIONS.contains(&name))
+}

@@ -4,6 +4,7 @@ mod evaluation;
 mod facts;
 mod lowering;
 mod names;
+mod numbers;
 mod words;
 
 use miesc_project::Project;
