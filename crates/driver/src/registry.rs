@@ -9,6 +9,9 @@ use miesc_findings::Check;
 use miesc_findings::suppress::Term;
 use miesc_toolchain::{CompilerOptions, Compilers, Store};
 
+/// These checks fire on every plain `token.transfer(…)`, so whoever silences one has also judged its ignored result.
+const UNSAFE_TOKEN_CALLS: [(&str, &str); 2] = [("aderyn", "unsafe-erc20-operation"), ("wake", "unsafe-erc20-call")];
+
 fn our_own() -> Vec<Arc<dyn Analyzer>> {
     miesc_rules::ANALYZERS.iter().map(|&analyzer| Arc::new(analyzer) as _).collect()
 }
@@ -60,5 +63,11 @@ pub(crate) fn terms() -> Vec<Term> {
         weakness: row.weakness,
         at_most: row.severity,
     });
-    ours.chain(others).collect()
+    let also_meant = UNSAFE_TOKEN_CALLS.map(|(analyzer, check)| Term {
+        analyzer,
+        check,
+        weakness: "unchecked-token-result",
+        at_most: None,
+    });
+    ours.chain(others).chain(also_meant).collect()
 }

@@ -72,6 +72,26 @@ fn another_tool_s_comment_may_name_any_check_of_its_adapter() {
 }
 
 #[test]
+fn a_comment_on_an_unsafe_token_call_covers_its_ignored_result() {
+    for (comment, status) in [
+        ("aderyn-ignore-next-line(unsafe-erc20-operation)", "suppressed"),
+        ("aderyn-ignore-next-line", "suppressed"),
+        ("wake-disable-next-line unsafe-erc20-call", "suppressed"),
+        ("miesc-ignore unsafe-erc20-operation: our own token", "suppressed"),
+        ("miesc-ignore unsafe-erc20-call: our own token", "suppressed"),
+        ("wake-disable-next-line tx-origin", "open"),
+    ] {
+        let source = format!(
+            "pragma solidity 0.8.30; interface T {{ function transfer(address, uint) external returns (bool); }}\n\
+             contract C {{ function f(T token) external {{\n// {comment}\ntoken.transfer(address(1), 1);\n}} }}"
+        );
+        let report = Tree::of(&[("C.sol", &source)]).scan(&[]).1;
+        let finding = items(&report["findings"]).find(|finding| finding["type"] == "unchecked-token-result").unwrap();
+        assert_eq!(finding["status"], status, "{comment}");
+    }
+}
+
+#[test]
 fn a_faulty_comment_is_reported_and_has_no_effect() {
     for (comment, complaint) in [
         ("// miesc-ignore reentrency: typo", "unknown rule, `reentrency`"),
