@@ -16,7 +16,6 @@ impl Exception {
     }
 
     /// It is probably not a bug, but the code does not show that. The finding stays, as Low, and gives the reason.
-    #[allow(dead_code)]
     pub(crate) const fn assumed(name: &'static str, reason: &'static str) -> Self {
         Self { name, reason, is_proved: false }
     }

@@ -39,9 +39,7 @@ mod prelude {
     pub(crate) use miesc_sema::ir::{self, Builtin, CallKind, Env};
     pub(crate) use miesc_sema::model::{Contract, ContractId, Function, FunctionId, Model, Type, VariableId};
     pub(crate) use miesc_sema::term::{Op, Origin, Sort, Term, TermId};
-    pub(crate) use miesc_sema::trace::{
-        Arithmetic, ArmId, Call, Entry, EntryId, EntryKind, Event, EventKind, Test, Write,
-    };
+    pub(crate) use miesc_sema::trace::{Arithmetic, Call, Entry, EntryId, EntryKind, Event, EventKind, Test, Write};
     pub(crate) use miesc_sema::{Facts, U256, effects, naming, proxy};
     pub(crate) use miesc_syntax::{Loc, ast};
 

@@ -60,7 +60,6 @@ impl<'m> Sink<'m> {
 
     /// Like [`Self::lets_pass`], for a rule that reads no trace.
     #[must_use]
-    #[allow(dead_code)]
     pub(crate) fn lets_pass_at(&mut self, loc: Loc, exception: Option<Exception>) -> bool {
         let Some(exception @ Exception { is_proved: true, .. }) = exception else { return false };
         if let Some(passed) = &mut self.passed {

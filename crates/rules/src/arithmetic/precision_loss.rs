@@ -1,5 +1,7 @@
+use miesc_sema::facts::Ratio;
 use rustc_hash::FxHashSet;
 
+use crate::places::place_in_contract;
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -8,81 +10,102 @@ pub(crate) const RULE: Rule = Rule {
     explanation: "Reports a quotient that is multiplied, which multiplies what the division rounded away.\n\n\
         It is Medium when two amounts are divided with no scaling and the product is paid out, or the quotient \
         is kept as a reward for each share. Otherwise it is Low.\n\n\
-        It lets pass rounding to a multiple, as in `x / n * n`, and a numerator that was scaled up first.",
+        It lets pass rounding to a multiple, as in `x / n * n`, a count of whole periods, and a numerator that was \
+        scaled up first.",
     confidence: 0.45,
     query: Query::Behaviour(check),
 };
+
+const ROUNDS_TO_MULTIPLE: Exception =
+    Exception::proved("rounds-to-multiple", "the quotient is multiplied by its own divisor");
+const SCALED_FIRST: Exception = Exception::proved("scaled-first", "the numerator is multiplied before the division");
+const WHOLE_PERIODS: Exception = Exception::proved("whole-periods", "the quotient counts whole periods of time");
+const SCALED_DOWN: Exception =
+    Exception::proved("scaled-down", "what uses the rate divides it again, so it is a fixed-point number");
 
 fn check(facts: &Facts, out: &mut Sink) {
     check_products(facts, out);
     check_rates(facts, out);
 }
 
+fn operations<'f>(facts: &'f Facts) -> impl Iterator<Item = (&'f Event, &'f Arithmetic)> {
+    facts.events.iter().filter_map(|event| Some((event, event.arithmetic()?)))
+}
+
+/// `held / total * pot`
 fn check_products(facts: &Facts, out: &mut Sink) {
-    let terms = &facts.terms;
-    for (event, product) in
-        facts.events.iter().filter_map(|event| Some((event, event.arithmetic().filter(|it| it.op == Op::Mul)?)))
-    {
+    for (event, product) in operations(facts).filter(|(_, operation)| operation.op == Op::Mul) {
+        if !facts.usage(product.result).intersects(Usage::STORED | Usage::SENT | Usage::RETURNED) {
+            continue;
+        }
         for (quotient, factor) in [(product.left, product.right), (product.right, product.left)] {
-            let Some((numerator, divisor)) = terms.operands_of(Op::Div, quotient) else { continue };
-            let is_scaled = terms.operands_of(Op::Mul, numerator).is_some();
-            let counts_periods = facts.origin(numerator).intersects(Origin::BLOCK | Origin::STORED_TIME)
-                && !facts.origin(factor).contains(Origin::BY_SENDER);
-            if factor == divisor
-                || is_scaled
-                || counts_periods
-                || !facts.usage(product.result).intersects(Usage::STORED | Usage::SENT | Usage::RETURNED)
-            {
+            let Some(ratio) = facts.ratio(quotient) else { continue };
+            let Some(division) = division_of(facts, event, &ratio) else { continue };
+            if is_bit_twiddling(facts, event, division, factor) {
                 continue;
             }
-            let Some(division) =
-                facts.before(event).rfind(|it| it.arithmetic().is_some_and(|it| it.result == quotient))
-            else {
-                continue;
-            };
-            // A maths library's assembly drops remainders on purpose, as in `div(year, 400)` or the steps of `mulDiv`.
-            let in_assembly = division.arithmetic().is_some_and(|it| it.in_assembly);
-            if in_assembly && facts.in_library(division) && division.frame == event.frame {
+            // `require(used <= term); used / term` is zero or one, however both are scaled.
+            let is_fraction = division.arithmetic().is_some_and(|it| facts.bounds(division).at_most(it.left, it.right));
+            if out.lets_pass(facts, event, product_exception(facts, &ratio, factor, is_fraction)) {
                 continue;
             }
-            let is_fraction = || facts.bounds(division).at_most(numerator, divisor);
-            let is_paid = facts
-                .payments_in(event.entry)
-                .any(|(_, payment)| terms.ingredients(payment.amount).contains(&product.result));
-            let written = quote(facts.model, crate::places::place_in_contract(facts, division));
-            out.call(facts, event, format!("{written} is rounded down before it is multiplied"))
-                .severity(if is_paid && (varies(facts, divisor) || is_fraction()) { Medium } else { Low })
+            let is_paid = facts.payments_in(event.entry).any(|(_, it)| facts.flows_into(product.result, it.amount));
+            let is_coarse = is_fraction || is_running_total(facts, ratio.divisor);
+            let written = quote(facts.model, place_in_contract(facts, division));
+            out.call(facts, event, format!("{written} is rounded before it is multiplied"))
+                .severity(if is_paid && is_coarse { Medium } else { Low })
                 .note(facts, division, "the remainder is lost here");
         }
     }
 }
 
-/// A reward for each share adds up in storage, and holdings multiply it. If it were scaled up, they would divide too.
+fn division_of<'f>(facts: &'f Facts, product: &'f Event, ratio: &Ratio) -> Option<&'f Event> {
+    facts.before(product).rfind(|earlier| earlier.arithmetic().is_some_and(|it| it.result == ratio.quotient))
+}
+
+/// A library's assembly divides and multiplies to shift bits and to find inverses, and `x * toUint(flag)` is a branch.
+fn is_bit_twiddling(facts: &Facts, product: &Event, division: &Event, factor: TermId) -> bool {
+    let in_assembly = division.arithmetic().is_some_and(|it| it.in_assembly);
+    facts.terms.sort(factor) == Sort::Bool
+        || in_assembly && facts.in_library(product) && division.frame == product.frame
+}
+
+fn product_exception(facts: &Facts, ratio: &Ratio, factor: TermId, is_fraction: bool) -> Option<Exception> {
+    let is_time = facts.origin(ratio.factors[0]).intersects(Origin::BLOCK | Origin::STORED_TIME);
+    if facts.terms.unfolded(factor) == ratio.divisor {
+        Some(ROUNDS_TO_MULTIPLE)
+    } else if ratio.is_scaled() && !is_fraction {
+        Some(SCALED_FIRST)
+    } else {
+        (is_time && !facts.origin(factor).contains(Origin::BY_SENDER)).then_some(WHOLE_PERIODS)
+    }
+}
+
+/// `perShare += reward / total`, which holdings multiply. If it were scaled up, they would divide too.
 fn check_rates(facts: &Facts, out: &mut Sink) {
     let terms = &facts.terms;
     let mut judged = FxHashSet::default();
     for (event, write) in facts.writes().filter(|(event, _)| facts[event.entry].kind == EntryKind::External) {
-        let Some((a, b)) = terms.operands_of(Op::Add, write.value).filter(|it| it.0 == write.old || it.1 == write.old)
-        else {
-            continue;
-        };
-        let Some((reward, shares)) = terms.operands_of(Op::Div, if a == write.old { b } else { a }) else { continue };
-        if terms.operands_of(Op::Mul, reward).is_some_and(|(_, factor)| terms.constant(factor).is_some())
-            || !judged.insert(facts.cell(write.place))
-        {
+        let added = facts.change(write).map(|change| change.added).unwrap_or_default();
+        let mut ratios = added.into_iter().flat_map(|added| facts.ratios(added));
+        let Some(rate) = ratios.find(|rate| is_running_total(facts, rate.divisor)) else { continue };
+        if !judged.insert(facts.cell(write.place)) {
             continue;
         }
         let is_rate = |term| facts.sources(term).any(|place| facts.may_alias(place, write.place));
         let is_holding = |term| terms.loaded(term).is_some() && terms.origin(term).intersects(Origin::LOOKED_UP);
-        let operations = || facts.events.iter().filter_map(|step| Some((step, step.arithmetic()?)));
-        let applies = |(_, it): &(&Event, &Arithmetic)| {
+        let applies_rate = |(_, it): &(&Event, &Arithmetic)| {
             it.op == Op::Mul && (is_rate(it.left) && is_holding(it.right) || is_holding(it.left) && is_rate(it.right))
         };
-        let scales_down = |(_, it): (&Event, &Arithmetic)| matches!(it.op, Op::Div | Op::Shr) && is_rate(it.left);
-        if varies(facts, shares)
-            && let Some((product, _)) = operations().find(applies)
-            && !operations().any(scales_down)
-        {
+        let Some((product, _)) = operations(facts).find(applies_rate) else { continue };
+        let exception = if rate.is_scaled() && terms.constant(rate.factors[1]).is_some() {
+            Some(SCALED_FIRST)
+        } else {
+            operations(facts)
+                .any(|(_, it)| matches!(it.op, Op::Div | Op::Shr) && is_rate(it.left))
+                .then_some(SCALED_DOWN)
+        };
+        if !out.lets_pass(facts, event, exception) {
             let message = format!(
                 "`{}` grows by a quotient that is not scaled up, and so is often zero",
                 facts.show(write.place)
@@ -92,6 +115,6 @@ fn check_rates(facts: &Facts, out: &mut Sink) {
     }
 }
 
-fn varies(facts: &Facts, term: TermId) -> bool {
+fn is_running_total(facts: &Facts, term: TermId) -> bool {
     facts.sources(term).any(|place| facts.updaters(place).any(|(_, write)| facts.accumulates(write)))
 }

@@ -1,64 +1,115 @@
+use miesc_sema::facts::{Comparison, Ratio, Rounding};
+
 use crate::calls::outside::asks_own_balance;
+use crate::places::place_in_contract;
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
     name: "share-inflation",
     weakness: "share-inflation",
-    explanation: "Reports a vault whose first depositor can make later deposits round down to no shares.\n\n\
-        Shares are the deposit times the supply over the contract's balance, which anyone can raise by a plain \
-        transfer.\n\n\
-        It lets pass virtual shares or assets, shares that are locked at the first deposit, and a minimum that the \
-        depositor sets.",
+    explanation: "Reports a vault whose first depositor can make later deposits round down to few shares or none.\n\n\
+        Shares are the deposit times the supply over the contract's balance, written inline or with any `mulDiv`. \
+        Anyone can raise that balance by a plain transfer. Refusing zero shares does not help: the victim then gets \
+        one share where they paid for almost two.\n\n\
+        It lets pass virtual shares or assets, shares that are locked at deployment or at the first deposit, and a \
+        minimum number of shares.",
     confidence: 0.65,
     query: Query::Behaviour(check),
 };
 
+const VIRTUAL_OFFSET: Exception =
+    Exception::proved("virtual-offset", "virtual shares or assets take a part of any donation");
+const LOCKED_SHARES: Exception =
+    Exception::proved("locked-shares", "shares are minted besides the depositor's, so the supply is never tiny");
+const MINIMUM_SHARES: Exception = Exception::proved("minimum-shares", "the shares must reach a minimum");
+
+/// `totalSupply += assets * totalSupply / token.balanceOf(address(this))`
+struct Mint<'f> {
+    event: &'f Event,
+    write: &'f Write,
+    shares: Ratio,
+}
+
 fn check(facts: &Facts, out: &mut Sink) {
-    let terms = &facts.terms;
-    for (event, division) in
-        facts.events.iter().filter_map(|event| Some((event, event.arithmetic().filter(|it| it.op == Op::Div)?)))
-    {
-        let Some((left, right)) = terms.operands_of(Op::Mul, division.left).filter(|_| facts.is_open(event)) else {
+    for (event, write) in facts.writes().filter(|(event, _)| facts.is_open(event)) {
+        let Some(shares) = priced_by_balance(facts, write) else { continue };
+        let mint = Mint { event, write, shares };
+        let divides = |step: &&Event| step.arithmetic().is_some_and(|it| it.result == shares.quotient);
+        let division = facts.before(event).rfind(divides).unwrap_or(event);
+        if out.lets_pass(facts, division, exception(facts, &mint)) {
             continue;
-        };
-        let is_donatable = facts.origin(division.right).contains(Origin::BALANCE)
-            || facts.answers_in(division.right).any(|(_, call)| asks_own_balance(call));
-        let is_offset =
-            terms.operands_of(Op::Add, division.right).is_some_and(|(_, offset)| terms.constant(offset).is_some());
-        let mints = |write: &Write| {
-            [left, right].map(|factor| terms.earlier(factor)).contains(&terms.earlier(write.old))
-                && terms.operands_of(Op::Add, write.value).is_some()
-                && terms.mentions(write.value, division.result)
-        };
-        let Some((mint, write)) =
-            facts.writes_in(event.entry).find(|(_, write)| mints(write)).filter(|_| is_donatable && !is_offset)
-        else {
-            continue;
-        };
-        let locks_some = facts
-            .writes_in(event.entry)
-            .filter(|(_, other)| other.place == write.place)
-            .any(|(_, other)| other.value != write.value && !terms.mentions(other.value, division.result));
-        let is_minimum = |atom| {
-            terms
-                .operands_of(Op::Lt, atom)
-                .is_some_and(|(shares, least)| terms.mentions(shares, division.result) && least != TermId::ZERO)
-        };
-        let has_minimum = facts
-            .conditions(event.arm)
-            .any(|condition| terms.search(condition, &mut |atom| is_minimum(atom)).is_some());
-        if !locks_some && !has_minimum {
-            out.call(
-                facts,
-                event,
-                format!(
-                    "the first depositor can raise `{}` by a transfer, until `{}` gives others no shares",
-                    facts.show(division.right),
-                    facts.name(event.entry)
-                ),
-            )
-            .if_open(facts, event, Medium)
-            .note(facts, mint, "the rounded shares are minted here");
         }
+        let (assets, function) = (facts.show(shares.divisor), facts.name(event.entry));
+        let message = format!(
+            "the first depositor can raise `{assets}` by a transfer, until `{function}` gives others no shares"
+        );
+        let place = place_in_contract(facts, division);
+        // A vault may inherit all of this from a dependency, and add only `totalAssets`.
+        let report = match facts.contract.filter(|_| !facts.model.file(place.file).in_scope) {
+            Some(vault) => out.at(facts.model[vault].name_loc(), message).note_at(place, "the shares are priced here"),
+            None => out.call(facts, division, message),
+        };
+        report.if_open(facts, event, Medium).note(facts, event, "the rounded shares are minted here");
     }
+}
+
+fn priced_by_balance(facts: &Facts, write: &Write) -> Option<Ratio> {
+    if !facts.terms.origin(write.value).intersects(Origin::BALANCE | Origin::RETURNED) {
+        return None;
+    }
+    let is_supply = |factor| factor == write.old || facts.sources(factor).any(|source| source == write.place);
+    facts.change(write)?.added.into_iter().flat_map(|added| facts.ratios(added)).find(|ratio| {
+        ratio.rounding != Rounding::Up
+            && ratio.is_scaled()
+            && ratio.factors.into_iter().any(is_supply)
+            && is_own_balance(facts, ratio.divisor)
+    })
+}
+
+fn is_own_balance(facts: &Facts, assets: TermId) -> bool {
+    facts.origin(assets).contains(Origin::BALANCE) || facts.answers_in(assets).any(|(_, call)| asks_own_balance(call))
+}
+
+fn exception(facts: &Facts, mint: &Mint) -> Option<Exception> {
+    if has_virtual_offset(facts, mint) {
+        Some(VIRTUAL_OFFSET)
+    } else if locks_shares(facts, mint) {
+        Some(LOCKED_SHARES)
+    } else {
+        has_minimum(facts, mint).then_some(MINIMUM_SHARES)
+    }
+}
+
+/// `assets * (supply + 10 ** offset) / (totalAssets() + 1)`
+fn has_virtual_offset(facts: &Facts, mint: &Mint) -> bool {
+    let terms = &facts.terms;
+    let is_offset = |term| terms.operands_of(Op::Add, term).is_some_and(|(_, added)| terms.constant(added).is_some());
+    let is_raised_supply =
+        |factor| terms.operands_of(Op::Add, factor).is_some() && facts.sources(factor).any(|it| it == mint.write.place);
+    is_offset(mint.shares.divisor) || mint.shares.factors.into_iter().any(is_raised_supply)
+}
+
+/// `if (supply == 0) _mint(address(0), 1000);`, or a mint in the constructor.
+fn locks_shares(facts: &Facts, mint: &Mint) -> bool {
+    facts.writers(mint.write.place).any(|(event, write)| {
+        if facts[event.entry].kind == EntryKind::Deployment {
+            return write.value != TermId::ZERO;
+        }
+        let is_fixed =
+            |&added: &TermId| !facts.origin(added).intersects(Origin::CALLER | Origin::RETURNED | Origin::BALANCE);
+        event.entry == mint.event.entry
+            && (facts.terms.constant(write.value).is_some_and(|supply| !supply.is_zero())
+                || facts.change(write).is_some_and(|change| change.added.iter().any(is_fixed)))
+    })
+}
+
+/// `require(shares >= minShares)`, but not `require(shares > 0)` or a check of the sum for overflow.
+fn has_minimum(facts: &Facts, mint: &Mint) -> bool {
+    let is_shares = |term| facts.flows_into(mint.shares.quotient, term);
+    let atoms = facts.conditions(mint.event.arm).flat_map(|condition| facts.terms.atoms(condition, true));
+    atoms.filter_map(|(atom, holds)| facts.comparison_in(atom, holds)).any(|comparison| {
+        matches!(comparison, Comparison::Order { less, more, is_strict }
+            if less != TermId::ZERO && (is_strict || less != TermId::ONE) && less != mint.write.old
+                && is_shares(more) && !is_shares(less))
+    })
 }

@@ -13,53 +13,74 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const FAILURE_TOLERATED: Exception = Exception::proved("failure-tolerated", "the function goes on if the call fails");
+const PAYS_CALLER: Exception =
+    Exception::proved("pays-caller", "the account is the caller, who can block only themselves");
+
 fn check(facts: &Facts, out: &mut Sink) {
-    for (event, call) in facts.calls().filter(|(event, _)| facts[event.entry].kind == EntryKind::External) {
+    for (event, call) in
+        facts.calls().filter(|(event, it)| !it.read_only && facts[event.entry].kind == EntryKind::External)
+    {
         // A token may refuse on an account's behalf, as those with a blocklist do.
-        let party =
-            call.payment().filter(|_| !varies(facts, event, call.target)).map_or(call.target, |payment| payment.to);
-        if call.read_only || facts.is_caller_at(party, event.arm) || !must_succeed(facts, event, call) {
+        let account = match call.payment() {
+            Some(payment) if !differs_by_round(facts, event, call.target) => payment.to,
+            _ => call.target,
+        };
+        let is_one_of_many = differs_by_round(facts, event, account);
+        let is_planted = account == call.target && facts.origin(account).contains(Origin::PLANTED);
+        let replaced = if is_planted && !is_one_of_many { replacement(facts, event, account) } else { None };
+        if !is_one_of_many && replaced.is_none() || out.lets_pass(facts, event, exception(facts, event, call, account))
+        {
             continue;
         }
-        let (function, account) = (facts.name(event.entry), facts.show(party));
-        let origin = facts.origin(party);
-        if varies(facts, event, party) {
-            let is_stored = origin.contains(Origin::STATE)
-                && !origin.contains(Origin::BY_ARGUMENT)
-                && (call.ether().is_some() || origin.contains(Origin::PLANTED));
-            out.call(
-                facts,
-                event,
-                format!("if this call fails for one account, `{function}` fails for all the others in the loop"),
-            )
-            .severity(if is_stored { Medium } else { Low });
-        } else if let Some(replaced) =
-            replacement(facts, event, party).filter(|_| party == call.target && origin.contains(Origin::PLANTED))
-        {
-            out.call(
-                facts,
-                event,
-                format!(
-                    "`{account}` can keep its place for ever by refusing this payment, which makes `{function}` fail"
-                ),
-            )
-            .if_open(facts, event, Medium)
-            .note(facts, replaced, "it is replaced only if the payment succeeds");
+        let function = facts.name(event.entry);
+        if let Some(replaced) = replaced {
+            let account = facts.show(account);
+            let message = format!(
+                "`{account}` can keep its place for ever by refusing this payment, which makes `{function}` fail"
+            );
+            let report = out.call(facts, event, message).if_open(facts, event, Medium);
+            report.note(facts, replaced, "it is replaced only if the payment succeeds");
+        } else {
+            let message =
+                format!("if this call fails for one account, `{function}` fails for all the others in the loop");
+            out.call(facts, event, message).severity(if cannot_be_left_out(facts, call, account) {
+                Medium
+            } else {
+                Low
+            });
         }
     }
 }
 
-/// Whether each round of a loop has another account.
-fn varies(facts: &Facts, event: &Event, account: TermId) -> bool {
+fn exception(facts: &Facts, event: &Event, call: &Call, account: TermId) -> Option<Exception> {
+    if facts.is_caller_at(account, event.arm) {
+        Some(PAYS_CALLER)
+    } else {
+        (!must_succeed(facts, event, call)).then_some(FAILURE_TOLERATED)
+    }
+}
+
+/// `members[i].transfer(share)`, where the caller does not supply the list.
+fn cannot_be_left_out(facts: &Facts, call: &Call, account: TermId) -> bool {
+    let origin = facts.origin(account);
+    origin.contains(Origin::STATE)
+        && !origin.contains(Origin::BY_ARGUMENT)
+        && (call.ether().is_some() || origin.contains(Origin::PLANTED))
+}
+
+/// `members[i]`, or `queue[head]` in a loop that moves `head`.
+fn differs_by_round(facts: &Facts, event: &Event, account: TermId) -> bool {
     let terms = &facts.terms;
     facts.loops_around(event).any(|repeat| {
-        let mut writes = facts.events[repeat.events.clone()].iter().filter_map(Event::write);
-        terms.search(account, &mut |id| matches!(terms[id], Term::Varying(..))).is_some()
-            || writes
-                .any(|write| terms.find(&Term::Load(write.place)).is_some_and(|cursor| terms.mentions(account, cursor)))
+        let steps = &facts.events[repeat.events.clone()];
+        let is_moved = |place| steps.iter().filter_map(Event::write).any(|write| write.place == place);
+        let mut is_cursor = |id| matches!(terms[id], Term::Varying(..)) || terms.loaded(id).is_some_and(is_moved);
+        terms.search(account, &mut is_cursor).is_some()
     })
 }
 
+/// `leader = msg.sender`, or `head++` for `queue[head]`.
 fn replacement<'f>(facts: &'f Facts, event: &Event, account: TermId) -> Option<&'f Event> {
     let place = facts.terms.loaded(account)?;
     // The head of a queue, or the last of a list, gives way when the index moves on.

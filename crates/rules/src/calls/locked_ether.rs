@@ -1,3 +1,4 @@
+use miesc_sema::facts::Comparison;
 use miesc_syntax::ast::FunctionKind;
 
 use crate::prelude::*;
@@ -11,30 +12,36 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const CAN_SEND: Exception = Exception::proved("can-send", "the contract can send ether, delegate or destroy itself");
+const REFUSES_ETHER: Exception = Exception::proved("refuses-ether", "the function demands that `msg.value` is zero");
+
 fn check(facts: &Facts, out: &mut Sink) {
     let Some(contract) = facts.complete_contract() else { return };
-    let can_send = |event: &Event| match &event.kind {
-        EventKind::Call(call) => call.ether().is_some() || call.kind == CallKind::Delegate,
-        kind => matches!(kind, EventKind::SelfDestruct(_)),
-    };
-    if facts.events.iter().any(can_send) {
-        return;
-    }
-    for entry in facts.entries.iter().filter(|entry| entry.kind == EntryKind::External && !entry.always_reverts) {
-        let Some(function) = entry.function.map(|id| &facts.model[id]).filter(|function| function.is_payable()) else {
-            continue;
-        };
-        let expects_ether = matches!(function.kind, FunctionKind::Receive | FunctionKind::Fallback)
-            || facts.events_of(entry.id).iter().any(|event| matches!(event.kind, EventKind::Compute(TermId::VALUE)));
-        let refuses_ether = facts.literals(entry.root).iter().any(|&(atom, holds)| {
-            holds && facts.terms.operands_of(Op::Eq, atom) == Some((TermId::VALUE, TermId::ZERO))
-        });
-        if expects_ether && !refuses_ether && facts.guard(entry.root).access < Access::Role {
-            out.at(
-                function.header(),
-                format!("`{}` takes ether, and nothing in `{}` can send it on", function.name(), contract.name()),
-            );
+    let can_send = facts.events.iter().any(may_send_ether);
+    for (entry, function) in facts.entry_points().filter(|&(entry, function)| expects_ether(facts, entry, function)) {
+        let refuses = facts.comparisons(entry.root).any(|it| it == Comparison::Equal(TermId::VALUE, TermId::ZERO));
+        let exception = if can_send { Some(CAN_SEND) } else { refuses.then_some(REFUSES_ETHER) };
+        if !out.lets_pass_at(function.header(), exception) {
+            let message =
+                format!("`{}` takes ether, and nothing in `{}` can send it on", function.name(), contract.name());
+            out.at(function.header(), message);
             return;
         }
     }
+}
+
+fn may_send_ether(event: &Event) -> bool {
+    match &event.kind {
+        EventKind::Call(call) => call.ether().is_some() || call.kind == CallKind::Delegate,
+        kind => matches!(kind, EventKind::SelfDestruct(_)),
+    }
+}
+
+/// `receive() external payable {}`, or an open function that reads `msg.value`. Others are `payable` to save gas.
+fn expects_ether(facts: &Facts, entry: &Entry, function: &Function) -> bool {
+    let reads_value = |event: &Event| matches!(event.kind, EventKind::Compute(TermId::VALUE));
+    function.is_payable()
+        && facts.guard(entry.root).access < Access::Role
+        && (matches!(function.kind, FunctionKind::Receive | FunctionKind::Fallback)
+            || facts.events_of(entry.id).iter().any(reads_value))
 }

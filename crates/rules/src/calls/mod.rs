@@ -9,6 +9,7 @@ pub(crate) mod msg_value_reuse;
 pub(crate) mod outside;
 pub(crate) mod read_only_reentrancy;
 pub(crate) mod reentrancy;
+pub(crate) mod tokens;
 pub(crate) mod unbounded_loop;
 pub(crate) mod unchecked_call;
 pub(crate) mod unchecked_error_code;

@@ -1,3 +1,5 @@
+use miesc_sema::facts::Comparison;
+
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -6,65 +8,120 @@ pub(crate) const RULE: Rule = Rule {
     explanation: "Reports one `msg.value` that is counted several times.\n\n\
         Each round of a loop credits, sends or demands the whole of it, or a payable function delegates to the \
         contract itself in a loop while another function credits `msg.value`.\n\n\
-        It lets pass a loop that divides `msg.value` or compares it with a running total.",
+        It lets pass a loop that divides `msg.value` or compares it with a running total, a step for one matching \
+        entry, and a function that refuses ether unless the loop has one round.",
     confidence: 0.7,
     query: Query::Behaviour(check),
 };
 
+const NO_ETHER_IN_BATCH: Exception =
+    Exception::proved("no-ether-in-batch", "the function refuses ether, unless the loop has just one round");
+const ONE_MATCH: Exception = Exception::assumed("one-match", "only one entry of the list matches");
+
 fn check(facts: &Facts, out: &mut Sink) {
-    let is_payable =
-        |event: &Event| facts[event.entry].function.is_some_and(|function| facts.model[function].is_payable());
-    for event in
-        facts.events.iter().filter(|event| event.repeat.is_some() && is_payable(event) && repeats(facts, event))
-    {
+    let is_payable = |event: &Event| facts[event.entry].function.is_some_and(|id| facts.model[id].is_payable());
+    for event in facts.events.iter().filter(|event| event.repeat.is_some() && is_payable(event)) {
+        let credit = delegated_credit(facts, event);
+        if credit.is_none() && !counts_value(facts, event) {
+            continue;
+        }
+        let exception = exception(facts, event);
+        if out.lets_pass(facts, event, exception) {
+            continue;
+        }
         let function = facts.name(event.entry);
-        if counts_value(facts, event) {
-            out.call(facts, event, format!("each round of the loop in `{function}` counts the same `msg.value` again"))
-                .if_open(facts, event, High);
-        } else if event.call().is_some_and(|call| call.kind == CallKind::Delegate && call.target == TermId::THIS)
-            && !facts.literals(event.arm).iter().any(|&(atom, _)| facts.origin(atom) == Origin::VALUE)
-            && let Some((credit, _)) =
-                facts.writes().find(|(credit, _)| facts.is_open(credit) && counts_value(facts, credit))
-        {
-            out.call(
-                facts,
-                event,
-                format!("`{function}` lets one `msg.value` be credited by `{}` many times", facts.name(credit.entry)),
-            )
-            .if_open(facts, event, High)
-            .note(facts, credit, "`msg.value` is credited here");
+        let message = match credit {
+            Some(credit) => {
+                format!("`{function}` lets one `msg.value` be credited by `{}` many times", facts.name(credit.entry))
+            }
+            None => format!("each round of the loop in `{function}` counts the same `msg.value` again"),
+        };
+        let report = out.call(facts, event, message).if_open(facts, event, High).lowered_by(exception);
+        if let Some(credit) = credit {
+            report.note(facts, credit, "`msg.value` is credited here");
         }
     }
 }
 
-/// A step that is followed by `break` or `return`, or is taken for one matching entry, happens once.
-fn repeats(facts: &Facts, event: &Event) -> bool {
+/// For `address(this).delegatecall(calls[i])`, a write that such a call can reach.
+fn delegated_credit<'f>(facts: &'f Facts, event: &Event) -> Option<&'f Event> {
+    event.call().filter(|call| call.kind == CallKind::Delegate && call.target == TermId::THIS)?;
+    facts.writes().map(|(credit, _)| credit).find(|credit| facts.is_open(credit) && counts_value(facts, credit))
+}
+
+fn exception(facts: &Facts, event: &Event) -> Option<Exception> {
+    let rules_out_reuse =
+        |atom, holds| facts.comparison_in(atom, holds).is_some_and(|it| rules_out_reuse(facts, event, it));
+    if facts.conditions(event.arm).any(|condition| facts.implies(condition, true, &rules_out_reuse)) {
+        Some(NO_ETHER_IN_BATCH)
+    } else {
+        is_for_one_match(facts, event).then_some(ONE_MATCH)
+    }
+}
+
+/// Either side of `require(msg.value == 0 || calls.length == 1)`.
+fn rules_out_reuse(facts: &Facts, event: &Event, comparison: Comparison) -> bool {
+    let (value, most) = match comparison {
+        Comparison::Equal(value, other) => (value, facts.terms.constant(other)),
+        Comparison::Order { less, more, is_strict } => {
+            (less, facts.terms.constant(more).map(|limit| limit.saturating_sub(U256::from(is_strict))))
+        }
+        Comparison::Different(..) => return false,
+    };
+    if value == TermId::VALUE {
+        return most == Some(U256::ZERO);
+    }
+    let is_count = facts.terms.is_length(value) && most.is_some_and(|most| most <= U256::ONE);
+    is_count && facts.loops_around(event).all(|repeat| facts.terms.mentions(repeat.condition, value))
+}
+
+/// `if (players[i] == msg.sender) stakes[i] += msg.value;`
+fn is_for_one_match(facts: &Facts, event: &Event) -> bool {
+    let terms = &facts.terms;
     let is_match =
-        |atom| facts.terms.operands_of(Op::Eq, atom).is_some_and(|(_, other)| facts.terms.constant(other).is_none());
-    let picks_entry = |arm: ArmId| facts.terms.search(facts[arm].condition, &mut |atom| is_match(atom)).is_some();
-    facts
-        .loops_around(event)
-        .any(|repeat| !facts.arms_around(event.arm).take_while(|&arm| arm != repeat.arm).any(picks_entry))
+        |(atom, _)| terms.operands_of(Op::Eq, atom).is_some_and(|(_, other)| terms.constant(other).is_none());
+    facts.loops_around(event).all(|repeat| {
+        let mut branches = facts.arms_around(event.arm).take_while(|&arm| arm != repeat.arm);
+        branches.any(|arm| terms.atoms(facts[arm].condition, true).any(is_match))
+    })
 }
 
 fn counts_value(facts: &Facts, event: &Event) -> bool {
-    let terms = &facts.terms;
     match &event.kind {
         EventKind::Write(write) => {
-            terms.operands_of(Op::Add, write.value).is_some_and(|(a, b)| a == TermId::VALUE || b == TermId::VALUE)
+            facts.change(write).is_some_and(|change| change.added.into_iter().any(|it| is_whole_value(facts, it)))
         }
-        EventKind::Call(call) => call.value == Some(TermId::VALUE),
+        EventKind::Call(call) => call.value.is_some_and(|value| is_whole_value(facts, value)),
+        // `require(msg.value >= price)`, where `price` is not a running total.
         EventKind::Condition(condition, Test::Require) => {
             let mut literals = Vec::new();
-            terms.literals(*condition, true, &mut literals);
-            let is_total =
-                |price| terms.ingredients(price).into_iter().any(|id| matches!(terms[id], Term::Varying(..)));
-            literals.into_iter().any(|(atom, holds)| match (&terms[atom], holds) {
-                (&Term::Binary(Op::Eq, TermId::VALUE, price), true)
-                | (&Term::Binary(Op::Lt, TermId::VALUE, price), false) => price != TermId::ZERO && !is_total(price),
+            facts.terms.literals(*condition, true, &mut literals);
+            let is_total = |price| facts.is_made_from(price, |id| matches!(facts.terms[id], Term::Varying(..)));
+            literals.into_iter().any(|(atom, holds)| match facts.comparison_in(atom, holds) {
+                Some(
+                    Comparison::Equal(TermId::VALUE, price)
+                    | Comparison::Order { less: price, more: TermId::VALUE, .. },
+                ) => price != TermId::ZERO && !is_total(price),
                 _ => false,
             })
         }
         _ => false,
     }
+}
+
+/// `msg.value`, `msg.value * rate`, `msg.value - fee` or `msg.value * 99 / 100`, but no share of it.
+fn is_whole_value(facts: &Facts, amount: TermId) -> bool {
+    let terms = &facts.terms;
+    let is_whole_by = |whole, other| is_whole_value(facts, whole) && !facts.varies_by_round(other);
+    terms.origin(amount).contains(Origin::VALUE)
+        && match terms[amount] {
+            Term::Narrow(_, inner) => is_whole_value(facts, inner),
+            Term::Binary(Op::Sub, whole, fee) => is_whole_by(whole, fee),
+            Term::Binary(Op::Mul, left, right) => is_whole_by(left, right) || is_whole_by(right, left),
+            _ if let Some(ratio) = facts.ratio(amount) => {
+                let share = terms.constant(ratio.factors[1]).zip(terms.constant(ratio.divisor));
+                share.is_some_and(|(part, scale)| part > scale >> 1) && is_whole_value(facts, ratio.factors[0])
+            }
+            _ => amount == TermId::VALUE,
+        }
 }

@@ -12,6 +12,10 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const FLAG_USED: Exception = Exception::proved("flag-used", "the success flag is tested, returned, stored or logged");
+const ANSWER_DECODED: Exception =
+    Exception::proved("answer-decoded", "a failed `staticcall` gives no answer to decode");
+
 fn check(facts: &Facts, out: &mut Sink) {
     for (event, call) in facts.calls().filter(|(_, call)| !is_precompile(facts, call)) {
         if let Some(credit) = credit_despite_failure(facts, event, call) {
@@ -27,9 +31,7 @@ fn check(facts: &Facts, out: &mut Sink) {
             );
             continue;
         }
-        // A failed `staticcall` shows in its answer too, which then does not decode.
-        let answer_is_used = call.read_only && !facts.usage(call.returned).is_empty();
-        if call.success.is_none_or(|success| !facts.usage(success).is_empty()) || answer_is_used {
+        if call.success.is_none() || out.lets_pass(facts, event, exception(facts, call)) {
             continue;
         }
         let what = if call.ether().is_some() { "payment" } else { "call" };
@@ -50,6 +52,14 @@ fn check(facts: &Facts, out: &mut Sink) {
     }
 }
 
+fn exception(facts: &Facts, call: &Call) -> Option<Exception> {
+    if call.success.is_some_and(|success| !facts.usage(success).is_empty()) {
+        Some(FLAG_USED)
+    } else {
+        (call.read_only && !facts.usage(call.returned).is_empty()).then_some(ANSWER_DECODED)
+    }
+}
+
 /// `try token.transferFrom(msg.sender, address(this), amount) {} catch {} credit[msg.sender] += amount;`
 fn credit_despite_failure<'f>(facts: &'f Facts, event: &'f Event, call: &Call) -> Option<&'f Event> {
     let success = call.success.filter(|_| call.kind == CallKind::Typed)?;
@@ -64,9 +74,8 @@ fn credit_despite_failure<'f>(facts: &'f Facts, event: &'f Event, call: &Call) -
     facts.before(event).chain(facts.after(event)).find(|step| {
         let credits = |write: &Write| {
             facts
-                .terms
-                .operands_of(Op::Add, write.value)
-                .is_some_and(|(left, right)| [left, right].contains(&payment.amount))
+                .change(write)
+                .is_some_and(|change| change.added.iter().any(|&it| facts.flows_into(payment.amount, it)))
         };
         step.write().is_some_and(credits) && !depends_on_outcome(step)
     })

@@ -9,17 +9,24 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const CODE_USED: Exception = Exception::proved("code-used", "the error code is looked at");
+
 const OPERATIONS: [&str; 5] = ["borrow", "mint", "redeem", "redeemUnderlying", "repayBorrow"];
 /// Other interfaces have a `mint` or a `redeem` too, which returns an amount.
 const HALLMARKS: [&str; 4] = ["balanceOfUnderlying", "exchangeRateStored", "redeemUnderlying", "repayBorrow"];
 
 fn check(facts: &Facts, out: &mut Sink) {
-    for (event, call) in facts.calls().filter(|(_, call)| facts.usage(call.returned).is_empty()) {
+    for (event, call) in facts.calls() {
         let Some(name) = OPERATIONS.into_iter().find(|name| call.is(name, 1)) else { continue };
-        if matches!(call.returns, Type::Int(_)) && is_to_market(facts.model, call) {
-            let message = format!("`{}` carries on when `{name}` answers with an error code", facts.name(event.entry));
-            out.call(facts, event, message).if_open(facts, event, Medium);
+        let is_used = !facts.usage(call.returned).is_empty();
+        if !matches!(call.returns, Type::Int(_))
+            || !is_to_market(facts.model, call)
+            || out.lets_pass(facts, event, is_used.then_some(CODE_USED))
+        {
+            continue;
         }
+        let message = format!("`{}` carries on when `{name}` answers with an error code", facts.name(event.entry));
+        out.call(facts, event, message).if_open(facts, event, Medium);
     }
 }
 

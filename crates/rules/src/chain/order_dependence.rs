@@ -11,49 +11,48 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const BOUND_TO_CALLER: Exception = Exception::proved("bound-to-caller", "a condition ties the claim to the caller");
+const BUYER_LIMITS_PRICE: Exception = Exception::proved("buyer-limits-price", "the buyer states the price or a limit");
+const ONLY_LOWERS_PRICE: Exception = Exception::proved("only-lowers-price", "the seller can only lower the price");
+
 fn check(facts: &Facts, out: &mut Sink) {
     check_rewards(facts, out);
     check_prices(facts, out);
 }
 
 fn check_rewards(facts: &Facts, out: &mut Sink) {
-    for (event, payment) in
-        facts.payments().filter(|(event, payment)| facts.is_caller(payment.to) && facts.is_open(event))
-    {
+    for (event, payment) in facts.payments().filter(|(event, it)| facts.is_caller(it.to) && facts.is_open(event)) {
         let function = facts.name(event.entry);
-        if let Some(test) = facts
-            .before(event)
-            .find(|earlier| earlier.condition().is_some_and(|it| tests_copyable_secret(facts, it, event)))
+        if let Some(test) = facts.before(event).find(|earlier| tests_secret(facts, earlier, event))
+            && !out.lets_pass(facts, test, is_bound_to_caller(facts, event).then_some(BOUND_TO_CALLER))
         {
-            out.step(
-                facts,
-                test,
-                format!("anyone who sees a pending call to `{function}` can copy its secret and be paid first"),
-            )
-            .if_open(facts, event, Medium)
-            .note(facts, event, "the caller is paid here");
+            let message =
+                format!("anyone who sees a pending call to `{function}` can copy its secret and be paid first");
+            out.step(facts, test, message).if_open(facts, event, Medium).note(facts, event, "the caller is paid here");
         } else if let Some(swap) = swap_of_reward(facts, event, payment) {
-            let report = out.call(
-                facts,
-                event,
-                format!("a call to `{}` that gets in first changes what `{function}` pays", facts.name(swap.entry)),
-            );
-            report.if_open(facts, event, Medium).note(facts, swap, "the amount is replaced here").doubt(0.7);
+            let message =
+                format!("a call to `{}` that gets in first changes what `{function}` pays", facts.name(swap.entry));
+            let report = out.call(facts, event, message).if_open(facts, event, Medium);
+            report.note(facts, swap, "the amount is replaced here").doubt(0.7);
         }
     }
 }
 
-fn tests_copyable_secret(facts: &Facts, condition: TermId, payment: &Event) -> bool {
-    let origin = facts.origin(condition);
-    let is_bound = |condition| {
-        facts.origin(condition).intersects(Origin::SENDER | Origin::BY_SENDER | Origin::SIGNER | Origin::TX_ORIGIN)
-    };
-    origin.contains(Origin::HASHED | Origin::ARGUMENT)
-        && facts.access(payment) == Access::Signed
-        && [true, false].into_iter().any(|holds| facts.guard_of(condition, holds).access == Access::Signed)
-        && !facts.conditions(payment.arm).any(is_bound)
+/// `require(keccak256(guess) == answer)`
+fn tests_secret(facts: &Facts, step: &Event, payment: &Event) -> bool {
+    step.condition().is_some_and(|condition| {
+        facts.origin(condition).contains(Origin::HASHED | Origin::ARGUMENT)
+            && [true, false].into_iter().any(|holds| facts.guard_of(condition, holds).access == Access::Signed)
+    }) && facts.access(payment) == Access::Signed
 }
 
+/// `require(promised[msg.sender] == keccak256(abi.encode(guess, msg.sender)))`
+fn is_bound_to_caller(facts: &Facts, payment: &Event) -> bool {
+    let identity = Origin::SENDER | Origin::BY_SENDER | Origin::SIGNER | Origin::TX_ORIGIN;
+    facts.conditions(payment.arm).any(|condition| facts.origin(condition).intersects(identity))
+}
+
+/// `reward = msg.value`, in another function.
 fn swap_of_reward<'f>(facts: &'f Facts, event: &Event, payment: Payment) -> Option<&'f Event> {
     let place = facts.terms.loaded(payment.amount).filter(|&place| facts.terms.keys(place).next().is_none())?;
     let replaces = |(other, write): &(&Event, &Write)| other.entry != event.entry && write.value == TermId::VALUE;
@@ -63,13 +62,19 @@ fn swap_of_reward<'f>(facts: &'f Facts, event: &Event, payment: Payment) -> Opti
 fn check_prices(facts: &Facts, out: &mut Sink) {
     for event in facts.events.iter().filter(|event| facts.is_open(event)) {
         let Some(amount) = charge(facts, event) else { continue };
-        if let Some((price, change)) = facts.sources(amount).find_map(|it| Some((it, repricing(facts, event, it)?))) {
-            let (function, setter) = (facts.name(event.entry), facts.name(change.entry));
-            let message =
-                format!("a call to `{setter}` that gets in first raises what `{function}` charges, with no limit");
-            let report = out.call(facts, event, message).if_open(facts, event, Medium).about(facts, price);
-            report.note(facts, change, "the price is replaced here").doubt(0.7);
+        let changes = facts.sources(amount).flat_map(|price| repricings(facts, event, price));
+        let judged = changes.map(|(change, write)| (change, write, price_exception(facts, event, change, write)));
+        let Some((change, write, exception)) = judged.min_by_key(|(.., exception)| exception.is_some()) else {
+            continue;
+        };
+        if out.lets_pass(facts, event, exception) {
+            continue;
         }
+        let (function, setter) = (facts.name(event.entry), facts.name(change.entry));
+        let message =
+            format!("a call to `{setter}` that gets in first raises what `{function}` charges, with no limit");
+        let report = out.call(facts, event, message).if_open(facts, event, Medium).about(facts, write.place);
+        report.note(facts, change, "the price is replaced here").doubt(0.7);
     }
 }
 
@@ -80,27 +85,39 @@ fn charge(facts: &Facts, event: &Event) -> Option<TermId> {
             call.payment().filter(|payment| facts.is_caller(payment.from)).map(|payment| payment.amount)
         }
         EventKind::Write(write) if facts.terms.keys(write.place).eq([TermId::SENDER]) => {
-            facts.terms.operands_of(Op::Sub, write.value).map(|(_, amount)| amount)
+            facts.change(write)?.taken.first().copied()
         }
         _ => None,
     }
 }
 
-/// Where another's record gets any price that its owner likes, unless the buyer states the price or a limit.
-fn repricing<'f>(facts: &'f Facts, purchase: &Event, price: TermId) -> Option<&'f Event> {
+/// `require(stalls[id].seller == msg.sender); stalls[id].price = price;`
+fn repricings<'f>(
+    facts: &'f Facts,
+    purchase: &'f Event,
+    price: TermId,
+) -> impl Iterator<Item = (&'f Event, &'f Write)> {
     let terms = &facts.terms;
     let is_anothers = terms.origin(price) & Origin::LOOKED_UP == Origin::BY_ARGUMENT;
-    let replaces = |(event, write): &(&Event, &Write)| {
-        matches!(terms[write.value], Term::Param(..))
-            && terms.origin(write.place).contains(Origin::BY_ARGUMENT)
+    facts.updaters(price).filter(move |(event, write)| {
+        is_anothers
             && event.entry != purchase.entry
+            && terms.origin(write.place).contains(Origin::BY_ARGUMENT)
             && facts.is_open(event)
             && facts.guard(event.arm).cell.is_some_and(|owner| terms.root(owner) == terms.root(price))
-            && !facts.bounds(event).at_most(write.value, write.old)
+            && facts.is_chosen(write.value)
+            && !facts.accumulates(write)
+    })
+}
+
+fn price_exception(facts: &Facts, purchase: &Event, change: &Event, write: &Write) -> Option<Exception> {
+    let limits_price = |(atom, _)| {
+        facts.terms.origin(atom).intersects(Origin::ARGUMENT | Origin::VALUE)
+            && facts.sources(atom).any(|place| facts.may_alias(place, write.place))
     };
-    let limits = |atom| {
-        terms.origin(atom).intersects(Origin::ARGUMENT | Origin::VALUE) && facts.sources(atom).any(|it| it == price)
-    };
-    let (change, _) = facts.updaters(price).filter(|_| is_anothers).find(replaces)?;
-    (!facts.literals(purchase.arm).into_iter().any(|(atom, _)| limits(atom))).then_some(change)
+    if facts.bounds(change).at_most(write.value, write.old) {
+        Some(ONLY_LOWERS_PRICE)
+    } else {
+        facts.literals(purchase.arm).into_iter().any(limits_price).then_some(BUYER_LIMITS_PRICE)
+    }
 }

@@ -1,3 +1,6 @@
+use miesc_sema::facts::Comparison;
+use miesc_sema::model::Variable;
+
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -10,29 +13,18 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 fn check(facts: &Facts, out: &mut Sink) {
-    let terms = &facts.terms;
-    for (event, _) in
-        facts.payments().filter(|(event, payment)| facts.is_unguarded(event) && facts.is_caller(payment.to))
-    {
-        for (atom, _) in facts.literals(event.arm).into_iter().filter(|&(_, holds)| holds) {
-            let Some((a, b)) = terms.operands_of(Op::Eq, atom) else { continue };
-            let secret = [(a, b), (b, a)]
-                .into_iter()
-                .find(|&(guess, _)| matches!(terms[guess], Term::Param(..)))
-                .and_then(|(_, it)| terms.loaded(it));
-            if let Some(variable) =
-                secret.and_then(|place| terms.variable(place)).map(|id| &facts.model[id]).filter(|it| !it.is_public())
-            {
-                out.at(
-                    variable.loc(),
-                    format!(
-                        "anyone can read `{}` from the chain, and so be paid by `{}`",
-                        variable.name(),
-                        facts.name(event.entry)
-                    ),
-                )
+    for (event, _) in facts.payments().filter(|(event, it)| facts.is_unguarded(event) && facts.is_caller(it.to)) {
+        for secret in facts.comparisons(event.arm).filter_map(|comparison| guessed_variable(facts, comparison)) {
+            let (name, function) = (secret.name(), facts.name(event.entry));
+            out.at(secret.loc(), format!("anyone can read `{name}` from the chain, and so be paid by `{function}`"))
                 .note(facts, event, "a caller who knows it is paid here");
-            }
         }
     }
+}
+
+/// `require(guess == code)`, where `code` is not public.
+fn guessed_variable<'f>(facts: &'f Facts, comparison: Comparison) -> Option<&'f Variable<'f>> {
+    let Comparison::Equal(..) = comparison else { return None };
+    let place = facts.terms.loaded(comparison.other_side(|guess| facts.is_chosen(guess))?)?;
+    Some(&facts.model[facts.terms.variable(place)?]).filter(|variable| !variable.is_public())
 }

@@ -1,3 +1,5 @@
+use miesc_sema::facts::Comparison;
+
 use crate::calls::outside::asks_own_balance;
 use crate::prelude::*;
 
@@ -11,32 +13,40 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const TESTS_FOR_EMPTY: Exception = Exception::proved("tests-for-empty", "the balance is only compared with zero");
+const NOT_A_FIXED_AMOUNT: Exception = Exception::proved(
+    "not-a-fixed-amount",
+    "the other side is a balance or an input, which can take a donation into account",
+);
+
 fn check(facts: &Facts, out: &mut Sink) {
-    let terms = &facts.terms;
-    let is_balance = |id| match terms[id] {
-        Term::Apply(Builtin::Balance, ref account) => **account == [TermId::THIS],
-        Term::Returned(look) => facts[look].call().is_some_and(asks_own_balance),
-        _ => false,
-    };
-    let is_fixed = |id| {
-        id != TermId::ZERO
-            && !terms.origin(id).intersects(Origin::BALANCE | Origin::RETURNED | Origin::ARGUMENT | Origin::GIVEN)
-    };
-    let is_exact = |atom| {
-        terms
-            .operands_of(Op::Eq, atom)
-            .is_some_and(|(a, b)| is_balance(a) && is_fixed(b) || is_balance(b) && is_fixed(a))
-    };
     for event in facts.events.iter().filter(|event| facts[event.entry].kind == EntryKind::External) {
-        if event.condition().is_some_and(|condition| terms.search(condition, &mut |atom| is_exact(atom)).is_some()) {
-            out.step(
-                facts,
-                event,
-                format!(
-                    "anyone can upset this condition in `{}` by sending the contract a little more",
-                    facts.name(event.entry)
-                ),
-            );
+        let Some(condition) = event.condition() else { continue };
+        for expected in facts.terms.atoms(condition, true).filter_map(|(atom, _)| expected_balance(facts, atom)) {
+            if !out.lets_pass(facts, event, exception(facts, expected)) {
+                let function = facts.name(event.entry);
+                let message =
+                    format!("anyone can upset this condition in `{function}` by sending the contract a little more");
+                out.step(facts, event, message);
+            }
         }
     }
+}
+
+/// The `booked` of `address(this).balance == booked`.
+fn expected_balance(facts: &Facts, atom: TermId) -> Option<TermId> {
+    let equality @ Comparison::Equal(..) = facts.comparison_in(atom, true)? else { return None };
+    equality.other_side(|side| match facts.terms[side] {
+        Term::Apply(Builtin::Balance, ref account) => **account == [TermId::THIS],
+        Term::Returned(query) => facts[query].call().is_some_and(asks_own_balance),
+        _ => false,
+    })
+}
+
+fn exception(facts: &Facts, expected: TermId) -> Option<Exception> {
+    if expected == TermId::ZERO {
+        return Some(TESTS_FOR_EMPTY);
+    }
+    let adaptable = Origin::BALANCE | Origin::RETURNED | Origin::ARGUMENT | Origin::GIVEN;
+    facts.terms.origin(expected).intersects(adaptable).then_some(NOT_A_FIXED_AMOUNT)
 }

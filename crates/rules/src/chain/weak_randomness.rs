@@ -11,6 +11,11 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const POSITION_IN_PERIOD: Exception = Exception::proved(
+    "position-in-period",
+    "the remainder is a position within a period, or a step in working out a date",
+);
+
 const SEEDED: Origin = Origin::BLOCK.union(Origin::STORED_ENTROPY).union(Origin::STORED_TIME);
 
 fn check(facts: &Facts, out: &mut Sink) {
@@ -18,6 +23,9 @@ fn check(facts: &Facts, out: &mut Sink) {
     let mut drawn_cells = Vec::new();
     for entry in &facts.entries {
         let mut reported = Vec::new();
+        for event in facts.events_of(entry.id).iter().filter(|event| is_position_in_period(facts, event)) {
+            let _ = out.lets_pass(facts, event, Some(POSITION_IN_PERIOD));
+        }
         for (draw, seed) in
             facts.events_of(entry.id).iter().filter_map(|event| Some((event, drawn_from(facts, event)?)))
         {
@@ -71,14 +79,9 @@ fn drawn_from(facts: &Facts, event: &Event) -> Option<TermId> {
     };
     match event.kind {
         EventKind::Arithmetic(Arithmetic { op: Op::Mod | Op::BitAnd, left, .. }) if looks_random(left) => Some(left),
-        EventKind::Arithmetic(Arithmetic { op: Op::Mod, left, right, result, .. })
-            if facts.origin(left).intersects(Origin::BLOCK) =>
-        {
-            let rounds_down = terms.find(&Term::Binary(Op::Sub, left, result)).is_some();
-            let is_few = terms
-                .constant(right)
-                .is_some_and(|modulus| modulus <= U256::from(1000) && !is_calendar(facts, left, modulus));
-            (!rounds_down && (is_few || facts.sources(right).any(|place| terms.is_length(place)))).then_some(left)
+        // `block.timestamp % players.length`
+        EventKind::Arithmetic(Arithmetic { op: Op::Mod, left, .. }) if facts.origin(left).intersects(Origin::BLOCK) => {
+            (!is_position_in_period(facts, event)).then_some(left)
         }
         EventKind::Arithmetic(Arithmetic { op: Op::Mod, left, result, .. }) if is_of_own_seed(facts, left) => {
             let decides =
@@ -110,6 +113,21 @@ fn drawn_from(facts: &Facts, event: &Event) -> Option<TermId> {
         }
         _ => None,
     }
+}
+
+/// `block.timestamp % 1 days`, or `now - now % period`. A draw has few outcomes, or picks from a list.
+fn is_position_in_period(facts: &Facts, event: &Event) -> bool {
+    let terms = &facts.terms;
+    let Some(&Arithmetic { op: Op::Mod, left, right, result, .. }) = event.arithmetic() else { return false };
+    let origin = facts.origin(left);
+    if !origin.intersects(Origin::BLOCK) || origin.intersects(Origin::ENTROPY | Origin::STORED_ENTROPY | Origin::HASHED)
+    {
+        return false;
+    }
+    let rounds_down = terms.find(&Term::Binary(Op::Sub, left, result)).is_some();
+    let has_few_outcomes =
+        terms.constant(right).is_some_and(|modulus| modulus <= U256::from(1000) && !is_calendar(facts, left, modulus));
+    rounds_down || !has_few_outcomes && !facts.sources(right).any(|place| terms.is_length(place))
 }
 
 /// A hash of a number that the contract keeps and stirs itself, which everyone can read.

@@ -11,18 +11,19 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const OWN_RECORDS: Exception = Exception::proved("own-records", "the function acts on the caller's own records");
+
 fn check(facts: &Facts, out: &mut Sink) {
-    for entry in facts.entries.iter().filter(|entry| entry.kind == EntryKind::External) {
-        let is_default = |function: &Function| {
-            function.ast.visibility.is_none() && function.kind == FunctionKind::Function && !function.is_payable()
-        };
-        let knows_caller =
-            || facts.writes_in(entry.id).any(|(_, write)| facts.origin(write.place).contains(Origin::BY_SENDER));
-        if entry.function.is_some_and(|id| is_default(&facts.model[id]))
-            && let Some((event, _)) = facts.writes_in(entry.id).find(|(event, _)| facts.is_unguarded(event))
-            && !knows_caller()
-        {
-            out.entry(facts, event, format!("`{}` states no visibility, so anyone can call it", facts.name(entry.id)));
+    for (entry, function) in facts.entry_points().filter(|(_, function)| is_public_by_default(function)) {
+        let Some((event, _)) = facts.writes_in(entry.id).find(|(event, _)| facts.is_unguarded(event)) else { continue };
+        // `held[msg.sender] -= amount`
+        let is_own = facts.writes_in(entry.id).any(|(_, write)| facts.origin(write.place).contains(Origin::BY_SENDER));
+        if !out.lets_pass(facts, event, is_own.then_some(OWN_RECORDS)) {
+            out.entry(facts, event, format!("`{}` states no visibility, so anyone can call it", function.name()));
         }
     }
+}
+
+fn is_public_by_default(function: &Function) -> bool {
+    function.ast.visibility.is_none() && function.kind == FunctionKind::Function && !function.is_payable()
 }

@@ -9,15 +9,18 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const REQUIRED_FIRST: Exception = Exception::proved("required-first", "the same condition has been tested before");
+
 fn check(facts: &Facts, out: &mut Sink) {
     for event in facts.events.iter().filter(|event| facts.is_open(event)) {
         let EventKind::Condition(condition, Test::Assert) = event.kind else { continue };
         let origin = facts.origin(condition);
-        if !origin.is_empty()
-            && Origin::CALLER.contains(origin)
-            && !facts.in_library(event)
-            && !facts.before(event).any(|earlier| earlier.condition() == Some(condition))
-        {
+        if origin.is_empty() || !Origin::CALLER.contains(origin) || facts.in_library(event) {
+            continue;
+        }
+        // `require(count > 5); assert(count > 5);`
+        let is_required = facts.before(event).any(|earlier| earlier.condition() == Some(condition));
+        if !out.lets_pass(facts, event, is_required.then_some(REQUIRED_FIRST)) {
             out.step(facts, event, format!("any caller of `{}` can make this assertion fail", facts.name(event.entry)));
         }
     }

@@ -1,3 +1,5 @@
+use miesc_sema::facts::Comparison;
+
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -10,53 +12,54 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const READ_AFTER_DEBIT: Exception =
+    Exception::proved("read-after-debit", "the credited balance is read after the debit");
+const ACCOUNTS_DIFFER: Exception =
+    Exception::proved("accounts-differ", "the caller cannot make the two accounts the same");
+
 fn check(facts: &Facts, out: &mut Sink) {
-    let terms = &facts.terms;
-    let moves = |write: &Write, op| {
-        terms
-            .operands_of(op, write.value)
-            .filter(|&(a, b)| a == write.old || b == write.old)
-            .map(|(a, b)| if a == write.old { b } else { a })
-    };
-    for (credit, write) in
-        facts.writes().filter(|(event, write)| facts.is_open(event) && moves(write, Op::Add).is_some())
-    {
-        let Some(read) =
-            facts.before(credit).rfind(|earlier| earlier.read().is_some_and(|place| terms.overlap(place, write.place)))
-        else {
+    for (credit, added) in facts.writes().filter(|(event, write)| facts.is_open(event) && is_credit(facts, write)) {
+        let is_read = |earlier: &&Event| earlier.read().is_some_and(|place| facts.terms.overlap(place, added.place));
+        let Some((debit, taken)) = debit_before(facts, credit, added) else { continue };
+        let Some(read) = facts.before(credit).rfind(is_read) else { continue };
+        let exception = if read.id > debit.id {
+            Some(READ_AFTER_DEBIT)
+        } else {
+            (!can_coincide(facts, credit, taken.place, added.place)).then_some(ACCOUNTS_DIFFER)
+        };
+        if out.lets_pass(facts, credit, exception) {
             continue;
-        };
-        let is_debit = |other: &Write| {
-            other.place != write.place
-                && facts.cell(other.place) == facts.cell(write.place)
-                && moves(other, Op::Sub).is_some()
-        };
-        let Some((debit, taken)) = facts
-            .before(credit)
-            .filter(|it| it.id > read.id)
-            .find_map(|it| Some((it, it.write().filter(|other| is_debit(other))?)))
-        else {
-            continue;
-        };
-        let can_coincide = |(from, to): (TermId, TermId)| {
-            let differ = terms
-                .find(&Term::Binary(Op::Eq, from.min(to), from.max(to)))
-                .is_some_and(|same| facts.literals(credit.arm).contains(&(same, false)));
-            from == to || (facts.origin(from) | facts.origin(to)).contains(Origin::ARGUMENT) && !differ
-        };
-        if terms.keys(taken.place).zip(terms.keys(write.place)).all(can_coincide) {
-            let (from, to) = (facts.show(taken.place), facts.show(write.place));
-            out.step(
-                facts,
-                credit,
-                format!(
-                    "when `{from}` and `{to}` are the same, `{}` adds the amount and takes nothing",
-                    facts.name(credit.entry)
-                ),
-            )
+        }
+        let (from, to, function) = (facts.show(taken.place), facts.show(added.place), facts.name(credit.entry));
+        let message = format!("when `{from}` and `{to}` are the same, `{function}` adds the amount and takes nothing");
+        out.step(facts, credit, message)
             .if_open(facts, credit, High)
             .note(facts, read, "the old balance is read here")
             .note(facts, debit, "this debit is overwritten");
-        }
     }
+}
+
+/// `held[to] = theirs + amount`
+fn is_credit(facts: &Facts, write: &Write) -> bool {
+    facts.terms.keys(write.place).next().is_some() && facts.change(write).is_some_and(|change| !change.added.is_empty())
+}
+
+/// `held[from] = mine - amount`, the last such step.
+fn debit_before<'f>(facts: &'f Facts, credit: &'f Event, added: &Write) -> Option<(&'f Event, &'f Write)> {
+    let mut writes = facts.before(credit).rev().filter_map(|earlier| Some((earlier, earlier.write()?)));
+    writes.find(|(_, write)| {
+        write.place != added.place
+            && facts.cell(write.place) == facts.cell(added.place)
+            && facts.change(write).is_some_and(|change| !change.taken.is_empty())
+    })
+}
+
+/// Whether the caller picks each key in which two places differ, with no `require(to != from)` in the way.
+fn can_coincide(facts: &Facts, credit: &Event, debited: TermId, credited: TermId) -> bool {
+    facts.terms.keys(debited).zip(facts.terms.keys(credited)).all(|(from, to)| {
+        let separates = |it| it == Comparison::Different(from, to) || it == Comparison::Different(to, from);
+        from == to
+            || (facts.origin(from) | facts.origin(to)).contains(Origin::ARGUMENT)
+                && !facts.comparisons(credit.arm).any(separates)
+    })
 }

@@ -1,6 +1,15 @@
-//! Signatures that authorise a change of state.
+//! Signatures that authorise a change of state, and what keeps them from being used twice.
+
+use miesc_sema::facts::Comparison;
 
 use crate::prelude::*;
+
+const NONCE: Exception = Exception::proved("nonce", "the signed message has a value in it that changes with its use");
+const MARKED_USED: Exception = Exception::proved("marked-used", "the function tests a record that it then changes");
+const RUNNING_TOTAL: Exception =
+    Exception::proved("running-total", "the function pays only the part of a signed total that is not paid yet");
+const ALLOWANCE_USED_UP: Exception =
+    Exception::assumed("allowance-used-up", "the limit on each account's total is meant to allow repeats");
 
 pub(crate) struct Recovery<'f> {
     pub(crate) event: &'f Event,
@@ -14,78 +23,119 @@ pub(crate) struct Recovery<'f> {
 pub(crate) fn recoveries<'f>(facts: &'f Facts) -> impl Iterator<Item = Recovery<'f>> {
     facts.entries.iter().filter(|entry| entry.kind == EntryKind::External).filter_map(|entry| {
         let steps = facts.events_of(entry.id);
-        let acts = || steps.iter().any(Event::acts);
-        let recovery = steps.iter().find_map(|event| match event.kind {
-            EventKind::Compute(signer) => match &facts.terms[signer] {
-                Term::Apply(Builtin::Recover, parts) if parts.len() == 4 => {
-                    Some(Recovery { event, signer, digest: parts[0], signature: &parts[1..] })
-                }
-                _ => None,
-            },
-            _ => None,
-        });
-        recovery.filter(|_| acts())
+        let recovery = steps.iter().find_map(|event| Recovery::at(facts, event))?;
+        steps.iter().any(Event::acts).then_some(recovery)
     })
 }
 
-impl Recovery<'_> {
-    /// The writes that the entry point also tests or signs, any of which may keep a signature from being used twice.
-    pub(crate) fn markers<'f>(&self, facts: &'f Facts) -> impl Iterator<Item = &'f Write> {
-        let (entry, digest, signer) = (self.event.entry, self.digest, self.signer);
-        let is_marker = move |write: &Write| {
-            let reads_it = |term| {
-                facts
-                    .terms
-                    .search(term, &mut |id| {
-                        facts.terms.loaded(id).is_some_and(|place| facts.terms.overlap(place, write.place))
-                            || matches!(facts.terms[id], Term::Opaque(_))
-                    })
-                    .is_some()
-            };
-            let is_balance = facts.accumulates(write)
-                && facts.terms.operands_of(Op::Add, write.value).is_none_or(|(_, step)| step != TermId::ONE)
-                && facts
-                    .terms
-                    .operands_of(Op::BitOr, write.value)
-                    .or(facts.terms.operands_of(Op::BitXor, write.value))
-                    .is_none();
-            let is_account = facts.terms.keys(write.place).all(|key| facts.terms.sort(key) == Sort::Address);
-            let is_lock = facts
-                .writes_in(entry)
-                .filter(|(_, other)| other.place == write.place && facts.terms.constant(other.value).is_some())
-                .count()
-                > 1;
-            let mut conditions = facts.events_of(entry).iter().filter_map(Event::condition);
-            // A running total, of which only the part not yet paid is paid.
-            let is_deducted = |(_, payment): (_, Payment)| {
-                let catches_up = |total| write.value == total || facts.accumulates(write);
-                facts
-                    .terms
-                    .operands_of(Op::Sub, payment.amount)
-                    .is_some_and(|(total, paid)| paid == write.old && catches_up(total))
-            };
-            // The signer's counter, which the digest reads under the account that the signer is compared with.
-            let is_signers = facts.terms.keys(write.place).any(|key| key == signer)
-                && facts.sources(digest).any(|place| facts.may_alias(place, write.place));
-            reads_it(digest)
-                || is_signers
-                || facts.payments_in(entry).any(is_deducted)
-                || !(is_lock
-                    || is_balance
-                        && is_account
-                        && !facts.terms.origin(write.value).contains(Origin::UNKNOWN)
-                        && facts.terms.operands_of(Op::Sub, write.value).is_some())
-                    && conditions.any(reads_it)
-        };
-        facts.writes_in(entry).map(|(_, write)| write).filter(move |write| is_marker(write))
+impl<'f> Recovery<'f> {
+    pub(crate) fn at(facts: &'f Facts, event: &'f Event) -> Option<Self> {
+        let EventKind::Compute(signer) = event.kind else { return None };
+        match &facts.terms[signer] {
+            Term::Apply(Builtin::Recover, parts) if parts.len() == 4 => {
+                Some(Self { event, signer, digest: parts[0], signature: &parts[1..] })
+            }
+            _ => None,
+        }
+    }
+
+    /// The writes that may keep the signature from being used twice, each with the reason.
+    pub(crate) fn markers(&self, facts: &'f Facts) -> Vec<(&'f Write, Exception)> {
+        let writes = facts.writes_in(self.event.entry).map(|(_, write)| write);
+        writes.filter_map(|write| Some((write, self.protection_by(facts, write)?))).collect()
+    }
+
+    fn protection_by(&self, facts: &Facts, write: &Write) -> Option<Exception> {
+        let entry = self.event.entry;
+        if is_restored(facts, entry, write) {
+            return None;
+        }
+        if self.is_signed(facts, write) {
+            return Some(NONCE);
+        }
+        if pays_the_rest(facts, entry, write) {
+            return Some(RUNNING_TOTAL);
+        }
+        let conditions = facts.events_of(entry).iter().filter_map(Event::condition);
+        let atoms = conditions.flat_map(|condition| facts.terms.atoms(condition, true));
+        let tests: Vec<_> = atoms.filter(|&(atom, _)| reads(facts, atom, write.place)).collect();
+        if tests.is_empty() {
+            return None;
+        }
+        let Some(change) = facts.change(write) else { return Some(MARKED_USED) };
+        // A sum that is only checked for overflow, or a balance that only has to suffice, stops no repeat.
+        let comparisons = tests.into_iter().filter_map(|(atom, holds)| facts.comparison_in(atom, holds));
+        let limits: Vec<_> = comparisons.filter_map(|it| limit_on(facts, it, write.place)).collect();
+        let is_per_message = facts.terms.keys(write.place).any(|key| facts.terms.sort(key) != Sort::Address);
+        let is_per_account = facts.terms.keys(write.place).next().is_some();
+        if limits.is_empty() || !change.taken.is_empty() && !is_per_message {
+            None
+        } else if is_per_message || limits.iter().any(|&(limit, is_exact)| is_exact || self.covers(facts, limit)) {
+            Some(MARKED_USED)
+        } else {
+            is_per_account.then_some(ALLOWANCE_USED_UP)
+        }
+    }
+
+    /// `keccak256(abi.encode(…, nonces[owner]++))`, or the same counter raised under the signer's name.
+    fn is_signed(&self, facts: &Facts, write: &Write) -> bool {
+        let terms = &facts.terms;
+        let is_signers = terms.keys(write.place).any(|key| facts.flows_into(self.signer, key));
+        let is_same_cell = |id| terms.loaded(id).is_some_and(|place| facts.may_alias(place, write.place));
+        reads(facts, self.digest, write.place) || is_signers && facts.is_made_from(self.digest, is_same_cell)
+    }
+
+    /// Whether a value is an input that is in the signed message.
+    fn covers(&self, facts: &Facts, value: TermId) -> bool {
+        let roots = facts.inputs_of(value).into_iter().map(|input| facts.terms.root(input));
+        roots.into_iter().any(|parameter| facts.flows_into(parameter, self.digest))
     }
 
     /// What the digest is made of, with what the contract stored for it, such as a domain separator.
     pub(crate) fn signed(&self, facts: &Facts) -> Origin {
-        let stored = facts
-            .sources(self.digest)
-            .flat_map(|place| facts.writers(place))
-            .map(|(_, write)| facts.origin(write.value));
-        stored.fold(facts.origin(self.digest), Origin::union)
+        let mut origin = facts.origin(self.digest);
+        facts.is_made_from(self.digest, |id| {
+            for (_, write) in facts.terms.loaded(id).into_iter().flat_map(|place| facts.writers(place)) {
+                origin |= facts.origin(write.value);
+            }
+            false
+        });
+        origin
     }
+}
+
+fn reads(facts: &Facts, term: TermId, place: TermId) -> bool {
+    let terms = &facts.terms;
+    let place = terms.earlier(place);
+    facts.depends_on(term, |id| terms.loaded(id).is_some_and(|read| terms.overlap(terms.earlier(read), place)))
+}
+
+/// A reentrancy guard is set and then put back.
+fn is_restored(facts: &Facts, entry: EntryId, write: &Write) -> bool {
+    let constants = facts.writes_in(entry).filter(|(_, other)| other.place == write.place);
+    let mut constants = constants.filter_map(|(_, other)| facts.terms.constant(other.value));
+    facts.terms.keys(write.place).next().is_none()
+        && constants.next().is_some_and(|first| constants.any(|later| later != first))
+}
+
+/// `due = total - paid[msg.sender]; paid[msg.sender] += due;`
+fn pays_the_rest(facts: &Facts, entry: EntryId, write: &Write) -> bool {
+    let is_rest = |amount| {
+        let Some((total, paid)) = facts.terms.operands_of(Op::Sub, amount) else { return false };
+        paid == write.old && (write.value == total || facts.accumulates(write))
+    };
+    let credited = facts.writes_in(entry).filter(|(_, other)| other.place != write.place).map(|(_, other)| other.value);
+    let mut amounts = facts.payments_in(entry).map(|(_, payment)| payment.amount).chain(credited);
+    amounts.any(|amount| facts.is_made_from(amount, is_rest))
+}
+
+/// What a comparison holds a place to, and whether the two must be equal.
+fn limit_on(facts: &Facts, comparison: Comparison, place: TermId) -> Option<(TermId, bool)> {
+    let other = comparison.other_side(|side| reads(facts, side, place)).filter(|&other| !reads(facts, other, place))?;
+    let is_exact = !matches!(comparison, Comparison::Order { .. });
+    // `require(sum >= amount)` is a check for overflow as well.
+    let is_summand = comparison
+        .other_side(|side| side == other)
+        .is_some_and(|sum| facts.terms.operands_of(Op::Add, sum).is_some_and(|(a, b)| a == other || b == other));
+    (!is_summand).then_some((other, is_exact))
 }

@@ -10,58 +10,62 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const LENGTH_BOUNDED: Exception =
+    Exception::proved("length-bounded", "the length can neither be set freely nor wrap below zero");
+
+/// An array with a length of more bits than this covers most of storage.
+const STRETCHED_BITS: usize = 200;
+
 fn check(facts: &Facts, out: &mut Sink) {
-    let terms = &facts.terms;
     for (event, write) in
         facts.writes().filter(|(event, _)| facts.is_open(event) && facts.access(event) < Access::Signed)
     {
-        let function = facts.name(event.entry);
-        match terms[write.place] {
-            Term::Slot { slot, transient: false }
-                if matches!(terms[slot], Term::Param(..)) && terms.sort(slot) != Sort::Address =>
-            {
-                out.step(facts, event, format!("`{function}` writes to whichever slot `{}` names", facts.show(slot)))
-                    .if_open(facts, event, High);
+        match facts.terms[write.place] {
+            Term::Slot { slot, transient: false } if is_any_slot(facts, event, slot) => {
+                let message =
+                    format!("`{}` writes to whichever slot `{}` names", facts.name(event.entry), facts.show(slot));
+                out.step(facts, event, message).if_open(facts, event, High);
             }
-            Term::Part(array, TermId::LENGTH) if stretches(facts, event, write) => {
-                let picks_index = |(other, element): &(&Event, &Write)| {
-                    facts.is_open(other)
-                        && terms
-                            .keys(element.place)
-                            .next()
-                            .is_some_and(|index| terms.origin(index).contains(Origin::ARGUMENT))
-                };
-                if let Some((element, _)) =
-                    facts.updaters(array).filter(|(_, it)| !terms.is_length(it.place)).find(picks_index)
-                {
-                    out.step(
-                        facts,
-                        event,
-                        format!(
-                            "`{function}` can stretch `{}` over all of storage, and `{}` then writes anywhere",
-                            facts.show(array),
-                            facts.name(element.entry)
-                        ),
-                    )
-                    .if_open(facts, event, High)
-                    .note(facts, element, "the caller picks the index here");
-                }
-            }
+            Term::Part(array, TermId::LENGTH) => check_length(facts, event, write, array, out),
             _ => {}
         }
     }
 }
 
-fn stretches(facts: &Facts, event: &Event, write: &Write) -> bool {
-    let bounds = facts.bounds(event);
-    let wraps = |operation: &Arithmetic| {
-        operation.result == write.value && operation.op == Op::Sub && operation.wraps && bounds.may_wrap(operation)
+/// `sstore(slot, word)`, but not `sstore(account, 1)` or `sstore(or(shl(96, account), SEED), 1)`.
+fn is_any_slot(facts: &Facts, event: &Event, slot: TermId) -> bool {
+    let terms = &facts.terms;
+    let is_packed = |id| matches!(terms[id], Term::Binary(Op::Shl | Op::BitOr, ..));
+    !terms.origin(slot).intersects(Origin::HASHED | Origin::STATE)
+        && facts.chosen_inputs(slot).iter().any(|&input| terms.sort(input) != Sort::Address)
+        && !facts.is_made_from(slot, is_packed)
+        && facts.bounds(event).max(slot).bit_len() > STRETCHED_BITS
+}
+
+fn check_length(facts: &Facts, event: &Event, write: &Write, array: TermId, out: &mut Sink) {
+    let picks_index = |(other, element): &(&Event, &Write)| {
+        let index = facts.terms.keys(element.place).next();
+        !facts.terms.is_length(element.place)
+            && index.is_some_and(|index| facts.terms.origin(index).contains(Origin::ARGUMENT))
+            && facts.is_open(other)
     };
-    bounds.max(write.value).bit_len() > 200
+    let Some((element, _)) = facts.updaters(array).find(picks_index) else { return };
+    if out.lets_pass(facts, event, (!stretches(facts, event, write)).then_some(LENGTH_BOUNDED)) {
+        return;
+    }
+    let (function, array, writer) = (facts.name(event.entry), facts.show(array), facts.name(element.entry));
+    let message =
+        format!("`{function}` can stretch `{array}` over all of storage, and `{writer}` then writes anywhere");
+    out.step(facts, event, message).if_open(facts, event, High).note(facts, element, "the caller picks the index here");
+}
+
+/// `codes.length = length`, or `codes.length--` on an empty array.
+fn stretches(facts: &Facts, event: &Event, write: &Write) -> bool {
+    let (terms, bounds) = (&facts.terms, facts.bounds(event));
+    let wraps = |it: &Arithmetic| it.result == write.value && it.op == Op::Sub && it.wraps && bounds.may_wrap(it);
+    // Reading an element reverts if the array is empty.
+    let is_element = |place| terms.root(place) == terms.root(write.place) && !terms.is_length(place);
+    bounds.max(write.value).bit_len() > STRETCHED_BITS
         || facts.before(event).filter_map(Event::arithmetic).any(wraps)
-            && !facts.before(event).any(|earlier| {
-                earlier.read().is_some_and(|place| {
-                    facts.terms.root(place) == facts.terms.root(write.place) && !facts.terms.is_length(place)
-                })
-            })
+            && !facts.before(event).filter_map(Event::read).any(is_element)
 }

@@ -12,6 +12,8 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Declarations(check),
 };
 
+const CALLS_SUPER: Exception = Exception::proved("calls-super", "the function that wins calls `super`");
+
 fn check(model: &Model, contract: &Contract, out: &mut Sink) {
     if contract.ast.bases.len() < 2 || !model.predates(contract.file, 6, 0) {
         return;
@@ -23,32 +25,23 @@ fn check(model: &Model, contract: &Contract, out: &mut Sink) {
                 && other.ast.body.is_some()
                 && other.site.contract.is_some_and(|base| !model.inherits(home, base))
         };
-        let calls_super = || {
-            model
-                .body(winner.id)
-                .exprs()
-                .iter()
-                .any(|expr| matches!(expr.kind, ExprKind::Internal(Callee::Super(_), _)))
+        let members = model.members(contract.id, winner.name());
+        let Some(loser) = members.iter().filter_map(Symbol::function).map(|id| &model[id]).find(is_rival) else {
+            continue;
         };
-        if let Some(loser) = model
-            .members(contract.id, winner.name())
-            .iter()
-            .filter_map(Symbol::function)
-            .map(|id| &model[id])
-            .find(is_rival)
-            .filter(|_| !calls_super())
-        {
-            out.at(
-                contract.name_loc(),
-                format!(
-                    "`{}` inherits two `{}`, and the order of its bases picks that of `{}`",
-                    contract.name(),
-                    winner.name(),
-                    model[home].name()
-                ),
-            )
-            .note_at(loser.header(), "this one never runs")
-            .note_at(winner.header(), "this one runs");
+        if out.lets_pass_at(contract.name_loc(), calls_super(model, winner).then_some(CALLS_SUPER)) {
+            continue;
         }
+        let (heir, function, base) = (contract.name(), winner.name(), model[home].name());
+        out.at(
+            contract.name_loc(),
+            format!("`{heir}` inherits two `{function}`, and the order of its bases picks that of `{base}`"),
+        )
+        .note_at(loser.header(), "this one never runs")
+        .note_at(winner.header(), "this one runs");
     }
+}
+
+fn calls_super(model: &Model, function: &Function) -> bool {
+    model.body(function.id).exprs().iter().any(|expr| matches!(expr.kind, ExprKind::Internal(Callee::Super(_), _)))
 }

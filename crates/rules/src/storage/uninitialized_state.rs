@@ -10,41 +10,49 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const MAY_BE_SET_UNSEEN: Exception = Exception::proved(
+    "may-be-set-unseen",
+    "the contract delegates, writes to numbered slots or runs code whose source is missing",
+);
+
 fn check(facts: &Facts, out: &mut Sink) {
-    let terms = &facts.terms;
     let Some(contract) = facts.complete_contract() else { return };
-    let writes_blindly = |event: &Event| match &event.kind {
-        EventKind::Call(call) => call.kind == CallKind::Delegate,
-        EventKind::Write(write) => terms.variable(write.place).is_none(),
-        EventKind::Compute(term) => matches!(terms[*term], Term::Unknown(..)),
-        _ => false,
-    };
-    if facts.events.iter().any(writes_blindly) {
-        return;
-    }
+    let exception = facts.events.iter().any(|event| may_write_anywhere(facts, event)).then_some(MAY_BE_SET_UNSEEN);
     for variable in facts.model.state_variables(contract.id).map(|id| &facts.model[id]) {
-        let Some(place) = terms
-            .find(&Term::State(variable.id))
-            .filter(|&place| facts.writers(place).next().is_none() && variable.ast.value.is_none())
-        else {
+        let Some(place) = facts.terms.find(&Term::State(variable.id)) else { continue };
+        if variable.ast.value.is_some() || facts.writers(place).next().is_some() {
             continue;
-        };
-        let Some((read, _)) = facts.readers(place).find(|(read, _)| facts[read.entry].kind == EntryKind::External)
-        else {
+        }
+        let mut reads = facts.readers(place).map(|(read, _)| read);
+        let Some(read) = reads.find(|read| facts[read.entry].kind == EntryKind::External) else { continue };
+        if out.lets_pass_at(variable.loc(), exception) {
             continue;
-        };
-        let is_it = |term| terms.loaded(term) == Some(place);
-        let breaks = |event: &&Event| match &event.kind {
-            EventKind::Call(call) => is_it(call.target) || call.payment().is_some_and(|payment| is_it(payment.to)),
-            EventKind::Arithmetic(operation) => operation.op == Op::Div && is_it(operation.right),
-            _ => false,
-        };
-        let harm = facts.events.iter().find(breaks);
+        }
+        let harm = facts.events.iter().find(|event| breaks_on_zero(facts, event, place));
         out.at(
             variable.loc(),
             format!("`{}` is never set in `{}`, so it is always zero", variable.name(), contract.name()),
         )
         .severity(if harm.is_some() { Medium } else { Low })
         .note(facts, harm.unwrap_or(read), "it is used here");
+    }
+}
+
+fn may_write_anywhere(facts: &Facts, event: &Event) -> bool {
+    match &event.kind {
+        EventKind::Call(call) => call.kind == CallKind::Delegate,
+        EventKind::Write(write) => facts.terms.variable(write.place).is_none(),
+        EventKind::Compute(term) => matches!(facts.terms[*term], Term::Unknown(..)),
+        _ => false,
+    }
+}
+
+/// `till.transfer(price)`, `token.transfer(till, price)` or `total / parts`
+fn breaks_on_zero(facts: &Facts, event: &Event, place: TermId) -> bool {
+    let is_unset = |term| facts.terms.loaded(term) == Some(place);
+    match &event.kind {
+        EventKind::Call(call) => is_unset(call.target) || call.payment().is_some_and(|payment| is_unset(payment.to)),
+        EventKind::Arithmetic(operation) => operation.op == Op::Div && is_unset(operation.right),
+        _ => false,
     }
 }

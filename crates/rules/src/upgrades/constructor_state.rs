@@ -14,6 +14,11 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Behaviour(check),
 };
 
+const SET_BEHIND_PROXY: Exception =
+    Exception::proved("set-behind-proxy", "an initialiser, or a lock on its first use, sets it in the proxy too");
+const ANNOTATED: Exception =
+    Exception::proved("annotated", "an `@custom:oz-upgrades-unsafe-allow` annotation accepts it");
+
 fn check(facts: &Facts, out: &mut Sink) {
     let (model, Some(contract)) = (facts.model, implementation(facts)) else { return };
     let initializers = initializers(facts);
@@ -23,11 +28,15 @@ fn check(facts: &Facts, out: &mut Sink) {
         return;
     }
     for (event, write) in facts.writes().filter(|(event, _)| facts[event.entry].kind == EntryKind::Deployment) {
-        if write.value == TermId::ZERO
-            || !is_used_from_storage(facts, write.place)
-            || is_set_behind_proxy(facts, write.place, &initializers)
-            || is_allowed(facts, contract, event, write)
-        {
+        if write.value == TermId::ZERO || !is_used_from_storage(facts, write.place) {
+            continue;
+        }
+        let exception = if is_set_behind_proxy(facts, write.place, &initializers) {
+            Some(SET_BEHIND_PROXY)
+        } else {
+            is_allowed(facts, contract, event, write).then_some(ANNOTATED)
+        };
+        if out.lets_pass(facts, event, exception) {
             continue;
         }
         let (name, owner) = (naming::variable_name(facts, write.place), contract.name());

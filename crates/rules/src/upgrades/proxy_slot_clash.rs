@@ -17,6 +17,9 @@ pub(crate) const RULE: Rule = Rule {
     query: Query::Project(check),
 };
 
+const VARIABLES_REPEATED: Exception =
+    Exception::proved("variables-repeated", "another contract declares the proxy's variables in the same slots");
+
 /// A final contract that has variables in storage.
 struct Stateful<'m> {
     contract: &'m Contract<'m>,
@@ -33,7 +36,9 @@ fn check(model: &Model, overview: &Overview, out: &mut Sink) {
     let others = stateful(model, &others);
     for proxy in &proxies {
         let used: Vec<_> = proxy.storage.items.iter().filter(|item| !item.is_gap()).collect();
-        if !used.is_empty() && !others.iter().any(|other| repeats(other, &used)) {
+        let Some(first) = used.first() else { continue };
+        let is_repeated = others.iter().any(|other| repeats(other, &used));
+        if !out.lets_pass_at(first.loc, is_repeated.then_some(VARIABLES_REPEATED)) {
             report(model, proxy.contract, &used, &candidates(model, proxy.contract, &others), out);
         }
     }

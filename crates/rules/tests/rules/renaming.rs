@@ -9,7 +9,8 @@ use miesc_syntax::{Lexer, parse};
 use super::*;
 
 /// Functions and fields that the fixtures take from a standard, or that the language has too.
-pub(crate) const STANDARD: [&str; 9] = [
+pub(crate) const STANDARD: [&str; 10] = [
+    "IERC20",
     "amountOutMinimum",
     "approve",
     "onFlashLoan",
@@ -79,8 +80,10 @@ fn rename(text: &str) -> String {
 
 #[test]
 fn renaming_every_identifier_changes_no_finding_at_medium_or_above() {
-    // That a name is nearly the contract's is the whole of this one fault.
-    for fixture in Fixture::all().iter().filter(|fixture| fixture.rule() != "misnamed-constructor") {
+    // Only its name shows that a function was meant as the constructor, or a parameter as a deadline.
+    let is_about_names =
+        |it: &Fixture| it.rule() == "misnamed-constructor" || it.name == "missing-deadline.parameters.sol";
+    for fixture in Fixture::all().iter().filter(|fixture| !is_about_names(fixture)) {
         let serious =
             |text| scan(text).into_iter().filter(|found| found.severity >= Severity::Medium).collect::<Vec<_>>();
         let renamed = rename(&fixture.text);

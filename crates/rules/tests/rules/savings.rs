@@ -148,3 +148,27 @@ fn loop_estimates_are_within_a_factor_of_two() {
         assert_near(&body, estimate(&members, "loop-gas-limit", "at about "), (1 << 24) / per_entry);
     }
 }
+
+#[test]
+fn the_estimate_for_nested_loops_is_near_what_fits() {
+    let list = "address[] users; uint total; function join(address user) external payable { users.push(user); }";
+    let accounts: Vec<_> = (0..60).map(|index| [0x1000 + index]).collect();
+    for inner in [
+        "for (uint j = i + 1; j < users.length; j++) if (users[i] == users[j]) total++;",
+        "for (uint j; j < users.length; j++) require(i == j || users[i] != users[j]);",
+        "for (uint j; j < 40; j++) total += j;",
+    ] {
+        let members =
+            format!("{list} function run() external {{ total = 1; for (uint i; i < users.length; i++) {inner} }}");
+        let gas = |entries: usize| {
+            let joins = accounts[..entries].iter().map(|words| ("join(address)", &words[..]));
+            measure(&members, true, &joins.chain([("run()", &[][..])]).collect::<Vec<Call>>()) as f64
+        };
+        // The parabola through three measurements.
+        let [low, middle, high] = [20, 40, 60].map(gas);
+        let bend = (high - 2.0 * middle + low) / 800.0;
+        let cost = |entries: f64| low + (entries - 20.0) * ((middle - low) / 20.0 + bend * (entries - 40.0));
+        let fitting = (1..).find(|&entries| cost(entries as f64) > f64::from(1 << 24)).unwrap();
+        assert_near(inner, estimate(&members, "loop-gas-limit", "at about "), fitting);
+    }
+}
