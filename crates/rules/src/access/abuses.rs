@@ -8,7 +8,6 @@
 //! - A *record* has an id and an owner. The caller changes it, or makes themselves its owner.
 
 use miesc_sema::facts::{Assumption, Comparison, Entitlement};
-use miesc_syntax::ast::Storage;
 
 use super::powers::is_role;
 use crate::prelude::*;
@@ -23,9 +22,9 @@ pub(super) struct Abuse {
 pub(super) fn abuse(facts: &Facts, event: &Event, write: &Write) -> Option<Abuse> {
     let open = OpenWrite { facts, event, write };
     let abuse = |action, severity| Some(Abuse { action, severity, assumption: None });
-    if open.is_transient() {
+    if facts.is_transient(write.place) {
         None
-    } else if open.debits_anyone() {
+    } else if open.debits_anyone() || open.debits_owner_of_record() {
         abuse("debit", High)
     } else if let Some(assumption) = free_credit(facts, event, write) {
         Some(Abuse { action: "add any amount to", severity: High, assumption })
@@ -126,15 +125,6 @@ impl OpenWrite<'_> {
         })
     }
 
-    /// What is gone by the end of the transaction is no setting.
-    fn is_transient(&self) -> bool {
-        match self.facts.terms[self.facts.terms.root(self.write.place)] {
-            Term::State(variable) => self.facts.model[variable].ast.storage == Storage::Transient,
-            Term::Slot { transient, .. } => transient,
-            _ => false,
-        }
-    }
-
     /// `fee = newFee;`
     fn overwrites_setting(&self) -> bool {
         let Self { facts, event, write } = *self;
@@ -227,20 +217,36 @@ impl OpenWrite<'_> {
             && self.siblings().any(is_for_owner)
     }
 
-    /// `holder[id] = to;` where nothing about the record is tested but that it exists.
+    /// `holder[id] = to;`
     fn seizes_record(&self) -> bool {
-        let Self { facts, event, write } = *self;
-        let terms = &facts.terms;
-        let is_free = |(atom, holds)| {
-            facts.comparison_in(atom, holds) == Some(Comparison::Different(write.old, TermId::ZERO))
-                || !terms.origin(atom).intersects(Origin::LOOKED_UP)
-        };
+        let Self { facts, write, .. } = *self;
         self.has_id()
-            && terms.sort(write.place) == Sort::Address
+            && facts.terms.sort(write.place) == Sort::Address
             && (self.is_named(write.value) || facts.is_caller(write.value))
-            && !self.is_due()
-            && facts.conditions(event.arm).flat_map(|it| terms.atoms(it, true)).all(is_free)
+            && self.takes_any_record()
             && kept_for_owner(facts, write.place).is_some()
+    }
+
+    /// Whether nothing about a record is tested but that it exists.
+    fn takes_any_record(&self) -> bool {
+        let facts = self.facts;
+        let is_free = |(atom, holds)| {
+            matches!(facts.comparison_in(atom, holds), Some(Comparison::Different(_, TermId::ZERO)))
+                || !facts.terms.origin(atom).intersects(Origin::LOOKED_UP)
+        };
+        !self.is_due() && facts.conditions(self.event.arm).flat_map(|it| facts.terms.atoms(it, true)).all(is_free)
+    }
+
+    /// `balanceOf[ownerOf[id]] -= 1;` burns or moves the token with any id.
+    fn debits_owner_of_record(&self) -> bool {
+        let Self { facts, write, .. } = *self;
+        let is_debit = |write: &Write| taken(facts, write) == [TermId::ONE];
+        let is_by_holder = |(other, debit): (&Event, &Write)| is_debit(debit) && facts.access(other) == Access::Holder;
+        facts.terms.origin(write.place) & Origin::LOOKED_UP == Origin::BY_ARGUMENT
+            && self.account().is_none_or(|account| !self.is_named(account))
+            && is_debit(write)
+            && self.takes_any_record()
+            && facts.updaters(write.place).any(is_by_holder)
     }
 
     /// `balances[from] -= amount;` with no look at `allowance[from][msg.sender]`.

@@ -1,3 +1,5 @@
+use miesc_sema::facts::Comparison;
+
 use super::powers::{Power, greatest_power};
 use crate::prelude::*;
 
@@ -53,6 +55,14 @@ fn is_first_come(facts: &Facts, event: &Event) -> bool {
 
 /// An initialiser for a second or later version, which is open in a live proxy once that is upgraded.
 fn is_later_version(facts: &Facts, event: &Event) -> bool {
-    let version = |write: &Write| facts.terms.constant(write.value).filter(|_| Some(write.place) == facts.latch(event));
-    facts.writes_in(event.entry).filter_map(|(_, write)| version(write)).any(|version| version > U256::ONE)
+    // `require(version < 2)`
+    let admits_earlier_versions = |comparison| match comparison {
+        Comparison::Order { less, more, .. } => {
+            facts.terms.loaded(less) == facts.latch(event)
+                && facts.terms.constant(more).is_some_and(|it| it > U256::ONE)
+        }
+        _ => false,
+    };
+    let mut atoms = facts.conditions(event.arm).flat_map(|condition| facts.terms.atoms(condition, true));
+    atoms.any(|(atom, holds)| facts.comparison_in(atom, holds).is_some_and(admits_earlier_versions))
 }

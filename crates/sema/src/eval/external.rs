@@ -50,7 +50,13 @@ impl<'m> Evaluator<'m, '_> {
         }
         self.payload(&external.payload, &mut call);
         if !external.target.as_ref().is_some_and(|target| matches!(target.ty, Type::Function { .. })) {
-            return self.send(call, clauses, expr.span);
+            let (target, in_assembly) = (call.target, call.in_assembly);
+            let output = external.output.as_ref().map(|output| self.value(output));
+            let result = self.send(call, clauses, expr.span);
+            if let Some(answer) = self.run.last_call.filter(|_| in_assembly) {
+                self.store_answer(target, output, answer);
+            }
+            return result;
         }
         // A view function can call nothing but views, whatever the value's type says.
         let function = self.trace[self.activation.frame].function;
@@ -182,7 +188,7 @@ impl<'m> Evaluator<'m, '_> {
         }
     }
 
-    fn function_name(&self, selector: TermId) -> Option<Name> {
+    pub(super) fn function_name(&self, selector: TermId) -> Option<Name> {
         match &self.trace.terms[selector] {
             Term::Selector(name) => Some(name.clone()),
             Term::Text(signature) => {

@@ -9,6 +9,8 @@ use crate::term::Op;
 
 const REMEMBERED: usize = 24;
 const FREE_MEMORY_POINTER: u64 = 0x40;
+/// The precompile that returns its input.
+const IDENTITY: u64 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Word {
@@ -20,6 +22,10 @@ pub(super) struct Word {
 }
 
 impl Word {
+    fn holds(&self, base: TermId, byte: u64) -> bool {
+        self.base == base && (self.offset..self.offset + 32).contains(&byte)
+    }
+
     fn is_free_memory_pointer(&self) -> bool {
         (self.base, self.offset) == (TermId::ZERO, FREE_MEMORY_POINTER)
     }
@@ -154,29 +160,58 @@ impl<'m> Evaluator<'m, '_> {
         let (base, start) = self.split_address(address);
         let end =
             self.trace.terms.constant(length).map_or(u64::MAX, |length| start.saturating_add(length.saturating_to()));
-        let mut words = self.state.memory.clone();
-        words.retain(|word| word.base == base && word.offset + 32 > start && word.offset < end);
+        let memory = &self.state.memory;
+        let mut words = Vec::new();
+        for (position, word) in memory.iter().enumerate().filter(|(_, word)| word.base == base) {
+            // `mstore(0x18, holder) mstore(0x04, SEED) keccak256(0x00, 0x24)` hashes no byte of `holder`.
+            let is_overwritten = |byte| memory[position + 1..].iter().any(|later| later.holds(base, byte));
+            if !(word.offset.max(start)..end.min(word.offset + 32)).all(is_overwritten) {
+                words.push(*word);
+            }
+        }
         words.sort_by_key(|word| word.offset);
-        let operands =
-            if words.is_empty() { vec![base, length] } else { words.iter().map(|word| word.value).collect() };
+        let mut operands: Vec<_> = words.iter().map(|word| word.value).collect();
+        if words.is_empty() {
+            operands = vec![base, length];
+        } else if end != u64::MAX && (end - start) % 32 != 0 {
+            // Mappings that are laid out by hand may share a seed, and differ only in how many bytes they hash.
+            operands.push(self.terms().intern(Term::Text(format!("{} bytes", end - start).into_bytes().into())));
+        }
         self.terms().intern(Term::Apply(Builtin::Hash, operands.into()))
+    }
+
+    /// A call may overwrite any memory with its answer. The identity precompile is only a way to copy.
+    pub(super) fn store_answer(&mut self, target: TermId, output: Option<TermId>, answer: TermId) {
+        let address = self.trace.terms.constant(target);
+        if address == Some(U256::from(IDENTITY)) {
+            return output.into_iter().for_each(|output| self.forget_memory_from(output));
+        }
+        self.state.memory.retain(Word::is_free_memory_pointer);
+        if let Some(output) = output.filter(|_| self.run.last_recovery.is_none()) {
+            self.memory_store(output, answer);
+        }
     }
 
     /// The bytes that an assembly call sends, in the form that Solidity's would have.
     pub(super) fn memory_payload(&mut self, address: TermId, length: TermId) -> Option<TermId> {
         let (base, start) = self.split_address(address);
         let size = self.trace.terms.constant(length).map(|size| size.saturating_to::<u64>());
-        let payload = match (size, self.selector_at(base, start)) {
-            (Some(0), _) => None,
-            (Some(size @ 4..1024), Some(selector)) => {
-                let args = (0..(size - 4) / 32).map(|index| self.argument_at(base, start + 4 + 32 * index));
-                let operands = [selector].into_iter().chain(args).collect();
-                Some(self.terms().intern(Term::Apply(Builtin::EncodeCall, operands)))
+        let head = match (size, self.selector_at(base, start)) {
+            (Some(0), _) => return None,
+            (Some(size @ 4..1024), Some(selector)) => Some((selector, (size - 4) / 32)),
+            // With `bytes` among the arguments, the size is not known, but the words of the head are.
+            (None, Some(selector)) if self.function_name(selector).is_some() => {
+                let is_known = |index: &u64| self.word_at(base, start + 4 + 32 * index).is_some();
+                Some((selector, (0..).take_while(is_known).count() as u64))
             }
-            _ => Some(self.word_at(base, start).unwrap_or(if base == TermId::ZERO { length } else { base })),
+            _ => None,
         };
-        self.state.memory.retain(Word::is_free_memory_pointer);
-        payload
+        let Some((selector, count)) = head else {
+            return Some(self.word_at(base, start).unwrap_or(if base == TermId::ZERO { length } else { base }));
+        };
+        let args = (0..count).map(|index| self.argument_at(base, start + 4 + 32 * index));
+        let operands = [selector].into_iter().chain(args).collect();
+        Some(self.terms().intern(Term::Apply(Builtin::EncodeCall, operands)))
     }
 
     fn selector_at(&mut self, base: TermId, start: u64) -> Option<TermId> {

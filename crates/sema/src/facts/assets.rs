@@ -77,10 +77,18 @@ impl Facts<'_, '_> {
     /// `points.spend(msg.sender, price)`: a call that may take something from the caller.
     pub fn outside_charge(&self, entry: EntryId) -> Option<Assumption> {
         let may_charge = |call: &Call| {
-            call.payment().is_none() && call.args.iter().any(|&arg| self.is_caller(arg)) && !self.is_inert(call)
+            call.payment().is_none()
+                && call.args.iter().any(|&arg| self.is_caller(arg))
+                && !self.is_inert(call)
+                && !self.is_callers_contract(call.target)
         };
         let (event, _) = self.calls_in(entry).find(|(_, call)| may_charge(call))?;
         Some(Assumption { loc: event.loc, claim: "makes the caller pay" })
+    }
+
+    /// A contract that the caller names, such as the recipient of a safe transfer, holds nothing against them.
+    pub(super) fn is_callers_contract(&self, account: TermId) -> bool {
+        self.is_caller(account) || self.is_chosen(account)
     }
 
     /// Whether a call moves no value and takes nothing from anyone: a view, or `log.record(msg.sender)`.

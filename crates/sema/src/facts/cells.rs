@@ -1,9 +1,10 @@
 //! Which steps read and write each cell of storage.
 
+use miesc_syntax::ast::Storage;
 use rustc_hash::FxHashMap;
 
 use super::Facts;
-use crate::term::TermId;
+use crate::term::{Term, TermId};
 use crate::trace::{EntryKind, Event, EventId, EventKind, Trace, Write};
 
 pub(super) struct Cells {
@@ -65,6 +66,15 @@ impl Facts<'_, '_> {
     /// The places whose starting values a term is computed from.
     pub fn sources(&self, term: TermId) -> impl Iterator<Item = TermId> {
         self.terms.ingredients(term).into_iter().filter_map(|id| self.terms.loaded(id))
+    }
+
+    /// Whether what a place holds is gone by the end of the transaction.
+    pub fn is_transient(&self, place: TermId) -> bool {
+        match self.terms[self.terms.root(place)] {
+            Term::State(variable) => self.model[variable].ast.storage == Storage::Transient,
+            Term::Slot { transient, .. } => transient,
+            _ => false,
+        }
     }
 
     /// Whether a write adds to or takes from what its place held.

@@ -8,7 +8,7 @@ use super::{Access, Assumption, Comparison, Facts, Inputs, Payment};
 use crate::U256;
 use crate::interfaces::erc20;
 use crate::term::{Op, Origin, Term, TermId};
-use crate::trace::{Call, Event, EventKind};
+use crate::trace::{Call, Event, EventKind, Test};
 
 /// What a caller gets for nothing, unless they have an [`Entitlement`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -181,6 +181,16 @@ impl Facts<'_, '_> {
             {
                 assumed("limits the amount, though it is too large to follow")
             }
+            // A check in the body of a loop holds for each part of the amount.
+            &EventKind::Condition(condition, Test::Require)
+                if self.terms.atoms(condition, true).any(|(atom, holds)| self.limits(atom, holds, inputs)) =>
+            {
+                Some(Entitlement::Limited)
+            }
+            // `delta[token] += amount`, in transient storage, which must be back at zero when the transaction ends.
+            EventKind::Write(write) if self.is_transient(write.place) && self.involves(write.value, inputs) => {
+                assumed("records a debt that must be settled in the same transaction")
+            }
             // `debt[msg.sender] += amount; require(isHealthy(msg.sender));`
             EventKind::Write(write)
                 if self.terms.origin(write.place).contains(Origin::BY_SENDER) && step.id != payout.id =>
@@ -205,7 +215,7 @@ impl Facts<'_, '_> {
         }
         // What a view answers counts where it is compared.
         let is_bystander = if call.read_only { !call.returns.is_void() } else { self.is_inert(call) };
-        if is_bystander || call.invokes(erc20::APPROVE) {
+        if is_bystander || call.invokes(erc20::APPROVE) || self.is_callers_contract(call.target) {
             return None;
         }
         let positions: Vec<_> = (0..call.args.len()).filter(|&it| self.involves(call.args[it], inputs)).collect();
@@ -232,8 +242,12 @@ impl Facts<'_, '_> {
             return Some(Entitlement::PaidFor);
         }
         let mut assumed = self.outside_charge(payout.entry);
-        for (atom, holds) in self.conditions(payout.arm).flat_map(|condition| self.terms.atoms(condition, true)) {
-            if matches!(self.guard_of(atom, holds).access, Access::Claimed | Access::Role) {
+        let is_role =
+            |condition, holds| matches!(self.guard_of(condition, holds).access, Access::Claimed | Access::Role);
+        let conditions = self.conditions(payout.arm).filter(|&condition| !is_role(condition, true));
+        for (atom, holds) in conditions.flat_map(|condition| self.terms.atoms(condition, true)) {
+            // `require(token.transfer(msg.sender, balance))` only checks that the payment was made.
+            if is_role(atom, holds) || self.answers_in(atom).any(|(_, call)| call.payment().is_some()) {
                 continue;
             }
             if self.is_contest(atom, holds) {

@@ -218,7 +218,7 @@ impl Facts<'_, '_> {
             self.is_open(other) && self.terms.keys(grant.place).any(|key| self.is_caller(key)) && self.grants(grant)
         };
         let is_role = || match self.terms.keys(write.place).next() {
-            None => self.terms.sort(write.place) == Sort::Address,
+            None => [write.place, write.value].iter().any(|&it| self.terms.sort(it) == Sort::Address),
             Some(key)
                 if !self.is_caller(key)
                     && self.terms.sort(write.place) == Sort::Bool

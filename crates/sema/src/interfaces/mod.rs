@@ -81,7 +81,7 @@ const fn event(name: &'static str, params: &'static str, indexed: usize) -> Stan
 /// The function of a token, or the hook of a recipient, that code means by a number such as `0xa9059cbb`.
 pub(crate) fn name_of_selector(selector: u32) -> Option<&'static str> {
     static NAMES: LazyLock<FxHashMap<u32, &str>> = LazyLock::new(|| {
-        let functions = erc20::STANDARD.functions.iter().chain([&tokens::ON_ERC721_RECEIVED]);
+        let functions = erc20::STANDARD.functions.iter().chain([&tokens::ON_ERC721_RECEIVED, &IS_VALID_SIGNATURE]);
         functions.map(|function| (crate::abi::selector(&function.signature()), function.name)).collect()
     });
     NAMES.get(&selector).copied()

@@ -89,7 +89,8 @@ fn call(name: &str, mut args: Vec<Expr>, span: Span) -> Expr {
     let (gas, target) = (Some(args.remove(0)), Some(args.remove(0)));
     let value = takes_value.then(|| args.remove(0));
     let payload = Payload::Memory(args.remove(0), args.remove(0));
-    let output = Some(args.remove(0));
+    let (output, size) = (args.remove(0), args.remove(0));
+    let output = (!matches!(size.kind, ExprKind::Const(size) if size.is_zero())).then_some(output);
     typed(ExprKind::External(Box::new(External { kind, target, payload, value, gas, output })), Type::Bool, span)
 }
 

@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Op, Sort, Term, TermId, Terms};
+use crate::U256;
 
 impl Terms {
     /// The simple conditions that a condition implies, each with whether it holds or fails.
@@ -109,6 +110,11 @@ impl Terms {
             (Term::Const(_), _) => TermId::ZERO,
             _ if self.sort(left) == Sort::Bool && right == TermId::ONE => left,
             _ if self.sort(left) == Sort::Bool && right == TermId::ZERO => self.not(left),
+            _ if right == TermId::ZERO
+                && let Some((a, b)) = self.addresses_compared(left) =>
+            {
+                self.equal(a, b)
+            }
             // A status code, chosen by a condition and then tested, is that condition.
             (&Term::Choice(condition, then, otherwise), Some(_))
                 if self.constant(then).or(self.constant(otherwise)).is_some() =>
@@ -142,8 +148,30 @@ impl Terms {
                 let is_zero = self.equal(left, TermId::ZERO);
                 self.and(is_zero, right)
             }
+            _ if let Some((a, b)) = self.addresses_compared(left)
+                && self.is_small(right) =>
+            {
+                let (are_equal, is_positive) = (self.equal(a, b), self.differ(right, TermId::ZERO));
+                self.and(are_equal, is_positive)
+            }
             _ if left == TermId::ZERO && unsigned => self.differ(right, TermId::ZERO),
             _ => self.intern(Term::Binary(Op::Lt, left, right)),
+        }
+    }
+
+    /// `shl(96, xor(a, b))` is zero if two addresses are equal, and otherwise larger than any small number.
+    fn addresses_compared(&self, id: TermId) -> Option<(TermId, TermId)> {
+        let (difference, distance) = self.operands_of(Op::Shl, id)?;
+        let (a, b) = self.operands_of(Op::BitXor, difference)?;
+        let are_addresses = self.sort(a) == Sort::Address && self.sort(b) == Sort::Address;
+        (are_addresses && self.constant(distance) == Some(U256::from(96))).then_some((a, b))
+    }
+
+    fn is_small(&self, id: TermId) -> bool {
+        match self[id] {
+            Term::Const(value) => value.bit_len() <= 96,
+            Term::Choice(_, then, otherwise) => self.is_small(then) && self.is_small(otherwise),
+            _ => false,
         }
     }
 

@@ -5,9 +5,12 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Origin, Term, TermId, Terms};
+use super::{Op, Origin, Term, TermId, Terms};
 use crate::ir::Builtin;
 use crate::model::VariableId;
+
+/// A constant that is longer than this is taken for the seed of a mapping, and not for a key.
+const SEED_BITS: usize = 24;
 
 impl Terms {
     pub fn is_place(&self, id: TermId) -> bool {
@@ -102,14 +105,37 @@ impl Terms {
             }
             // A mapping laid out by hand is known by the constants that are hashed with its keys.
             Term::Slot { slot, transient } if !self.origin(slot).difference(Origin::HASHED).is_empty() => {
-                let is_seed = |id| matches!(self[id], Term::Const(_) | Term::Text(_) | Term::State(_));
-                let mut seeds = self.collect(slot, is_seed);
+                let mut seeds = Vec::new();
+                self.collect_seeds(slot, &mut seeds);
                 seeds.sort();
+                seeds.dedup();
                 seeds.push(TermId::ANY_KEY);
                 let slot = self.intern(Term::Apply(Builtin::Hash, seeds.into()));
                 self.intern(Term::Slot { slot, transient })
             }
             _ => place,
+        }
+    }
+
+    /// The constants in the address of a slot, but for those within its keys.
+    fn collect_seeds(&self, slot: TermId, seeds: &mut Vec<TermId>) {
+        match &self[slot] {
+            Term::Const(_) | Term::Text(_) => seeds.push(slot),
+            Term::Apply(Builtin::Slot, place) => seeds.extend(place.iter().map(|&place| self.root(place))),
+            Term::Apply(Builtin::Hash, words) => {
+                // Beside a seed such as `0x8b78c6d8`, a small number is a key such as a role.
+                let is_large = |&word: &TermId| self.constant(word).is_some_and(|value| value.bit_len() > SEED_BITS);
+                let has_seed = words.iter().any(is_large);
+                for word in words.iter().filter(|word| !has_seed || is_large(word) || self.constant(**word).is_none()) {
+                    self.collect_seeds(*word, seeds);
+                }
+            }
+            Term::Binary(Op::Add | Op::BitOr, ..)
+            | Term::Opaque(_)
+            | Term::Apply(Builtin::Encode | Builtin::EncodePacked, _) => {
+                self[slot].operands().for_each(|operand| self.collect_seeds(operand, seeds));
+            }
+            _ => {}
         }
     }
 }
