@@ -3,6 +3,7 @@
 use miesc_syntax::ast::BinaryOp;
 
 use super::*;
+use crate::U256;
 use crate::ir::{self, Builtin, Env, Expr};
 use crate::model::{Int, Type};
 use crate::term::{Op, Origin, Sort};
@@ -70,8 +71,35 @@ impl<'m> Evaluator<'m, '_> {
         if matches!(op, BinaryOp::Ne | BinaryOp::Ge | BinaryOp::Le) { terms.not(positive) } else { positive }
     }
 
+    /// An operand as assembly sees it, with a `bytes4` at the top of its word.
+    pub(super) fn word(&mut self, operand: &'m Expr) -> TermId {
+        let value = self.value(operand);
+        if let Type::FixedBytes(size) = operand.ty { self.resized_bytes(value, size, 32) } else { value }
+    }
+
+    /// A constant that assembly has assigned, without the bits that the variable's type lacks.
+    pub(super) fn cleaned(&mut self, value: TermId, ty: &Type) -> TermId {
+        let Some(number) = self.trace.terms.constant(value) else { return value };
+        match *ty {
+            Type::Int(int @ Int { signed: false, .. }) => self.terms().narrow(int, value),
+            Type::FixedBytes(size) if number.byte_len() > usize::from(size) => self.resized_bytes(value, 32, size),
+            _ => value,
+        }
+    }
+
+    /// A constant `bytes4` is held as the number that its literal spells, and grows or shrinks at its low end.
+    fn resized_bytes(&mut self, value: TermId, from: u8, to: u8) -> TermId {
+        let fits = |number: &U256| number.byte_len() <= usize::from(from);
+        let Some(number) = self.trace.terms.constant(value).filter(fits) else { return value };
+        let distance = 8 * usize::from(from.abs_diff(to));
+        self.terms().number(if to > from { number << distance } else { number >> distance })
+    }
+
     pub(super) fn convert(&mut self, operand: &'m Expr, expr: &Expr) -> TermId {
         let value = self.eval(operand);
+        if let (&Type::FixedBytes(from), &Type::FixedBytes(to)) = (&operand.ty, &expr.ty) {
+            return self.resized_bytes(value, from, to);
+        }
         let from = match self.model.underlying(&operand.ty) {
             Type::Int(from) => from,
             Type::Literal => Int::WORD,
@@ -80,9 +108,10 @@ impl<'m> Evaluator<'m, '_> {
         };
         match expr.ty {
             Type::Int(to) if !to.holds(from) => {
-                if self.trace.terms.constant(value).is_none() {
-                    self.emit(EventKind::Narrowing { value, from, to }, expr.span);
+                if self.trace.terms.constant(value).is_some() {
+                    return self.terms().narrow(to, value);
                 }
+                self.emit(EventKind::Narrowing { value, from, to }, expr.span);
                 // A change of sign alone keeps every bit, and conditions on the value still speak of it.
                 if to.bits >= from.bits { value } else { self.terms().narrow(to, value) }
             }

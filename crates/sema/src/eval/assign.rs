@@ -2,7 +2,7 @@
 
 use miesc_syntax::Span;
 
-use super::references::Reference;
+use super::references::{Reference, Shared};
 use super::slots::Occupant;
 use super::*;
 use crate::ir::{Expr, ExprKind};
@@ -23,11 +23,9 @@ impl<'m> Evaluator<'m, '_> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Assign { target, value } => {
-                let (value, references) = self.eval_with_references(value);
-                self.assign(target, value, span);
-                let ExprKind::Local(local) = target.kind else { return value };
-                self.alias(local, references);
-                self.state.locals[local.index()]
+                let (value, shared) = self.eval_with_shared(value);
+                self.assign(target, value, shared, span);
+                if let ExprKind::Local(local) = target.kind { self.state.locals[local.index()] } else { value }
             }
             ExprKind::Update { target, op, arithmetic, operand, yields_old } => {
                 let operand = self.value(operand);
@@ -66,22 +64,31 @@ impl<'m> Evaluator<'m, '_> {
         (array, old)
     }
 
-    fn assign(&mut self, target: &'m Expr, value: TermId, span: Span) {
-        let ExprKind::Tuple(targets) = &target.kind else {
-            let location = self.target(target);
-            return self.put(location, value, target.ty.has_dynamic_length(), span);
-        };
-        for (index, target) in targets.iter().enumerate() {
-            if let Some(target) = target {
-                let component = self.terms().component(value, index);
-                self.assign(target, component, span);
+    fn assign(&mut self, target: &'m Expr, value: TermId, shared: Vec<Shared>, span: Span) {
+        if let ExprKind::Tuple(targets) = &target.kind {
+            for (index, target) in targets.iter().enumerate() {
+                if let Some(target) = target {
+                    let (component, shared) =
+                        (self.terms().component(value, index), self.shared_by_component(&shared, index));
+                    self.assign(target, component, shared, span);
+                }
             }
+            return;
+        }
+        let location = self.target(target);
+        let name = match &location {
+            Target::Local(reference) if !shared.is_empty() => Some(reference.clone()),
+            _ => None,
+        };
+        self.put(location, value, target.ty.has_dynamic_length(), span);
+        if let Some(name) = name {
+            self.alias(&name, shared);
         }
     }
 
     pub(super) fn target(&mut self, expr: &'m Expr) -> Target {
         let term = match &expr.kind {
-            ExprKind::Local(local) => return Target::Local(Reference { local: *local, keys: Vec::new() }),
+            ExprKind::Local(local) => return Target::Local(Reference::whole(*local)),
             ExprKind::Slot { slot, transient } => {
                 let slot = self.eval(slot);
                 return Target::Slot(self.occupants(slot, *transient, expr));
@@ -109,9 +116,7 @@ impl<'m> Evaluator<'m, '_> {
 
     pub(super) fn current(&mut self, target: &Target, span: Span) -> TermId {
         match target {
-            Target::Local(Reference { local, keys }) => {
-                keys.iter().fold(self.state.locals[local.index()], |whole, &key| self.terms().part(whole, key))
-            }
+            Target::Local(reference) => self.value_of(reference),
             Target::Storage(term) | Target::Untracked(term) => self.read(*term, span),
             Target::Slot(occupants) => self.read_slot(occupants, span),
         }
@@ -120,12 +125,13 @@ impl<'m> Evaluator<'m, '_> {
     fn put(&mut self, target: Target, value: TermId, clears: bool, span: Span) {
         match target {
             Target::Local(Reference { local, keys }) if keys.is_empty() => self.bind(local, value, span),
-            Target::Local(Reference { local, keys }) => {
+            Target::Local(part) => {
                 let value = self.read(value, span);
-                self.edit(local, &keys, value);
+                self.assign_part(&part, value);
             }
             Target::Storage(place) => {
                 let value = self.read(value, span);
+                self.forget_for_overlay(place);
                 self.store(place, value, clears, span);
             }
             Target::Slot(occupants) => self.write_slot(&occupants, value, span),

@@ -18,7 +18,7 @@ impl Evaluator<'_, '_> {
             }
             for (constructor, args) in this.constructor_calls(contract).into_iter().rev() {
                 this.live = true;
-                this.inline(constructor, args, None);
+                this.run_outermost(constructor, args);
             }
             TermId::ZERO
         });
@@ -48,7 +48,7 @@ impl Evaluator<'_, '_> {
         self.entry(kind, Some(function), |this| {
             let args =
                 this.parameters(function, if kind == EntryKind::External { Origin::ARGUMENT } else { Origin::GIVEN });
-            this.inline(function, args, None).result
+            this.run_outermost(function, args)
         });
     }
 

@@ -73,7 +73,7 @@ impl<'m> Evaluator<'m, '_> {
             }
             // Assembly evaluates from right to left.
             ExprKind::Binary(op, arithmetic @ ir::Arithmetic::Assembly, left, right) => {
-                let (right, left) = (self.value(right), self.value(left));
+                let (right, left) = (self.word(right), self.word(left));
                 return self.binary(*op, *arithmetic, (left, right), expr);
             }
             ExprKind::Binary(op, arithmetic, left, right) => {
@@ -253,11 +253,17 @@ impl<'m> Evaluator<'m, '_> {
                 self.memory_store(address, value);
                 self.overwrite_referenced(&args[0], value);
             }
-            (Effect::MemoryCopy | Effect::ReturnData, &[address, ..]) => self.forget_memory_from(address),
+            (Effect::MemoryCopy | Effect::ReturnData, &[address, ref source @ ..]) => {
+                self.forget_memory_from(address);
+                let answer = self.run.last_call.filter(|_| effect == Effect::ReturnData);
+                let copied = self.unknown(source.iter().copied().chain(answer).collect());
+                self.overwrite_referenced(&args[0], copied);
+            }
             (Effect::MemoryHash, &[address, length]) => return self.memory_hash(address, length),
             (Effect::CalldataCopy, &[address, ..]) => {
                 let data = self.env(Env::Data);
                 self.memory_store(address, data);
+                self.overwrite_referenced(&args[0], data);
             }
             (Effect::ReturnData, _) => return self.answer_size(),
             _ => {}

@@ -55,6 +55,7 @@ impl<'m> Evaluator<'m, '_> {
             let result = self.send(call, clauses, expr.span);
             if let Some(answer) = self.run.last_call.filter(|_| in_assembly) {
                 self.store_answer(target, output, answer);
+                external.output.iter().for_each(|address| self.overwrite_referenced(address, answer));
             }
             return result;
         }

@@ -15,18 +15,20 @@ const USUAL_CALL_DEPTH: u32 = 32;
 /// each of hundreds of entry points to run through it again.
 const MAX_DEEP_CALLS: u32 = 1_000;
 
-/// A value, and the variables whose memory it may be part of.
-pub(super) type Argument = (TermId, Vec<references::Reference>);
+/// A value, and the memory that it may have in common with the caller's variables.
+pub(super) type Argument = (TermId, Vec<references::Shared>);
 
 /// A function whose modifiers are running.
 pub(super) struct Continuation<'m> {
     activation: Activation<'m>,
     locals: Vec<TermId>,
     next_modifier: usize,
+    /// Those of the running modifier, as the function last saw them.
+    args: Vec<Argument>,
 }
 
-pub(super) struct Outcome {
-    pub(super) result: TermId,
+struct Outcome {
+    result: TermId,
     /// What each parameter held at the end.
     params: Vec<TermId>,
 }
@@ -43,7 +45,7 @@ impl<'m> Evaluator<'m, '_> {
     }
 
     pub(super) fn arguments(&mut self, args: &'m [Expr]) -> Vec<Argument> {
-        args.iter().map(|arg| self.eval_with_references(arg)).collect()
+        args.iter().map(|arg| self.eval_with_shared(arg)).collect()
     }
 
     pub(super) fn internal_call(&mut self, function: FunctionId, args: &[Argument], span: Span) -> TermId {
@@ -73,7 +75,9 @@ impl<'m> Evaluator<'m, '_> {
                 }
             }
         }
-        let outcome = self.inline(function, values.clone(), Some(span));
+        let (mut activation, locals) = self.activate(function, values.clone(), Some(span));
+        activation.aliases = references::aliases_among(&body.main.params, args);
+        let outcome = self.run_body(activation, locals);
         for (index, (&param, after)) in body.main.params.iter().zip(outcome.params).enumerate().take(args.len()) {
             let param = &body[param];
             let is_edited = after != values[index] && (!param.is_reassigned || self.has_known_parts(after));
@@ -99,15 +103,20 @@ impl<'m> Evaluator<'m, '_> {
         has_room
     }
 
-    /// `call` is the place of the call in the current body, if there is one.
-    pub(super) fn inline(&mut self, function: FunctionId, args: Vec<TermId>, call: Option<Span>) -> Outcome {
-        let (activation, mut locals) = self.activate(function, args, call);
+    /// Runs an entry point or a constructor, and gives its result.
+    pub(super) fn run_outermost(&mut self, function: FunctionId, args: Vec<TermId>) -> TermId {
+        let (activation, locals) = self.activate(function, args, None);
+        self.run_body(activation, locals).result
+    }
+
+    fn run_body(&mut self, activation: Activation<'m>, mut locals: Vec<TermId>) -> Outcome {
         let body = activation.body;
         self.within(activation, &mut locals, |this| this.run_from(0));
         let values = |ids: &[LocalId]| ids.iter().map(|id| locals[id.index()]).collect::<Vec<_>>();
         Outcome { result: self.results(values(&body.main.returns)), params: values(&body.main.params) }
     }
 
+    /// `call` is the place of the call in the current body, if there is one.
     pub(super) fn activate(
         &mut self,
         function: FunctionId,
@@ -151,32 +160,70 @@ impl<'m> Evaluator<'m, '_> {
     fn run_from(&mut self, index: usize) {
         let body = self.activation.body;
         let Some(modifier) = body.modifiers.get(index) else { return self.routine(&body.main.block) };
-        let args = modifier.args.iter().map(|arg| self.eval(arg)).collect();
+        let args = self.arguments(&modifier.args);
         let resolved = modifier.function.and_then(|id| self.resolve(Callee::Virtual(id)));
         let Some(function) = resolved.filter(|&id| self.model[id].ast.body.is_some() && self.has_room()) else {
             self.run.missing_code.push(self.loc(modifier.span));
             return self.run_from(index + 1);
         };
-        let (inner, locals) = self.activate(function, args, Some(modifier.span));
+        let (inner, locals) =
+            self.activate(function, args.iter().map(|&(value, _)| value).collect(), Some(modifier.span));
         let activation = mem::replace(&mut self.activation, inner);
         let locals = mem::replace(&mut self.state.locals, locals);
-        self.continuations.push(Continuation { activation, locals, next_modifier: index + 1 });
+        self.continuations.push(Continuation { activation, locals, next_modifier: index + 1, args });
         self.routine(&self.activation.body.main.block);
-        if let Some(continuation) = self.continuations.pop() {
-            (self.activation, self.state.locals) = (continuation.activation, continuation.locals);
+        if let Some(Continuation { activation, locals, args, .. }) = self.continuations.pop() {
+            let edited = self.edited_arguments(&args);
+            (self.activation, self.state.locals) = (activation, locals);
+            edited.into_iter().for_each(|(shared, value, is_same)| self.write_back(shared, value, is_same));
         }
     }
 
+    /// What the running modifier has changed in the structs and arrays that it was given.
+    fn edited_arguments<'a>(&self, args: &'a [Argument]) -> Vec<(&'a [references::Shared], TermId, bool)> {
+        let (body, mut edited) = (self.activation.body, Vec::new());
+        for (&param, (given, shared)) in body.main.params.iter().zip(args) {
+            let value = self.state.locals[param.index()];
+            if body[param].points_to_memory() && value != *given {
+                edited.push((shared.as_slice(), value, !body[param].is_reassigned));
+            }
+        }
+        edited
+    }
+
     pub(super) fn placeholder(&mut self) {
-        let Some(Continuation { activation, mut locals, next_modifier }) = self.continuations.pop() else { return };
+        let Some(Continuation { activation, mut locals, next_modifier, mut args }) = self.continuations.pop() else {
+            return;
+        };
         self.run.steps += 1;
-        let has_room = !self.is_exhausted();
+        let (has_room, body) = (!self.is_exhausted(), self.activation.body);
+        let (edited, mut afterwards) = (self.edited_arguments(&args), Vec::new());
         let activation = self.within(activation, &mut locals, |this| {
+            edited.into_iter().for_each(|(shared, value, is_same)| this.write_back(shared, value, is_same));
             if has_room {
                 this.run_from(next_modifier);
             }
+            afterwards.extend(args.iter().map(|(given, shared)| this.read_back(shared, *given)));
         });
-        self.continuations.push(Continuation { activation, locals, next_modifier });
+        for ((&param, (given, shared)), value) in body.main.params.iter().zip(&mut args).zip(afterwards) {
+            if !shared.is_empty() && body[param].points_to_memory() && !body[param].is_reassigned {
+                *given = value;
+                self.edit(param, &[], value);
+            }
+        }
+        self.continuations.push(Continuation { activation, locals, next_modifier, args });
+    }
+
+    /// With `_` in a loop, the function finds its variables as the round before left them.
+    pub(super) fn vary_continuation(&mut self) {
+        let Some(mut continuation) = self.continuations.pop() else { return };
+        let body = continuation.activation.body;
+        for &id in body.main.params.iter().chain(&body.main.returns) {
+            if body[id].points_to_memory() || body[id].is_reassigned {
+                continuation.locals[id.index()] = self.varying(continuation.locals[id.index()], (&body[id].ty).into());
+            }
+        }
+        self.continuations.push(continuation);
     }
 
     /// Runs a block that `return` leaves, and joins the ways out of it.

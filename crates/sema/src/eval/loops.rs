@@ -3,10 +3,9 @@
 use std::mem;
 
 use miesc_syntax::Span;
-use miesc_syntax::ast::Name;
 
 use super::*;
-use crate::ir::{self, ExprKind, LocalId, StmtKind};
+use crate::ir::{self, ExprKind, LocalId, MemoryWrites, StmtKind};
 use crate::model::Type;
 use crate::term::Sort;
 
@@ -109,9 +108,11 @@ impl<'m> Evaluator<'m, '_> {
         // A modifier's `_` runs code that is not in its text.
         if repeat.stmts().iter().any(|stmt| matches!(stmt.kind, StmtKind::Placeholder)) {
             self.forget_after_call(ir::CallKind::Delegate);
+            self.vary_continuation();
         }
-        let edits: Vec<_> = callees.iter().map(|body| &body.footprint().memory).chain([&footprint.memory]).collect();
-        if edits.iter().any(|edits| edits.words) {
+        let mut edits = MemoryWrites::default();
+        callees.iter().map(|body| body.footprint()).chain([&footprint]).for_each(|it| edits.include(&it.memory));
+        if edits.words {
             self.vary_memory();
         }
 
@@ -121,7 +122,7 @@ impl<'m> Evaluator<'m, '_> {
             self.state.locals[local.index()] = varying;
             carried.push(Carried { local, field: None, varying });
         }
-        if edits.iter().all(|edits| edits.locals.is_empty()) {
+        if edits.leaves_variables_alone() {
             return carried;
         }
         let named =
@@ -132,37 +133,44 @@ impl<'m> Evaluator<'m, '_> {
         shared.dedup();
         for local in shared {
             // What a helper assigns in an argument matters only if something is known of its contents.
-            if footprint.memory.locals.contains(&local) || self.has_known_parts(self.state.locals[local.index()]) {
-                self.vary_parts(
-                    local,
-                    |field| edits.iter().any(|edits| edits.any_field || edits.fields.contains(field)),
-                    &mut carried,
-                );
+            let value = self.state.locals[local.index()];
+            let is_known = self.has_known_parts(value) || edits.lengths && self.has_known_length(value);
+            if is_known || footprint.memory.locals.contains(&local) {
+                self.vary_parts(local, &edits, &mut carried);
             }
         }
         carried
     }
 
-    /// `totals.count++` leaves the other fields as they are, and `shares[i] = 1` the length.
-    fn vary_parts(&mut self, local: LocalId, is_edited: impl Fn(&Name) -> bool, carried: &mut Vec<Carried>) {
+    /// `totals.count++` leaves the other fields as they are.
+    fn vary_parts(&mut self, local: LocalId, edits: &MemoryWrites, carried: &mut Vec<Carried>) {
         let (model, mut whole) = (self.model, self.state.locals[local.index()]);
-        if let Type::Struct(id) = self.activation.body[local].ty {
-            for (name, ty) in &model[id].fields {
-                if is_edited(name) {
+        let ty = &self.activation.body[local].ty;
+        if let Type::Struct(id) = *ty {
+            for (name, field_type) in &model[id].fields {
+                let is_assigned = edits.may_assign_field(ty, name);
+                if is_assigned || edits.may_reach_into(model, field_type) {
                     let field = self.terms().intern(Term::Field(name.clone()));
                     let initial = self.terms().part(whole, field);
-                    let varying = self.varying(initial, ty.into());
-                    whole = self.terms().intern(Term::With(whole, field, varying));
+                    let varying = self.varying(initial, field_type.into());
+                    let is_same_list = !is_assigned && !edits.lengths && field_type.has_dynamic_length();
+                    let value = if is_same_list { self.with_length_of(initial, varying) } else { varying };
+                    whole = self.terms().intern(Term::With(whole, field, value));
                     carried.push(Carried { local, field: Some(field), varying });
                 }
             }
         } else {
-            let sort = (&self.activation.body[local].ty).into();
-            let (length, varying) = (self.terms().part(whole, TermId::LENGTH), self.varying(whole, sort));
-            whole = self.terms().intern(Term::With(varying, TermId::LENGTH, length));
+            let varying = self.varying(whole, ty.into());
+            whole = if edits.lengths { varying } else { self.with_length_of(whole, varying) };
             carried.push(Carried { local, field: None, varying });
         }
         self.edit(local, &[], whole);
+    }
+
+    /// `shares[i] = 1` leaves the length as it is.
+    fn with_length_of(&mut self, list: TermId, elements: TermId) -> TermId {
+        let length = self.terms().part(list, TermId::LENGTH);
+        self.terms().intern(Term::With(elements, TermId::LENGTH, length))
     }
 
     pub(super) fn varying(&mut self, initial: TermId, sort: Sort) -> TermId {

@@ -40,8 +40,15 @@ impl Evaluator<'_, '_> {
             Symbol::Variable(id) if model[id].is_public() && call.read_only => Some(OwnCode::Getter(id)),
             _ => None,
         };
-        let mut contracts = self.contract.iter().chain(&self.trace.contract).chain(&self.trace.facets);
-        contracts.find_map(|&contract| model.members(contract, name).into_iter().find_map(answers))
+        let contracts = self.contract.iter().chain(&self.trace.contract).chain(&self.trace.facets);
+        let answering = |&contract| model.members(contract, name).into_iter().filter_map(answers).collect::<Vec<_>>();
+        let found = contracts.map(answering).find(|found| !found.is_empty())?;
+        // `abi.encodeWithSignature` names no declaration, which leaves the choice among overloads open.
+        let is_overload = |other: &OwnCode| match (*other, found[0]) {
+            (OwnCode::Function(other), OwnCode::Function(first)) => model[other].params != model[first].params,
+            _ => false,
+        };
+        (!found.iter().any(is_overload)).then_some(found[0])
     }
 
     /// Runs the callee of the call at this step, and gives its result.

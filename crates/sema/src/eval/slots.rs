@@ -5,7 +5,7 @@ use miesc_syntax::ast::Storage;
 
 use super::*;
 use crate::U256;
-use crate::ir::{Builtin, Expr};
+use crate::ir::{Builtin, Expr, is_plain_slot};
 use crate::layout::{Item, Layout, Record};
 use crate::model::{Int, Type};
 use crate::term::{Op, Origin};
@@ -115,6 +115,17 @@ impl<'m> Evaluator<'m, '_> {
         }
     }
 
+    /// After `pointer.slot := 1`, a write through the pointer hits the variables that lie there.
+    pub(super) fn forget_for_overlay(&mut self, place: TermId) {
+        let terms = &self.trace.terms;
+        if let Term::Slot { slot, transient } = terms[terms.root(place)]
+            && let Some(number) = terms.constant(slot).filter(|&number| is_plain_slot(number))
+            && self.variables_at(number, transient).is_some_and(|variables| !variables.is_empty())
+        {
+            self.forget_everything();
+        }
+    }
+
     fn place_with_slot(&self, slot: TermId) -> Option<TermId> {
         match &self.trace.terms[slot] {
             Term::Apply(Builtin::Slot, place) => place.first().copied(),
@@ -136,14 +147,36 @@ impl<'m> Evaluator<'m, '_> {
             };
         }
         // `mstore(0, key) mstore(32, held.slot) sstore(keccak256(0, 64), 1)`
-        let Term::Apply(Builtin::Hash, words) = &self.trace.terms[base] else { return None };
-        let &[key, mapping] = &**words else { return None };
+        let Some(&[key, mapping]) = self.hashed_words(base) else { return self.element_at(slot, transient) };
         let [Occupant { place, ty: ty @ Type::Mapping { .. }, .. }] = &self.declared_at(mapping, transient)?[..] else {
             return None;
         };
         self.mappings.insert(*place);
         let entry = self.terms().part(*place, key);
         self.within_place(entry, ty.element(), offset)
+    }
+
+    /// `mstore(0, list.slot) sstore(add(keccak256(0, 32), i), 1)`
+    fn element_at(&mut self, slot: TermId, transient: bool) -> Option<Vec<Occupant>> {
+        let (left, right) = self.trace.terms.operands_of(Op::Add, slot).unwrap_or((slot, TermId::ZERO));
+        let (start, offset) = if self.hashed_words(left).is_some() { (left, right) } else { (right, left) };
+        let &[head] = self.hashed_words(start)? else { return None };
+        let length = self.declared_at(head, transient)?.first()?.place;
+        let Term::Part(list, TermId::LENGTH) = self.trace.terms[length] else { return None };
+        // An element may be wider or narrower than a slot, so the offset is not its index.
+        let label = self.terms().intern(Term::Text(b"element".as_slice().into()));
+        let index = self.terms().intern(Term::Apply(Builtin::Other, [offset, label].into()));
+        let element = self.terms().part(list, index);
+        Some(Occupant::whole(self.terms().refine(element, (&Type::WORD).into()), Type::WORD))
+    }
+
+    fn hashed_words(&self, hash: TermId) -> Option<&[TermId]> {
+        let terms = &self.trace.terms;
+        let Term::Apply(Builtin::Hash, words) = &terms[hash] else { return None };
+        match **words {
+            [only] if let Term::Apply(Builtin::Encode, words) = &terms[only] => Some(words),
+            _ => Some(words),
+        }
     }
 
     fn layout(&mut self) -> Option<Rc<Layout>> {

@@ -39,10 +39,13 @@ impl<'m> Evaluator<'m, '_> {
                 self.eval(expr);
             }
             StmtKind::Declare(locals, Some(value)) => {
-                let (value, references) = self.eval_with_references(value);
+                let (value, shared) = self.eval_with_shared(value);
                 self.bind_all(locals.iter().copied(), value, stmt.span);
-                if let &[Some(local)] = locals.as_slice() {
-                    self.alias(local, references);
+                for (index, local) in locals.iter().enumerate() {
+                    let own = if locals.len() == 1 { shared.clone() } else { self.shared_by_component(&shared, index) };
+                    if let &Some(local) = local {
+                        self.alias(&references::Reference::whole(local), own);
+                    }
                 }
             }
             StmtKind::Declare(locals, None) => locals.iter().flatten().for_each(|&local| self.declare_empty(local)),
@@ -103,6 +106,7 @@ impl<'m> Evaluator<'m, '_> {
     /// A storage pointer takes a place as it is; any other variable takes a copy of what the place holds.
     pub(super) fn coerce(&mut self, local: &Local, value: TermId, span: Span) -> TermId {
         let value = if local.points_to_storage { value } else { self.read(value, span) };
+        let value = self.cleaned(value, &local.ty);
         self.terms().refine(value, (&local.ty).into())
     }
 

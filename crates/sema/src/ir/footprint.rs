@@ -36,18 +36,6 @@ pub(crate) struct StorageWrites {
     pub(crate) anything: bool,
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct MemoryWrites {
-    /// `order.amount = 1`
-    pub(crate) fields: FxHashSet<Name>,
-    /// `mstore(add(order, 32), 1)`
-    pub(crate) any_field: bool,
-    /// The structs and arrays that it assigns a part of.
-    pub(crate) locals: Vec<LocalId>,
-    /// `mstore(address, 1)`
-    pub(crate) words: bool,
-}
-
 impl StorageWrites {
     pub(crate) fn anything() -> Self {
         Self { anything: true, ..Self::default() }
@@ -95,23 +83,21 @@ impl Footprint {
             }
             ExprKind::Internal(callee, _) => self.callees.push(*callee),
             ExprKind::Function(callee) => self.function_values.push(*callee),
-            ExprKind::Indirect(..) => (self.storage.anything, self.calls_out) = (true, true),
+            ExprKind::Indirect(..) => {
+                (self.storage.anything, self.memory.anything, self.calls_out) = (true, true, true)
+            }
             ExprKind::External(call) => {
                 let is_view = matches!(call.payload, Payload::Named { read_only: true, .. });
                 self.calls_out |= call.kind != CallKind::Static && !is_view;
                 self.delegates |= call.kind == CallKind::Delegate;
-            }
-            ExprKind::Effect(Effect::MemoryStore | Effect::MemoryCopy | Effect::CalldataCopy, operands) => {
-                self.memory.words = true;
-                let start = operands[0].start_of_address();
-                if let ExprKind::Local(local) = start.kind
-                    && body[local].points_to_memory()
-                    && !start.ty.has_dynamic_length()
-                {
-                    self.memory.locals.push(local);
-                    self.memory.any_field = true;
+                if let Some(output) = call.output.as_ref().filter(|it| !body.variables_behind(it).is_empty()) {
+                    self.memory.add_store(body, output);
                 }
             }
+            ExprKind::Effect(
+                Effect::MemoryStore | Effect::MemoryCopy | Effect::CalldataCopy | Effect::ReturnData,
+                operands,
+            ) => operands.iter().take(1).for_each(|address| self.memory.add_store(body, address)),
             _ => {}
         }
     }
@@ -122,8 +108,10 @@ impl Footprint {
             ExprKind::Tuple(targets) => {
                 return targets.iter().flatten().for_each(|target| self.add_write(body, target, value));
             }
-            ExprKind::Slot { slot, .. } => return self.add_slot_write(body, slot),
-            ExprKind::Local(local) if !body[*local].points_to_storage => return self.add_memory_write(*local, target),
+            ExprKind::Slot { slot, transient } => return self.add_slot_write(body, slot, *transient),
+            ExprKind::Local(local) if !body[*local].points_to_storage => {
+                return self.memory.add_assignment(*local, target);
+            }
             ExprKind::State(variable) => Some(*variable),
             _ => None,
         };
@@ -154,23 +142,25 @@ impl Footprint {
         }
     }
 
-    fn add_memory_write(&mut self, local: LocalId, target: &Expr) {
-        if !matches!(target.kind, ExprKind::Local(_)) {
-            self.memory.locals.push(local);
-            self.memory.fields.extend(fields_on_the_way(target).into_iter().cloned());
-        }
-    }
-
     /// `sstore(0, 1)` and `sstore(total.slot, 1)` write variables, and whatever is packed with them.
-    fn add_slot_write(&mut self, body: &Body, slot: &Expr) {
-        let is_plain = matches!(slot.kind, ExprKind::Const(number) if number.bit_len() <= MAX_PLAIN_SLOT_BITS);
+    /// So may `sstore(slot, 1)` in a helper that is given the slot.
+    fn add_slot_write(&mut self, body: &Body, slot: &Expr, transient: bool) {
+        let is_plain = match slot.kind {
+            ExprKind::Const(number) => is_plain_slot(number),
+            ExprKind::Local(local) => !transient && body.main.params.contains(&local),
+            _ => false,
+        };
         self.storage.slots = true;
         self.storage.anything |= is_plain || body.takes_slots;
     }
 }
 
+pub(crate) fn is_plain_slot(number: U256) -> bool {
+    number.bit_len() <= MAX_PLAIN_SLOT_BITS
+}
+
 /// The innermost first.
-fn fields_on_the_way(target: &Expr) -> Vec<&Name> {
+pub(super) fn fields_on_the_way(target: &Expr) -> Vec<&Name> {
     let parts = std::iter::successors(Some(target), |part| match &part.kind {
         ExprKind::Field(base, _) | ExprKind::Index(base, _) | ExprKind::Length(base) => Some(base),
         _ => None,

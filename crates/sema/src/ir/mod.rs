@@ -5,6 +5,7 @@
 //! compiler checks arithmetic.
 
 mod footprint;
+mod memory_writes;
 mod print;
 mod walk;
 
@@ -13,7 +14,8 @@ use std::sync::{Arc, OnceLock};
 use miesc_syntax::Span;
 use miesc_syntax::ast::{BinaryOp, Name};
 
-pub(crate) use footprint::{Footprint, StorageWrites};
+pub(crate) use footprint::{Footprint, StorageWrites, is_plain_slot};
+pub(crate) use memory_writes::MemoryWrites;
 pub use print::print;
 
 use crate::U256;
@@ -33,9 +35,10 @@ pub struct Body {
     /// Assembly functions, which keep their variables among `locals`.
     pub routines: Vec<Routine>,
     pub gaps: Vec<Gap>,
-    /// Its assembly asks for some variable's `.slot`.
+    /// Its assembly asks for some variable's `.slot`, or has a number that may be one.
     pub(crate) takes_slots: bool,
     pub(crate) footprint: OnceLock<Footprint>,
+    pub(crate) pointers: OnceLock<memory_writes::Pointers>,
 }
 
 index_by!('a, Body: LocalId => locals: Local, RoutineId => routines: Routine);

@@ -106,14 +106,6 @@ impl Expr {
         }
     }
 
-    /// The `order` of assembly's `add(order, 32)`.
-    pub(crate) fn start_of_address(&self) -> &Expr {
-        match &self.kind {
-            ExprKind::Binary(BinaryOp::Add, _, start, _) => start.start_of_address(),
-            _ => self,
-        }
-    }
-
     /// The variable at the bottom of a chain of fields and indices.
     pub fn base(&self) -> &Expr {
         match &self.kind {

@@ -171,7 +171,24 @@ impl Lowerer<'_, '_> {
         matches!(self.model.lookup(self.site, name).first(), Some(Symbol::Variable(_)))
     }
 
+    /// `sstore(FLAG_SLOT, 1)`, or the `mstore(32, 1)` that is hashed with a key to reach the mapping in slot 1.
+    fn numbers_a_variable(&self, instruction: &str, args: &[Expr]) -> bool {
+        let number = |arg: &Expr| match arg.kind {
+            ExprKind::Const(number) => Some(number),
+            ExprKind::State(variable) => crate::constant::of_variable(self.model, variable),
+            _ => None,
+        };
+        match (instruction, args) {
+            ("sstore", [slot, _]) => number(slot).is_some_and(crate::ir::is_plain_slot),
+            ("mstore", [address, slot]) => {
+                number(address).is_some_and(|address| address == 32) && number(slot).is_some_and(|slot| slot < 256)
+            }
+            _ => false,
+        }
+    }
+
     fn instruction(&mut self, name: &str, args: Vec<Expr>, span: Span) -> Expr {
+        self.body.takes_slots |= self.numbers_a_variable(name, &args);
         yul_builtins::instruction(name, args, span).unwrap_or_else(|args| {
             self.gap(if self.before_0_5 { GapKind::StackAssembly } else { GapKind::UnknownName(name.into()) }, span);
             unknown(args, span)

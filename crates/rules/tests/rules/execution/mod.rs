@@ -1,4 +1,4 @@
-//! Traces against the EVM: every write and call that a generated function makes on revm must be in its trace.
+//! Traces against the EVM: every write and call that a function makes on revm must be in its trace.
 
 mod generate;
 
@@ -10,9 +10,10 @@ use miesc_sema::trace::{Entry, EventKind};
 use miesc_sema::{Facts, Model};
 use revm::context::TxEnv;
 use revm::database::InMemoryDB;
+use revm::handler::MainnetContext;
 use revm::primitives::{Address, Log, TxKind, U256, hex, keccak256};
 use revm::state::EvmStorageSlot;
-use revm::{Context as EvmContext, ExecuteCommitEvm, ExecuteEvm, MainBuilder, MainContext};
+use revm::{Context as EvmContext, ExecuteCommitEvm, ExecuteEvm, MainBuilder, MainContext, MainnetEvm};
 use serde_json::{Value, json};
 
 use crate::npm::{SOLC, compile};
@@ -36,15 +37,13 @@ enum Step {
 fn every_executed_write_and_call_is_in_the_trace() {
     let contracts: String = SEEDS.map(|seed| Generator::contract(&format!("Main{seed}"), seed)).collect();
     let source = format!("pragma solidity {SOLC}; {NEIGHBOURS} {contracts}");
-    let settings = json!({ "outputSelection": { "*": { "*": ["evm.bytecode.object", "storageLayout"] } } });
-    let (_, output) = compile(SOLC, [("Main.sol".to_owned(), source.clone())].into_iter(), settings);
+    let output = compiled(&source);
     let project = Project::from_sources([("Main.sol", source)]);
     let model = Model::build(&project);
 
     let (mut faults, mut checked) = (Vec::new(), 0);
     for contract in model.contracts.iter().filter(|contract| contract.name().starts_with("Main")) {
-        let compiled = &output["contracts"]["Main.sol"][contract.name().as_str()];
-        assert!(compiled.is_object(), "{:#}", output["errors"]);
+        let compiled = &output[contract.name().as_str()];
         let facts = Facts::of(&model, contract.id);
         for (index, executed) in execute(compiled).into_iter().enumerate() {
             let entry = facts.entries.iter().find(|entry| facts.name(entry.id) == format!("run{index}")).unwrap();
@@ -64,6 +63,43 @@ fn every_executed_write_and_call_is_in_the_trace() {
     assert!(checked > 20 * ENTRY_POINTS * SEEDS.count(), "only {checked} steps were executed");
 }
 
+#[test]
+fn each_corner_case_that_the_evm_reaches_is_in_the_trace_or_a_gap() {
+    let source = include_str!("corners.sol");
+    let output = compiled(source);
+    let project = Project::from_sources([("Main.sol", source)]);
+    let model = Model::build(&project);
+
+    let reached = Step::Write("reached".into());
+    let mut faults = Vec::new();
+    for (name, compiled) in output.as_object().unwrap() {
+        if compiled["evm"]["methodIdentifiers"].get("run()").is_none() {
+            continue;
+        }
+        let (mut evm, address) = deploy(compiled);
+        let outcome = evm.transact(transaction(TxKind::Call(address), keccak256("run()")[..4].to_vec())).unwrap();
+        let first_slot = outcome.state[&address].storage.get(&U256::ZERO);
+        assert!(outcome.result.is_success() && first_slot.is_some_and(|it| it.present_value.bit(0)), "{name}");
+
+        let facts = Facts::of(&model, model.contracts.iter().find(|it| it.name() == name).unwrap().id);
+        let entry = facts.entries.iter().find(|entry| facts.name(entry.id) == "run").unwrap();
+        let is_gap = !entry.unfollowed.is_empty();
+        if is_gap != name.starts_with("Gap") || !is_gap && !traced(&facts, entry).contains(&reached) {
+            faults.push(format!("{name}, with gaps {:?}: {}", entry.unfollowed, facts.print(entry)));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+/// solc's output for each contract, by name.
+fn compiled(source: &str) -> Value {
+    let wanted = ["evm.bytecode.object", "evm.methodIdentifiers", "storageLayout"];
+    let settings = json!({ "outputSelection": { "*": { "*": wanted } } });
+    let (_, mut output) = compile(SOLC, [("Main.sol".to_owned(), source.to_owned())].into_iter(), settings);
+    assert!(output["contracts"]["Main.sol"].is_object(), "{:#}", output["errors"]);
+    output["contracts"]["Main.sol"].take()
+}
+
 fn traced(facts: &Facts, entry: &Entry) -> BTreeSet<Step> {
     let terms = &facts.terms;
     let number = |term| terms.constant(term).map(|number| number.to());
@@ -80,24 +116,25 @@ fn traced(facts: &Facts, entry: &Entry) -> BTreeSet<Step> {
     facts.events_of(entry.id).iter().filter_map(|event| step(&event.kind)).collect()
 }
 
-/// By entry point: the steps of all its transactions that succeed. Each starts in the state that the last one left.
-fn execute(compiled: &Value) -> Vec<BTreeSet<Step>> {
+fn transaction(kind: TxKind, data: Vec<u8>) -> TxEnv {
+    TxEnv { caller: Address::repeat_byte(1), kind, data: data.into(), gas_limit: 1 << 30, ..TxEnv::default() }
+}
+
+fn deploy(compiled: &Value) -> (MainnetEvm<MainnetContext<InMemoryDB>>, Address) {
     let context = EvmContext::mainnet().with_db(InMemoryDB::default()).modify_cfg_chained(|cfg| {
         cfg.disable_nonce_check = true;
         cfg.limit_contract_code_size = Some(usize::MAX / 2);
         cfg.tx_gas_limit_cap = Some(u64::MAX);
     });
     let mut evm = context.build_mainnet();
-    let transaction = |kind, data: Vec<u8>| TxEnv {
-        caller: Address::repeat_byte(1),
-        kind,
-        data: data.into(),
-        gas_limit: 1 << 30,
-        ..TxEnv::default()
-    };
     let code = hex::decode(compiled["evm"]["bytecode"]["object"].as_str().unwrap()).unwrap();
     let address = evm.transact_commit(transaction(TxKind::Create, code)).unwrap().created_address().unwrap();
+    (evm, address)
+}
 
+/// By entry point: the steps of all its transactions that succeed. Each starts in the state that the last one left.
+fn execute(compiled: &Value) -> Vec<BTreeSet<Step>> {
+    let (mut evm, address) = deploy(compiled);
     let mut executed = vec![BTreeSet::new(); ENTRY_POINTS];
     for arguments in 0..ARGUMENTS * ARGUMENTS {
         for (index, steps) in executed.iter_mut().enumerate() {
