@@ -248,7 +248,7 @@ impl<'m> Evaluator<'m, '_> {
                 self.run.halts += u32::from(std::mem::take(&mut self.live));
             }
             (Effect::Emit, _) => self.emit(EventKind::Emit(operands.into()), expr.span),
-            (Effect::MemoryLoad, &[address]) => return self.memory_load(address, expr.span),
+            (Effect::MemoryLoad, &[address]) => return self.memory_load(address, &args[0], expr.span),
             (Effect::MemoryStore, &[address, value]) => {
                 self.memory_store(address, value);
                 self.overwrite_referenced(&args[0], value);

@@ -112,6 +112,11 @@ impl<'m> Evaluator<'m, '_> {
     fn run_body(&mut self, activation: Activation<'m>, mut locals: Vec<TermId>) -> Outcome {
         let body = activation.body;
         self.within(activation, &mut locals, |this| this.run_from(0));
+        for &id in &body.main.returns {
+            if let Some(list) = self.assembled_list(locals[id.index()], &body[id].ty) {
+                locals[id.index()] = list;
+            }
+        }
         let values = |ids: &[LocalId]| ids.iter().map(|id| locals[id.index()]).collect::<Vec<_>>();
         Outcome { result: self.results(values(&body.main.returns)), params: values(&body.main.params) }
     }

@@ -128,7 +128,48 @@ impl<'m> Evaluator<'m, '_> {
         }
     }
 
-    pub(super) fn memory_load(&mut self, address: TermId, span: Span) -> TermId {
+    /// `list := mload(0x40) mstore(list, 1) mstore(add(list, 32), id)` makes `[id]`.
+    pub(super) fn assembled_list(&mut self, address: TermId, ty: &Type) -> Option<TermId> {
+        let (base, start) = self.split_address(address);
+        if base == TermId::ZERO || !matches!(ty, Type::Array { element, dynamic: true } if !element.is_reference()) {
+            return None;
+        }
+        let length = self.loaded_word(base, start)?;
+        let length = self.trace.terms.constant(length).filter(|length| !length.is_zero())?.saturating_to::<u64>();
+        let elements = (1..=length).map(|index| self.loaded_word(base, start + 32 * index)).collect::<Option<_>>()?;
+        Some(self.terms().intern(Term::Tuple(elements)))
+    }
+
+    /// `mload(add(add(list, 32), mul(i, 32)))` is `list[i]`.
+    fn element_in_memory(&mut self, address: TermId, written: &Expr) -> Option<TermId> {
+        let body = self.activation.body;
+        let &[local] = body.variables_behind(written).as_slice() else { return None };
+        let Type::Array { element, dynamic } = &body[local].ty else { return None };
+        let (terms, list) = (&mut self.trace.terms, self.state.locals[local.index()]);
+        let (mut pending, mut bytes, mut others) = (vec![address], U256::ZERO, Vec::new());
+        while let Some(addend) = pending.pop() {
+            match (terms.operands_of(Op::Add, addend).filter(|_| addend != list), terms.constant(addend)) {
+                (Some((left, right)), _) => pending.extend([left, right]),
+                (_, Some(number)) => bytes = bytes.checked_add(number)?,
+                _ => others.push(addend),
+            }
+        }
+        let counted = match *others.as_slice() {
+            [only] if only == list => TermId::ZERO,
+            [first, offset] | [offset, first] if first == list => in_words(terms, offset)?,
+            _ => return None,
+        };
+        let (words, rest) = bytes.checked_sub(U256::from(if *dynamic { 32 } else { 0 }))?.div_rem(U256::from(32));
+        if !rest.is_zero() {
+            return None;
+        }
+        let words = terms.number(words);
+        let index = terms.arithmetic(Op::Add, counted, words);
+        let value = terms.part(list, index);
+        Some(terms.refine(value, (&**element).into()))
+    }
+
+    pub(super) fn memory_load(&mut self, address: TermId, written: &Expr, span: Span) -> TermId {
         // `mload(returndatasize())` picks the signer only if there is one, and otherwise reads the digest.
         if let (Term::Choice(is_valid, _, TermId::ZERO), Some(_)) =
             (&self.trace.terms[address], self.signer_at(address))
@@ -136,7 +177,8 @@ impl<'m> Evaluator<'m, '_> {
             self.emit(EventKind::Condition(*is_valid, Test::Branch), span);
         }
         let (base, offset) = self.split_address(address);
-        match (self.loaded_word(base, offset).or(self.signer_at(address)), base, offset) {
+        let known = self.loaded_word(base, offset).or(self.signer_at(address));
+        match (known.or_else(|| self.element_in_memory(address, written)), base, offset) {
             (Some(value), ..) => value,
             (_, TermId::ZERO, FREE_MEMORY_POINTER) => self.terms().intern(Term::Env(Env::FreeMemory)),
             _ if self.trace.terms.sort(address) == crate::term::Sort::Sequence => {
@@ -231,4 +273,11 @@ impl<'m> Evaluator<'m, '_> {
         let known = self.word_at(base, offset).or(shifted.map(|(address, _)| address));
         known.unwrap_or_else(|| self.unknown(Vec::new()))
     }
+}
+
+/// The `i` of `mul(i, 32)` and `shl(5, i)`.
+fn in_words(terms: &Terms, bytes: TermId) -> Option<TermId> {
+    let scaled =
+        |op, by: u64| terms.operands_of(op, bytes).filter(|&(_, it)| terms.constant(it) == Some(U256::from(by)));
+    scaled(Op::Mul, 32).or(scaled(Op::Shl, 5)).map(|(index, _)| index)
 }

@@ -90,6 +90,8 @@ impl Terms {
                 self.choice(condition, then, otherwise)
             }
             Term::Tuple(ref parts) if key == TermId::LENGTH => self.number(U256::from(parts.len())),
+            // Any index but zero reverts.
+            Term::Tuple(ref parts) if let [only] = **parts => only,
             Term::Tuple(ref parts) => {
                 match self.constant(key).and_then(|index| parts.get(index.saturating_to::<usize>())) {
                     Some(&part) => part,

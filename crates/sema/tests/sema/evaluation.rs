@@ -69,6 +69,28 @@ fn a_loop_forgets_only_what_it_writes() {
 }
 
 #[test]
+fn an_array_that_assembly_builds_and_reads_has_its_elements() {
+    let members = "mapping(uint => uint) held; uint last;
+        function alone(uint a, uint b) internal pure returns (uint[] memory first, uint[] memory second) {
+            assembly {
+                first := mload(0x40) mstore(first, 1) mstore(add(first, 32), a)
+                second := add(first, 64) mstore(second, 1) mstore(add(second, 32), b)
+                mstore(0x40, add(second, 64))
+            }
+        }
+        function at(uint[] memory list, uint i) internal pure returns (uint element) {
+            assembly { element := mload(add(add(list, 32), mul(i, 32))) }
+        }
+        function run(uint id, uint amount, uint[] memory given) external {
+            (uint[] memory ids, uint[] memory amounts) = alone(id, amount);
+            for (uint i; i < ids.length; i++) held[at(ids, i)] = at(amounts, i);
+            last = at(given, id);
+            last = at(given, 2);
+        }";
+    assert_eq!(writes_in_main(members), ["held[id] = amount", "last = given[id]", "last = given[2]"]);
+}
+
+#[test]
 fn a_stored_function_value_is_one_that_is_assigned_there() {
     let members = "uint x; function() internal open = one; function() internal kept = two;
         function one() internal { x = 1; } function two() internal { x = 2; } function three() internal { x = 3; }
