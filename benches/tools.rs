@@ -28,19 +28,19 @@ fn build_miesc() -> Result<PathBuf> {
 }
 
 /// Runs forge's own executable, not the Node script that npm puts before it.
-pub(crate) fn forge(verb: &str, project: &Path) -> Result<Command> {
+pub(crate) fn forge(verb: &str, project: &Path, solc: &Version) -> Result<Command> {
     let packages = fs::read_dir(npm_install(FORGE)?.join("@foundry-rs"))?.flatten();
     let mut builds = packages.filter(|package| package.file_name().to_string_lossy().starts_with("forge-"));
     let build = builds.next().ok_or("npm has no forge for this platform")?;
     let mut command = Command::new(build.path().join("bin/forge"));
-    command.args([verb, "--offline", "--use"]).arg(quick_solc(project)?).current_dir(project);
+    command.args([verb, "--offline", "--use"]).arg(quick_solc(project, solc)?).current_dir(project);
     Ok(command)
 }
 
 /// A warm forge still asks solc for its version. This one answers without starting Node, as a native build would.
-fn quick_solc(project: &Path) -> Result<PathBuf> {
+fn quick_solc(project: &Path, version: &Version) -> Result<PathBuf> {
     let compilers = Compilers::new(Store::under(&downloads())?, CompilerOptions::default());
-    let solc = compilers.get(&SOLC, &|| false, &|message| eprintln!("{message}"))?;
+    let solc = compilers.get(version, &|| false, &|message| eprintln!("{message}"))?;
     let version = String::from_utf8(Command::new(solc.program.path()).arg("--version").output()?.stdout)?;
     let real = solc.program.path().display().to_string().replace('\'', r"'\''");
     let script = format!("#!/bin/sh\n[ \"$1\" = --version ] || exec '{real}' \"$@\"\nprintf %s '{version}'\n");

@@ -28,7 +28,7 @@ fn main() -> Result<ExitCode> {
     corpus.write(&published)?;
     corpus.write_distinct_copies(&single, 1)?;
     corpus.write_distinct_copies(&tenfold, COPIES)?;
-    let mut forge_lint = tools::forge("lint", &published)?;
+    let mut forge_lint = tools::forge("lint", &published, &tools::SOLC)?;
     check_forge(&mut forge_lint)?;
 
     let scan = |project: &Path| {

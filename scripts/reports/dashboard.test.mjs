@@ -172,3 +172,22 @@ test("of 5,000 findings it draws a page, and finds any", async (t) => {
   await page.getByRole("searchbox").fill(findings[4999].id);
   assert.deepEqual(await listed(page), [findings[4999].id]);
 });
+
+test("it shows on the source what the fuzzer did not reach, and the check that stopped it", async (t) => {
+  const file = "src/Owned.sol";
+  const check = { file, line: 4, code: "require(open);" };
+  const blocked = [{ function: "sweep", file, line: 4, reason: "reverts with `Closed`", check }];
+  const execution = {
+    setups: [],
+    contracts: [{ file, line: 2, contract: "Owned", lines: 2, lines_reached: 1, blocked }],
+    files: [{ file, reached: [4], missed: [5] }],
+  };
+  const excerpts = [{ line: 4, lines: [check.code, "pay(<img src=x>);"] }];
+  const sources = report.sources.map((source) => (source.path === file ? { ...source, excerpts } : source));
+  const page = await open(t, { ...report, sources, coverage: { ...report.coverage, execution } });
+  assert.match(await page.locator("#fuzzing table").innerText(), /1 of 2.*sweep reverts with Closed at src.Owned.sol:4/s);
+  await page.getByText("1 line not reached").click();
+  assert.equal(await page.locator("#fuzzing .missed code").innerText(), "pay(<img src=x>);");
+  assert.equal(await page.locator("#fuzzing .reached p").innerText(), "sweep reverts with Closed");
+  assert.deepEqual(await seriousViolations(page), []);
+});

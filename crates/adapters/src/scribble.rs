@@ -99,7 +99,8 @@ fn check(tool: &Program, session: &Session, unit: &Unit, roots: &[FileId]) -> Re
     let options = CompilerOptions { solc, ..session.toolbox.compilers.options().clone() };
     let compilers = Compilers::new(session.toolbox.store.clone(), options);
     let inner = cx.for_project(Arc::clone(&copy));
-    let searched = miesc_harness::with_search(&compilers, &inner, None, |search| {
+    let guessing = miesc_harness::SearchOptions { setup: miesc_harness::Setup::None, ..Default::default() };
+    let searched = miesc_harness::with_search(&compilers, &inner, &guessing, |search| {
         search.discoveries.iter().for_each(|discovery| inner.report(discovery.observation.clone()));
         Ok(())
     });

@@ -31,7 +31,7 @@ impl BatchPlan {
         if let Some((kept, failing)) = scan.min_severity.zip(FailOn::least(scan.fail_on)) {
             ensure!(kept <= failing, "--min-severity would drop findings that --fail-on counts; raise --fail-on");
         }
-        let mut plan = plan::audit(&resolved, None)?;
+        let mut plan = plan::audit(&resolved, &miesc_fuzz::Outputs::default())?;
         if audit.layers.is_empty() && audit.only.is_empty() {
             plan.analyzers.clear();
         }
@@ -92,6 +92,8 @@ impl BatchPlan {
             ("remap", list(&scan.remap)),
             ("allow-remote", list(&audit.allow_remote)),
             ("fuzz-runs", audit.fuzz_runs.map(|runs| runs.to_string())),
+            ("setup", audit.setup.as_ref().map(|setup| format!("{setup:?}"))),
+            ("attacker", audit.attacker.clone()),
             ("solc", audit.solc.as_ref().map(compiler)),
             ("via-ir", audit.via_ir.map(|via_ir| via_ir.to_string())),
             ("model", audit.model.choice.model.clone()),

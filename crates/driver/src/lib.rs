@@ -23,6 +23,7 @@ mod why;
 pub use batch::BatchPlan;
 pub use git::repository_around;
 pub use home::{Home, read_report};
+pub use miesc_fuzz::Outputs;
 pub use plan::Depth;
 pub use review::{Baseline, annotate};
 pub use run::{Audited, Input, Loaded, Request, Run, start_threads};

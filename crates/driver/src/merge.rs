@@ -93,6 +93,7 @@ fn coverage(project: &Project, saved: &[Saved]) -> Coverage {
         all.functions_examined = all.functions_examined.max(part.functions_examined);
         all.gaps.extend(part.gaps.iter().cloned());
         all.problems.extend(part.problems.iter().cloned());
+        all.execution = all.execution.or_else(|| part.execution.clone());
         all.exclusions.extend(part.exclusions.iter().cloned());
     }
     all.files_examined.sort_unstable();

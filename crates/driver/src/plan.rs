@@ -1,9 +1,10 @@
 //! Chooses the analyzers of a run.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::{Context, Result, ensure};
 use miesc_engine::{Cache, Plan, Registry, Selection};
+use miesc_fuzz::Outputs;
+use miesc_harness::Setup;
+use miesc_project::whole_file;
 
 use crate::registry;
 use crate::settings::{self, Resolved, Settings};
@@ -14,39 +15,49 @@ pub enum Depth {
     #[default]
     Scan,
     /// Every analyzer that the settings select.
-    Audit {
-        /// The folder in which each proof is written as a Foundry test.
-        emit_tests: Option<PathBuf>,
-    },
+    Audit(Outputs),
+}
+
+impl Depth {
+    /// An audit that writes no files of the fuzzer's.
+    pub const AUDIT: Self = Self::Audit(Outputs { emit_tests: None, coverage: None });
 }
 
 pub(crate) fn scan(resolved: &Resolved) -> Plan {
     Plan { analyzers: registry::built_in().instant(), offline: true, ..without_analyzers(resolved) }
 }
 
-pub(crate) fn audit(resolved: &Resolved, emit_tests: Option<&Path>) -> Result<Plan> {
+pub(crate) fn audit(resolved: &Resolved, outputs: &Outputs) -> Result<Plan> {
     let Settings { scan, audit } = &resolved.settings;
     let selection = Selection { layers: audit.layers.clone(), only: audit.only.clone(), skip: audit.skip.clone() };
     let plan = Plan {
-        analyzers: all_analyzers(&resolved.settings, emit_tests)?.select(&selection)?,
+        analyzers: all_analyzers(&resolved.settings, outputs.clone())?.select(&selection)?,
         budget: audit.budget,
         seed: audit.seed.unwrap_or_default(),
         offline: scan.offline == Some(true),
         ..without_analyzers(resolved)
     };
-    if let Some(folder) = emit_tests {
+    for (flag, path) in [("--emit-tests", &outputs.emit_tests), ("--coverage", &outputs.coverage)] {
         ensure!(
-            names(&plan).contains(&"fuzz"),
-            "--emit-tests needs the analyzer `fuzz`, which is left out; select it too"
+            path.is_none() || names(&plan).contains(&"fuzz"),
+            "{flag} needs the analyzer `fuzz`, which is left out; select it too"
         );
+    }
+    if let Some(Setup::Named { file, .. }) = &audit.setup {
+        ensure!(file.is_file(), "there is no file {} for --setup", file.display());
+    }
+    if let Some(file) = &outputs.coverage {
+        whole_file::check(file).with_context(|| format!("cannot write {} for --coverage", file.display()))?;
+    }
+    if let Some(folder) = &outputs.emit_tests {
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot make {} for --emit-tests", folder.display()))?;
     }
     Ok(plan)
 }
 
-pub(crate) fn all_analyzers(settings: &Settings, emit_tests: Option<&Path>) -> Result<Registry> {
-    let fuzzing = miesc_fuzz::Options { runs: settings.audit.fuzz_runs, emit_tests: emit_tests.map(Path::to_owned) };
+pub(crate) fn all_analyzers(settings: &Settings, outputs: Outputs) -> Result<Registry> {
+    let fuzzing = miesc_fuzz::Options { search: settings.search_options(), outputs };
     registry::all(settings.compiler_options(), fuzzing, settings.tool_options(), settings.model_options())
 }
 

@@ -90,7 +90,7 @@ impl Run {
         let options = LoadOptions { working_dir, ..resolved.settings.scan.load_options(paths) };
         let plan = match &depth {
             Depth::Scan => plan::scan(&resolved),
-            Depth::Audit { emit_tests } => plan::audit(&resolved, emit_tests.as_deref())?,
+            Depth::Audit(outputs) => plan::audit(&resolved, outputs)?,
         };
         plan::log(&plan);
         Ok(Self { plan, resolved, options, input, depth, trusts_tree, baseline, triage_file })
@@ -114,7 +114,7 @@ impl Run {
                 Some(Review::new(home, self.baseline.as_ref(), self.trusts_tree, &project, &self.options)?)
             }
         };
-        let will_be_followed = matches!(self.depth, Depth::Audit { .. })
+        let will_be_followed = matches!(self.depth, Depth::Audit(_))
             || self.baseline.is_some()
             || review.as_ref().is_some_and(|review| review.ledger.is_some());
         Ok(Loaded { project, trusts_tree: self.trusts_tree, will_be_followed, review })

@@ -34,7 +34,7 @@ fn is_among(tool: &Profile, names: &[String]) -> bool {
 
 /// Asks every tool for its version, which takes seconds.
 pub fn analyzers(settings: &Settings) -> Result<Vec<AnalyzerEntry>> {
-    let (store, registry) = (Store::from_env()?, plan::all_analyzers(settings, None)?);
+    let (store, registry) = (Store::from_env()?, plan::all_analyzers(settings, miesc_fuzz::Outputs::default())?);
     Ok(registry.analyzers().iter().map(|analyzer| entry(&**analyzer, &store)).collect())
 }
 

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::PathBuf;
 
+use miesc_findings::execution::Execution;
 use miesc_findings::{GapKind, Observation, Proof, Severity, catalog};
 use miesc_project::Project;
 use miesc_project::whole_file::{self, Access};
@@ -85,6 +86,7 @@ struct Stored {
     functions_examined: usize,
     gaps: Vec<(GapKind, StoredLoc, String)>,
     notes: Vec<String>,
+    execution: Option<Execution>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,6 +125,7 @@ impl From<&Output> for Stored {
             functions_examined: output.functions_examined,
             gaps: output.gaps.iter().map(|(kind, loc, detail)| (*kind, store(*loc), detail.clone())).collect(),
             notes: output.notes.clone(),
+            execution: output.execution.clone(),
         }
     }
 }
@@ -154,6 +157,7 @@ impl Stored {
             functions_examined: self.functions_examined,
             gaps: self.gaps.into_iter().map(gap).collect::<Option<_>>()?,
             notes: self.notes,
+            execution: self.execution,
             ..Output::default()
         })
     }

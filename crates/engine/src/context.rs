@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
+use miesc_findings::execution::Execution;
 use miesc_findings::threats::ThreatModel;
 use miesc_findings::{Explanation, Finding, GapKind, ModelUse, Observation};
 use miesc_project::Project;
@@ -54,6 +55,7 @@ pub struct Output {
     pub files_not_examined: Vec<(FileId, String)>,
     pub notes: Vec<String>,
     pub threat_model: Option<ThreatModel>,
+    pub execution: Option<Execution>,
     pub model: Option<ModelUse>,
     /// By the id of the finding.
     pub explanations: Vec<(String, Explanation)>,
@@ -127,6 +129,10 @@ impl Context {
 
     pub fn report(&self, observation: Observation) {
         self.output().observations.push(observation);
+    }
+
+    pub fn report_execution(&self, execution: Execution) {
+        self.output().execution = Some(execution);
     }
 
     pub fn report_threat_model(&self, model: ThreatModel) {

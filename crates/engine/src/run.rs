@@ -91,8 +91,10 @@ pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) ->
     };
     let mut threat_model = finished.iter_mut().find_map(|finished| finished.output.threat_model.take());
     threat_model.iter_mut().for_each(|model| model.link(&findings));
+    let mut coverage = coverage.finish();
+    coverage.execution = finished.iter_mut().find_map(|finished| finished.output.execution.take());
     let runs = finished.into_iter().map(|finished| finished.run).collect();
-    let report = Report::new(project.files_in_scope().count(), runs, coverage.finish(), provenance, findings);
+    let report = Report::new(project.files_in_scope().count(), runs, coverage, provenance, findings);
     Report { threat_model, ..report.with_sources(project) }
 }
 

@@ -32,7 +32,8 @@ contract Outsider {
     fallback(bytes calldata) external payable returns (bytes memory) {
         uint160 self = uint160(address(this));
         require(self != REFUSER);
-        if (self != ACCOMPLICE) {
+        // By EIP-7702, the sender of the transaction may have this code at their own address.
+        if (self != ACCOMPLICE && address(this) != tx.origin) {
             // Another contract runs this code as its own. Leave a mark in its storage.
             bytes32 slot = keccak256("miesc.delegated");
             assembly { sstore(slot, 1) }

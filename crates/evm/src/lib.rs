@@ -1,42 +1,37 @@
 //! Deploys contracts in memory, searches for call sequences that do harm, and replays them.
 //!
-//! 1. A [`Build`] is what one compiler run made, with hints from the source.
-//! 2. [`deploy`] makes a [`World`]: one contract, all that it needs, and funded users.
-//! 3. [`search`] plays sequences of [`Step`]s in each world, and watches for symptoms.
-//! 4. The judge decides whether a symptom is harm, mostly by replaying the sequence with one thing changed.
-//! 5. What it upholds is shrunk and replayed on a fresh EVM. That is an [`Exploit`].
+//! - `runtime` runs the programs of a [`Build`], and gives Foundry's cheatcodes to the project's tests.
+//! - `worlds` makes a [`World`], in which contracts are deployed and people have funds: by guessing in [`deploy`], or
+//!   from the project's own fixture or script in [`stage`].
+//! - `search` plays sequences of [`Step`]s in each world, and `judge` decides whether a symptom is harm, mostly by
+//!   replaying the sequence with one thing changed. What it upholds is shrunk and replayed from deployment on a fresh
+//!   EVM. That is an [`Exploit`].
 
-pub mod cast;
-mod checker;
-mod deploy;
-mod exploit;
 mod judge;
-mod machine;
-mod probe;
-mod program;
+mod runtime;
 mod search;
-mod shrink;
-mod state;
 mod step;
-mod suggested;
-mod symptom;
 mod values;
-mod world;
+mod worlds;
 
-pub use checker::CHECKER_FUNCTION;
-pub use deploy::deploy;
-pub use exploit::{BalanceChange, Exploit};
+pub use judge::exploit::{BalanceChange, Exploit};
+pub use judge::suggested::{confirm, refute};
+pub use judge::symptom::Breach;
 pub use judge::{Cause, Harm, Verdict};
-pub use machine::{CALL_GAS, MAX_CODE_BYTES, Write};
-pub use program::{
-    Build, FunctionHints, Hints, Instruction, Mark, Need, Point, Program, ProgramId, Site, Suspect, Suspicion,
+pub use runtime::cheats::CHEATCODES;
+pub use runtime::machine::{CALL_GAS, MAX_CODE_BYTES, Write};
+pub use runtime::program::{
+    Build, FunctionHints, Hints, Instruction, Kind, Mark, Need, Point, Program, ProgramId, Site, Suspect, Suspicion,
 };
-pub use search::{Allowance, Campaign, End, search};
-pub use state::{SECONDS_PER_BLOCK, START_BLOCK, START_TIME};
+pub use runtime::state::{SECONDS_PER_BLOCK, START_BLOCK, START_TIME};
+pub use search::{Allowance, Campaign, End, Obstacle, search};
 pub use step::{Call, Callback, Step};
-pub use suggested::{confirm, refute};
-pub use symptom::Breach;
-pub use world::{Action, Asset, Function, Instance, Standard, World};
+pub use worlds::action::Action;
+pub use worlds::checker::CHECKER_FUNCTION;
+pub use worlds::fixture::{Fixture, TEST_CONTRACT, TestEnd, TestRun, run_tests, stage, stage_suite};
+pub use worlds::function::{Function, Role, Standard};
+pub use worlds::guess::deploy;
+pub use worlds::{Asset, Instance, Source, World, cast};
 
 /// Says whether to give up now.
 pub type Stop<'a> = &'a (dyn Fn() -> bool + Sync);

@@ -5,7 +5,8 @@ use alloy_json_abi::Param;
 use alloy_primitives::{Address, B256, I256, U256};
 use fastrand::Rng;
 
-use crate::cast;
+use crate::runtime::helpers::stand_in_address;
+use crate::worlds::cast;
 
 /// Decides the simple values of which any other is built. Each has the name of its parameter or field.
 pub(crate) trait Source {
@@ -85,6 +86,18 @@ pub(crate) fn words_mut(values: &mut [DynSolValue]) -> Vec<&mut DynSolValue> {
     values.iter_mut().flat_map(within).collect()
 }
 
+pub(crate) fn replace_address(values: &mut [DynSolValue], old: Address, new: Address) {
+    for value in values {
+        match value {
+            DynSolValue::Address(account) if *account == old => *account = new,
+            DynSolValue::Array(parts) | DynSolValue::FixedArray(parts) | DynSolValue::Tuple(parts) => {
+                replace_address(parts, old, new);
+            }
+            _ => {}
+        }
+    }
+}
+
 pub(crate) fn word_of(value: &DynSolValue) -> U256 {
     value.as_word().unwrap_or_default().into()
 }
@@ -113,7 +126,7 @@ pub(crate) fn solve(inputs: &mut [U256], comparisons: &[(U256, U256)], rng: &mut
 
 /// An unremarkable value.
 pub(crate) fn plain(ty: &DynSolType) -> DynSolValue {
-    make(ty, "", &[], &mut Uniform { number: cast::ETHER, address: cast::stand_in_address(0) })
+    make(ty, "", &[], &mut Uniform { number: cast::ETHER, address: stand_in_address(0) })
 }
 
 /// Gives every parameter the same number and the same address.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Location;
 use crate::anchor::Anchors;
+use crate::execution::Execution;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Coverage {
@@ -19,6 +20,9 @@ pub struct Coverage {
     /// Code that an analyzer left out or did not fully understand. These leave a run complete.
     pub gaps: Vec<Gap>,
     pub exclusions: Vec<Exclusion>,
+    /// What `fuzz` ran and reached, if it ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub execution: Option<Execution>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

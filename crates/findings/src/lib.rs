@@ -5,6 +5,7 @@ mod availability;
 pub mod baseline;
 pub mod catalog;
 mod coverage;
+pub mod execution;
 mod finding;
 mod fingerprint;
 mod follow;

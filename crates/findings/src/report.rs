@@ -80,7 +80,7 @@ impl Report {
     #[must_use]
     pub fn with_sources(mut self, project: &Project) -> Self {
         crate::tracking::track(project, &mut self.findings);
-        self.sources = crate::sources::collect(project, &self.findings);
+        self.sources = crate::sources::collect(project, &self.findings, self.coverage.execution.as_ref());
         self
     }
 

@@ -1,6 +1,6 @@
 //! What a report keeps of the source, so that it can be shown and checked without the tree.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use miesc_project::{File, Project};
 use schemars::JsonSchema;
@@ -10,9 +10,11 @@ use sha2::digest::Output;
 
 use crate::Finding;
 use crate::anchor::Anchors;
+use crate::execution::Execution;
 
 /// How far an excerpt reaches to each side of a finding, within its function.
 const CONTEXT_LINES: u32 = 8;
+const CONTEXT_OF_A_MISSED_LINE: u32 = 2;
 const MAX_MARKED_LINES: u32 = 20;
 /// A longer line is left to the finding's own snippet, which cuts it.
 const MAX_LINE_BYTES: usize = 400;
@@ -23,7 +25,7 @@ pub struct SourceFile {
     /// Of its bytes on disk, or of its text if it comes from a bundle.
     pub sha256: String,
     pub lines: u32,
-    /// The code around its findings.
+    /// The code around its findings, and around the lines that the fuzzer did not reach.
     pub excerpts: Vec<Excerpt>,
 }
 
@@ -34,7 +36,7 @@ pub struct Excerpt {
     pub lines: Vec<String>,
 }
 
-pub(crate) fn collect(project: &Project, findings: &[Finding]) -> Vec<SourceFile> {
+pub(crate) fn collect(project: &Project, findings: &[Finding], execution: Option<&Execution>) -> Vec<SourceFile> {
     let mut anchors = Anchors::new(project);
     let mut wanted = vec![BTreeSet::new(); project.files.len()];
     for Finding { location: at, loc, .. } in findings {
@@ -45,6 +47,14 @@ pub(crate) fn collect(project: &Project, findings: &[Finding]) -> Vec<SourceFile
         let (first, last) = function.unwrap_or((at.line, end));
         wanted[loc.file.index()]
             .extend(first.max(at.line.saturating_sub(CONTEXT_LINES))..=last.min(end + CONTEXT_LINES));
+    }
+    let reaches = execution.iter().flat_map(|execution| &execution.files);
+    let missed: BTreeMap<_, _> = reaches.map(|reach| (reach.file.as_str(), &reach.missed)).collect();
+    for file in project.files_in_scope() {
+        for &line in missed.get(file.path.as_str()).copied().into_iter().flatten() {
+            let last = line.saturating_add(CONTEXT_OF_A_MISSED_LINE).min(file.source.line_count());
+            wanted[file.id.index()].extend(line.saturating_sub(CONTEXT_OF_A_MISSED_LINE).max(1)..=last);
+        }
     }
     project.files_in_scope().map(|file| SourceFile::new(file, &wanted[file.id.index()])).collect()
 }

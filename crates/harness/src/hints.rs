@@ -2,11 +2,12 @@
 
 use alloy_primitives::Address;
 use miesc_evm::{FunctionHints, Hints, Mark, ProgramId, Suspicion};
-use miesc_sema::Facts;
 use miesc_sema::facts::Access;
 use miesc_sema::ir::CallKind;
+use miesc_sema::model::ContractId;
 use miesc_sema::term::{Op, Term, TermId};
 use miesc_sema::trace::{Entry, EntryKind, Event, EventKind, Test};
+use miesc_sema::{Facts, Model};
 use miesc_syntax::ast::FunctionKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -32,6 +33,9 @@ pub(crate) fn of(subject: &Subject, program: ProgramId, facts: &Facts) -> Hints 
         };
         add_effects(slot, subject, facts, entry);
         needs.add_to(slot, entry);
+        // An override in a test's harness is not the audited code either.
+        let file = function.map(|function| subject.model.file(function.site.file));
+        slot.is_for_tests |= file.is_some_and(|file| !file.in_scope && subject.workspace.is_for_tests(file));
     }
     for term in facts.terms.ids() {
         match &facts.terms[term] {
@@ -51,6 +55,14 @@ pub(crate) fn of(subject: &Subject, program: ProgramId, facts: &Facts) -> Hints 
     hints
 }
 
+/// For code that is not audited, and so has no facts.
+pub(crate) fn declared(model: &Model, contract: ContractId) -> Hints {
+    let functions = model.effective_functions(contract).into_iter().map(|id| &model[id]);
+    let initializer = FunctionHints { is_initializer: true, ..FunctionHints::default() };
+    let functions = functions.filter(|it| it.is_initializer()).map(|it| (it.name().to_owned(), initializer.clone()));
+    Hints { functions: functions.collect(), ..Hints::default() }
+}
+
 /// Overloads share their hints.
 fn add_effects(hints: &mut FunctionHints, subject: &Subject, facts: &Facts, entry: &Entry) {
     let events = facts.events_of(entry.id);
@@ -58,6 +70,7 @@ fn add_effects(hints: &mut FunctionHints, subject: &Subject, facts: &Facts, entr
     hints.reads.extend(events.iter().filter_map(Event::read).map(cell));
     hints.writes.extend(events.iter().filter_map(Event::write).map(|write| cell(write.place)));
     hints.gated |= events.iter().any(|event| matches!(facts.access(event), Access::Claimed | Access::Role));
+    hints.is_initializer |= facts.is_initializer(entry.id);
     hints.calls_out |= facts.calls_in(entry.id).next().is_some();
     hints.asserts |= events.iter().any(|event| matches!(event.kind, EventKind::Condition(_, Test::Assert)));
     hints.creates |= facts.calls_in(entry.id).any(|(_, call)| call.kind == CallKind::Create);

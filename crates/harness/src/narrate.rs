@@ -4,11 +4,12 @@ use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::utils::format_ether;
 use alloy_primitives::{Address, U256, hex};
 use miesc_evm::cast::{self, Actor, StandIn};
-use miesc_evm::{Action, Asset, Breach, Call, Cause, Exploit, Function, Harm, Step, World};
+use miesc_evm::{Action, Asset, Breach, Call, Cause, Exploit, Function, Harm, Source, Step, World};
 use miesc_findings::Balance;
 
 /// EIP-170's.
 const CHAIN_CODE_LIMIT: usize = 24_576;
+const LONGEST_LABEL: usize = 60;
 
 pub(crate) struct Narrator<'a> {
     pub world: &'a World<'a>,
@@ -25,9 +26,13 @@ impl Narrator<'_> {
             0 => String::new(),
             seconds => format!("after {}, ", humantime::format_duration(std::time::Duration::from_secs(seconds))),
         };
+        let cast = &self.world.cast;
         let who = match step.actor {
-            Actor::Lure => "the deployer is lured into calling the outsider's contract, which".to_owned(),
-            actor => self.name(actor.sender()),
+            Actor::Lure => {
+                format!("{} is lured into calling the outsider's contract, which", self.name(cast.admins[0]))
+            }
+            Actor::Delegated => "the outsider, with code at their own address by EIP-7702,".to_owned(),
+            actor => self.name(cast.sender(actor)),
         };
         let callback = step.callback.as_ref().map(|callback| {
             let times = if callback.times > 1 { format!(", up to {} times", callback.times) } else { String::new() };
@@ -38,7 +43,7 @@ impl Narrator<'_> {
 
     pub(crate) fn outcome(&self) -> String {
         let Exploit { steps, verdict, .. } = self.exploit;
-        let function = |step: &Step| format!("`{}`", self.function(&self.world.functions[step.call.function]));
+        let function = |step: &Step| format!("`{}`", self.callee(&step.call));
         let last = steps.last().map(function).unwrap_or_default();
         match &verdict.harm {
             Harm::Theft { asset, fair, cause } => {
@@ -51,7 +56,10 @@ impl Narrator<'_> {
                         format!("An outsider takes {gain} by calling back during {entered}.")
                     }
                     Cause::Phishing => {
-                        format!("An outsider who is called by the deployer takes {gain} through {last}.")
+                        format!(
+                            "An outsider who is called by {} takes {gain} through {last}.",
+                            self.name(self.world.cast.admins[0])
+                        )
                     }
                     Cause::Suspect => format!("An outsider takes {gain} through {last}."),
                     Cause::Insolvency(step) => {
@@ -68,7 +76,10 @@ impl Narrator<'_> {
                 let opened = self.function(&self.world.functions[call.function]);
                 format!("An outsider takes a role through {last}, and can then call `{opened}`.")
             }
-            Harm::Role { .. } => format!("An outsider takes the deployer's place through {last}."),
+            Harm::Role { .. } if self.world.source == Source::Guessed => {
+                format!("An outsider takes the deployer's place through {last}.")
+            }
+            Harm::Role { .. } => format!("An outsider takes an administrator's place through {last}."),
             Harm::Destroyed(contract) => {
                 format!("An outsider makes {} run `selfdestruct` through {last}.", self.name(*contract))
             }
@@ -91,7 +102,8 @@ impl Narrator<'_> {
 
     /// Before and after.
     pub(crate) fn outsiders_balance(&self, asset: Asset) -> Option<(U256, U256)> {
-        let change = self.exploit.balances.iter().find(|it| it.account == cast::OUTSIDER && it.asset == asset)?;
+        let change =
+            self.exploit.balances.iter().find(|it| it.account == self.world.cast.outsider && it.asset == asset)?;
         Some((change.before, change.after))
     }
 
@@ -106,21 +118,18 @@ impl Narrator<'_> {
     }
 
     pub(crate) fn assumptions(&self) -> Vec<String> {
-        let mut assumptions = vec![format!(
-            "each person, and each contract of the outsider's, starts with {} ether",
-            ether(cast::ENDOWMENT)
-        )];
-        for action in &self.world.setup {
+        let mut assumptions = self.origin();
+        for action in &self.exploit.setup {
             assumptions.extend(self.assumption(action).filter(|it| !assumptions.contains(it)));
         }
         for (account, selector) in &self.exploit.made_up {
-            let functions = self.world.build.programs.iter().flat_map(|program| program.abi.functions());
-            let mut known = functions.filter(|function| function.selector() == selector);
-            let function = known.next().map_or_else(|| hex::encode_prefixed(selector), |function| function.signature());
+            let known = self.world.build.function(*selector);
+            let function = known.map_or_else(|| hex::encode_prefixed(selector), |function| function.signature());
             assumptions.push(format!("{} accepts `{function}`, and its answer is made up", self.name(*account)));
         }
         let programs = self.world.contracts.iter().map(|instance| &self.world.build.programs[instance.program]);
-        let oversized = programs.filter(|program| program.runtime.len() > CHAIN_CODE_LIMIT);
+        let oversized =
+            programs.filter(|program| self.world.source == Source::Guessed && program.runtime.len() > CHAIN_CODE_LIMIT);
         assumptions.extend(
             oversized.map(|it| {
                 format!("{} is deployed, although as compiled here it is over Ethereum's size limit", it.name)
@@ -129,11 +138,60 @@ impl Narrator<'_> {
         assumptions
     }
 
+    /// Where the world comes from, and who attacks it.
+    fn origin(&self) -> Vec<String> {
+        let world = self.world;
+        let Some(fixture) = world.fixture() else {
+            let endowment = ether(cast::ENDOWMENT);
+            return vec![format!("each person, and each contract of the outsider's, starts with {endowment} ether")];
+        };
+        let program = &world.build.programs[fixture.program];
+        let (entry, path) = (if fixture.is_script { "run" } else { "setUp" }, program.path.as_bytes().escape_ascii());
+        let mut assumptions =
+            vec![format!("the protocol is deployed as `{}.{entry}` does it, in {path}", program.name)];
+        assumptions.extend(world.assumptions.iter().cloned());
+        if let Some(label) = world.cast.names.get(&world.cast.outsider) {
+            assumptions.push(format!("the outsider is the fixture's account {}, with all that it has", quoted(label)));
+        }
+        for instance in world.contracts.iter().filter(|it| self.exploit.involves(it.address)) {
+            let program = &world.build.programs[instance.program];
+            if program.is_for_tests && world.source == Source::Fixture {
+                assumptions.push(format!("the real {} behaves as the tests' own does", self.name(instance.address)));
+            }
+        }
+        assumptions
+    }
+
+    /// What we gave somebody in a fixture's world.
+    fn gift(&self, from: Address, function: &Function, args: &[DynSolValue], value: U256) -> String {
+        let token = self.name(function.contract);
+        match (function.name.as_str(), args) {
+            ("deal", [to, DynSolValue::Uint(wei, _)]) => {
+                format!("{} starts with {} ether", self.value(to), ether(*wei))
+            }
+            ("store", [token, ..]) => {
+                format!("people are given {} by setting their balances in its storage", self.value(token))
+            }
+            ("approve", [spender, _]) => {
+                format!("{} has approved {} for {token}", self.name(from), self.value(spender))
+            }
+            (_, [to, amount]) => format!("{} is given {} units of {token}", self.value(to), self.value(amount)),
+            _ => format!("{} has wrapped {} ether in {token}", self.name(from), ether(value)),
+        }
+    }
+
     fn assumption(&self, action: &Action) -> Option<String> {
         Some(match action {
+            Action::Fixture(_) => return None,
+            Action::Call { from, function, args, value, .. } if self.world.source != Source::Guessed => {
+                self.gift(*from, function, args, *value)
+            }
             Action::Place { address, .. } if !self.exploit.involves(*address) => return None,
             Action::Place { address, stand_in } => {
                 let what = match stand_in {
+                    StandIn::Token if self.world.source != Source::Guessed => {
+                        "a contract on the real chain, as a plain ERC-20"
+                    }
                     StandIn::Token => "a plain ERC-20, of which each person has a million and has approved it all",
                     StandIn::Feed => "a price feed that always says 1",
                     StandIn::Blank => "a contract whose code is not in the project",
@@ -169,12 +227,24 @@ impl Narrator<'_> {
 
     fn call(&self, call: &Call) -> String {
         let function = &self.world.functions[call.function];
-        let args = if function.name.is_empty() { String::new() } else { format!("({})", self.list(&call.args)) };
-        format!("{}{args}{}", self.function(function), paying(call.value))
+        let args = match function.name.is_empty() {
+            true if call.args.is_empty() => String::new(),
+            true => format!(" with the data {}", hex::encode_prefixed(call.data(self.world))),
+            false => format!("({})", self.list(&call.args)),
+        };
+        format!("{}{args}{}", self.callee(call), paying(call.value))
+    }
+
+    fn callee(&self, call: &Call) -> String {
+        self.member(call.contract(self.world), &self.world.functions[call.function])
     }
 
     fn function(&self, function: &Function) -> String {
-        let contract = self.name(function.contract);
+        self.member(function.contract, function)
+    }
+
+    fn member(&self, contract: Address, function: &Function) -> String {
+        let contract = self.name(contract);
         if function.name.is_empty() { contract } else { format!("{contract}.{}", function.name) }
     }
 
@@ -204,18 +274,35 @@ impl Narrator<'_> {
         }
     }
 
+    /// Whether the world has code there, or the steps put some there.
+    pub(crate) fn is_contract(&self, account: Address) -> bool {
+        let is_deployed = |action: &Action| matches!(action, Action::Deploy { nonce, .. } if cast::DEPLOYER.create(*nonce) == account);
+        self.world.addresses().contains(&account)
+            || self.world.stand_ins().any(|(address, _)| address == account)
+            || self.world.setup.iter().any(is_deployed)
+            || self.exploit.made.iter().any(|(_, instance)| instance.address == account)
+    }
+
     pub(crate) fn name(&self, account: Address) -> String {
         let world = self.world;
         let deployed = world.setup.iter().find_map(|action| match *action {
             Action::Deploy { program, nonce, .. } if cast::DEPLOYER.create(nonce) == account => Some(program),
             _ => None,
         });
-        if let Some(program) = world.contracts.iter().find(|it| it.address == account).map(|it| it.program).or(deployed)
-        {
-            let twins = world.contracts.iter().filter(|it| it.program == program);
-            let number = twins.map(|it| it.address).position(|address| address == account).filter(|&it| it > 0);
-            return world.build.programs[program].name.clone()
+        let instances = || world.contracts.iter().chain(self.exploit.made.iter().map(|(_, instance)| instance));
+        let label = world.cast.names.get(&account).filter(|_| account != world.cast.outsider);
+        let label =
+            label.map(|label| label.bytes().take(LONGEST_LABEL).flat_map(u8::escape_ascii).map(char::from).collect());
+        // A proxy comes first as itself, and then as what runs behind it.
+        if let Some(program) = instances().rfind(|it| it.address == account).map(|it| it.program).or(deployed) {
+            let twins: Vec<_> = instances().filter(|it| it.program == program).map(|it| it.address).collect();
+            let number = twins.iter().position(|&address| address == account).filter(|&it| it > 0);
+            let numbered = world.build.programs[program].name.clone()
                 + &number.map(|it| format!("#{}", it + 1)).unwrap_or_default();
+            return label.filter(|_| twins.len() > 1).unwrap_or(numbered);
+        }
+        if let Some(label) = label {
+            return label;
         }
         if let Some((number, (_, stand_in))) =
             world.stand_ins().enumerate().find(|(_, (address, _))| *address == account)
@@ -223,10 +310,8 @@ impl Narrator<'_> {
             return format!("{}{number}", ["Token", "Feed", "StandIn"][stand_in as usize]);
         }
         match account {
-            cast::DEPLOYER => "the deployer",
-            cast::ALICE => "Alice",
-            cast::BOB => "Bob",
-            cast::OUTSIDER => "the outsider",
+            _ if account == world.cast.outsider => "the outsider",
+            miesc_evm::CHEATCODES => "vm",
             cast::ACCOMPLICE => "the outsider's contract",
             cast::REFUSER => "the outsider's refusing contract",
             Address::ZERO => "address(0)",
@@ -266,7 +351,7 @@ fn amount(asset: Asset, value: U256) -> String {
     if asset == Asset::Ether { ether(value) } else { number(value) }
 }
 
-fn ether(wei: U256) -> String {
+pub(crate) fn ether(wei: U256) -> String {
     format_ether(wei).trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 

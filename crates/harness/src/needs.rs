@@ -5,15 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_primitives::U256;
 use miesc_evm::{FunctionHints, Need, ProgramId};
 use miesc_sema::Facts;
+use miesc_sema::interfaces::erc20;
 use miesc_sema::model::{ContractId, FunctionId, Type};
 use miesc_sema::term::{Term, TermId};
 use miesc_sema::trace::{Entry, EntryId, EntryKind};
 
 use crate::subject::Subject;
-
-/// A project's token has these too, but a stand-in serves better: everybody has some of it.
-const TOKEN_FUNCTIONS: [&str; 9] =
-    ["name", "symbol", "decimals", "totalSupply", "balanceOf", "allowance", "approve", "transfer", "transferFrom"];
 
 #[derive(Clone, Default)]
 struct Uses {
@@ -98,8 +95,7 @@ impl<'a> Needs<'a> {
 
     fn is_left_unset(&self, place: TermId) -> bool {
         let facts = self.facts;
-        let sets_up =
-            |entry: EntryId| facts[entry].kind == EntryKind::Deployment || facts.name(entry).starts_with("init");
+        let sets_up = |entry: EntryId| facts[entry].kind == EntryKind::Deployment || facts.is_initializer(entry);
         facts.terms.keys(place).next().is_none() && !facts.writers(place).any(|(event, _)| sets_up(event.entry))
     }
 
@@ -108,7 +104,8 @@ impl<'a> Needs<'a> {
         let declared =
             uses.types.iter().flat_map(|&ty| model.effective_functions(ty)).map(|it| model[it].name().to_owned());
         let functions: BTreeSet<_> = declared.chain(uses.calls.iter().cloned()).collect();
-        let is_plain = |names: &BTreeSet<String>| names.iter().all(|name| TOKEN_FUNCTIONS.contains(&name.as_str()));
+        // A project's token has these too, but a stand-in serves better: everybody has some of it.
+        let is_plain = |names: &BTreeSet<String>| names.iter().all(|name| erc20::has_function(name));
         let fit = |program: ProgramId| {
             let (contract, abi) = (subject.contract(program), &subject.build.programs[program].abi);
             let own = plain(contract.name());

@@ -1,6 +1,6 @@
 //! From exploits to observations: one for each bug, placed where it will merge with the earlier finding of it.
 
-use miesc_evm::{Exploit, Harm, Step, World};
+use miesc_evm::{Exploit, Harm, Role, Step, World};
 use miesc_findings::{Observation, Proof, Severity};
 use miesc_syntax::Loc;
 
@@ -27,10 +27,10 @@ pub(crate) fn discoveries<'a>(searches: &'a [Searched<'a>]) -> Vec<Discovery<'a>
         searched.campaign.exploits.iter().filter_map(discovery)
     };
     let mut all: Vec<_> = searches.iter().flat_map(of).collect();
-    all.sort_by_key(|Discovery { exploit: Exploit { verdict, steps, .. }, searched, .. }| {
+    all.sort_by_key(|Discovery { exploit: Exploit { verdict, steps, setup, .. }, .. }| {
         let is_theft = matches!(verdict.harm, Harm::Theft { .. });
         let rank = [verdict.proven, verdict.suspect.is_some(), checks::is_critical(&verdict.harm), is_theft];
-        (std::cmp::Reverse(rank), steps.len(), searched.world.setup.len())
+        (std::cmp::Reverse(rank), steps.len(), setup.len())
     });
     let mut kept: Vec<Discovery> = Vec::new();
     for discovery in all {
@@ -51,17 +51,23 @@ impl Discovery<'_> {
         let is_culprit = |step: &Step| {
             let function = &other.searched.world.functions[step.call.function];
             let is_same_build = std::ptr::eq(self.searched.subject, other.searched.subject);
-            other.header(step) == culprit
+            culprit.is_some() && other.header(step) == culprit
                 || self.exploit.verdict.suspect.is_some_and(|it| is_same_build && function.reaches(it))
         };
         let uses_culprit = || other.exploit.steps.iter().any(is_culprit);
         let is_grave =
             self.exploit.verdict.proven && !matches!(self.exploit.verdict.harm, Harm::Property(_) | Harm::Assert);
-        place(self) == place(other) || !stands_alone && is_grave && uses_culprit()
+        // Two invariants of a suite may both be placed at one function, since the suite is no part of the report.
+        let property = |it: &Discovery| match it.exploit.verdict.harm {
+            Harm::Property(index) => Some(it.searched.world.functions[index].name.clone()),
+            _ => None,
+        };
+        place(self) == place(other) && property(self) == property(other) || !stands_alone && is_grave && uses_culprit()
     }
 
     fn header(&self, step: &Step) -> Option<Loc> {
-        self.searched.subject.header(&self.searched.world.functions[step.call.function])
+        let Searched { subject, world, .. } = self.searched;
+        subject.audited_loc(subject.header(&world.functions[step.call.function])?)
     }
 }
 
@@ -69,12 +75,24 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
     let verdict = &exploit.verdict;
     let narrator = Narrator { world, exploit };
     let check = checks::of(&verdict.harm);
-    let entry = subject.header(&world.functions[exploit.steps.last()?.call.function]);
-    let contract = subject.contract(world.target).name_loc();
+    // A place in a test or a mock is none that a report can show.
+    let is_shown = |loc: &Loc| {
+        let file = subject.model.file(loc.file);
+        subject.audited_loc(*loc).is_some() && (file.in_scope || !subject.workspace.is_for_tests(file))
+    };
+    let audited_call = exploit.last_audited.and_then(|(program, selector)| {
+        let abi = world.build.function(selector)?;
+        Some(subject.header_of(program, &abi.name, abi.inputs.len()))
+    });
+    let last = &world.functions[exploit.steps.last()?.call.function];
+    let own_call = subject.header(last).filter(|_| last.role == Role::Audited);
+    let entry = own_call.into_iter().chain(audited_call).find(is_shown);
+    let contract = subject.audited_contract(world.target)?.name_loc();
     let operation = match verdict.harm {
         Harm::Property(index) => subject.header(&world.functions[index]),
         _ => verdict.site.and_then(|site| subject.loc(site)),
     };
+    let operation = operation.filter(is_shown);
     let flagged = verdict.suspect.map(|index| subject.flagged[index]);
     let loc = flagged.map(|it| it.loc).or(operation).or(entry).unwrap_or(contract);
     let weakness = flagged.map_or(check.weakness, |it| &it.weakness.id);
@@ -90,6 +108,10 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
     }
     if observation.place_in_scope(subject.model.project).is_none() {
         observation = observation.with_related(contract, "the contract that was deployed");
+    }
+    observation.loc = subject.audited_loc(observation.loc)?;
+    for (loc, _) in &mut observation.related {
+        *loc = subject.audited_loc(*loc)?;
     }
     if !verdict.proven {
         observation.message += &format!(" Check that this is by design: {}.", narrator.steps().join("; "));

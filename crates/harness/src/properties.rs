@@ -80,7 +80,7 @@ impl<'a> Target<'a> {
         let mut world = world.clone();
         let index = world.add_checker(&code);
         Ok(match () {
-            () if world.stillborn_properties().contains(&index) => Err(Flaw::Stillborn),
+            () if !world.properties_at_start().contains(&(index, Ok(true))) => Err(Flaw::Stillborn),
             () if !world.can_fail(index, target) => Err(Flaw::Vacuous),
             () => Ok(Checker { property, code }),
         })

@@ -2,9 +2,11 @@
 
 use miesc_evm::{Instruction, Suspect, Suspicion};
 use miesc_findings::{Finding, Severity, Weakness, catalog};
-use miesc_project::{File, Project};
+use miesc_project::File;
 use miesc_syntax::ast::Item;
 use miesc_syntax::{Loc, Span};
+
+use crate::fixtures::workspace::Workspace;
 
 pub(crate) struct Flagged<'a> {
     pub finding: &'a Finding,
@@ -15,10 +17,10 @@ pub(crate) struct Flagged<'a> {
     pub region: Loc,
 }
 
-pub(crate) fn flagged<'a>(project: &Project, findings: &'a [Finding]) -> Vec<Flagged<'a>> {
+pub(crate) fn flagged<'a>(workspace: &Workspace, findings: &'a [Finding]) -> Vec<Flagged<'a>> {
     let flag = |finding: &'a Finding| {
-        let (weakness, loc) = (catalog::get(&finding.weakness)?, finding.loc?);
-        let region = Loc::new(loc.file, region(project.file(loc.file), loc.span));
+        let (weakness, loc) = (catalog::get(&finding.weakness)?, workspace.wider_loc(finding.loc?)?);
+        let region = Loc::new(loc.file, region(workspace.project().file(loc.file), loc.span));
         Some(Flagged { finding, weakness, suspicion: suspicion(weakness), loc, region })
     };
     findings.iter().filter(|finding| finding.severity >= Severity::Medium).filter_map(flag).collect()

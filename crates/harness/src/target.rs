@@ -4,18 +4,19 @@ use std::cell::OnceCell;
 
 use alloy_dyn_abi::{DynSolType, DynSolValue};
 use alloy_primitives::{U256, hex};
-use miesc_evm::cast::{Actor, ETHER};
+use miesc_evm::cast::{self, Actor, ETHER};
 use miesc_evm::{Call, Callback, ProgramId, Site, Step, Stop, World};
 use miesc_findings::{Finding, Observation};
 use miesc_sema::Model;
 use miesc_syntax::Loc;
 use miesc_toolchain::{Sources, Unit};
 
+use crate::fixtures::workspace::Workspace;
 use crate::generated::{self, Claims, Code, Move};
 use crate::subject::Subject;
 use crate::{Property, observe, suspects};
 
-/// A contract in scope that can be deployed, and that no other such contract inherits.
+/// A [final](Model::is_final) contract in scope.
 pub struct Target<'a> {
     pub(crate) subject: &'a Subject<'a>,
     program: ProgramId,
@@ -49,12 +50,15 @@ pub fn with_targets<T>(
     stop: Stop,
     work: impl FnOnce(Vec<Target>) -> T,
 ) -> T {
-    let flagged = suspects::flagged(sources.project(), findings);
-    let subjects: Vec<_> = units.iter().map(|unit| Subject::new(model, sources, unit, &flagged)).collect();
+    let workspace = Workspace::of(sources.project());
+    let flagged = suspects::flagged(&workspace, findings);
+    let subjects: Vec<_> = units
+        .iter()
+        .map(|unit| Subject::new(&workspace, model, sources, std::slice::from_ref(unit), &flagged))
+        .collect();
     let all = || subjects.iter().flat_map(|subject| subject.targets.iter().map(move |&program| (subject, program)));
-    let bases: Vec<_> = all().flat_map(|(subject, program)| &subject.contract(program).linearization[1..]).collect();
-    let last_heirs = all().filter(|(subject, program)| !bases.contains(&&subject.contract(*program).id));
-    work(last_heirs.map(|(subject, program)| Target { subject, program, stop, world: OnceCell::new() }).collect())
+    let finals = all().filter(|(subject, program)| model.is_final(subject.contracts[*program]));
+    work(finals.map(|(subject, program)| Target { subject, program, stop, world: OnceCell::new() }).collect())
 }
 
 impl<'a> Target<'a> {
@@ -104,7 +108,7 @@ impl<'a> Target<'a> {
         let plain: Vec<_> = calls.iter().map(|call| step_of(world, call)).collect::<Option<_>>()?;
         let payment = |step: &Step| {
             let call = Call { value: step.call.value.max(ETHER).saturating_mul(U256::from(2)), ..step.call.clone() };
-            Step { actor: Actor::Bob, call, callback: None, wait: 0 }
+            Step { actor: Actor::User(cast::BOB), call, callback: None, wait: 0 }
         };
         let payments: Vec<_> = plain.iter().filter(|step| !step.call.value.is_zero()).map(payment).collect();
         let through_contract = |step: &Step| match step.actor {
@@ -130,7 +134,13 @@ impl<'a> Target<'a> {
 
 fn step_of(world: &World, RawCall { caller, data, value }: &RawCall) -> Option<Step> {
     let data = hex::decode(data).ok()?;
-    let own = || world.functions.iter().enumerate().filter(|(_, function)| function.program == Some(world.target));
+    let own = || {
+        world
+            .functions
+            .iter()
+            .enumerate()
+            .filter(|(_, function)| function.program == Some(world.target) && !function.is_template())
+    };
     let selected = own().find(|(_, function)| !function.name.is_empty() && data.starts_with(&function.encode(&[])));
     let (function, chosen) = selected.or_else(|| own().find(|(_, function)| function.name.is_empty()))?;
     let types: Vec<_> = chosen.params.iter().map(|(_, ty)| ty.clone()).collect();
@@ -138,9 +148,9 @@ fn step_of(world: &World, RawCall { caller, data, value }: &RawCall) -> Option<S
     let words = [data.get(4..).unwrap_or_default(), &vec![0; 32 * types.len()]].concat();
     let DynSolValue::Tuple(args) = DynSolType::Tuple(types).abi_decode_params(&words).ok()? else { return None };
     let actor = match caller {
-        Caller::Deployer => Actor::Deployer,
-        Caller::User => Actor::Alice,
+        Caller::Deployer => Actor::Admin(cast::DEPLOYER),
+        Caller::User => Actor::User(cast::ALICE),
         Caller::Outsider => Actor::Outsider,
     };
-    Some(Step { actor, call: Call { function, args, value: value.parse().ok()? }, callback: None, wait: 0 })
+    Some(Step::new(actor, Call::new(function, args, value.parse().ok()?)))
 }

@@ -1,6 +1,7 @@
 // Puts the page together, and gives it its links, keys, theme and printing.
 
 import { h, inert, sentence } from "./dom.mjs";
+import { fuzzing } from "./execution.mjs";
 import { findingList } from "./list.mjs";
 import { overview } from "./overview.mjs";
 import { paper } from "./paper.mjs";
@@ -50,9 +51,11 @@ export function mountDashboard(root, view, controls, toolbar) {
     list.search.focus({ preventScroll: true });
   };
   const threats = threatModel(page, false);
+  const reach = fuzzing(page);
   const links = [
     ["overview", "Overview"],
     ["findings", "Findings"],
+    reach && ["fuzzing", "Fuzzing"],
     threats && ["threats", "Threat model"],
     ["paper", "Client report"],
   ];
@@ -80,6 +83,7 @@ export function mountDashboard(root, view, controls, toolbar) {
     ),
     overview(page, show),
     list.element,
+    reach,
     threats && h("section", { id: "threats" }, h("h2", {}, "Threat model"), threats),
   );
   const main = h("main", {}, screen);

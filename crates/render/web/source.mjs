@@ -26,7 +26,7 @@ const TOKEN = new RegExp(
  * @param {[number, number]} marked The code points to mark, from and to.
  * @returns {Child[]}
  */
-function highlight(line, marked = [0, 0]) {
+export function highlight(line, marked = [0, 0]) {
   const [from, to] = marked.map((count) => [...line].slice(0, count).join("").length);
   /** @type {Child[]} */
   const parts = [];

@@ -77,6 +77,28 @@ export interface Party {
   name: string;
 }
 
+export interface BlockedFunction {
+  function: string;
+  file: string;
+  line: number;
+  reason: string;
+  check: { file: string; line: number; code: string } | null;
+}
+
+export interface Execution {
+  setups: {
+    kind: "fixture" | "script" | "suite";
+    file: string;
+    contract: string;
+    problem: string | null;
+    deploys: string[];
+    tests_passed: number;
+    failed_tests: { contract: string; function: string | null; reason: string }[];
+  }[];
+  contracts: { contract: string; lines: number; lines_reached: number; blocked: BlockedFunction[] }[];
+  files: { file: string; reached: number[]; missed: number[] }[];
+}
+
 export interface Report {
   complete: boolean;
   summary: {
@@ -90,6 +112,7 @@ export interface Report {
   coverage: {
     gaps: { file: string; line: number; analyzer: string; reason: string }[];
     problems: { file: string; location: Location | null; reason: string; incomplete: boolean }[];
+    execution?: Execution;
   };
   findings: Finding[];
   fixed: Finding[];

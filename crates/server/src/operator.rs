@@ -9,7 +9,7 @@ use miesc_findings::AnalyzerEntry;
 
 use crate::request::{AuditOptions, Subject};
 
-const AUDIT: Depth = Depth::Audit { emit_tests: None };
+const AUDIT: Depth = Depth::AUDIT;
 
 pub struct Operator {
     settings: Source,

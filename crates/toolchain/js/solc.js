@@ -10,6 +10,11 @@ const { parseArgs } = require("node:util");
 /**
  * @typedef {{ contents: string } | { error: string }} ReadResult
  * @typedef {{ version(): string, compile(input: string, callbacks: { import(name: string): ReadResult }): string }} Solc
+ * @typedef {object} Soljson
+ * @property {(name: string, returns: string, types?: string[]) => (...args: unknown[]) => unknown} cwrap
+ * @property {(text: string, pointer: number, size: number) => void} [stringToUTF8]
+ * @property {(size: number) => number} [_solidity_alloc]
+ * @property {(size: number) => number} [_malloc]
  * @typedef {ReturnType<typeof parseCommandLine>["values"]} Options
  * @typedef {{ severity: string, formattedMessage: string }} Diagnostic
  * @typedef {{ id: number, ast?: object, legacyAST?: object }} SourceOutput
@@ -52,9 +57,31 @@ function parseCommandLine() {
   });
 }
 
+/**
+ * Emscripten copies a string argument onto the stack, reserving four bytes a character, and a large project overflows it.
+ * @param {Soljson} soljson
+ * @returns {Soljson}
+ */
+function passingInputOnHeap(soljson) {
+  const { cwrap, stringToUTF8 } = soljson;
+  const allocate = soljson._solidity_alloc ?? soljson._malloc;
+  if (!allocate || !stringToUTF8) return soljson;
+  soljson.cwrap = (name, returns, types) => {
+    if (types?.[0] !== "string") return cwrap(name, returns, types);
+    const compiled = cwrap(name, returns, ["number", ...types.slice(1)]);
+    return (input, ...rest) => {
+      const size = Buffer.byteLength(String(input)) + 1;
+      const pointer = allocate(size);
+      stringToUTF8(String(input), pointer, size);
+      return compiled(pointer, ...rest);
+    };
+  };
+  return soljson;
+}
+
 /** @returns {Solc} */
 function loadCompiler() {
-  const solc = require("solc/wrapper")(require(path.join(__dirname, "soljson.js")));
+  const solc = require("solc/wrapper")(passingInputOnHeap(require(path.join(__dirname, "soljson.js"))));
   // Old builds install handlers that print their whole source on any error.
   process.removeAllListeners("uncaughtException");
   process.removeAllListeners("unhandledRejection");

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{CommandFactory, FromArgMatches};
 use etcetera::BaseStrategy;
+use miesc_harness::Setup;
 use miesc_syntax::SourceText;
 use miesc_toolchain::CompilerChoice;
 use toml::{Table, Value};
@@ -71,6 +72,9 @@ impl SettingsFile {
         settings.scan.scope = settings.scan.scope.map(|scope| folder.join(scope));
         settings.audit.model.knowledge.iter_mut().for_each(|documents| *documents = folder.join(&documents));
         settings.audit.semgrep_rules.iter_mut().for_each(|rules| *rules = folder.join(&rules));
+        if let Some(Setup::Named { file, .. }) = &mut settings.audit.setup {
+            *file = folder.join(&file);
+        }
         anchor_remaps(&mut settings.scan.remap, folder);
         Ok(Self { name: path.display().to_string(), settings })
     }
@@ -87,6 +91,9 @@ impl SettingsFile {
         }
         for rules in &audit.semgrep_rules {
             ensure_inside(root, rules, "`semgrep-rules`")?;
+        }
+        if let Some(Setup::Named { file, .. }) = &audit.setup {
+            ensure_inside(root, file, "`setup`")?;
         }
         if let Some(scope) = &scan.scope {
             ensure_inside(root, scope, "`scope`")?;

@@ -8,6 +8,7 @@ use std::time::Duration;
 use clap::builder::{BoolishValueParser, PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, Args, Parser};
 use miesc_findings::{Layer, Severity};
+use miesc_harness::{SearchOptions, Setup};
 use miesc_project::LoadOptions;
 use miesc_render::{Cover, Format};
 use miesc_toolchain::{CompilerChoice, CompilerOptions, OFFICIAL_MIRROR};
@@ -118,9 +119,15 @@ pub struct AuditSettings {
     /// The seed for analyzers that search at random [default: 0]
     #[arg(long, env = "MIESC_SEED", value_name = "N")]
     pub seed: Option<u64>,
-    /// Have `fuzz` make N calls for each contract [default: until nothing new turns up]
+    /// Have `fuzz` make N calls in each world [default: until nothing new turns up]
     #[arg(long, env = "MIESC_FUZZ_RUNS", value_name = "N")]
     pub fuzz_runs: Option<NonZeroU64>,
+    /// The test or script that `fuzz` starts from; with `none` it only guesses [default: the few that cover the scope]
+    #[arg(long, env = "MIESC_SETUP", value_name = "FILE[:CONTRACT]|none")]
+    pub setup: Option<Setup>,
+    /// Let the fixture's account with this label be the attacker [default: a new account with what a user has]
+    #[arg(long, env = "MIESC_ATTACKER", value_name = "LABEL")]
+    pub attacker: Option<String>,
     /// Semgrep rules of your own, as a file or a folder; may be repeated
     #[arg(long, env = "MIESC_SEMGREP_RULES", value_name = "PATH")]
     pub semgrep_rules: Vec<PathBuf>,
@@ -147,7 +154,7 @@ impl Settings {
     pub(super) fn log(&self) {
         let Self { scan, audit } = self;
         let ScanSettings { min_severity, jobs, no_cache, offline, include, exclude, scope, remap, .. } = scan;
-        let AuditSettings { layers, only, skip, fuzz_runs, allow_remote, solc, via_ir, .. } = audit;
+        let AuditSettings { layers, only, skip, fuzz_runs, setup, attacker, allow_remote, solc, via_ir, .. } = audit;
         let (fail_on, model) = (FailOn::least(scan.fail_on), &audit.model.choice.model);
         tracing::info!(?fail_on, ?min_severity, ?jobs, ?no_cache, ?offline, "chose settings");
         tracing::info!(?include, ?exclude, ?scope, ?remap, "chose the scope");
@@ -156,6 +163,8 @@ impl Settings {
             ?only,
             ?skip,
             ?fuzz_runs,
+            ?setup,
+            ?attacker,
             ?allow_remote,
             ?solc,
             ?via_ir,
@@ -171,7 +180,14 @@ impl Settings {
             via_ir: self.audit.via_ir == Some(true),
             offline: self.scan.offline == Some(true),
             mirror: (mirror != "none").then(|| mirror.to_owned()),
+            cache: super::cache_folder().filter(|_| self.scan.no_cache != Some(true)),
         }
+    }
+
+    pub(crate) fn search_options(&self) -> SearchOptions {
+        let (audit, remaps) = (&self.audit, self.scan.remap.clone());
+        let setup = audit.setup.clone().unwrap_or_default();
+        SearchOptions { runs: audit.fuzz_runs, setup, attacker: audit.attacker.clone(), remaps }
     }
 
     pub(crate) fn tool_options(&self) -> miesc_adapters::Options {
@@ -213,6 +229,8 @@ impl Settings {
             budget: strong.budget.or(weak.budget),
             seed: strong.seed.or(weak.seed),
             fuzz_runs: strong.fuzz_runs.or(weak.fuzz_runs),
+            setup: strong.setup.or(weak.setup),
+            attacker: strong.attacker.or(weak.attacker),
             semgrep_rules: list(strong.semgrep_rules, weak.semgrep_rules),
             allow_remote: list(strong.allow_remote, weak.allow_remote),
             solc: strong.solc.or(weak.solc),

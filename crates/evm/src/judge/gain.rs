@@ -4,14 +4,15 @@ use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
 use super::{Case, Cause, Harm, Judge, Verdict, site_of};
-use crate::cast::{self, Actor};
-use crate::machine::Transaction;
-use crate::probe::Event;
-use crate::program::Suspicion;
-use crate::state::State;
+use crate::runtime::machine::{BYSTANDER, Outcome, Transaction};
+use crate::runtime::program::Suspicion;
+use crate::runtime::seen::Event;
+use crate::runtime::state::State;
 use crate::step::{Call, Step};
 use crate::values::{self, Uniform};
-use crate::world::Asset;
+use crate::worlds::Asset;
+use crate::worlds::cast::Actor;
+use crate::worlds::function::Role;
 
 /// At least as much of every asset, and more of some.
 pub(super) fn dominates(ours: &[U256], theirs: &[U256]) -> bool {
@@ -31,7 +32,8 @@ impl Judge<'_> {
         let world = self.world;
         let (asset, start) = (world.assets[index], &world.outsider_start);
         let end = self.machine.state().clone();
-        let holdings = world.holdings(&cast::OUTSIDERS, &mut self.machine);
+        let outsiders = world.cast.outsiders();
+        let holdings = world.holdings(&outsiders, &mut self.machine);
         let verdict = |cause, fair, site, suspect| {
             let proven = cause != Cause::Unknown;
             Some(Verdict { harm: Harm::Theft { asset, fair, cause }, site, suspect, proven })
@@ -40,7 +42,7 @@ impl Judge<'_> {
         if let Some(site) = case.reentry().filter(|_| !case.is_lured()) {
             let in_turn = [Order::Nowhere, Order::Before, Order::After].map(|order| {
                 self.replay(&without_callbacks(case.steps, order));
-                world.holdings(&cast::OUTSIDERS, &mut self.machine)
+                world.holdings(&outsiders, &mut self.machine)
             });
             // Of a sequence that pays in one asset for another, only a better deal in every way is a theft.
             let is_profit = dominates(&holdings, start);
@@ -54,12 +56,15 @@ impl Judge<'_> {
             return None;
         }
 
-        let fair = start[index];
+        let fair = self.without_audited_code(asset, case).max(start[index]);
+        if holdings[index] <= fair {
+            return None;
+        }
         let site = site_of(case.last().1, |event| matches!(event, Event::Paid(_)));
         if case.is_lured() {
             let suspect = self.suspect(&[Suspicion::TxOrigin], case.outsiders(), None)?;
             self.replay(&unlured(case.steps));
-            let is_needed = asset.held_by(&cast::OUTSIDERS, &mut self.machine) <= fair;
+            let is_needed = asset.held_by(&outsiders, &mut self.machine) <= fair;
             return verdict(Cause::Phishing, fair, site, Some(suspect))
                 .filter(|_| is_needed && case.reentry().is_none());
         }
@@ -82,12 +87,12 @@ impl Judge<'_> {
         {
             return verdict(Cause::Insolvency(Box::new(withdrawal)), fair, site, access);
         }
-        let users = [cast::ALICE, cast::BOB];
+        let users = &world.cast.idle_users;
         self.machine.restore(&end);
-        let left = asset.held_by(&users, &mut self.machine);
+        let left = asset.held_by(users, &mut self.machine);
         self.machine.restore(&world.start);
         let robs_wallets =
-            case.steps.iter().all(|step| !step.actor.is_honest()) && left < asset.held_by(&users, &mut self.machine);
+            case.steps.iter().all(|step| !step.actor.is_honest()) && left < asset.held_by(users, &mut self.machine);
         if robs_wallets {
             verdict(Cause::Wallets, fair, site, access)
         } else {
@@ -95,8 +100,21 @@ impl Judge<'_> {
         }
     }
 
+    /// What the outsider ends with if they leave the audited code alone. A faucet or a mock's pool is no part of the audit.
+    fn without_audited_code(&mut self, asset: Asset, case: &Case) -> U256 {
+        let is_elsewhere =
+            |(step, outcome): &(&Step, &Outcome)| !step.actor.is_honest() && !outcome.seen.ran_audited_code;
+        if !case.played().any(|it| is_elsewhere(&it)) {
+            return U256::ZERO;
+        }
+        let kept = case.played().filter(|it| it.0.actor.is_honest() || is_elsewhere(it));
+        self.replay(&kept.map(|(step, _)| step.clone()).collect::<Vec<_>>());
+        asset.held_by(&self.world.cast.outsiders(), &mut self.machine)
+    }
+
     fn is_bare_transfer(&self, call: &Call) -> bool {
-        let is_contract = |arg: &DynSolValue| arg.as_address().is_some_and(|account| !cast::is_person(account));
+        let is_contract =
+            |arg: &DynSolValue| arg.as_address().is_some_and(|account| !self.world.cast.includes(account));
         self.world.functions[call.function].is_transfer() && call.args.iter().any(is_contract)
     }
 
@@ -106,8 +124,9 @@ impl Judge<'_> {
         let honest: Vec<_> = case.steps.iter().filter(|step| step.actor.is_honest()).cloned().collect();
         self.replay(&honest);
         let undisturbed = self.machine.state().clone();
-        let exits = world.functions.iter().enumerate().filter(|(_, it)| !it.read_only && it.program.is_some());
-        for deposit in honest.iter().filter(|step| step.actor != Actor::Deployer) {
+        let exits = world.functions.iter().enumerate().filter(|(_, it)| !it.read_only && it.role == Role::Audited);
+        let exits = exits.filter(|(_, it)| !it.is_template() && !it.takes_raw_data());
+        for deposit in honest.iter().filter(|step| step.actor.is_user()) {
             let amounts = values::words_mut(&mut deposit.call.args.clone())
                 .into_iter()
                 .map(|it| values::word_of(it))
@@ -122,12 +141,12 @@ impl Judge<'_> {
                             self.machine.run(Transaction::call(address, function.contract, function.encode(&args)));
                         (asset.held_by(&[address], &mut self.machine) > before, outcome.seen.starved, args)
                     };
-                    let user = deposit.actor.sender();
+                    let user = world.cast.sender(deposit.actor);
                     if pays(&undisturbed, user).0
-                        && !pays(&undisturbed, cast::BYSTANDER).0
+                        && !pays(&undisturbed, BYSTANDER).0
                         && let (false, true, args) = pays(end, user)
                     {
-                        return Some(Step::new(deposit.actor, Call { function: index, args, value: U256::ZERO }));
+                        return Some(Step::new(deposit.actor, Call::new(index, args, U256::ZERO)));
                     }
                 }
             }

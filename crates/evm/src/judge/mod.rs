@@ -3,19 +3,23 @@
 //! A contract does not say what it is meant to allow, so most questions are settled by experiment: replay the sequence
 //! with one thing changed, and see whether the symptom goes.
 
+pub(crate) mod exploit;
+mod fairness;
 mod gain;
 mod role;
+pub(crate) mod shrink;
+pub(crate) mod suggested;
+pub(crate) mod symptom;
 
 use alloy_primitives::{Address, U256};
 
-use crate::cast::{self, Actor};
-use crate::machine::{Machine, Outcome, Write};
-use crate::probe::Event;
-use crate::program::{Site, Suspicion};
+use self::symptom::{Breach, Symptom, Watch};
+use crate::runtime::machine::{Machine, Outcome, Write};
+use crate::runtime::program::{Site, Suspicion};
+use crate::runtime::seen::Event;
 use crate::step::{Call, Step};
-use crate::symptom::{self, Breach, Symptom, Watch};
-use crate::values;
-use crate::world::{Asset, World};
+use crate::worlds::cast::{self, Actor};
+use crate::worlds::{Asset, World};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Harm {
@@ -104,11 +108,6 @@ impl Case<'_> {
     fn reentry(&self) -> Option<Site> {
         self.outsiders().find_map(|outcome| site_of(outcome, |event| matches!(event, Event::Reentered(_))))
     }
-
-    /// Whether a stand-in that makes up its answers had a say, as an access list that we lack would have.
-    fn rests_on_made_up_answers(&self) -> bool {
-        self.outsiders().chain([self.last().1]).any(|outcome| !outcome.seen.made_up.is_empty())
-    }
 }
 
 fn site_of(outcome: &Outcome, wanted: impl Fn(&Event) -> bool) -> Option<Site> {
@@ -117,13 +116,15 @@ fn site_of(outcome: &Outcome, wanted: impl Fn(&Event) -> bool) -> Option<Site> {
 
 impl<'w> Judge<'w> {
     pub(crate) fn new(watch: &'w Watch<'w>) -> Self {
-        Self { watch, world: watch.world, machine: watch.world.machine() }
+        let mut machine = watch.world.machine();
+        machine.probe.notes_calls = true;
+        Self { watch, world: watch.world, machine }
     }
 
     /// `None` if the last step does not show the symptom, or it is plainly harmless.
     pub(crate) fn judge(&mut self, symptom: Symptom, steps: &[Step]) -> Option<Verdict> {
         let (last, earlier) = steps.split_last()?;
-        if steps.iter().any(|step| step.actor.is_honest() && step.names_outsider(self.world)) {
+        if !steps.iter().all(|step| self.is_allowed(step)) {
             return None;
         }
         let mut outcomes = self.replay(earlier);
@@ -134,13 +135,7 @@ impl<'w> Judge<'w> {
         outcomes.push(outcome);
         let case = Case { steps, outcomes };
         let mut verdict = self.verdict(symptom, &case)?;
-        verdict.proven = verdict.proven
-            && match verdict.harm {
-                // The comparison with the same calls in turn holds whatever the deployer and the stand-ins did.
-                Harm::Theft { cause: Cause::Reentrancy, .. } => true,
-                Harm::Property(_) => !case.rests_on_made_up_answers(),
-                _ => !case.rests_on_made_up_answers() && self.deployer_is_blameless(&case),
-            };
+        verdict.proven = verdict.proven && self.is_fair(&verdict.harm, &case);
         Some(verdict)
     }
 
@@ -153,7 +148,7 @@ impl<'w> Judge<'w> {
             Symptom::Claim => self.claim(case)?,
             Symptom::Refused => self.blocked(case)?,
             Symptom::Destroyed => {
-                let (site, contract) = symptom::destroyed(outcome)?;
+                let (site, contract) = symptom::destroyed(outcome).filter(|&(_, it)| self.is_at_stake(it, case))?;
                 let suspect = self.suspect(&[access], case.outsiders(), Some(site));
                 // Games and sales may end this way once their time is up or their price is paid.
                 let is_free = !case.waits() && case.steps.iter().all(|step| step.call.value.is_zero());
@@ -164,16 +159,17 @@ impl<'w> Judge<'w> {
             }
             Symptom::Delegated => {
                 let site = site_of(outcome, |event| matches!(event, Event::Delegated(_)));
-                let mark = outcome.writes.iter().find(|write| write.slot == *cast::DELEGATION_MARK)?;
-                // The outsider's own wallet or proxy, which they had a factory make, is theirs to run code in.
-                self.world.contracts.iter().find(|instance| instance.address == mark.contract)?;
+                let is_mark = |it: &&Write| it.slot == *cast::DELEGATION_MARK && self.is_at_stake(it.contract, case);
+                let mark = outcome.writes.iter().find(is_mark)?;
                 proof(Harm::Delegated(mark.contract), site, self.suspect(&[access], case.outsiders(), site))
             }
             Symptom::Wrapped(site) => {
                 let suspect = self.suspect_at(Suspicion::Overflow, site);
                 // A wrap that follows from a reentrancy is that bug, not another.
-                let proven = case.reentry().is_none() && step.actor != Actor::Deployer;
-                Verdict { proven, ..proof(Harm::Wrapped(symptom::wrapped_write(outcome)?.1), Some(site), suspect) }
+                let proven = case.reentry().is_none() && !step.actor.is_admin();
+                let (_, write) =
+                    symptom::wrapped_write(outcome).filter(|(_, it)| self.is_at_stake(it.contract, case))?;
+                Verdict { proven, ..proof(Harm::Wrapped(write), Some(site), suspect) }
             }
             Symptom::Assert(site) => {
                 Verdict { proven: case.reentry().is_none(), ..proof(Harm::Assert, Some(site), None) }
@@ -201,37 +197,23 @@ impl<'w> Judge<'w> {
         let (last, earlier) = case.steps.split_last()?;
         let site = case.last().1.seen.refused;
         self.replay(earlier);
-        let before = self.world.holdings(&cast::HONEST, &mut self.machine);
+        let honest = self.world.cast.honest();
+        let before = self.world.holdings(&honest, &mut self.machine);
         self.machine.state_mut().set_code(cast::REFUSER, cast::StandIn::Blank.code());
         let outcome = last.run(self.world, &mut self.machine);
-        let after = self.world.holdings(&cast::HONEST, &mut self.machine);
+        let after = self.world.holdings(&honest, &mut self.machine);
         // Otherwise the outsider may have blocked nothing but a payment to themselves.
         let is_withdrawal = gain::dominates(&after, &before);
         let suspect = self.suspect(&[Suspicion::Blocking], [&outcome].into_iter(), site);
         outcome.ok.then(|| Verdict { harm: Harm::Blocked, site, suspect, proven: is_withdrawal || suspect.is_some() })
     }
 
-    /// The deployer may open the contract for business: hand out tokens, or make a call that sets no number and appoints
-    /// no user, if some user's call would fail without it. Shrinking has given every call that anyone can make to a user.
-    fn deployer_is_blameless(&mut self, case: &Case) -> bool {
-        let users = |outcomes: &[Outcome], steps: &[Step]| {
-            steps
-                .iter()
-                .zip(outcomes)
-                .filter(|(step, it)| matches!(step.actor, Actor::Alice | Actor::Bob) && it.changed_state())
-                .count()
+    /// Whether harm to a contract counts. The outsider's own wallet, which they had a factory make, is theirs to ruin.
+    fn is_at_stake(&self, contract: Address, case: &Case) -> bool {
+        let made_it = |(step, outcome): (&Step, &Outcome)| {
+            step.actor.is_honest() && outcome.seen.ran_audited_code && outcome.created.contains(&contract)
         };
-        let last = case.steps.len() - 1;
-        (0..=last).filter(|&index| case.steps[index].actor == Actor::Deployer).all(|index| {
-            let call = &case.steps[index].call;
-            let name = self.world.functions[call.function].name.as_str();
-            let names_user = call.args.iter().any(|arg| matches!(arg.as_address(), Some(cast::ALICE | cast::BOB)));
-            let sets_number = !values::words_mut(&mut call.args.clone()).is_empty();
-            let is_neutral =
-                !(names_user || sets_number) || values::mentions(name, &["mint", "transfer"]) && sets_number;
-            let without = [&case.steps[..index], &case.steps[index + 1..]].concat();
-            is_neutral && users(&self.replay(&without), &without) < users(&case.outcomes, case.steps)
-        })
+        self.world.is_audited(contract) || case.played().any(made_it)
     }
 
     fn replay(&mut self, steps: &[Step]) -> Vec<Outcome> {

@@ -1,27 +1,29 @@
-//! The outsider wrote to storage. Whether that gave them a role takes two of three signs: they replaced the deployer,
-//! they can now make a call that they could not, and the write was flagged as unguarded.
+//! The outsider wrote to storage. Whether that gave them a role takes two of three signs: they replaced an
+//! administrator, they can now make a call that they could not, and the write was flagged as unguarded.
 
 use alloy_primitives::{Address, U256};
 
+use super::symptom::{displaces_admin, holds_address};
 use super::{Case, Harm, Judge, Verdict, gain, site_of};
-use crate::cast;
-use crate::machine::{Transaction, Write};
-use crate::probe::Event;
-use crate::program::Suspicion;
-use crate::state::State;
+use crate::runtime::machine::{BYSTANDER, Transaction, Write};
+use crate::runtime::program::Suspicion;
+use crate::runtime::seen::Event;
+use crate::runtime::state::State;
 use crate::step::Call;
-use crate::symptom::{displaces_deployer, holds_address};
 use crate::values::{self, Uniform};
+use crate::worlds::cast;
+use crate::worlds::function::Role;
 
 impl Judge<'_> {
     pub(super) fn claim(&mut self, case: &Case) -> Option<Verdict> {
         let (world, outcome) = (self.world, case.last().1);
         let end = self.machine.state().clone();
         // A throne or a listed item is for sale, and an abandoned one may fall to whoever waits.
-        let holdings = world.holdings(&cast::OUTSIDERS, &mut self.machine);
+        let holdings = world.holdings(&world.cast.outsiders(), &mut self.machine);
         let is_free = holdings.iter().zip(&world.outsider_start).all(|(now, start)| now >= start) && !case.waits();
-        let unlocked = self.unlocked(&outcome.writes, &end);
-        let displaced = outcome.writes.iter().copied().find(displaces_deployer);
+        let writes: Vec<_> = outcome.writes.iter().copied().filter(|it| self.is_at_stake(it.contract, case)).collect();
+        let unlocked = self.unlocked(&writes, &end);
+        let displaced = writes.iter().copied().find(|write| displaces_admin(world, write));
         let write = displaced.or(unlocked.as_ref().map(|(write, _)| *write))?;
 
         let site = site_of(
@@ -45,9 +47,9 @@ impl Judge<'_> {
     fn unlocked(&mut self, writes: &[Write], end: &State) -> Option<(Write, Call)> {
         let world = self.world;
         let guarded = world.functions.iter().enumerate().filter(|(_, it)| it.hints.gated && !it.read_only);
-        for (index, function) in guarded {
+        for (index, function) in guarded.filter(|(_, it)| it.role == Role::Audited && !it.is_template()) {
             for number in [U256::ZERO, U256::ONE, cast::ETHER] {
-                let args = values::arguments(&function.params, &mut Uniform { number, address: cast::BYSTANDER });
+                let args = values::arguments(&function.params, &mut Uniform { number, address: BYSTANDER });
                 let from = |caller| Transaction::call(caller, function.contract, function.encode(&args));
                 let mut passes = |state: &State, caller: Address| {
                     self.machine.restore(state);
@@ -56,20 +58,20 @@ impl Judge<'_> {
                     outcome.ok && (outcome.changed_state() || outcome.seen.called_out)
                 };
                 let is_new = |&caller: &Address| passes(end, caller) && !passes(&world.start, caller);
-                let Some(caller) = cast::OUTSIDERS.into_iter().find(is_new).filter(|_| !passes(end, cast::BYSTANDER))
+                let Some(caller) = world.cast.outsiders().into_iter().find(is_new).filter(|_| !passes(end, BYSTANDER))
                 else {
                     continue;
                 };
-                // A list that the deployer is not on is more likely one of members than of administrators.
-                let was_deployers = passes(&world.start, cast::DEPLOYER);
+                // A list that no administrator is on is more likely one of members.
+                let was_admins = world.cast.admins.iter().any(|&admin| passes(&world.start, admin));
                 self.machine.restore(end);
                 let used = self.machine.slots_used(from(caller));
                 let opens = |it: &&Write| {
                     used.contains(&(it.contract, it.slot))
-                        && (was_deployers || holds_address(it.new, &[caller]) && is_plain_slot(it.slot))
+                        && (was_admins || holds_address(it.new, &[caller]) && is_plain_slot(it.slot))
                 };
                 if let Some(write) = writes.iter().find(opens) {
-                    return Some((*write, Call { function: index, args, value: U256::ZERO }));
+                    return Some((*write, Call::new(index, args, U256::ZERO)));
                 }
             }
         }

@@ -6,12 +6,12 @@ use alloy_primitives::U256;
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
-use crate::cast::Actor;
-use crate::probe::PointSet;
-use crate::program::Point;
-use crate::state::State;
+use crate::runtime::program::Point;
+use crate::runtime::seen::PointSet;
+use crate::runtime::state::State;
 use crate::step::Step;
-use crate::world::World;
+use crate::worlds::cast::Actor;
+use crate::worlds::{Instance, World};
 
 /// A sequence so far, but for the state that it led to.
 #[derive(Clone, Default)]
@@ -24,6 +24,8 @@ pub(super) struct History {
     pub has_victim: bool,
     /// A bit for each of the world's assets.
     pub assets_moved: u64,
+    /// The contracts that the steps made.
+    pub made: Vec<Instance>,
 }
 
 impl History {
@@ -43,18 +45,18 @@ impl History {
         let stakes = self.steps.iter().filter(|step| !step.actor.is_honest() && !step.call.value.is_zero()).count();
         let terms = [
             (4, usize::from(self.has_victim)),
-            (2, usize::from(self.includes(Actor::Accomplice))),
+            (2, usize::from(self.includes(Actor::can_call_back))),
             (6, usize::from(self.steps.last().is_some_and(|step| step.callback.is_some()))),
             (1, self.assets_moved.count_ones().min(3) as usize),
-            (-2, usize::from(self.includes(Actor::Deployer))),
+            (-2, usize::from(self.includes(Actor::is_admin))),
             (-3, stakes.saturating_sub(1)),
             (-1, self.steps.len() / 2),
         ];
         terms.into_iter().map(|(weight, count)| weight * count as i32).sum()
     }
 
-    pub(super) fn includes(&self, actor: Actor) -> bool {
-        self.steps.iter().any(|step| step.actor == actor)
+    pub(super) fn includes(&self, kind: fn(Actor) -> bool) -> bool {
+        self.steps.iter().any(|step| kind(step.actor))
     }
 }
 
@@ -85,7 +87,9 @@ pub(super) struct Corpus {
 impl Corpus {
     pub(super) fn new(world: &World, bytes: usize) -> Self {
         let start = Snapshot { state: world.start.clone(), history: History::default(), merit: 0 };
-        Self { points: Arc::default(), traits: FxHashSet::default(), snapshots: vec![start], bytes_left: bytes }
+        let mut points = PointSet::default();
+        world.setup_points.iter().for_each(|&point| _ = points.insert(point));
+        Self { points: Arc::new(points), traits: FxHashSet::default(), snapshots: vec![start], bytes_left: bytes }
     }
 
     /// Says whether the find reached new code.

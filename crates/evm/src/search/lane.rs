@@ -12,21 +12,24 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::choose::{Chooser, MAX_WAIT};
 use super::corpus::{Corpus, Find, History, Snapshot};
 use super::menu::Menu;
-use crate::Stop;
-use crate::cast::{self, Actor};
-use crate::machine::{Machine, Outcome};
-use crate::probe::Event;
-use crate::program::Point;
-use crate::state::SECONDS_PER_BLOCK;
+use super::progress::Progress;
+use super::signing;
+use crate::judge::symptom::{Symptom, Watch};
+use crate::runtime::machine::{Machine, Outcome};
+use crate::runtime::program::Point;
+use crate::runtime::seen::Event;
+use crate::runtime::state::SECONDS_PER_BLOCK;
 use crate::step::{Call, Step};
-use crate::symptom::{Symptom, Watch};
-use crate::values;
-use crate::world::Asset;
+use crate::worlds::cast::Actor;
+use crate::worlds::{Asset, Source, routes};
+use crate::{Stop, values};
 
 const MAX_STEPS: usize = 32;
 const TRIES_AT_FRONTIER: usize = 24;
 /// A call counts once more for each time this many instructions.
 const INSTRUCTIONS_PER_CALL: u64 = 10_000;
+/// And this many times more for each signature that it checks.
+const CALLS_PER_RECOVERY: u64 = 8;
 
 /// A kind of suspicious step. One sequence of each kind is judged at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,20 +38,21 @@ pub(super) struct Lead {
     function: usize,
     reenters: bool,
     /// Such a sequence seldom proves anything, and must not crowd out those that can.
-    has_deployer: bool,
+    has_admin: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Harvest {
     pub finds: Vec<Find>,
     pub leads: BTreeMap<Lead, Vec<Step>>,
+    pub progress: Progress,
     pub calls: u64,
     pub spent: u64,
 }
 
 pub(super) struct Lane<'w> {
     watch: &'w Watch<'w>,
-    menu: &'w Menu,
+    menu: &'w Menu<'w>,
     corpus: &'w Corpus,
     machine: Machine<'w>,
     rng: Rng,
@@ -60,10 +64,17 @@ pub(super) struct Lane<'w> {
 }
 
 impl<'w> Lane<'w> {
-    pub(super) fn new(watch: &'w Watch<'w>, menu: &'w Menu, corpus: &'w Corpus, seed: u64) -> Self {
+    pub(super) fn new(
+        watch: &'w Watch<'w>,
+        menu: &'w Menu,
+        corpus: &'w Corpus,
+        progress: &Progress,
+        seed: u64,
+    ) -> Self {
         let mut machine = watch.world.machine();
-        machine.probe().known = Arc::clone(&corpus.points);
-        let (history, points, traits, harvest) = Default::default();
+        machine.probe.known = Arc::clone(&corpus.points);
+        let (history, points, traits) = Default::default();
+        let harvest = Harvest { progress: progress.clone(), ..Harvest::default() };
         Self { watch, menu, corpus, machine, rng: Rng::with_seed(seed), history, points, traits, harvest }
     }
 
@@ -82,15 +93,34 @@ impl<'w> Lane<'w> {
         self.harvest
     }
 
+    /// Plays the calls of the project's tests, each from the start.
+    pub(super) fn study<'l>(mut self, lessons: impl Iterator<Item = &'l Vec<Step>>, stop: Stop) -> Harvest {
+        for lesson in lessons.take_while(|_| !stop()) {
+            self.machine.restore(&self.watch.world.start);
+            self.history = History::default();
+            lesson.iter().for_each(|step| drop(self.play(step)));
+        }
+        self.harvest
+    }
+
     /// Plays a new step, and then variants that turn its comparisons: now and then one, and many if it reached new code.
     fn advance(&mut self, has_calls: impl Fn(&Self) -> bool) {
         let (world, now) = (self.watch.world, self.machine.state().now());
-        let mut next = Some(Chooser { world, menu: self.menu, history: &self.history, now, rng: &mut self.rng }.step());
+        let mut chooser = Chooser { world, menu: self.menu, history: &self.history, now, rng: &mut self.rng };
+        if let Some(step) = chooser.replayed_signature() {
+            self.play(&step);
+            return;
+        }
+        let mut next = Some(chooser.step());
         let mut tries = usize::from(self.rng.u8(..3) == 0);
         let mut model = None;
-        while let Some(step) = next.take().filter(|_| self.history.steps.len() < MAX_STEPS && has_calls(self)) {
+        while let Some(mut step) = next.take().filter(|_| self.history.steps.len() < MAX_STEPS && has_calls(self)) {
+            if self.menu.takes_signature[step.call.function] {
+                self.harvest.spent += 2 * CALLS_PER_RECOVERY;
+                signing::sign(world, &mut self.machine, &mut step);
+            }
             let (known, is_first) = (self.points.len(), model.is_none());
-            self.machine.probe().notes_comparisons = tries > 0;
+            self.machine.probe.notes_comparisons = tries > 0;
             let outcome = self.play(&step);
             let is_frontier = self.points.len() > known && !outcome.changed_state();
             if is_frontier && tries == 0 {
@@ -110,10 +140,16 @@ impl<'w> Lane<'w> {
     }
 
     fn play(&mut self, step: &Step) -> Outcome {
-        let instructions = self.machine.instructions;
+        let (world, instructions) = (self.watch.world, self.machine.instructions);
+        if step.is_misrouted(world) {
+            self.harvest.spent += 1;
+            return Outcome::default();
+        }
         let (outcome, symptoms) = self.watch.play(step, &mut self.machine);
         self.harvest.calls += 1;
         self.harvest.spent += 1 + (self.machine.instructions - instructions) / INSTRUCTIONS_PER_CALL;
+        self.harvest.spent += CALLS_PER_RECOVERY * outcome.seen.recoveries.len() as u64;
+        self.harvest.progress.note(world, step, &outcome);
 
         let changed = outcome.changed_state();
         if changed || !symptoms.is_empty() {
@@ -136,12 +172,8 @@ impl<'w> Lane<'w> {
     fn note(&mut self, symptom: Symptom, step: &Step) {
         let steps = &self.history.steps;
         let reenters = steps.iter().any(|step| step.callback.is_some());
-        let lead = Lead {
-            symptom,
-            function: step.call.function,
-            reenters,
-            has_deployer: self.history.includes(Actor::Deployer),
-        };
+        let lead =
+            Lead { symptom, function: step.call.function, reenters, has_admin: self.history.includes(Actor::is_admin) };
         if self.harvest.leads.get(&lead).is_some_and(|kept| kept.len() <= steps.len()) {
             return;
         }
@@ -151,7 +183,7 @@ impl<'w> Lane<'w> {
                 .assets
                 .iter()
                 .zip(&world.outsider_start)
-                .any(|(asset, &start)| asset.held_by(&cast::OUTSIDERS, machine) < start)
+                .any(|(asset, &start)| asset.held_by(&world.cast.outsiders(), machine) < start)
         };
         if reenters || !matches!(symptom, Symptom::Gain(_)) || !is_trade(&mut self.machine) {
             self.harvest.leads.insert(lead, steps.clone());
@@ -169,6 +201,9 @@ impl<'w> Lane<'w> {
             .enumerate()
             .filter(|(_, asset)| is_moved(asset))
             .fold(0, |all, (index, _)| all | 1 << (index % 64));
+        if !outcome.created.is_empty() {
+            self.history.made.extend(routes::adopt(&mut self.machine, &self.watch.world.functions, &outcome.created));
+        }
         self.history.assets_moved |= moved;
         self.history.has_victim |= step.actor.is_honest() && moved != 0;
         let sent = step.call.args.iter().filter_map(|arg| Some(arg.as_uint()?.0)).chain([step.call.value]);
@@ -199,8 +234,11 @@ impl<'w> Lane<'w> {
     /// Who did what and at which stage, which assets have moved, what a callback
     /// did, and the rough size of each number stored.
     fn traits_of(&self, step: &Step, outcome: &Outcome) -> Vec<u64> {
-        let stage =
-            (self.history.has_victim, self.history.includes(Actor::Deployer), self.history.includes(Actor::Accomplice));
+        let stage = (
+            self.history.has_victim,
+            self.history.includes(Actor::is_admin),
+            self.history.includes(Actor::can_call_back),
+        );
         let stores = outcome.seen.events.iter().filter_map(|event| {
             let Event::Stored(site, contract, slot) = *event else { return None };
             let write = outcome.writes.iter().find(|write| (write.contract, write.slot) == (contract, slot))?;
@@ -217,7 +255,9 @@ impl<'w> Lane<'w> {
             FxBuildHasher.hash_one(self.history.assets_moved),
         ];
         let callback = self.history.steps.last().and_then(|kept| kept.callback.as_ref());
-        let names = |call: &Call| call.args.iter().filter_map(DynSolValue::as_address).any(|it| it == cast::OUTSIDER);
+        let names = |call: &Call| {
+            call.args.iter().filter_map(DynSolValue::as_address).any(|it| it == self.watch.world.cast.outsider)
+        };
         let reentry = callback.map(|it| {
             (step.call.function, it.call.function, names(&it.call), outcome.writes.len(), outcome.moved_ether, stage)
         });
@@ -226,8 +266,9 @@ impl<'w> Lane<'w> {
 
     /// The step again, with an argument, its ether or its time changed to turn one of its comparisons.
     fn solved(&mut self, mut step: Step, comparisons: &[(U256, U256)]) -> Option<Step> {
-        let state = self.machine.state();
-        let clocks = [(state.now() + step.wait, 1), (state.block(), SECONDS_PER_BLOCK)];
+        let (state, world) = (self.machine.state(), self.watch.world);
+        let is_attacked = world.source != Source::Suite;
+        let clocks = [(state.now() + step.wait, 1), (state.number().saturating_to(), SECONDS_PER_BLOCK)];
         let until = |(now, then): (U256, U256)| {
             let (_, seconds) = clocks.into_iter().find(|&(clock, _)| U256::from(clock) == now)?;
             u64::try_from(then.checked_sub(now)?)
@@ -237,18 +278,23 @@ impl<'w> Lane<'w> {
                 .filter(|&wait| wait < MAX_WAIT)
         };
         let wait = comparisons.iter().rev().find_map(|&(a, b)| until((a, b)).or(until((b, a))));
-        if let Some(wait) = wait.filter(|_| self.rng.bool()) {
+        if let Some(wait) = wait.filter(|_| is_attacked && self.rng.bool()) {
             step.wait = (step.wait + wait).min(MAX_WAIT);
             return Some(step);
         }
 
         let repeats = step.callback.as_ref().is_some_and(|callback| callback.call == step.call);
-        let is_payable = self.watch.world.functions[step.call.function].payable;
+        let function = &world.functions[step.call.function];
+        let is_payable = function.payable && is_attacked;
         let mut places = values::words_mut(&mut step.call.args);
         let mut words: Vec<_> = places.iter().map(|place| values::word_of(place)).collect();
         words.extend(is_payable.then_some(step.call.value));
         if !values::solve(&mut words, comparisons, &mut self.rng) {
             return None;
+        }
+        // `msg.sig` is at the start of a word, but a selector that was shifted out of the data is at its end.
+        if function.takes_raw_data() && words[0].bit_len() <= 32 {
+            words[0] <<= 224;
         }
         places.iter_mut().zip(&words).for_each(|(place, &word)| **place = values::with_word(place.clone(), word));
         step.call.value = words.get(places.len()).copied().unwrap_or_default();

@@ -1,50 +1,68 @@
 //! What there is to choose from in one world, worked out once.
 
 use alloy_primitives::{Address, U256};
+use rustc_hash::FxHashMap;
 
-use crate::cast;
-use crate::program::Suspicion;
-use crate::world::{Asset, Function, World};
+use super::signing;
+use crate::runtime::helpers::stand_in_address;
+use crate::runtime::program::{Kind, ProgramId, Suspicion};
+use crate::step::Step;
+use crate::values;
+use crate::worlds::function::{Function, Role};
+use crate::worlds::{Asset, Source, World};
 
-pub(super) struct Menu {
+/// Of each function.
+const MAX_EXAMPLES: usize = 64;
+
+pub(super) struct Menu<'w> {
     /// Indices into [`World::functions`], each as often as it deserves to be called.
     pub functions: Vec<usize>,
+    /// The same but for scenery, for calls that the outsider makes within a step.
+    pub open_functions: Vec<usize>,
+    /// The same, for a contract that a step has made.
+    pub templates: FxHashMap<ProgramId, Vec<usize>>,
     /// By function: those that read what it writes.
     pub followers: Vec<Vec<usize>>,
     /// By function: whether it reaches a statement that was flagged for trusting `tx.origin`.
     pub trusts_origin: Vec<bool>,
+    pub takes_signature: Vec<bool>,
+    /// By function: the calls that the project's tests made to it.
+    pub examples: Vec<Vec<&'w Step>>,
     pub contracts: Vec<Address>,
+    pub honest: Vec<Address>,
     /// From the source, and from storage after the set-up.
     pub constants: Vec<U256>,
+    /// What users of a fixture hold, and parts of that. Its tokens need not have 18 decimals.
+    pub amounts: Vec<U256>,
+    /// For `fallback`.
+    pub selectors: Vec<[u8; 4]>,
     pub texts: Vec<String>,
 }
 
-impl Menu {
-    pub(super) fn new(world: &World) -> Self {
+impl<'w> Menu<'w> {
+    pub(super) fn new(world: &'w World) -> Self {
         let functions = &world.functions;
+        let mut examples = vec![Vec::new(); functions.len()];
+        for step in world.examples.iter().chain(world.lessons.iter().flatten()) {
+            let known: &mut Vec<_> = &mut examples[step.call.function];
+            known.extend((known.len() < MAX_EXAMPLES).then_some(step));
+        }
         let flagged: Vec<_> = functions.iter().filter(|it| !it.hints.suspects.is_empty()).collect();
-        let weight = |function: &Function| match () {
-            () if function.is_property() => 0,
-            // Its answer may make a good argument.
-            () if function.read_only && !function.hints.asserts => 1,
-            () if !function.hints.suspects.is_empty() => 24,
-            () if function.payable
-                || function.hints.calls_out
-                || flagged.iter().any(|flagged| feeds(function, flagged)) =>
-            {
-                16
+        let (mut callable, mut templates) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+        for (index, function) in functions.iter().enumerate().filter(|_| world.can_act()) {
+            let copies = std::iter::repeat_n(index, weight(world, function, &flagged, !examples[index].is_empty()));
+            match function.program.filter(|_| function.is_template()) {
+                Some(program) => templates.entry(program).or_default().extend(copies),
+                None => callable.extend(copies),
             }
-            () if function.program == Some(world.target) => 8,
-            () if function.contract == cast::stand_in_address(0) => 2,
-            () => 5,
-        };
-        let can_act = functions.iter().any(|it| it.program.is_some() && !it.is_property());
-        let callable = functions.iter().enumerate().filter(|_| can_act);
-        let followers = |writer| {
+        }
+        let is_open = |&index: &usize| functions[index].role != Role::Scenery;
+        let followers = |writer: &Function| {
             let follows = |&index: &usize| {
-                !functions[index].read_only && !functions[index].is_property() && feeds(writer, &functions[index])
+                let reader = &functions[index];
+                !reader.read_only && !reader.is_property && !reader.is_template() && feeds(writer, reader)
             };
-            (0..functions.len()).filter(follows).collect()
+            (0..functions.len()).filter(follows).filter(is_open).collect()
         };
         let trusts_origin = |function: &Function| {
             function.hints.suspects.iter().any(|&index| world.build.suspects[index].suspicion == Suspicion::TxOrigin)
@@ -53,14 +71,33 @@ impl Menu {
         let hints = || world.contracts.iter().map(|instance| &world.build.programs[instance.program].hints);
         let tokens =
             world.assets.iter().filter_map(|asset| if let Asset::Token(token) = asset { Some(*token) } else { None });
-        let contracts =
-            world.contracts.iter().map(|it| it.address).chain(world.stand_ins().map(|(address, _)| address));
+        let stand_ins = world.stand_ins().map(|(address, _)| address);
+        let contracts = match world.source {
+            Source::Guessed => world.contracts.iter().map(|it| it.address).chain(stand_ins).chain(tokens).collect(),
+            _ => world.addresses().into_iter().chain(tokens).collect(),
+        };
+        let mut stored: Vec<_> = world.start.stored().map(|(.., value)| value).collect();
+        stored.sort_unstable();
+        stored.dedup();
+        let audited = world.build.programs.iter().filter(|program| program.kind == Kind::Audited);
+        let has_fallback = functions.iter().any(Function::takes_raw_data);
+        let declared = audited.filter(|_| has_fallback).flat_map(|program| program.abi.functions());
         Self {
-            functions: callable.flat_map(|(index, function)| std::iter::repeat_n(index, weight(function))).collect(),
+            open_functions: callable.iter().copied().filter(is_open).collect(),
+            functions: callable,
+            templates,
             followers: functions.iter().map(followers).collect(),
             trusts_origin: functions.iter().map(trusts_origin).collect(),
-            contracts: contracts.chain(tokens).collect(),
-            constants: hints().flat_map(|it| it.constants.iter().copied()).chain(world.start.stored_values()).collect(),
+            takes_signature: functions
+                .iter()
+                .map(|it| !world.cast.keys.is_empty() && signing::is_taken_by(it))
+                .collect(),
+            amounts: amounts(world, &examples),
+            examples,
+            contracts,
+            honest: [&world.cast.admins[..1], &world.cast.users].concat(),
+            constants: hints().flat_map(|it| it.constants.iter().copied()).chain(stored).collect(),
+            selectors: declared.map(|function| function.selector().0).collect(),
             texts: hints().flat_map(|it| it.texts.iter().cloned()).chain(["", "a"].map(String::from)).collect(),
         }
     }
@@ -70,9 +107,44 @@ impl Menu {
     }
 }
 
+fn weight(world: &World, function: &Function, flagged: &[&Function], has_examples: bool) -> usize {
+    let hints = &function.hints;
+    match function.role {
+        _ if function.is_property => 0,
+        _ if world.source == Source::Suite => 1,
+        // Only the tests can tell what may be done with it.
+        Role::Scenery => 2 * usize::from(has_examples && function.name != "store"),
+        Role::Dependency if function.read_only => usize::from(world.source == Source::Guessed),
+        Role::Dependency if world.source == Source::Fixture => 1 + 2 * usize::from(has_examples),
+        // Its answer may make a good argument.
+        _ if function.read_only && !hints.asserts => 1,
+        _ if function.takes_raw_data() => 4,
+        // Signing takes as long as twenty calls do.
+        _ if hints.suspects.is_empty() && signing::is_taken_by(function) => 2,
+        _ if !hints.suspects.is_empty() => 24,
+        _ if function.payable || hints.calls_out || flagged.iter().any(|flagged| feeds(function, flagged)) => 16,
+        Role::Audited if function.program == Some(world.target) || world.source == Source::Fixture => 8,
+        _ if function.contract == stand_in_address(0) => 2,
+        _ => 5,
+    }
+}
+
+fn amounts(world: &World, examples: &[Vec<&Step>]) -> Vec<U256> {
+    if world.source != Source::Fixture {
+        return Vec::new();
+    }
+    let mut machine = world.machine();
+    let held =
+        [world.cast.outsider, world.cast.users[0]].map(|person| world.holdings(&[person], &mut machine)).concat();
+    let parts = held.into_iter().flat_map(|all| [1, 2, 10, 100, 1000].map(|share| all / U256::from(share)));
+    let firsts = examples.iter().flat_map(|steps| steps.iter().take(2));
+    let passed = firsts.flat_map(|step| &step.call.args).filter(|arg| arg.as_uint().is_some()).map(values::word_of);
+    parts.chain(passed).filter(|amount| (1..160).contains(&amount.bit_len())).collect()
+}
+
 fn feeds(writer: &Function, reader: &Function) -> bool {
     // A token that is sent to a contract may be the first half of a deposit.
-    let is_payment = writer.program.is_none() && reader.hints.calls_out;
+    let is_payment = writer.role != Role::Audited && writer.is_transfer() && reader.hints.calls_out;
     is_payment
         || writer.contract == reader.contract
             && writer.hints.writes.iter().any(|cell| reader.hints.reads.contains(cell))

@@ -3,10 +3,13 @@
 //! A round runs a fixed number of lanes side by side. Each has its own seed and sees the corpus as the round began, and
 //! their finds are merged in order. So the result depends on the seed and the number of calls, and not on the cores.
 
+mod arguments;
 mod choose;
 mod corpus;
 mod lane;
 mod menu;
+mod progress;
+mod signing;
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
@@ -16,15 +19,16 @@ use rayon::prelude::*;
 use self::corpus::Corpus;
 use self::lane::{Lane, Lead};
 use self::menu::Menu;
+pub use self::progress::Obstacle;
+use self::progress::Progress;
 use crate::Stop;
-use crate::cast::Actor;
-use crate::exploit::{self, Exploit};
+use crate::judge::exploit::{self, Exploit};
+use crate::judge::shrink::shrink;
+use crate::judge::symptom::Watch;
 use crate::judge::{Cause, Harm, Judge, Verdict};
-use crate::program::Point;
-use crate::shrink::shrink;
+use crate::runtime::program::Point;
 use crate::step::Step;
-use crate::symptom::Watch;
-use crate::world::World;
+use crate::worlds::World;
 
 const LANES: u64 = 16;
 const CALLS_PER_LANE: u64 = 256;
@@ -56,9 +60,25 @@ pub struct Campaign {
     pub calls: u64,
     pub end: End,
     corpus: Corpus,
+    progress: Progress,
 }
 
 impl Campaign {
+    /// Whether any call to this one of the world's functions succeeded, be it by the fixture or by another contract.
+    pub fn succeeded(&self, function: usize) -> bool {
+        self.progress.has_succeeded(function)
+    }
+
+    /// The audited functions that other contracts called with success, by program and selector, in no order.
+    pub fn called(&self) -> impl Iterator<Item = (crate::ProgramId, [u8; 4])> {
+        self.progress.called()
+    }
+
+    /// What stopped the call to it that got furthest.
+    pub fn obstacle(&self, world: &World, function: usize) -> Option<Obstacle> {
+        self.progress.obstacle(world, function)
+    }
+
     pub fn reached(&self, point: Point) -> bool {
         self.corpus.points.contains(point)
     }
@@ -76,15 +96,22 @@ pub fn search(worlds: &[World], allowance: Allowance, stop: Stop) -> Vec<Campaig
     }
     let finish = |search: Search| {
         let end = search.end(allowance).unwrap_or(End::Stopped);
-        Campaign { exploits: search.exploits, calls: search.calls, end, corpus: search.corpus }
+        Campaign {
+            exploits: search.exploits,
+            calls: search.calls,
+            end,
+            corpus: search.corpus,
+            progress: search.progress,
+        }
     };
     searches.into_iter().map(finish).collect()
 }
 
 struct Search<'w> {
     watch: Watch<'w>,
-    menu: Menu,
+    menu: Menu<'w>,
     corpus: Corpus,
+    progress: Progress,
     /// In how many rounds each lead came up. `None` once it has led to a proof.
     leads: BTreeMap<Lead, Option<u64>>,
     exploits: Vec<Exploit>,
@@ -100,6 +127,7 @@ impl<'w> Search<'w> {
             watch: Watch::new(world),
             menu: Menu::new(world),
             corpus: Corpus::new(world, snapshot_bytes),
+            progress: Progress::new(world),
             leads: BTreeMap::new(),
             exploits: Vec::new(),
             rounds: 0,
@@ -121,11 +149,16 @@ impl<'w> Search<'w> {
     }
 
     fn round(&mut self, allowance: Allowance, stop: Stop) {
-        let left = allowance.calls - self.spent;
+        let (left, lessons) = (allowance.calls - self.spent, &self.watch.world.lessons);
         let explore = |lane: u64| {
             let calls = left.saturating_sub(lane * CALLS_PER_LANE).min(CALLS_PER_LANE);
             let seed = allowance.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(self.rounds * LANES + lane);
-            Lane::new(&self.watch, &self.menu, &self.corpus, seed).explore(calls, stop)
+            let explorer = Lane::new(&self.watch, &self.menu, &self.corpus, &self.progress, seed);
+            if self.rounds == 0 && !lessons.is_empty() {
+                explorer.study(lessons.iter().skip(lane as usize).step_by(LANES as usize), stop)
+            } else {
+                explorer.explore(calls, stop)
+            }
         };
         // Taken one at a time, so that no core idles while another has lanes in hand.
         let harvests: Vec<_> = (0..LANES as u16).into_par_iter().with_max_len(1).map(u64::from).map(explore).collect();
@@ -135,6 +168,7 @@ impl<'w> Search<'w> {
         let mut is_news = false;
         for harvest in harvests {
             (self.calls, self.spent) = (self.calls + harvest.calls, self.spent + harvest.spent);
+            self.progress.merge(harvest.progress);
             harvest.finds.into_iter().for_each(|find| is_news |= self.corpus.add(find));
             for (lead, steps) in harvest.leads {
                 let shortest = leads.entry(lead).or_insert_with(|| steps.clone());
@@ -169,7 +203,9 @@ impl<'w> Search<'w> {
     }
 
     fn is_wanted(&self, verdict: &Verdict, steps: &[Step]) -> bool {
-        let is_unaided = steps.iter().all(|step| step.actor != Actor::Deployer);
+        let is_unaided = steps
+            .iter()
+            .all(|step| !step.actor.is_admin() && !self.watch.world.functions[step.call.function].is_scenery());
         let is_gain = matches!(verdict.harm, Harm::Theft { cause: Cause::Unknown, .. });
         let is_as_good = |kept: &Exploit| is_same_bug(&kept.verdict, verdict) && kept.steps.len() <= steps.len();
         (verdict.proven || is_gain && is_unaided) && !self.exploits.iter().any(is_as_good)

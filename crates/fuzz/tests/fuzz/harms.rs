@@ -1,14 +1,11 @@
 //! In `harmful/`, `//~ SEVERITY CHECK` marks the line of each proof. A fixture's fixed twin has the lines marked `//+`
 //! and lacks those marked `//-`.
 
-use std::os::unix::fs::symlink;
 use std::sync::LazyLock;
 
 use expect_test::expect;
-use semver::Version;
-use serde_json::Value;
-use tempfile::TempDir;
 
+use crate::forge::Foundry;
 use crate::*;
 
 const CALLS: u64 = 24_576;
@@ -16,15 +13,15 @@ const CALLS: u64 = 24_576;
 /// One audit of all the fixtures, and the tests that it wrote.
 static AUDIT: LazyLock<(Report, Sources)> = LazyLock::new(|| {
     let folder = tempfile::tempdir().unwrap();
-    let report = audit(fixtures("harmful"), Options { emit_tests: Some(folder.path().into()), ..runs(CALLS) });
+    let report = audit(
+        fixtures("harmful"),
+        Options { outputs: Outputs { emit_tests: Some(folder.path().into()), coverage: None }, ..runs(CALLS) },
+    );
     (report, fixtures(folder.path().to_str().unwrap()))
 });
 
 fn twins() -> Sources {
-    let fix = |text: String| {
-        text.lines().filter(|line| !line.contains("//-")).map(|line| line.replace("//+ ", "") + "\n").collect()
-    };
-    fixtures("harmful").into_iter().map(|(name, text)| (name, fix(text))).collect()
+    fixed(fixtures("harmful"))
 }
 
 fn expected() -> Vec<String> {
@@ -73,7 +70,7 @@ fn evidence_has_the_steps_the_balances_and_every_assumption() {
           "level": "proven",
           "trace": [
             {
-              "description": "the outsider calls Forwarder.forward(Alice, the outsider's contract, 1e18)"
+              "description": "the outsider calls Forwarder.forward(Alice, the outsider, 1e18)"
             }
           ],
           "outcome": "An outsider takes 1e18 units of Token1 through `Forwarder.forward`.",
@@ -134,55 +131,16 @@ fn the_number_of_cores_does_not_change_the_result() {
 #[test]
 fn forge_fails_each_emitted_test_on_its_bug_and_passes_it_on_the_twin() {
     let (report, tests) = &*AUDIT;
-    let project = Foundry::with(tests);
-    let mut harms: Vec<_> = proven(report).map(|finding| finding.evidence.outcome.clone()).collect();
-    harms.sort();
-    assert_eq!(project.failures(&fixtures("harmful")), harms);
-    assert_eq!(project.failures(&twins()), vec![None; harms.len()]);
-}
-
-struct Foundry(TempDir);
-
-impl Foundry {
-    /// With a home folder in which forge finds our compilers, as if it had installed them.
-    fn with(tests: &Sources) -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
-        project.write("test", tests);
-        project.write("", &vec![("foundry.toml".into(), "[profile.default]\n".into())]);
-        for version in [Version::new(0, 4, 26), Version::new(0, 8, 39)] {
-            let solc = compilers().get(&version, &|| false, &drop).unwrap();
-            let folder = project.0.path().join(format!("home/.svm/{version}"));
-            fs::create_dir_all(&folder).unwrap();
-            symlink(solc.program.path(), folder.join(format!("solc-{version}"))).unwrap();
-        }
-        project
-    }
-
-    fn write(&self, folder: &str, files: &Sources) {
-        let folder = self.0.path().join(folder);
-        fs::create_dir_all(&folder).unwrap();
-        files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
-    }
-
-    /// Why each test fails, if it does, in order.
-    fn failures(&self, sources: &Sources) -> Vec<Option<String>> {
-        self.write("src", sources);
-        let packages = fs::read_dir(npm_install("@foundry-rs/forge@1.7.1").join("@foundry-rs")).unwrap().flatten();
-        let forge = packages.map(|package| package.path().join("bin/forge")).find(|path| path.exists()).unwrap();
-        let mut command = Command::new(forge);
-        command
-            .args(["test", "--offline", "--json"])
-            .current_dir(self.0.path())
-            .env("HOME", self.0.path().join("home"));
-        let output = command.output().unwrap();
-        let suites: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
-        let tests =
-            suites.as_object().unwrap().values().flat_map(|suite| suite["test_results"].as_object().unwrap().values());
-        let failure = |test: &Value| {
-            (test["status"] != "Success").then(|| test["reason"].as_str().unwrap_or_default().to_owned())
-        };
-        let mut failures: Vec<_> = tests.map(failure).collect();
+    let project = Foundry::with(&Sources::new());
+    project.write("test", tests);
+    let failures = |sources: &Sources| {
+        project.write("src", sources);
+        let mut failures: Vec<_> = project.test(&[]).into_values().collect();
         failures.sort();
         failures
-    }
+    };
+    let mut harms: Vec<_> = proven(report).map(|finding| finding.evidence.outcome.clone()).collect();
+    harms.sort();
+    assert_eq!(failures(&fixtures("harmful")), harms);
+    assert_eq!(failures(&twins()), vec![None; harms.len()]);
 }

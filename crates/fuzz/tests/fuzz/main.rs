@@ -2,8 +2,10 @@
 #![cfg(unix)]
 
 mod bad_input;
+mod forge;
 mod harms;
 mod helpers;
+mod projects;
 mod soundness;
 
 use std::fs;
@@ -13,7 +15,8 @@ use std::sync::Arc;
 
 use miesc_engine::{Analyzer, Plan, Progress, Registry, Selection, Silent};
 use miesc_findings::{EvidenceLevel, Finding, GapKind, Report, Status};
-use miesc_fuzz::{Fuzzer, Options};
+use miesc_fuzz::{Fuzzer, Options, Outputs};
+use miesc_harness::SearchOptions;
 use miesc_project::Project;
 use miesc_toolchain::{CompilerOptions, Compilers, Store};
 
@@ -38,17 +41,33 @@ fn npm_install(package: &str) -> PathBuf {
     prefix.join("node_modules")
 }
 
+/// Each file under the folder, by its path from there.
 fn fixtures(folder: &str) -> Sources {
-    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz").join(folder)).unwrap();
-    let read =
-        |entry: fs::DirEntry| (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap());
-    let mut sources: Sources = entries.flatten().map(read).collect();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz").join(folder);
+    let mut sources = Sources::new();
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        if path.is_dir() {
+            let within = fixtures(path.to_str().unwrap());
+            sources.extend(within.into_iter().map(|(rest, text)| (format!("{name}/{rest}"), text)));
+        } else {
+            sources.push((name.to_owned(), fs::read_to_string(&path).unwrap()));
+        }
+    }
     sources.sort();
     sources
 }
 
+/// With the lines marked `//+`, and without those marked `//-`.
+fn fixed(sources: Sources) -> Sources {
+    let fix = |text: String| {
+        text.lines().filter(|line| !line.contains("//-")).map(|line| line.replace("//+ ", "") + "\n").collect()
+    };
+    sources.into_iter().map(|(name, text)| (name, fix(text))).collect()
+}
+
 fn runs(calls: u64) -> Options {
-    Options { runs: calls.try_into().ok(), emit_tests: None }
+    Options { search: SearchOptions { runs: calls.try_into().ok(), ..SearchOptions::default() }, ..Options::default() }
 }
 
 fn audit_as(project: Project, options: Options, only: &[&str], plan: Plan) -> Report {

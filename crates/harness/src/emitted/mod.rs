@@ -1,9 +1,10 @@
 //! Proofs as Foundry regression tests.
 //!
-//! A test imports nothing. It asks Foundry for the contracts' code by name, so it runs whatever they have become, and
-//! whichever compiler they need.
+//! A test inherits the fixture that its world came from. That of a guessed world asks Foundry for the contracts' code by
+//! name. Either way it runs whatever they have become.
 
 mod script;
+mod words;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -29,7 +30,7 @@ pub fn emit_tests(folder: &Path, discoveries: &[Discovery]) -> Result<usize, Str
 
 /// As in `Bank_withdraw_reentrancy`, which stays the same when lines move.
 fn stem(Discovery { observation, searched, exploit }: &Discovery) -> String {
-    let contract = &searched.world.build.programs[searched.world.target].name;
+    let contract = searched.subject.audited_contract(searched.world.target).map_or("", |it| it.name().as_str());
     let function = exploit.steps.last().map_or("", |step| &searched.world.functions[step.call.function].name);
     let parts = [contract, function, observation.weakness]
         .map(|part| part.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect::<String>());

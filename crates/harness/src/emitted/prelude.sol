@@ -3,25 +3,23 @@ interface Cheats {
     function deal(address, uint256) external;
     function etch(address, bytes calldata) external;
     function getCode(string calldata) external view returns (bytes memory);
+    function label(address, string calldata) external;
     function load(address, bytes32) external view returns (bytes32);
     function mockCall(address, bytes calldata, bytes calldata) external;
     function prank(address, address) external;
     function roll(uint256) external;
+    function setEnv(string calldata, string calldata) external;
     function setNonceUnsafe(address, uint64) external;
+    function stopPrank() external;
+    function store(address, bytes32, bytes32) external;
     function warp(uint256) external;
 }
 
-/// The chain and the people of the proof.
-abstract contract Stage {
-    Cheats internal constant vm = Cheats(address(uint160(uint256(keccak256("hevm cheat code")))));
+Cheats constant CHEATS = Cheats(address(uint160(uint256(keccak256("hevm cheat code")))));
 
-    uint160 private constant PEOPLE = 0xca57 << 144;
-    address internal constant DEPLOYER = address(PEOPLE + 1);
-    address internal constant ALICE = address(PEOPLE + 2);
-    address internal constant BOB = address(PEOPLE + 3);
-    address internal constant OUTSIDER = address(PEOPLE + 4);
-    address internal constant ACCOMPLICE = address(PEOPLE + 5);
-    address internal constant REFUSER = address(PEOPLE + 6);
+/// The clock, and the ways to make a call as somebody.
+abstract contract Stage {
+    Cheats internal constant vm = CHEATS;
     address internal constant ETHER = address(0);
 
     uint256 private constant SECONDS_PER_BLOCK = 12;
@@ -32,13 +30,12 @@ abstract contract Stage {
     /// What the last call gave, and whether it used all of its gas, as an `assert` did before Solidity 0.8.
     bytes internal output;
     bool internal burntAllGas;
-    uint256 internal gasLimit;
+    uint256 internal gasLimit = 100_000_000;
 
-    function begin(uint256 time, uint256 number, uint256 endowment) internal {
-        (startTime, startBlock, gasLimit) = (time, number, 100_000_000);
+    function begin(uint256 time, uint256 number) internal {
+        (startTime, startBlock) = (time, number);
         pass(0);
-        vm.chainId(1);
-        for (uint160 person = 1; person <= 6; person++) vm.deal(address(PEOPLE + person), endowment);
+        vm.label(OUTSIDER, "attacker");
         vm.etch(ACCOMPLICE, type(Outsider).runtimeCode);
         vm.etch(REFUSER, type(Outsider).runtimeCode);
     }
@@ -49,10 +46,17 @@ abstract contract Stage {
         vm.roll(startBlock + (elapsed + SECONDS_PER_BLOCK - 1) / SECONDS_PER_BLOCK);
     }
 
-    function deploy(string memory artifact, uint64 nonce, uint256 value, bytes memory args) internal returns (address made) {
+    /// The next call is a transaction of this account.
+    function by(address sender) internal {
+        vm.prank(sender, sender);
+    }
+
+    function deploy(address deployer, uint64 nonce, string memory artifact, uint256 value, bytes memory args)
+        internal returns (address made)
+    {
         bytes memory code = bytes.concat(vm.getCode(artifact), args);
-        vm.setNonceUnsafe(DEPLOYER, nonce);
-        vm.prank(DEPLOYER, DEPLOYER);
+        vm.setNonceUnsafe(deployer, nonce);
+        by(deployer);
         assembly { made := create(value, add(code, 32), mload(code)) }
         require(made != address(0), "the set-up failed: a constructor reverted");
     }
@@ -60,7 +64,7 @@ abstract contract Stage {
     function call(address from, address to, uint256 value, bytes memory data) internal returns (bool ok) {
         uint256 limit = gasLimit;
         bytes memory answer;
-        vm.prank(from, from);
+        by(from);
         uint256 gasBefore = gasleft();
         (ok, answer) = to.call{value: value, gas: limit}(data);
         burntAllGas = gasBefore - gasleft() > limit / 10 * 9;
@@ -71,11 +75,14 @@ abstract contract Stage {
         require(call(from, to, value, data), "the set-up failed: an honest call reverted");
     }
 
-    /// `origin` has the outsider's contract `agent` make the call `first`, and `again` when it is called back.
+    /// `origin` has the outsider's code at `agent` make the call `first`, and `again` when it is called back.
+    /// If the two are one account, that has the code for this transaction, as EIP-7702 allows.
     function act(address origin, address agent, Outsider.Call memory first, Outsider.Call memory again, uint256 times)
-        internal returns (bool)
+        internal returns (bool ok)
     {
-        return call(origin, agent, 0, abi.encodeCall(Outsider.miescAct, (first, again, times)));
+        if (agent == origin) vm.etch(agent, type(Outsider).runtimeCode);
+        ok = call(origin, agent, 0, abi.encodeCall(Outsider.miescAct, (first, again, times)));
+        if (agent == origin) vm.etch(agent, "");
     }
 
     function act(address origin, address agent, Outsider.Call memory only) internal returns (bool) {
@@ -84,12 +91,12 @@ abstract contract Stage {
 
     /// What the outsider and their contracts have together.
     function loot(address asset) internal view returns (uint256 total) {
-        for (uint160 person = 4; person <= 6; person++) {
-            address holder = address(PEOPLE + person);
+        address[3] memory holders = [OUTSIDER, ACCOMPLICE, REFUSER];
+        for (uint256 i = 0; i < holders.length; i++) {
             if (asset == ETHER) {
-                total += holder.balance;
+                total += holders[i].balance;
             } else {
-                (bool ok, bytes memory held) = asset.staticcall(abi.encodeWithSignature("balanceOf(address)", holder));
+                (bool ok, bytes memory held) = asset.staticcall(abi.encodeWithSignature("balanceOf(address)", holders[i]));
                 if (ok) total += abi.decode(held, (uint256));
             }
         }

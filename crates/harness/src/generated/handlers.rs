@@ -12,7 +12,7 @@ use crate::narrate::quoted;
 /// More would not fit on the stack.
 const MOST_PARAMETERS: usize = 6;
 /// As `caller` in the prelude.
-const ACTORS: [Actor; 4] = [Actor::Alice, Actor::Bob, Actor::Outsider, Actor::Accomplice];
+const ACTORS: [Actor; 4] = [Actor::User(cast::ALICE), Actor::User(cast::BOB), Actor::Outsider, Actor::Accomplice];
 /// What a symbolic test has paid in before its call: who, and how many ether.
 /// The accomplice pays more than the outsider, so that taking its share twice is a gain for the two together.
 const PAYMENTS: [(u8, u8); 3] = [(0, 5), (2, 1), (3, 2)];
@@ -39,7 +39,12 @@ pub(super) fn all<'w>(world: &'w World) -> Vec<Handler<'w>> {
     let mut handlers: Vec<Handler> = Vec::new();
     let target = super::address_of(world);
     for (index, function) in world.functions.iter().enumerate() {
-        if Some(function.contract) == target && !function.read_only && !function.is_property() && is_plain(function) {
+        if Some(function.contract) == target
+            && !function.read_only
+            && !function.is_property
+            && !function.takes_raw_data()
+            && is_plain(function)
+        {
             let mut name =
                 if function.name.is_empty() { "fallback".to_owned() } else { function.name.replace('$', "_") };
             while handlers.iter().any(|other| other.name == name) {
@@ -134,8 +139,7 @@ impl Handler<'_> {
         let actor = ACTORS[(*who % U256::from(ACTORS.len())).to::<usize>()];
         let (ether, rest) = if self.function.payable { rest.split_first()? } else { (&U256::ZERO, rest) };
         let args = self.function.params.iter().zip(rest).map(|((_, ty), &word)| value(world, ty, word, actor));
-        let call =
-            Call { function: self.index, args: args.collect::<Option<_>>()?, value: *ether % (ETHER * U256::from(10)) };
+        let call = Call::new(self.index, args.collect::<Option<_>>()?, *ether % (ETHER * U256::from(10)));
         let again = Callback { call: Call { value: U256::ZERO, ..call.clone() }, times: 1 };
         Some(Step { actor, call, callback: (actor == Actor::Accomplice).then_some(again), wait: 0 })
     }

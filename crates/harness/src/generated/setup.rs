@@ -52,6 +52,8 @@ impl<'a> Setup<'a> {
 
     fn action(&mut self, action: &Action) -> Vec<String> {
         match action {
+            // Harnesses are made of guessed worlds.
+            Action::Fixture(_) => Vec::new(),
             Action::Place { address, stand_in } => {
                 let helper = stand_in.helper().inspect(|helper| self.include(helper));
                 let code = helper.map_or_else(|| bytes(&[0]), |helper| format!("type({}).runtimeCode", helper.name));
@@ -66,7 +68,11 @@ impl<'a> Setup<'a> {
                     return Vec::new();
                 }
                 let (code, args) = (self.creation(*program, libraries), self.encoded(None, args));
-                vec![format!("{} = deploy({}, {code}, {args});", self.declare(made, &built.name), number(*value))]
+                let loan = Some(Action::ether_to_deploy(*value)).filter(|loan| !loan.is_zero());
+                let funding = loan.map(|loan| format!("vm.deal(deployer, deployer.balance + {});", number(loan)));
+                let deployment =
+                    format!("{} = deploy({}, {code}, {args});", self.declare(made, &built.name), number(*value));
+                funding.into_iter().chain([deployment]).collect()
             }
             Action::Proxy { address, implementation } => {
                 vec![format!("vm.etch({address}, {}.code);", self.address(*implementation))]

@@ -53,6 +53,9 @@ pub(crate) struct AuditArgs {
     /// Write each proof to DIR as a Foundry test, which fails until the bug is fixed
     #[arg(long, value_name = "DIR", help_heading = "Analyzers")]
     emit_tests: Option<PathBuf>,
+    /// Write the lines that `fuzz` reached to FILE, as LCOV
+    #[arg(long, value_name = "FILE", help_heading = "Analyzers")]
+    coverage: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -75,8 +78,9 @@ pub(crate) fn scan(ScanArgs { common, why }: ScanArgs, matches: &ArgMatches) -> 
     }
 }
 
-pub(crate) fn audit(AuditArgs { common, settings, emit_tests }: AuditArgs, matches: &ArgMatches) -> Result<ExitCode> {
-    analyse(common, settings, &Depth::Audit { emit_tests }, matches)
+pub(crate) fn audit(args: AuditArgs, matches: &ArgMatches) -> Result<ExitCode> {
+    let AuditArgs { common, settings, emit_tests, coverage } = args;
+    analyse(common, settings, &Depth::Audit(miesc_driver::Outputs { emit_tests, coverage }), matches)
 }
 
 fn prepare(args: CommonArgs, audit: AuditSettings, depth: &Depth, matches: &ArgMatches) -> Result<Run> {

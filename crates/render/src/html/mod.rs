@@ -25,6 +25,7 @@ const MODULES: &[&str] = &web![
     "list.mjs",
     "diagram.mjs",
     "threats.mjs",
+    "execution.mjs",
     "paper.mjs",
     "dashboard.mjs"
 ];

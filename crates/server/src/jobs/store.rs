@@ -256,7 +256,7 @@ mod tests {
         let upload = Input::Upload(serde_json::json!({ "sources": { "Bank.sol": { "content": bank } } }).to_string());
         let mut source = Source::default();
         source.settings.audit.only = vec!["static".to_owned()];
-        let run = Run::prepare(Request { depth: Depth::Audit { emit_tests: None }, ..Request::scan(upload, source) });
+        let run = Run::prepare(Request { depth: Depth::AUDIT, ..Request::scan(upload, source) });
         let audited = run.unwrap().execute(&(Arc::new(Silent) as _)).unwrap();
         let fingerprints = |report: &Report| -> Vec<_> {
             report.findings.iter().flat_map(|it| &it.related).map(|place| place.tracking.clone().unwrap()).collect()

@@ -1,17 +1,18 @@
 //! Compiling a project in few runs, where a file that does not compile costs only itself and its importers.
 
+mod answers;
 mod plan;
 mod settings;
 mod standard_json;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
+pub(crate) use answers::Answers;
 use miesc_project::{File, Project};
 use miesc_syntax::FileId;
 use plan::Candidates;
 pub use plan::Group;
 pub use settings::Settings;
-pub(crate) use standard_json::Answers;
 pub use standard_json::{CompiledFile, Diagnostic, Selection, Unit};
 
 use crate::{Compilers, Error, Notify, Result, Solc, Sources, Stop};
@@ -32,6 +33,8 @@ pub struct Compilation<'a> {
     stop: Stop<'a>,
     notify: Notify<'a>,
     candidates: Candidates,
+    /// Whether to leave out the optimizer and the IR, as long as the code compiles without them.
+    is_quick: bool,
     /// Groups to run, each with whether it is what remained of a failed one.
     queue: VecDeque<(Group, bool)>,
     /// Files to plan again once the queue is empty.
@@ -62,6 +65,32 @@ impl Compilers {
         stop: Stop<'a>,
         notify: Notify<'a>,
     ) -> Result<Compilation<'a>> {
+        let candidates = self.candidates(sources.project().files_in_scope(), accepts)?;
+        Ok(self.start(sources, candidates, selection, stop, notify))
+    }
+
+    /// As [`Self::compile`], for `roots` instead of the files in scope. Tests hold a copy of all that they deploy, and
+    /// optimising those takes many times as long as the rest, so they are compiled as plainly as they allow.
+    pub fn compile_tests<'a>(
+        &'a self,
+        sources: &'a Sources<'a>,
+        roots: &[FileId],
+        selection: Selection<'a>,
+        stop: Stop<'a>,
+        notify: Notify<'a>,
+    ) -> Result<Compilation<'a>> {
+        let candidates = self.candidates(roots.iter().map(|&id| sources.project().file(id)), &|_, _| true)?;
+        Ok(Compilation { is_quick: !self.options().via_ir, ..self.start(sources, candidates, selection, stop, notify) })
+    }
+
+    fn start<'a>(
+        &'a self,
+        sources: &'a Sources<'a>,
+        candidates: Candidates,
+        selection: Selection<'a>,
+        stop: Stop<'a>,
+        notify: Notify<'a>,
+    ) -> Compilation<'a> {
         let project = sources.project();
         let mut compilation = Compilation {
             compilers: self,
@@ -69,7 +98,8 @@ impl Compilers {
             selection,
             stop,
             notify,
-            candidates: self.candidates(project, accepts)?,
+            candidates,
+            is_quick: false,
             queue: VecDeque::new(),
             postponed: BTreeSet::new(),
             complaints: HashMap::new(),
@@ -84,15 +114,24 @@ impl Compilers {
                 None => compilation.postpone(file, |_| ()),
             }
         }
-        Ok(compilation)
+        compilation
     }
 
     /// The runs that [`Self::compile`] starts with.
     pub fn plan(&self, project: &Project) -> Result<Vec<Group>> {
-        Ok(plan::groups(project, &self.candidates(project, &|_, _| true)?, &self.installed(), self.options().via_ir))
+        Ok(plan::groups(
+            project,
+            &self.candidates(project.files_in_scope(), &|_, _| true)?,
+            &self.installed(),
+            self.options().via_ir,
+        ))
     }
 
-    fn candidates(&self, project: &Project, accepts: &dyn Fn(&File, &semver::Version) -> bool) -> Result<Candidates> {
+    fn candidates<'p>(
+        &self,
+        files: impl Iterator<Item = &'p File>,
+        accepts: &dyn Fn(&File, &semver::Version) -> bool,
+    ) -> Result<Candidates> {
         let (forced, installed) = (self.forced()?, self.installed());
         let of = |file: &File| {
             let all = forced.clone().map_or_else(|| plan::admitted(file, &installed), |version| [version].into());
@@ -104,7 +143,7 @@ impl Compilers {
             let at_hand = &admitted & &installed;
             Some((file.id, if self.options().offline && !at_hand.is_empty() { at_hand } else { admitted }))
         };
-        Ok(project.files_in_scope().filter_map(of).collect())
+        Ok(files.filter_map(of).collect())
     }
 }
 
@@ -138,7 +177,12 @@ impl Compilation<'_> {
         let files = std::mem::take(&mut self.postponed).into_iter().map(|id| (id, self.candidates[&id].clone()));
         let (installed, via_ir) = (self.compilers.installed(), self.compilers.options().via_ir);
         let groups = plan::groups(self.sources.project(), &files.collect(), &installed, via_ir);
-        self.queue.extend(groups.into_iter().map(|group| (group, false)));
+        for mut group in groups {
+            if self.is_quick {
+                (group.settings.optimizer, group.settings.via_ir) = (false, false);
+            }
+            self.queue.push_back((group, false));
+        }
     }
 
     /// `None` if the group failed, in which case its files have been queued again or given up.
@@ -160,11 +204,11 @@ impl Compilation<'_> {
                 }
                 Err(error) => return Err(error),
             };
-        match group
-            .settings
-            .with_more_stack(&group.version)
-            .filter(|_| errors.iter().any(Diagnostic::is_stack_too_deep))
-        {
+        let roomier = match group.settings.optimizer {
+            false if self.is_quick => Some(Settings { optimizer: true, ..group.settings.clone() }),
+            _ => group.settings.with_more_stack(&group.version),
+        };
+        match roomier.filter(|_| errors.iter().any(Diagnostic::is_stack_too_deep)) {
             Some(settings) => self.queue.push_front((Group { settings, ..group }, is_remainder)),
             None => self.set_aside_culprits(&solc, group, &errors, is_remainder),
         }

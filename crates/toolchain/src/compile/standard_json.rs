@@ -1,16 +1,14 @@
 //! One run of `solc --standard-json`.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use miesc_syntax::ast::Item;
 use miesc_syntax::{FileId, Loc};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
-use sha2::{Digest, Sha256};
 
-use super::{Group, Settings};
+use super::{Answers, Group, Settings};
 use crate::{Error, Result, Solc, Sources, Stop, scratch_dir};
 
 /// What to ask the compiler for, in the words of its `outputSelection`.
@@ -112,19 +110,6 @@ struct Place {
     end: i64,
 }
 
-/// What compilers have answered in this run, since several analyzers ask the same.
-#[derive(Debug, Default)]
-pub(crate) struct Answers(Mutex<BTreeMap<[u8; 32], Slot>>);
-
-type Slot = Arc<Mutex<Option<String>>>;
-
-impl Answers {
-    fn slot(&self, solc: &Solc, input: &[u8]) -> Slot {
-        let key = Sha256::new_with_prefix(solc.to_string()).chain_update(input).finalize();
-        Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key.into()).or_default())
-    }
-}
-
 impl Answer {
     fn read(output: &str) -> Result<Self> {
         serde_json::from_str(output).map_err(|source| Error::Unreadable { program: "solc", source })
@@ -165,12 +150,9 @@ pub(super) fn run(
 ) -> Result<std::result::Result<Unit, Vec<Diagnostic>>> {
     let input = input(sources, group, selection).to_string().into_bytes();
     // Syntax trees are large, and only one tool asks for them.
-    let slot = if selection.ast { Arc::default() } else { answers.slot(solc, &input) };
-    let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut answer = Answer::read(match &mut *slot {
-        Some(known) => known,
-        empty => empty.insert(solc.answer(input, stop)?),
-    })?;
+    let ask = || solc.answer(input.clone(), stop);
+    let mut answer =
+        Answer::read(&if selection.ast { ask()?.into() } else { answers.get_or_ask(solc, &input, ask)? })?;
 
     let (errors, warnings): (Vec<_>, Vec<_>) = answer.errors.iter().partition(|message| message.severity == "error");
     let diagnostics = |messages: Vec<&Message>| messages.iter().map(|message| message.diagnostic(sources)).collect();

@@ -44,6 +44,8 @@ pub struct CompilerOptions {
     pub offline: bool,
     /// A site laid out as [`OFFICIAL_MIRROR`] is. Without one, missing compilers come from npm.
     pub mirror: Option<String>,
+    /// A folder in which the compilers' output is kept for later runs.
+    pub cache: Option<PathBuf>,
 }
 
 /// The value of `--solc`.
@@ -83,7 +85,8 @@ pub struct Compilers {
 
 impl Compilers {
     pub fn new(store: Store, options: CompilerOptions) -> Self {
-        let (local, ready, mirror_is_down, answers) = Default::default();
+        let (local, ready, mirror_is_down) = Default::default();
+        let answers = crate::compile::Answers::stored_under(options.cache.as_deref());
         Self { store, options, local, ready, mirror_is_down, answers }
     }
 

@@ -164,3 +164,28 @@ fn offline_names_the_missing_compiler() {
     let (_, failures) = compile_with(&Project::from_sources([("A.sol", "pragma solidity 0.5.1;")]), &offline);
     assert!(failures["A.sol"].starts_with("solc 0.5.1 is not on this machine; run once without --offline"));
 }
+
+#[test]
+fn solc_js_takes_more_input_than_fits_on_its_stack() {
+    let text = format!("pragma solidity ^0.8.19;\n{}contract Large {{}}", "// Filler.\n".repeat(250_000));
+    let (units, failures) = compile(&load(&[("Large.sol", &text)]));
+    assert_eq!((units.len(), failures), (1, BTreeMap::new()));
+}
+
+#[test]
+fn a_later_run_takes_the_stored_output_unless_it_is_damaged() {
+    let (cache, project) = (tempfile::tempdir().unwrap(), load(&[("A.sol", "pragma solidity ^0.8.19; contract A {}")]));
+    let contracts = || {
+        let compilers = compilers(CompilerOptions { cache: Some(cache.path().into()), ..CompilerOptions::default() });
+        let (sources, selection) = (Sources::new(&project), Selection { ast: false, ..BYTECODE });
+        let outcome = compilers.compile(&sources, selection, &never, &drop).unwrap().next().unwrap().unwrap();
+        let Outcome::Compiled(unit) = outcome else { panic!("it does not compile") };
+        unit.files.values().flat_map(|file| file.contracts.keys().cloned()).collect::<Vec<_>>()
+    };
+    assert_eq!(contracts(), ["A"]);
+    let stored = fs::read_dir(cache.path().join("solc-v1")).unwrap().next().unwrap().unwrap().path();
+    fs::write(&stored, fs::read_to_string(&stored).unwrap().replace("\"A\"", "\"Stored\"")).unwrap();
+    assert_eq!(contracts(), ["Stored"]);
+    fs::write(&stored, "{").unwrap();
+    assert_eq!(contracts(), ["A"]);
+}

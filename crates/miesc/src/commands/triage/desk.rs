@@ -70,7 +70,7 @@ impl Desk {
             return Ok(vec![triaged(miesc_driver::read_report(path)?)]);
         }
         let fresh = self.scan()?.1.clone();
-        let [audit, scan] = [Depth::Audit { emit_tests: None }, Depth::Scan].map(|depth| {
+        let [audit, scan] = [Depth::AUDIT, Depth::Scan].map(|depth| {
             self.home
                 .last_report(&depth)
                 .filter(|report| self.trusts_tree || report.provenance.no_project_config)

@@ -1,0 +1,122 @@
+//! What voids a proof: help from an administrator, from a mock or from the tests, which a real attacker would not have.
+
+use alloy_primitives::Address;
+
+use super::{Case, Cause, Harm, Judge};
+use crate::runtime::machine::Outcome;
+use crate::step::Step;
+use crate::values;
+use crate::worlds::function::Role;
+use crate::worlds::{Asset, Source};
+
+impl Judge<'_> {
+    /// Honest people never name the outsider. The outsider never calls scenery, nor has another contract call it.
+    pub(super) fn is_allowed(&self, step: &Step) -> bool {
+        let world = self.world;
+        if step.is_misrouted(world) {
+            return false;
+        }
+        if step.actor.is_honest() {
+            return world.source == Source::Suite || !step.names(&world.cast.outsiders(), world);
+        }
+        let scenery = || world.functions.iter().filter(|function| function.is_scenery());
+        step.calls().all(|call| {
+            let data = call.data(world);
+            let is_nested = |selector: [u8; 4]| data.windows(4).skip(1).any(|bytes| bytes == selector);
+            !world.functions[call.function].is_scenery()
+                && !scenery().filter_map(|it| it.selector).any(|it| is_nested(it.0))
+        })
+    }
+
+    pub(super) fn is_fair(&mut self, harm: &Harm, case: &Case) -> bool {
+        // Whatever a suite's handlers do, its authors say that its invariants hold.
+        if self.world.source == Source::Suite {
+            return true;
+        }
+        let is_handler = |(step, outcome): (&Step, &Outcome)| {
+            outcome.seen.cheated && !self.world.functions[step.call.function].is_scenery()
+        };
+        let has_cheated = case.played().any(is_handler);
+        match harm {
+            _ if self.uses_unseen_signature(case) => false,
+            Harm::Property(_) => !case.rests_on_made_up_answers() && self.scenery_only_funds(case),
+            _ if has_cheated => false,
+            // The comparison with the same calls in turn holds whatever the administrators and the stand-ins did.
+            Harm::Theft { cause: Cause::Reentrancy, .. } => case.outsiders().any(|it| it.seen.ran_audited_code),
+            _ => !case.rests_on_made_up_answers() && self.scenery_only_funds(case) && self.admins_are_blameless(case),
+        }
+    }
+
+    /// The tests show signatures that nobody has made in this sequence.
+    fn uses_unseen_signature(&self, case: &Case) -> bool {
+        let mut seen = Vec::new();
+        for (step, outcome) in case.played().filter(|_| self.world.source == Source::Fixture) {
+            let recoveries = outcome.seen.recoveries.iter();
+            let mut others = recoveries.filter(|it| it.signer.is_some_and(|signer| signer != self.world.cast.outsider));
+            if step.actor.is_honest() {
+                seen.extend(others.map(|recovery| recovery.r));
+            } else if others.any(|recovery| !seen.contains(&recovery.r)) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// A test may hand out ether and mock tokens to people. A price that it sets, or a contract's balance, is its own doing.
+    fn scenery_only_funds(&mut self, case: &Case) -> bool {
+        let world = self.world;
+        let holders: Vec<_> = world.addresses().into_iter().chain(world.cast.outsiders()).collect();
+        let is_token =
+            |contract: Address| world.assets.contains(&Asset::Token(contract)) && !world.is_audited(contract);
+        let mut directions =
+            case.played().enumerate().filter(|(_, (it, _))| world.functions[it.call.function].is_scenery());
+        directions.all(|(index, (step, outcome))| {
+            let honest: Vec<_> = world.cast.honest().into_iter().chain(self.users(case)).collect();
+            let measure = |judge: &mut Self| [&holders, &honest].map(|party| world.holdings(party, &mut judge.machine));
+            self.replay(&case.steps[..index]);
+            let [others_before, honest_before] = measure(self);
+            step.run(world, &mut self.machine);
+            let [others_after, honest_after] = measure(self);
+            outcome.writes.iter().all(|write| is_token(write.contract))
+                && others_after == others_before
+                && super::gain::dominates(&honest_after, &honest_before)
+        })
+    }
+
+    fn users(&self, case: &Case) -> Vec<Address> {
+        let acting = case.steps.iter().filter(|it| it.actor.is_user()).map(|it| self.world.cast.sender(it.actor));
+        acting.chain(self.world.cast.users.iter().copied()).collect()
+    }
+
+    /// An administrator may open the contract for business, if some user's call would fail without that: by handing out
+    /// tokens, by a call that sets no number and appoints no user, or by one just as the project's tests make it.
+    /// Shrinking has given every call that anyone can make to a user.
+    fn admins_are_blameless(&mut self, case: &Case) -> bool {
+        let world = self.world;
+        let served = |outcomes: &[Outcome], steps: &[Step]| {
+            steps.iter().zip(outcomes).filter(|(step, outcome)| step.actor.is_user() && outcome.changed_state()).count()
+        };
+        let users = self.users(case);
+        let is_admins =
+            |step: &Step| step.actor.is_admin() && world.functions[step.call.function].role != Role::Scenery;
+        (0..case.steps.len()).filter(|&index| is_admins(&case.steps[index])).all(|index| {
+            let (step, call) = (&case.steps[index], &case.steps[index].call);
+            let names_user = call.args.iter().any(|arg| arg.as_address().is_some_and(|it| users.contains(&it)));
+            let sets_number = !values::words_mut(&mut call.args.clone()).is_empty();
+            let hands_out =
+                values::mentions(&world.functions[call.function].name, &["mint", "transfer"]) && sets_number;
+            let is_usual = world.lessons.iter().flatten().any(|it| (it.actor, &it.call) == (step.actor, call));
+            let without = [&case.steps[..index], &case.steps[index + 1..]].concat();
+            (hands_out || !names_user && (!sets_number || is_usual))
+                && served(&self.replay(&without), &without) < served(&case.outcomes, case.steps)
+        })
+    }
+}
+
+impl Case<'_> {
+    /// Whether a stand-in or a mock had a say, as an access list that we lack would have.
+    fn rests_on_made_up_answers(&self) -> bool {
+        let is_made_up = |outcome: &Outcome| !outcome.seen.made_up.is_empty();
+        is_made_up(self.last().1) || self.outsiders().any(|outcome| is_made_up(outcome) || outcome.seen.consulted_tests)
+    }
+}

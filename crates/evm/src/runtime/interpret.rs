@@ -1,0 +1,75 @@
+//! The interpreter's loop. The commonest instructions are inlined, and the probe is called only where it has a hook.
+
+use revm::bytecode::opcode as op;
+use revm::interpreter::instructions::{GasTable, InstructionTable, gas_table_spec, instruction_table};
+use revm::interpreter::interpreter::EthInterpreter;
+use revm::interpreter::interpreter_types::{Jumps, LoopControl};
+use revm::interpreter::{InstructionContext, InstructionExecResult, InstructionResult, Interpreter, InterpreterAction};
+
+use super::probe::Probe;
+use super::{Context, SPEC};
+
+const INSTRUCTIONS: InstructionTable<EthInterpreter, Context> = instruction_table();
+const GAS: GasTable = gas_table_spec(SPEC);
+
+/// As `Interpreter::step`, for an opcode that is known when this is compiled.
+#[inline(always)]
+fn execute<const OPCODE: u8>(interpreter: &mut Interpreter, host: &mut Context) -> InstructionExecResult {
+    interpreter.bytecode.relative_jump(1);
+    if interpreter.gas.record_cost_unsafe(const { GAS[OPCODE as usize] as u64 }) {
+        return Err(InstructionResult::OutOfGas);
+    }
+    const { INSTRUCTIONS[OPCODE as usize] }.execute(InstructionContext { interpreter, host })
+}
+
+/// Runs on to the frame's next call or its end.
+pub(super) fn run(interpreter: &mut Interpreter, context: &mut Context, probe: &mut Probe) -> InterpreterAction {
+    let (is_known, does_sums) = (probe.knows_program(), probe.does_sums());
+    let mut count = 0;
+    macro_rules! dispatch {
+        (plain: $($plain:ident)*; sums: $($sum:ident)*;) => {
+            match interpreter.bytecode.opcode() {
+                $(op::$plain => execute::<{ op::$plain }>(interpreter, context),)*
+                $(op::$sum => {
+                    if does_sums {
+                        probe.sum(op::$sum, interpreter);
+                    }
+                    execute::<{ op::$sum }>(interpreter, context)
+                })*
+                op::JUMPDEST => {
+                    if is_known {
+                        probe.reach(interpreter.bytecode.pc(), false);
+                    }
+                    execute::<{ op::JUMPDEST }>(interpreter, context)
+                }
+                op::JUMPI => {
+                    if is_known {
+                        probe.branch(interpreter);
+                    }
+                    execute::<{ op::JUMPI }>(interpreter, context)
+                }
+                opcode @ (op::SLOAD | op::SSTORE | op::EXTCODESIZE | op::CALL..) => {
+                    probe.watch(opcode, interpreter, &context.journaled_state.database);
+                    interpreter.step(&INSTRUCTIONS, &GAS, context)
+                }
+                _ => interpreter.step(&INSTRUCTIONS, &GAS, context),
+            }
+        };
+    }
+    let end = loop {
+        count += 1;
+        let result = dispatch! {
+            plain: POP JUMP PUSH0 PUSH1 PUSH2 PUSH3 PUSH4 PUSH8 PUSH16 PUSH20 PUSH32 DUP1 DUP2 DUP3 DUP4 DUP5 DUP6 DUP7 DUP8
+                SWAP1 SWAP2 SWAP3 SWAP4 SWAP5 SWAP6 ISZERO AND OR NOT SHL SHR MLOAD MSTORE;
+            sums: ADD MUL SUB LT GT SLT SGT EQ;
+        };
+        if let Err(end) = result {
+            break end;
+        }
+    };
+    probe.seen.instructions += count;
+    if interpreter.bytecode.action().is_none() {
+        interpreter.halt(end);
+    }
+    interpreter.take_next_action()
+}

@@ -1,0 +1,368 @@
+//! Watches a transaction from inside the EVM.
+
+use std::sync::Arc;
+
+use alloy_primitives::{Address, B256, U256};
+use revm::bytecode::opcode as op;
+use revm::handler::FrameResult;
+use revm::interpreter::interpreter_types::Jumps;
+use revm::interpreter::{CallInputs, CallScheme, FrameInput, InstructionResult, Interpreter};
+use rustc_hash::FxHashMap;
+
+use super::helpers::{self, StandIn};
+use super::program::{Build, Kind, Mark, Point, ProgramId, Site};
+use super::seen::{Event, Forward, PointSet, Recovery, Reverted, Seen};
+use super::state::State;
+use super::{Context, frames, revert};
+
+/// The most of any one kind of note that is kept for a transaction.
+const MAX_NOTES: usize = 256;
+const ECRECOVER: Address = Address::with_last_byte(1);
+
+/// What is known of some deployed code.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Identity {
+    pub program: Option<ProgramId>,
+    first_point: Point,
+    is_audited: bool,
+    is_mock: bool,
+    /// It is not audited, and uses cheatcodes.
+    pub is_test: bool,
+    stand_in: Option<StandIn>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Frame {
+    code: Identity,
+    selector: Option<[u8; 4]>,
+    value: U256,
+    is_recovery: bool,
+    /// The instruction of known code that led to this frame.
+    called_from: Option<Site>,
+    events_before: usize,
+}
+
+pub(crate) struct Probe<'b> {
+    pub build: &'b Build,
+    pub known: Arc<PointSet>,
+    pub outsiders: [Address; 3],
+    pub notes_comparisons: bool,
+    pub notes_calls: bool,
+    /// For `vm.record`: each contract and slot that was read, with whether it was also written.
+    pub accesses: Vec<(Address, U256, bool)>,
+    pub notes_accesses: bool,
+    pub(super) seen: Seen,
+    identities: FxHashMap<B256, Identity>,
+    frame: Frame,
+    outer: Vec<Frame>,
+    marks: &'b [Mark],
+    last_call: Option<Site>,
+    wrapped: Option<(Site, U256, usize)>,
+}
+
+impl<'b> Probe<'b> {
+    pub(crate) fn new(build: &'b Build) -> Self {
+        Self {
+            build,
+            known: Arc::default(),
+            outsiders: [helpers::ACCOMPLICE; 3],
+            notes_comparisons: false,
+            notes_calls: false,
+            accesses: Vec::new(),
+            notes_accesses: false,
+            seen: Seen::default(),
+            identities: FxHashMap::default(),
+            frame: Frame::default(),
+            outer: Vec::new(),
+            marks: &[],
+            last_call: None,
+            wrapped: None,
+        }
+    }
+
+    pub(super) fn take(&mut self) -> Seen {
+        (self.last_call, self.wrapped, self.notes_accesses) = (None, None, false);
+        self.accesses.clear();
+        std::mem::take(&mut self.seen)
+    }
+
+    pub(super) fn identify(&mut self, call: &CallInputs) -> Identity {
+        let (build, (hash, code)) = (self.build, &call.known_bytecode);
+        *self.identities.entry(*hash).or_insert_with(|| {
+            let Some(id) = build.identify(code.original_byte_slice()) else {
+                return Identity { stand_in: StandIn::with_code(*hash), ..Identity::default() };
+            };
+            let kind = build.programs[id].kind;
+            Identity {
+                program: Some(id),
+                first_point: build.first_point(id),
+                is_audited: kind == Kind::Audited,
+                is_mock: kind == Kind::Mock,
+                is_test: kind != Kind::Audited && build.uses_cheatcodes(id),
+                stand_in: None,
+            }
+        })
+    }
+
+    pub(super) fn knows_program(&self) -> bool {
+        self.frame.code.program.is_some()
+    }
+
+    pub(super) fn does_sums(&self) -> bool {
+        self.notes_comparisons || !self.marks.is_empty()
+    }
+
+    fn switch_to(&mut self, frame: Frame) {
+        self.marks = frame.code.program.map_or(&[], |program| &self.build.programs[program].hints.marks);
+        self.frame = frame;
+    }
+
+    fn site(&self, pc: usize) -> Option<Site> {
+        Some(Site { program: self.frame.code.program?, pc })
+    }
+
+    #[inline(always)]
+    pub(super) fn reach(&mut self, pc: usize, taken: bool) {
+        let point = self.frame.code.first_point + 2 * pc as Point + Point::from(taken);
+        if !self.known.contains(point) {
+            self.note(point);
+        }
+    }
+
+    #[inline(never)]
+    fn note(&mut self, point: Point) {
+        self.seen.points.insert(point);
+    }
+
+    #[inline(always)]
+    pub(super) fn branch(&mut self, interpreter: &Interpreter) {
+        let [live @ .., condition, _] = interpreter.stack.data().as_slice() else { return };
+        let pc = interpreter.bytecode.pc();
+        self.reach(pc, !condition.is_zero());
+        if !self.marks.is_empty() {
+            self.marked_branch(pc, live);
+        }
+    }
+
+    #[inline(never)]
+    fn marked_branch(&mut self, pc: usize, live: &[U256]) {
+        if self.marks.get(pc) == Some(&Mark::Assert) {
+            self.seen.last_assert = self.site(pc);
+        }
+        // A sum that was only compared must not be taken for an equal number that is stored later.
+        self.wrapped.take_if(|&mut (_, result, bits)| !live.iter().any(|word| word & mask(bits) == result));
+    }
+
+    #[inline(never)]
+    pub(super) fn sum(&mut self, opcode: u8, interpreter: &Interpreter) {
+        let &[.., b, a] = interpreter.stack.data().as_slice() else { return };
+        let pc = interpreter.bytecode.pc();
+        match self.marks.get(pc) {
+            Some(&Mark::Wraps(bits)) => self.arithmetic(pc, opcode, bits.into(), a, b),
+            // The optimizer tests for equality by subtracting.
+            _ if self.notes_comparisons && opcode >= op::SUB && a != b => self.compare(a, b),
+            _ => {}
+        }
+    }
+
+    fn record(&mut self, site: Option<Site>, event: impl FnOnce(Site) -> Event) {
+        self.seen.events.extend(site.filter(|_| self.seen.events.len() < MAX_NOTES).map(event));
+    }
+
+    fn compare(&mut self, a: U256, b: U256) {
+        let comparisons = &mut self.seen.comparisons;
+        if comparisons.len() == MAX_NOTES {
+            comparisons.drain(..MAX_NOTES / 2);
+        }
+        comparisons.push((a, b));
+    }
+
+    fn arithmetic(&mut self, pc: usize, opcode: u8, bits: usize, a: U256, b: U256) {
+        let mask = mask(bits);
+        let (result, overflowed) = match opcode {
+            op::ADD => (a & mask).overflowing_add(b & mask),
+            op::SUB => (a & mask).overflowing_sub(b & mask),
+            _ => (a & mask).overflowing_mul(b & mask),
+        };
+        if overflowed || result > mask {
+            self.wrapped = self.site(pc).map(|site| (site, result & mask, bits));
+            self.record(self.site(pc), Event::Overflowed);
+        }
+    }
+
+    fn store(&mut self, pc: usize, contract: Address, slot: U256, value: U256) {
+        self.record(self.site(pc), |site| Event::Stored(site, contract, slot));
+        let Some((site, result, bits)) = self.wrapped else { return };
+        let mask = mask(bits);
+        if (0..=256 - bits).step_by(8).any(|shift| (value >> shift) & mask == result) {
+            self.record(Some(site), |site| Event::StoredWrapped(site, contract, slot, value));
+        }
+        // A later zero is far likelier to be another zero.
+        if result.is_zero() {
+            self.wrapped = None;
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn watch(&mut self, opcode: u8, interpreter: &Interpreter, state: &State) {
+        let (pc, contract) = (interpreter.bytecode.pc(), interpreter.input.target_address);
+        let stack = interpreter.stack.data().as_slice();
+        if let (true, op::SLOAD | op::SSTORE, Some(&slot)) = (self.notes_accesses, opcode, stack.last()) {
+            self.accesses.push((contract, slot, opcode == op::SSTORE));
+        }
+        match (opcode, stack) {
+            (op::SSTORE, &[.., value, slot]) => self.store(pc, contract, slot, value),
+            (op::EXTCODESIZE, &[.., account]) => self.expect_code(Address::from_word(account.into()), state),
+            (op::SELFDESTRUCT, _) => self.record(self.site(pc), |site| Event::Destroyed(site, contract)),
+            (op::REVERT | op::INVALID, _) => {
+                if opcode == op::INVALID && self.marks.get(pc) == Some(&Mark::Assert) {
+                    (self.seen.last_assert, self.seen.ran_invalid_assert) = (self.site(pc), true);
+                }
+                self.revert(pc, stack, interpreter.bytecode.original_byte_slice());
+            }
+            (op::CALL | op::CALLCODE | op::DELEGATECALL | op::STATICCALL, _) => self.last_call = self.site(pc),
+            _ => {}
+        }
+    }
+
+    /// A revert that only passes on that of the last call keeps the place of the first.
+    fn revert(&mut self, pc: usize, stack: &[U256], code: &[u8]) {
+        let Identity { program: Some(program), is_audited: true, .. } = self.frame.code else { return };
+        self.seen.reverted.get_or_insert_with(|| {
+            let small = stack.iter().rev().filter_map(|word| usize::try_from(word).ok());
+            let returns = small.filter(|&target| code.get(target) == Some(&op::JUMPDEST));
+            let mut pcs = [pc].into_iter().chain(returns);
+            Reverted { program, pcs: std::array::from_fn(|_| pcs.next().unwrap_or_default() as u32) }
+        });
+    }
+
+    fn expect_code(&mut self, account: Address, state: &State) {
+        if self.notes_calls {
+            self.seen.called.insert(account);
+        }
+        if state.code(account).is_empty() {
+            self.seen.missing = Some(account);
+        }
+    }
+
+    pub(super) fn enter(&mut self, context: &Context, input: &FrameInput) {
+        let mut frame =
+            Frame { called_from: self.last_call.take(), events_before: self.seen.events.len(), ..Frame::default() };
+        self.seen.reverted = None;
+        match input {
+            FrameInput::Call(call) => self.call(call, &call.input.as_bytes(context), &mut frame),
+            FrameInput::Create(create) => frame.value = create.value(),
+            FrameInput::Empty => {}
+        }
+        self.outer.push(self.frame);
+        self.switch_to(frame);
+    }
+
+    /// The frame is to run other code than its account has.
+    pub(super) fn replace_code(&mut self, call: &CallInputs) {
+        let code = self.identify(call);
+        self.switch_to(Frame { code, ..self.frame });
+    }
+
+    /// The frame has code to run.
+    pub(super) fn begin(&mut self) {
+        if self.knows_program() {
+            self.seen.ran_audited_code |= self.frame.code.is_audited;
+            self.reach(0, false);
+        }
+    }
+
+    fn call(&mut self, call: &CallInputs, data: &[u8], frame: &mut Frame) {
+        (frame.code, frame.selector) = (self.identify(call), data.first_chunk::<4>().copied());
+        frame.value = call.value.get();
+        let site = frame.called_from;
+        let is_to_outsider = self.outsiders.contains(&call.bytecode_address);
+        if self.notes_calls {
+            self.note_call(call, data, frame);
+        }
+        self.seen.called_out |= site.is_some() && call.scheme == CallScheme::Call;
+        if call.scheme == CallScheme::Call && self.outsiders.contains(&call.caller) {
+            self.record(self.frame.called_from, Event::Reentered);
+        }
+        if is_to_outsider && matches!(call.scheme, CallScheme::DelegateCall | CallScheme::CallCode) {
+            self.record(site, Event::Delegated);
+        } else if call.bytecode_address == helpers::REFUSER {
+            self.seen.refused = site.or(self.seen.refused);
+        }
+        if is_to_outsider && call.transfers_value() || frame.selector.is_some_and(moves_tokens) {
+            self.record(site, Event::Paid);
+        }
+        if frame.selector.is_some() && call.known_bytecode.1.is_empty() && call.bytecode_address[..18] != [0; 18] {
+            self.seen.missing = Some(call.bytecode_address);
+        }
+        if call.bytecode_address == ECRECOVER && data.len() >= 128 && self.seen.recoveries.len() < MAX_NOTES {
+            let (digest, r) = (B256::from_slice(&data[..32]), B256::from_slice(&data[64..96]));
+            self.seen.recoveries.push(Recovery { digest, r, signer: None });
+            frame.is_recovery = true;
+        }
+    }
+
+    fn note_call(&mut self, call: &CallInputs, data: &[u8], frame: &Frame) {
+        self.seen.called.insert(call.target_address);
+        if call.scheme == CallScheme::DelegateCall && frame.selector == self.frame.selector {
+            self.seen.forwarded.push(Forward { proxy: call.target_address, implementation: call.bytecode_address });
+        }
+        // `authority.canCall(msg.sender, …)`, where a mock says yes to everyone.
+        let is_mock_judge = || {
+            let is_token = |id: ProgramId| self.build.programs[id].abi.function("balanceOf").is_some();
+            let names_outsider = data.windows(20).any(|bytes| self.outsiders.iter().any(|it| it[..] == *bytes));
+            frame.code.is_mock && names_outsider && !frame.code.program.is_some_and(is_token)
+        };
+        self.seen.consulted_tests |= frame.code.is_test || is_mock_judge();
+    }
+
+    pub(super) fn stand_in_answer(&mut self, call: &CallInputs) -> Option<FrameResult> {
+        let selector = self.frame.selector?;
+        if self.frame.code.stand_in?.implements(selector) {
+            return None;
+        }
+        self.note_made_up(call.bytecode_address);
+        Some(frames::answer(call, InstructionResult::Return, self.build.answer(selector)))
+    }
+
+    pub(super) fn note_made_up(&mut self, callee: Address) {
+        if self.seen.made_up.len() < MAX_NOTES {
+            self.seen.made_up.push((callee, self.frame.selector.unwrap_or_default()));
+        }
+    }
+
+    pub(super) fn leave(&mut self, result: &FrameResult) {
+        let (frame, end) = (self.frame, result.instruction_result());
+        if !end.is_ok() {
+            self.seen.events.truncate(frame.events_before);
+            let is_token = frame.code.stand_in == Some(StandIn::Token)
+                || !frame.code.is_audited && frame.selector == Some(TRANSFER) && frame.called_from.is_some();
+            self.seen.starved |= end == InstructionResult::OutOfFunds || is_token && end == InstructionResult::Revert;
+            self.seen.ran_out_of_gas |= revert::is_out_of_gas(end);
+            if end == InstructionResult::OutOfFunds {
+                self.seen.unaffordable = Some(frame.value);
+            }
+        } else if frame.is_recovery {
+            let signer = result.interpreter_result().output.get(12..32).map(Address::from_slice);
+            self.seen.recoveries.last_mut().into_iter().for_each(|recovery| recovery.signer = signer);
+        } else if let (true, Some(function)) = (frame.code.is_audited, frame.code.program.zip(frame.selector))
+            && self.outer.len() > 1
+            && !self.seen.succeeded.contains(&function)
+        {
+            self.seen.succeeded.push(function);
+        }
+        let outer = self.outer.pop().unwrap_or_default();
+        self.switch_to(outer);
+    }
+}
+
+fn mask(bits: usize) -> U256 {
+    U256::MAX >> (256 - bits)
+}
+
+const TRANSFER: [u8; 4] = alloy_primitives::hex!("a9059cbb");
+const TRANSFER_FROM: [u8; 4] = alloy_primitives::hex!("23b872dd");
+
+fn moves_tokens(selector: [u8; 4]) -> bool {
+    matches!(selector, TRANSFER | TRANSFER_FROM)
+}

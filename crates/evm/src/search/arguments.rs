@@ -1,0 +1,95 @@
+//! Chooses the arguments of a call.
+
+use alloy_primitives::{Address, B256, U256};
+
+use super::choose::{Chooser, DAY};
+use crate::values::{Source, mentions};
+use crate::worlds;
+use crate::worlds::cast::Actor;
+
+pub(super) struct Arguments<'c, 'a> {
+    pub chooser: &'c mut Chooser<'a>,
+    pub actor: Actor,
+    pub value: U256,
+    pub is_transfer: bool,
+    /// Whether a `bytes` argument may hold a call.
+    pub may_nest: bool,
+}
+
+impl Source for Arguments<'_, '_> {
+    fn number(&mut self, name: &str, bits: usize) -> U256 {
+        let rng = &mut *self.chooser.rng;
+        let number = match rng.u8(..20) {
+            0..=9 if mentions(name, &["deadline", "expir"]) => U256::from(self.chooser.now + DAY),
+            0..=11 if mentions(name, &["id", "index", "pid", "min"]) => U256::from(rng.u8(..3)),
+            0 | 1 => U256::ZERO,
+            2 | 3 => U256::from(rng.u8(1..5)),
+            4 => (U256::MAX >> (256 - bits + rng.usize(..2)))
+                .wrapping_add(U256::from(rng.u8(..3)))
+                .wrapping_sub(U256::ONE),
+            5 => U256::from_limbs(std::array::from_fn(|_| rng.u64(..))) >> rng.usize(..256),
+            6 => U256::from(self.chooser.now + rng.u64(..2) * DAY),
+            7 if !self.value.is_zero() => self.value,
+            8 => self.chooser.amount().wrapping_add(U256::from(self.chooser.rng.u8(..3))).wrapping_sub(U256::ONE),
+            9 => self.chooser.amount() / U256::from(2),
+            _ => self.chooser.amount(),
+        };
+        if number.bit_len() > bits { U256::from(self.chooser.rng.u8(..) >> self.chooser.rng.u8(..8)) } else { number }
+    }
+
+    /// Honest people never name the outsider, and name a contract as the beneficiary only in a plain transfer.
+    fn address(&mut self, name: &str) -> Address {
+        let (rng, contracts) = (&mut *self.chooser.rng, &self.chooser.menu.contracts);
+        let (cast, honest) = (&self.chooser.world.cast, &self.chooser.menu.honest);
+        // A handler is written for accounts, and may not expect to be given a contract.
+        if self.chooser.world.source == worlds::Source::Suite {
+            return cast.users[rng.usize(..cast.users.len())];
+        }
+        let is_person = || {
+            mentions(name, &["to", "from", "rec", "owner", "account", "user", "spender", "beneficiar"])
+                && !mentions(name, &["token"])
+        };
+        let contract = contracts[rng.usize(..contracts.len())];
+        match rng.u8(..16) {
+            0..=8 if mentions(name, &["token", "asset"]) => contract,
+            0..=5 => cast.sender(self.actor),
+            6..=8 if !self.actor.is_honest() => cast.outsiders()[rng.usize(..3)],
+            9 if !self.actor.is_honest() => Address::ZERO,
+            6..=11 => honest[rng.usize(..honest.len())],
+            _ if self.actor.is_honest() && !self.is_transfer && is_person() => honest[rng.usize(1..honest.len())],
+            _ => contract,
+        }
+    }
+
+    fn flag(&mut self) -> bool {
+        self.chooser.rng.bool()
+    }
+
+    fn word(&mut self) -> B256 {
+        match self.chooser.rng.u8(..4) {
+            0 => B256::ZERO,
+            1 => B256::repeat_byte(1),
+            _ => self.chooser.amount().into(),
+        }
+    }
+
+    fn bytes(&mut self) -> Vec<u8> {
+        let chooser = &mut *self.chooser;
+        match chooser.rng.u8(..4) {
+            0 | 1 if self.may_nest && !self.actor.is_honest() => {
+                let function = chooser.open_function(None);
+                chooser.call(function, self.actor, false).data(chooser.world)
+            }
+            2 => vec![chooser.rng.u8(..2); [1, 32, 65][chooser.rng.usize(..3)]],
+            _ => Vec::new(),
+        }
+    }
+
+    fn text(&mut self, _: &str) -> String {
+        self.chooser.rng.choice(&self.chooser.menu.texts).cloned().unwrap_or_default()
+    }
+
+    fn length(&mut self) -> usize {
+        [0, 1, 1, 1, 2, 2, 2, 3][self.chooser.rng.usize(..8)]
+    }
+}
