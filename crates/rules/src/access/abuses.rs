@@ -116,15 +116,6 @@ impl OpenWrite<'_> {
         effects::changes(facts, event.entry).all(|step| step.id == event.id || is_inert(step))
     }
 
-    /// Whether the step waits for a time, or for what another contract says, as a liquidation does.
-    fn is_due(&self) -> bool {
-        let conditions = self.facts.conditions(self.event.arm);
-        let mut unguarding = conditions.filter(|&it| self.facts.guard_of(it, true).access == Access::Anyone);
-        unguarding.any(|it| {
-            self.facts.origin(it).intersects(Origin::BLOCK | Origin::RETURNED | Origin::BALANCE | Origin::FOLDED)
-        })
-    }
-
     /// `fee = newFee;`
     fn overwrites_setting(&self) -> bool {
         let Self { facts, event, write } = *self;
@@ -174,7 +165,7 @@ impl OpenWrite<'_> {
         let is_count = |place| facts.updaters(place).any(|(step, _)| step.entry != event.entry && facts.is_open(step));
         let follows_use = facts.conditions(event.arm).any(|it| facts.sources(it).any(is_count));
         let is_switch = facts.terms.sort(write.place) == Sort::Bool && self.keys().next().is_none();
-        is_switch && !follows_use && !self.is_due() && self.is_all_it_does() && self.is_kept_for_a_role()
+        is_switch && !follows_use && !facts.is_due(event) && self.is_all_it_does() && self.is_kept_for_a_role()
     }
 
     /// `isBanned[account] = true;`
@@ -212,7 +203,7 @@ impl OpenWrite<'_> {
             |(_, other): (&Event, &Write)| facts.terms.sort(other.value) == Sort::Address && facts.grants(other);
         self.has_id()
             && (write.value == TermId::ZERO || self.is_named(write.value))
-            && !self.is_due()
+            && !self.facts.is_due(self.event)
             && !facts.writes_in(event.entry).any(creates)
             && self.siblings().any(is_for_owner)
     }
@@ -234,14 +225,14 @@ impl OpenWrite<'_> {
             matches!(facts.comparison_in(atom, holds), Some(Comparison::Different(_, TermId::ZERO)))
                 || !facts.terms.origin(atom).intersects(Origin::LOOKED_UP)
         };
-        !self.is_due() && facts.conditions(self.event.arm).flat_map(|it| facts.terms.atoms(it, true)).all(is_free)
+        !self.facts.is_due(self.event) && facts.conditions(self.event.arm).flat_map(|it| facts.terms.atoms(it, true)).all(is_free)
     }
 
     /// `balanceOf[ownerOf[id]] -= 1;` burns or moves the token with any id.
     fn debits_owner_of_record(&self) -> bool {
         let Self { facts, write, .. } = *self;
         let is_debit = |write: &Write| taken(facts, write) == [TermId::ONE];
-        let is_by_holder = |(other, debit): (&Event, &Write)| is_debit(debit) && facts.access(other) == Access::Holder;
+        let is_by_holder = |(other, debit): (&Event, &Write)| is_debit(debit) && facts.access(other) >= Access::Holder;
         facts.terms.origin(write.place) & Origin::LOOKED_UP == Origin::BY_ARGUMENT
             && self.account().is_none_or(|account| !self.is_named(account))
             && is_debit(write)

@@ -58,18 +58,24 @@ fn has_chosen_data(facts: &Facts, call: &Call) -> bool {
 }
 
 fn exception(facts: &Facts, event: &Event) -> Option<Exception> {
-    // `require(isScheduled[keccak256(abi.encode(target, data))])`
-    let is_digest = |id| {
-        matches!(facts.terms[id], Term::Apply(Builtin::Hash, _) | Term::Opaque(_))
-            && facts.terms.origin(id).contains(Origin::ARGUMENT)
-    };
+    let mut atoms = facts.conditions(event.arm).flat_map(|condition| facts.terms.atoms(condition, true));
     if let Some(guard) = privileged(facts, event) {
         Some(guard)
-    } else if facts.conditions(event.arm).any(|it| facts.terms.search(it, &mut |id| is_digest(id)).is_some()) {
+    } else if atoms.any(|(atom, _)| looks_up_digest(facts, atom)) {
         Some(AGREED)
     } else {
         facts.checks_signature(event.entry).then_some(SOMEONE_SIGNS)
     }
+}
+
+/// `isScheduled[keccak256(abi.encode(target, data))]`
+fn looks_up_digest(facts: &Facts, atom: TermId) -> bool {
+    let mut is_digest = |id| {
+        matches!(facts.terms[id], Term::Apply(Builtin::Hash, _) | Term::Opaque(_))
+            && facts.terms.origin(id).contains(Origin::ARGUMENT)
+    };
+    facts.terms.origin(atom).intersects(Origin::STATE | Origin::RETURNED | Origin::FOLDED)
+        && facts.terms.search(atom, &mut is_digest).is_some()
 }
 
 fn handles_funds(facts: &Facts, call: &Call) -> bool {

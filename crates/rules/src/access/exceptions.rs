@@ -35,6 +35,11 @@ pub(super) fn guarded(facts: &Facts, event: &Event) -> Option<Exception> {
     }
 }
 
+/// Like [`guarded`], for a step that takes everything. Having some deposit or record does not entitle a caller to that.
+pub(super) fn guarded_against_holders(facts: &Facts, event: &Event) -> Option<Exception> {
+    guarded(facts, event).filter(|&it| it != HOLDER || !facts.is_open_to_all(facts.guard(event.arm), event))
+}
+
 /// Like [`guarded`], for a step that is harmful even if the caller has an account or a record of their own.
 pub(super) fn privileged(facts: &Facts, event: &Event) -> Option<Exception> {
     guarded(facts, event).filter(|exception| ![HOLDER, OPEN_ROLE].contains(exception))

@@ -9,7 +9,7 @@
 
 use miesc_sema::facts::{Assumption, Entitlement, Gain, Payout};
 
-use super::exceptions::{HOLDER, KEEPS_NOTHING, VETTED, calls_after_deployment, entitled, guarded, privileged};
+use super::exceptions::{HOLDER, KEEPS_NOTHING, VETTED, calls_after_deployment, entitled, guarded, guarded_against_holders, privileged};
 use crate::prelude::*;
 
 const OWED: Exception = Exception::proved("owed", "the caller does not choose the amount, and is paid it once");
@@ -68,7 +68,7 @@ fn unearned(facts: &Facts, event: &Event, payment: Payment) -> Result<Giveaway, 
     // After `require(deposits[msg.sender] > 0)`, anyone who deposits a wei can still name any amount.
     let is_easily_joined =
         gain == Gain::ChosenAmount && facts.guard(event.arm).cell.is_some_and(|cell| facts.is_claimable(cell));
-    let guard = guarded(facts, event).filter(|&guard| guard != HOLDER || !is_easily_joined);
+    let guard = guarded_against_holders(facts, event).filter(|&guard| guard != HOLDER || !is_easily_joined);
     if let Some(exception) = entitled(entitlement).or(guard) {
         return Err(exception);
     }
@@ -146,19 +146,19 @@ fn report_relayed_payouts(facts: &Facts, event: &Event, call: &Call, of_ether: b
     }
     let payouts = facts.callees(call).into_iter().flat_map(|callee| &callee.payouts);
     for &Payout { to, amount, .. } in payouts.filter(|payout| payout.is_ether == of_ether) {
-        let (Some(&to), Some(&amount)) = (call.args.get(to), amount.and_then(|position| call.args.get(position)))
-        else {
-            continue;
-        };
-        if !facts.may_be_outsider(to, event) || !facts.is_chosen(amount) {
+        if !call.args.get(to).is_some_and(|&to| facts.may_be_outsider(to, event)) {
             continue;
         }
-        let entitlement = facts.entitlement(event, amount);
+        let (gain, entitlement) = match amount.map(|position| call.args.get(position)) {
+            None => (Gain::WholeBalance, facts.prize(event)),
+            Some(Some(&amount)) if facts.is_chosen(amount) => (Gain::ChosenAmount, facts.entitlement(event, amount)),
+            Some(_) => continue,
+        };
         if out.lets_pass(facts, event, privileged(facts, event).or(entitled(entitlement))) {
             continue;
         }
-        let (function, payer) = (facts.name(event.entry), facts.show(call.target));
-        out.call(facts, event, format!("anyone can call `{function}` and make `{payer}`, which trusts this contract, send them whatever they name"))
+        let (function, payer, gain) = (facts.name(event.entry), facts.show(call.target), describe(gain));
+        out.call(facts, event, format!("anyone can call `{function}` and make `{payer}`, which trusts this contract, send them {gain}"))
             .if_unguarded(facts, event, High)
             .assuming(facts, entitlement.and_then(Entitlement::assumption));
     }

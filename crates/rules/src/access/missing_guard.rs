@@ -73,7 +73,20 @@ fn sign_of_privilege<'f>(facts: &'f Facts, event: &Event, write: &Write) -> Opti
     guarded
         .map(|step| (step, "not everyone can make this change"))
         .or_else(paid)
+        .or_else(|| payout_to_another(facts, event, write).map(|step| (step, "someone else is paid for it")))
         .or_else(|| administered().map(|step| (step, "other changes take a role")))
+}
+
+/// `balances[from] -= amount; payable(msg.sender).transfer(amount);`
+fn payout_to_another<'f>(facts: &'f Facts, event: &Event, write: &Write) -> Option<&'f Event> {
+    let debited: Vec<_> = facts.change(write)?.taken.iter().flat_map(|&amount| facts.inputs_of(amount)).collect();
+    let is_to_another = |(_, payment): &(&Event, Payment)| {
+        payment.from == TermId::THIS
+            && facts.involves(payment.amount, &debited)
+            && facts.may_be_outsider(payment.to, event)
+            && facts.terms.keys(write.place).all(|key| key != payment.to && Asset::Token(key) != payment.asset)
+    };
+    facts.payments_in(event.entry).find(is_to_another).map(|(step, _)| step)
 }
 
 /// Any write that only a role can make.

@@ -1,4 +1,4 @@
-use super::exceptions::guarded;
+use super::exceptions::guarded_against_holders;
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -13,7 +13,7 @@ pub(crate) const RULE: Rule = Rule {
 fn check(facts: &Facts, out: &mut Sink) {
     for event in facts.events.iter().filter(|event| facts[event.entry].kind == EntryKind::External) {
         let EventKind::SelfDestruct(beneficiary) = event.kind else { continue };
-        if out.lets_pass(facts, event, guarded(facts, event)) {
+        if out.lets_pass(facts, event, guarded_against_holders(facts, event)) {
             continue;
         }
         let is_winding_up = waits(facts, event) && !facts.may_be_outsider(beneficiary, event);

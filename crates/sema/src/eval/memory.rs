@@ -1,5 +1,7 @@
 //! The words that assembly stores in memory, followed far enough to see what it hashes and whom it calls how.
 
+use std::ops::Range;
+
 use miesc_syntax::Span;
 
 use super::*;
@@ -202,17 +204,9 @@ impl<'m> Evaluator<'m, '_> {
         let (base, start) = self.split_address(address);
         let end =
             self.trace.terms.constant(length).map_or(u64::MAX, |length| start.saturating_add(length.saturating_to()));
-        let memory = &self.state.memory;
-        let mut words = Vec::new();
-        for (position, word) in memory.iter().enumerate().filter(|(_, word)| word.base == base) {
-            // `mstore(0x18, holder) mstore(0x04, SEED) keccak256(0x00, 0x24)` hashes no byte of `holder`.
-            let is_overwritten = |byte| memory[position + 1..].iter().any(|later| later.holds(base, byte));
-            if !(word.offset.max(start)..end.min(word.offset + 32)).all(is_overwritten) {
-                words.push(*word);
-            }
-        }
-        words.sort_by_key(|word| word.offset);
-        let mut operands: Vec<_> = words.iter().map(|word| word.value).collect();
+        let mut words = self.visible_words(base, start..end);
+        words.sort_by_key(|&(offset, _)| offset);
+        let mut operands: Vec<_> = words.iter().map(|&(_, value)| value).collect();
         if words.is_empty() {
             operands = vec![base, length];
         } else if end != u64::MAX && (end - start) % 32 != 0 {
@@ -220,6 +214,22 @@ impl<'m> Evaluator<'m, '_> {
             operands.push(self.terms().intern(Term::Text(format!("{} bytes", end - start).into_bytes().into())));
         }
         self.terms().intern(Term::Apply(Builtin::Hash, operands.into()))
+    }
+
+    /// What is left of each word in a range, with its offset. After `mstore(0x18, holder) mstore(0x04, SEED)` the
+    /// first 0x24 bytes hold nothing of `holder`.
+    fn visible_words(&mut self, base: TermId, range: Range<u64>) -> Vec<(u64, TermId)> {
+        let (memory, terms) = (&self.state.memory, &mut self.trace.terms);
+        let mut words = Vec::new();
+        for (position, word) in memory.iter().enumerate().filter(|(_, word)| word.base == base) {
+            let is_visible = |&byte: &u64| !memory[position + 1..].iter().any(|later| later.holds(base, byte));
+            let mut bytes = (word.offset.max(range.start)..range.end.min(word.offset + 32)).filter(is_visible);
+            let Some(first) = bytes.next() else { continue };
+            let last = bytes.next_back().unwrap_or(first);
+            let (start, width) = (8 * (word.offset + 31 - last), 8 * (last + 1 - first));
+            words.push((first, terms.bits(word.value, start as usize, width as usize)));
+        }
+        words
     }
 
     /// A call may overwrite any memory with its answer. The identity precompile is only a way to copy.

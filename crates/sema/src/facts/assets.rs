@@ -3,7 +3,7 @@
 use super::{Assumption, Facts};
 use crate::interfaces::erc20;
 use crate::ir::{Builtin, CallKind};
-use crate::term::{Sort, Term, TermId};
+use crate::term::{Op, Origin, Sort, Term, TermId};
 use crate::trace::{Call, EntryId, Event, EventKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,12 +61,13 @@ impl Facts<'_, '_> {
 
     /// Whether an entry point counts ether that comes with it, or takes tokens in.
     pub fn is_paid(&self, entry: EntryId) -> bool {
-        self.events_of(entry).iter().any(|event| match &event.kind {
-            EventKind::Compute(TermId::VALUE) => true,
-            EventKind::Call(call) => {
-                call.payment().is_some_and(|payment| payment.from != TermId::THIS) || self.burns_from_caller(call)
-            }
-            _ => false,
+        self.events_of(entry).iter().any(|event| matches!(event.kind, EventKind::Compute(TermId::VALUE)))
+            || self.is_paid_in_tokens(entry)
+    }
+
+    pub(super) fn is_paid_in_tokens(&self, entry: EntryId) -> bool {
+        self.calls_in(entry).any(|(_, call)| {
+            call.payment().is_some_and(|payment| payment.from != TermId::THIS) || self.burns_from_caller(call)
         })
     }
 
@@ -76,8 +77,13 @@ impl Facts<'_, '_> {
 
     /// `points.spend(msg.sender, price)`: a call that may take something from the caller.
     pub fn outside_charge(&self, entry: EntryId) -> Option<Assumption> {
+        // What the caller passes, or the time, is no price.
+        let may_be_price = |&arg: &TermId| {
+            self.may_be_amount(arg) && !self.is_chosen(arg) && !self.terms.origin(arg).intersects(Origin::BLOCK)
+        };
         let may_charge = |call: &Call| {
             call.payment().is_none()
+                && (call.args.iter().any(may_be_price) || !self.usage(call.returned).is_empty())
                 && call.args.iter().any(|&arg| self.is_caller(arg))
                 && !self.is_inert(call)
                 && !self.is_callers_contract(call.target)
@@ -99,13 +105,15 @@ impl Facts<'_, '_> {
         if call.kind != CallKind::Typed || call.payment().is_some() || !self.usage(call.returned).is_empty() {
             return false;
         }
-        let is_amount =
-            |&arg: &TermId| matches!(self.terms.sort(arg), Sort::Int(_) | Sort::Aggregate | Sort::Unknown | Sort::Word);
-        if !call.args.iter().any(is_amount) || call.name.as_deref().is_some_and(is_named_like_a_log) {
+        if !call.args.iter().any(|&arg| self.may_be_amount(arg)) || call.name.as_deref().is_some_and(is_named_like_a_log) {
             return true;
         }
         let callees = self.callees(call);
         !callees.is_empty() && callees.iter().all(|callee| callee.is_self_contained && callee.accounts_for.is_empty())
+    }
+
+    fn may_be_amount(&self, value: TermId) -> bool {
+        matches!(self.terms.sort(value), Sort::Int(_) | Sort::Aggregate | Sort::Unknown | Sort::Word)
     }
 
     /// The asset of which a value is the contract's whole balance.
@@ -115,6 +123,10 @@ impl Facts<'_, '_> {
             &Term::Returned(look) => {
                 self[look].call().filter(|call| call.asks_own_balance()).map(|call| Asset::Token(call.target))
             }
+            // `mul(mload(0x20), staticcall(…))` is how assembly reads a balance that is zero if the call fails.
+            &Term::Binary(Op::Mul, left, right) => [(left, right), (right, left)]
+                .into_iter()
+                .find_map(|(balance, flag)| self.own_balance(balance).filter(|_| self.terms.sort(flag) == Sort::Bool)),
             _ => None,
         }
     }

@@ -71,7 +71,7 @@ impl Facts<'_, '_> {
         let mut assumed = None;
         let others =
             self.events_of(event.entry).iter().filter(|it| it.id != event.id && self.compatible(event.arm, it.arm));
-        for entitlement in others.filter_map(|step| self.entitlement_by(step, event, &inputs)) {
+        for entitlement in others.filter_map(|step| self.entitlement_by(step, event, amount, &inputs)) {
             match entitlement {
                 Entitlement::Assumed(_) => assumed = assumed.or(Some(entitlement)),
                 proved => return Some(proved),
@@ -159,7 +159,7 @@ impl Facts<'_, '_> {
         self.terms.ingredients(value).into_iter().any(is_difference)
     }
 
-    fn entitlement_by(&self, step: &Event, payout: &Event, inputs: &[TermId]) -> Option<Entitlement> {
+    fn entitlement_by(&self, step: &Event, payout: &Event, amount: TermId, inputs: &[TermId]) -> Option<Entitlement> {
         let assumed = |claim| Some(Entitlement::Assumed(Assumption { loc: step.loc, claim }));
         match &step.kind {
             _ if step.id > payout.id && self.checks_repayment(step, payout) => Some(Entitlement::Repaid),
@@ -168,7 +168,7 @@ impl Facts<'_, '_> {
                 (self.involves(it.right, inputs) && self.is_personal(it.left)).then_some(Entitlement::Debited)
             }
             EventKind::Call(call) if call.args.iter().any(|&arg| self.involves(arg, inputs)) => {
-                self.entitlement_by_call(step, call, inputs)
+                self.entitlement_by_call(step, call, inputs).filter(|_| !self.pays_in_own_coin(call, payout, amount))
             }
             &EventKind::Compute(term)
                 if matches!(self.terms[term], Term::Unknown(..)) && self.involves(term, inputs) =>
@@ -228,6 +228,23 @@ impl Facts<'_, '_> {
         Some(Entitlement::Assumed(Assumption { loc: step.loc, claim: "debits or limits the amount" }))
     }
 
+    /// `token.transferFrom(msg.sender, address(this), amount); send(amount);` with any `token`, even a worthless one.
+    fn pays_in_own_coin(&self, payment: &Call, payout: &Event, amount: TermId) -> bool {
+        let token = payment.target;
+        let is_in_question = |term| self.terms.mentions(term, token) || self.terms.origin(term).contains(Origin::FOLDED);
+        let gained = match &payout.kind {
+            EventKind::Call(call) if self.is_chosen(call.target) && call.ether().is_none() => return false,
+            EventKind::Write(write) => write.place,
+            _ => TermId::ZERO,
+        };
+        let is_asked_about = |(_, call): (_, &Call)| call.args.iter().any(|&arg| is_in_question(arg));
+        payment.payment().is_some()
+            && self.is_free_choice(token, payout)
+            && ![gained, amount].into_iter().any(is_in_question)
+            && !self.conditions(payout.arm).any(|it| self.sources(it).any(is_in_question))
+            && !self.calls_in(payout.entry).any(is_asked_about)
+    }
+
     /// Whether a step reads the contract's balance for a condition of a loan.
     fn checks_repayment(&self, step: &Event, loan: &Event) -> bool {
         self.balance_read_by(step).is_some_and(|(balance, _)| {
@@ -237,13 +254,15 @@ impl Facts<'_, '_> {
     }
 
     /// What may entitle one caller, and not another, to the whole balance.
-    fn prize(&self, payout: &Event) -> Option<Entitlement> {
-        if self.is_paid(payout.entry) {
+    pub fn prize(&self, payout: &Event) -> Option<Entitlement> {
+        if self.has_price(payout) {
             return Some(Entitlement::PaidFor);
         }
         let mut assumed = self.outside_charge(payout.entry);
-        let is_role =
-            |condition, holds| matches!(self.guard_of(condition, holds).access, Access::Claimed | Access::Role);
+        let is_role = |condition, holds| {
+            let guard = self.guard_of(condition, holds);
+            matches!(guard.access, Access::Claimed | Access::Role) || self.is_open_to_all(guard, payout)
+        };
         let conditions = self.conditions(payout.arm).filter(|&condition| !is_role(condition, true));
         for (atom, holds) in conditions.flat_map(|condition| self.terms.atoms(condition, true)) {
             // `require(token.transfer(msg.sender, balance))` only checks that the payment was made.

@@ -27,9 +27,17 @@ pub struct Guard {
     pub proved: Access,
     /// The cell that says who may pass.
     pub cell: Option<TermId>,
-    /// The value that is read from that cell and tested, with the keys and bits that pick one role from several.
-    pub(super) subject: Option<TermId>,
+    pub(super) test: Option<Test>,
     pub(super) basis: Option<Basis>,
+}
+
+/// The simple condition that a guard comes down to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Test {
+    pub(super) atom: TermId,
+    pub(super) holds: bool,
+    /// The value that is read and tested, with the keys and bits that pick one role from several.
+    pub(super) subject: TermId,
 }
 
 /// What a guard that is not proved rests on.

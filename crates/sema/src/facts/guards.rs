@@ -4,7 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::guard::Basis;
+use super::guard::{Basis, Test};
 use super::{Access, Facts, Guard};
 use crate::ir::Env;
 use crate::term::{Op, Origin, Sort, Term, TermId};
@@ -97,7 +97,8 @@ impl Facts<'_, '_> {
             }
             _ if !self.terms.origin(condition).intersects(IDENTIFYING) => Guard::default(),
             (&Term::Binary(Op::Eq, left, right), true) => {
-                self.equality(left, right).and(self.equality(right, left)).and(self.look_up(condition, holds))
+                let equality = self.equality(condition, left, right).and(self.equality(condition, right, left));
+                equality.and(self.look_up(condition, holds))
             }
             _ => self.look_up(condition, holds),
         }
@@ -144,11 +145,11 @@ impl Facts<'_, '_> {
         believed.and(self.guard_within(inner, holds, false))
     }
 
-    fn equality(&self, subject: TermId, other: TermId) -> Guard {
+    fn equality(&self, atom: TermId, subject: TermId, other: TermId) -> Guard {
         let (subject_origin, origin) = (self.terms.origin(subject), self.terms.origin(other));
         // A rollup shifts the address of a caller from the other chain.
         if self.is_caller(subject) || subject_origin == Origin::SENDER {
-            return self.identity(other);
+            return self.identity(atom, other);
         }
         if let Some(signer) = self.signer_in(subject, other) {
             return Guard::proved(self.access_by_signature_of(signer));
@@ -162,18 +163,18 @@ impl Facts<'_, '_> {
     }
 
     /// Who the caller is, if they are this account.
-    fn identity(&self, account: TermId) -> Guard {
+    fn identity(&self, atom: TermId, account: TermId) -> Guard {
         let origin = self.terms.origin(account);
         match self.terms[account] {
-            Term::Choice(_, TermId::ZERO, only) | Term::Choice(_, only, TermId::ZERO) => self.identity(only),
-            Term::Narrow(_, inner) if matches!(self.terms[inner], Term::Choice(..)) => self.identity(inner),
-            Term::Choice(_, then, otherwise) => self.identity(then).or(self.identity(otherwise)),
+            Term::Choice(_, TermId::ZERO, only) | Term::Choice(_, only, TermId::ZERO) => self.identity(atom, only),
+            Term::Narrow(_, inner) if matches!(self.terms[inner], Term::Choice(..)) => self.identity(atom, inner),
+            Term::Choice(_, then, otherwise) => self.identity(atom, then).or(self.identity(atom, otherwise)),
             _ if origin.contains(Origin::HASHED) && !origin.contains(Origin::STATE | Origin::BY_ARGUMENT) => {
                 Guard::proved(Access::Role)
             }
             _ if origin.intersects(Origin::CALLER) && !origin.contains(Origin::HASHED) => Guard::default(),
             _ => {
-                let place = self.sources(account).next();
+                let (place, test) = (self.sources(account).next(), Test { atom, holds: true, subject: account });
                 // A factory that is asked for the pool of two tokens names a contract of its own making.
                 let is_registry = |(_, call): (_, &Call)| {
                     !self.terms.origin(call.target).intersects(Origin::CALLER)
@@ -182,10 +183,10 @@ impl Facts<'_, '_> {
                 let access = match place {
                     None if self.answers_in(account).any(is_registry) => Access::Role,
                     _ if origin.intersects(Origin::BY_ARGUMENT | Origin::BY_SENDER) => Access::Holder,
-                    Some(place) if self.can_claim(place, account) => Access::Claimed,
+                    Some(place) if self.can_claim(place, test) => Access::Claimed,
                     _ => Access::Role,
                 };
-                Guard { cell: place.map(|place| self.cell(place)), subject: Some(account), ..Guard::proved(access) }
+                Guard { cell: place.map(|place| self.cell(place)), test: Some(test), ..Guard::proved(access) }
             }
         }
     }

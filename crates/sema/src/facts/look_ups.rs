@@ -1,6 +1,6 @@
 //! Guards that look the caller up: in a mapping, a set or a word of bits, or by asking another contract.
 
-use super::guard::Basis;
+use super::guard::{Basis, Test};
 use super::{Access, Facts, Guard, Usage};
 use crate::interfaces::erc20;
 use crate::model::Int;
@@ -11,6 +11,7 @@ impl Facts<'_, '_> {
     pub(super) fn look_up(&self, atom: TermId, holds: bool) -> Guard {
         let subject = self.affirmed(atom, holds).filter(|&it| self.terms.origin(it).intersects(Origin::LOOKED_UP));
         let Some(subject) = subject else { return Guard::default() };
+        let test = Test { atom, holds, subject };
         let is_amount = self
             .terms
             .operands_of(Op::Lt, atom)
@@ -22,8 +23,10 @@ impl Facts<'_, '_> {
                     Guard::proved(Access::Signed)
                 }
                 Term::Load(place) if self.is_agreement(place) => Guard::proved(Access::Signed),
-                Term::Load(place) if origin.contains(Origin::BY_SENDER) => self.membership(place, subject, is_amount),
-                Term::Returned(call) if origin.contains(Origin::BY_SENDER) => self.answer(&self[call], subject),
+                Term::Load(place) if origin.contains(Origin::BY_SENDER) => self.membership(place, test, is_amount),
+                Term::Returned(call) if origin.contains(Origin::BY_SENDER) => {
+ Guard { test: Some(test), ..self.answer(&self[call], subject) }
+ }
                 _ => Guard::default(),
             }
         };
@@ -38,17 +41,17 @@ impl Facts<'_, '_> {
         is_mapping_entry && self.terms.keys(place).any(is_digest) && !self.is_claimable(place)
     }
 
-    fn membership(&self, place: TermId, subject: TermId, is_amount: bool) -> Guard {
+    fn membership(&self, place: TermId, test: Test, is_amount: bool) -> Guard {
         let is_balance =
             is_amount || self.writers(place).any(|(_, write)| self.accumulates(write) && !self.is_bit_set(write));
         let is_personal = self.terms.origin(place).contains(Origin::BY_ARGUMENT) || !self.is_only_tested(place);
-        let access = match self.can_claim(place, subject) {
+        let access = match self.can_claim(place, test) {
             _ if is_balance || self.is_paid_to_caller(place) => Access::Holder,
             false => Access::Role,
             true if is_personal => Access::Holder,
             true => Access::Claimed,
         };
-        Guard { cell: Some(self.cell(place)), subject: Some(subject), ..Guard::proved(access) }
+        Guard { cell: Some(self.cell(place)), test: Some(test), ..Guard::proved(access) }
     }
 
     /// A flag, a rank, a word of role bits, or a position in a set: nothing is paid or credited by its value.
@@ -108,7 +111,9 @@ impl Facts<'_, '_> {
         let is_about_caller = call.returns.is_void()
             && call.args.iter().any(|&arg| self.is_caller(arg))
             && !self.terms.origin(call.target).intersects(Origin::CALLER);
-        (is_about_caller && call.read_only).then(|| self.vouched_by(event, call))
+        // In `try registry.checkRole(msg.sender) {} catch {}` a refusal stops nothing.
+        let is_binding = call.success.is_none_or(|success| self.literals(event.arm).contains(&(success, true)));
+        (is_about_caller && call.read_only && is_binding).then(|| self.vouched_by(event, call))
     }
 
     /// A contract that somebody trusted chose accepts the caller. Only its code shows whether it accepts everyone.

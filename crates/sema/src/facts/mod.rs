@@ -16,6 +16,7 @@ mod known_bits;
 mod latches;
 mod locks;
 mod look_ups;
+mod obstacles;
 mod origin;
 mod print;
 mod ratios;

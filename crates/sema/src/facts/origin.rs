@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Facts;
 use crate::interfaces::OWNER_OF;
-use crate::term::{Op, Origin, Term, TermId};
+use crate::term::{Op, Origin, Sort, Term, TermId};
 use crate::trace::{ArmId, EntryKind, Event, Write};
 
 const STORED: Origin = Origin::PLANTED.union(Origin::STORED_TIME).union(Origin::STORED_ENTROPY);
@@ -51,7 +51,8 @@ impl Facts<'_, '_> {
                 && self.terms.keys(write.place).next().is_none()
                 && self.unseen_guard(event.entry).is_some()
         };
-        if origin.intersects(Origin::CALLER) && self.is_open(event) && !is_setting() {
+        let is_listed = || self.terms.sort(write.value) == Sort::Address && self.is_vetted(write.value, event.arm);
+        if origin.intersects(Origin::CALLER) && self.is_open(event) && !is_setting() && !is_listed() {
             left |= Origin::PLANTED;
         }
         if origin.intersects(Origin::TIMESTAMP | Origin::BLOCK_NUMBER) {

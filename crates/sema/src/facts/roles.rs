@@ -6,7 +6,7 @@
 use miesc_syntax::Loc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::guard::Basis;
+use super::guard::{Basis, Test};
 use super::known_bits::KnownBits;
 use super::{Access, Assumption, Facts, Guard};
 use crate::U256;
@@ -31,6 +31,8 @@ struct Claim {
     place: TermId,
     /// Those that the write can raise.
     bits: U256,
+    /// What it stores, if that is always the same, as in `rank[msg.sender] = Rank.User`.
+    value: Option<U256>,
 }
 
 impl Facts<'_, '_> {
@@ -75,31 +77,43 @@ impl Facts<'_, '_> {
         let from_nothing = self.known_bits(write.value, &|term| is_old(term).then(|| KnownBits::exactly(U256::ZERO)));
         let is_bitwise =
             matches!(self.terms[write.value], Term::Binary(Op::BitOr | Op::BitXor | Op::BitAnd, ..) | Term::Const(_));
-        Claim { place: write.place, bits: if is_bitwise { from_nothing.possible_ones() } else { U256::MAX } }
+        let bits = if is_bitwise { from_nothing.possible_ones() } else { U256::MAX };
+        Claim { place: write.place, bits, value: self.terms.constant(write.value) }
     }
 
-    /// Whether a claim can change `subject`, which is computed from what `place` holds.
-    fn satisfies(&self, claim: Claim, place: TermId, subject: Option<TermId>) -> bool {
+    /// Whether a claim can change what `place` holds, so that a test of it passes.
+    fn satisfies(&self, claim: Claim, place: TermId, test: Option<Test>) -> bool {
         let Some(ours) = self.terms.enclosing(place).find(|&it| self.cell(it) == self.cell(claim.place)) else {
             return self.may_alias(place, claim.place);
         };
+        let mut keys = self.terms.keys(ours).zip(self.terms.keys(claim.place));
+        if matches!(self.terms[ours], Term::Part(..)) && keys.any(|(ours, theirs)| self.is_never(ours, theirs)) {
+            return false;
+        }
+        let word = test.and_then(|test| self.terms.search(test.subject, &mut |id| self.terms.loaded(id) == Some(ours)));
+        let Some((test, word)) = test.zip(word) else { return !claim.bits.is_zero() };
+        let fails_with = |value| {
+            let stored = |term| (term == word).then(|| KnownBits::exactly(value));
+            self.known_bits(test.atom, &stored).truth() == Some(!test.holds)
+        };
+        claim.bits & self.bits_read(test.subject, word) != U256::ZERO && !claim.value.is_some_and(fails_with)
+    }
+
+    /// Whether a key cannot be the fixed key `other`. It is another, or it is `adminOf[role]`, which only holds others.
+    fn is_never(&self, key: TermId, other: TermId) -> bool {
         let is_fixed =
             |key| (self.terms.origin(key) - Origin::HASHED).is_empty() && !matches!(self.terms[key], Term::Varying(..));
-        let differ = |(ours, theirs)| ours != theirs && is_fixed(ours) && is_fixed(theirs);
-        let are_parts = matches!(self.terms[ours], Term::Part(..));
-        let read = subject.and_then(|subject| {
-            let word = self.terms.search(subject, &mut |id| self.terms.loaded(id) == Some(ours))?;
-            Some(self.bits_read(subject, word))
-        });
-        let is_other_entry = are_parts && self.terms.keys(ours).zip(self.terms.keys(claim.place)).any(differ);
-        !is_other_entry && claim.bits & read.unwrap_or(U256::MAX) != U256::ZERO
+        let is_another = |key| key != other && is_fixed(key);
+        let holds_others =
+            |place| is_another(TermId::ZERO) && self.writers(place).all(|(_, write)| is_another(write.value));
+        is_fixed(other) && (is_another(key) || self.terms.loaded(key).is_some_and(holds_others))
     }
 
     /// Whether a write can let its caller pass a guard.
     pub fn opens(&self, write: &Write, guard: Guard) -> bool {
         let Some(cell) = guard.cell.filter(|&cell| self.may_alias(cell, write.place)) else { return false };
-        let place = guard.subject.and_then(|subject| self.sources(subject).find(|&place| self.cell(place) == cell));
-        place.is_none_or(|place| self.satisfies(self.claim_by(write), place, guard.subject))
+        let place = guard.test.and_then(|test| self.sources(test.subject).find(|&place| self.cell(place) == cell));
+        place.is_none_or(|place| self.satisfies(self.claim_by(write), place, guard.test))
     }
 
     pub fn guard(&self, arm: ArmId) -> Guard {
@@ -161,9 +175,9 @@ impl Facts<'_, '_> {
         self.claims_on(place).any(|claim| self.satisfies(claim, place, None))
     }
 
-    /// Like [`Self::is_claimable`], for the bits of the place that `subject` is computed from.
-    pub(super) fn can_claim(&self, place: TermId, subject: TermId) -> bool {
-        self.claims_on(place).any(|claim| self.satisfies(claim, place, Some(subject)))
+    /// Like [`Self::is_claimable`], but so that a test of the place passes.
+    pub(super) fn can_claim(&self, place: TermId, test: Test) -> bool {
+        self.claims_on(place).any(|claim| self.satisfies(claim, place, Some(test)))
     }
 
     fn claims_on(&self, place: TermId) -> impl Iterator<Item = Claim> {
@@ -184,25 +198,6 @@ impl Facts<'_, '_> {
         write.value != TermId::ZERO
             && (chosen(write.value) || self.terms.keys(write.place).any(chosen) || copies_claim())
             && !rearranges()
-    }
-
-    /// Whether anyone can have a write grant them something, with no payment and no contest.
-    pub fn is_free_claim(&self, event: &Event, write: &Write) -> bool {
-        // `require(bid > highestBid)`, or a deadline or another contract that decides.
-        let is_contest = |condition| {
-            let origin = self.terms.origin(condition);
-            let compares = |(atom, _)| {
-                self.terms.operands_of(Op::Lt, atom).is_some()
-                    && self.terms.origin(atom).contains(Origin::ARGUMENT | Origin::STATE)
-            };
-            origin.intersects(Origin::BLOCK | Origin::RETURNED)
-                && self.guard_of(condition, true).access == Access::Anyone
-                || self.terms.atoms(condition, true).any(compares)
-        };
-        self.may_be_unguarded(event)
-            && self.grants(write)
-            && !self.costs_caller(event.entry)
-            && !self.conditions(event.arm).any(is_contest)
     }
 
     /// Whether a write hands out a single office, or a place on a list that the deployer starts or its members keep.
