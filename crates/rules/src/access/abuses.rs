@@ -225,7 +225,8 @@ impl OpenWrite<'_> {
             matches!(facts.comparison_in(atom, holds), Some(Comparison::Different(_, TermId::ZERO)))
                 || !facts.terms.origin(atom).intersects(Origin::LOOKED_UP)
         };
-        !self.facts.is_due(self.event) && facts.conditions(self.event.arm).flat_map(|it| facts.terms.atoms(it, true)).all(is_free)
+        !self.facts.is_due(self.event)
+            && facts.conditions(self.event.arm).flat_map(|it| facts.terms.atoms(it, true)).all(is_free)
     }
 
     /// `balanceOf[ownerOf[id]] -= 1;` burns or moves the token with any id.
@@ -247,9 +248,12 @@ impl OpenWrite<'_> {
         let Some(account) = self.account().filter(|&it| self.is_named(it)) else { return false };
         let is_approval =
             |place| terms.keys(place).any(|key| key == account) && terms.keys(place).any(|key| facts.is_caller(key));
+        // The borrower of a flash mint is called, and has to agree.
+        let is_consulted = |call: &Call| call.target == account && !call.read_only && !call.returns.is_void();
         taken(facts, write).into_iter().any(|amount| self.is_named(amount))
             && !facts.is_caller_at(account, event.arm)
             && !facts.may_be_signed_by(account, event.entry)
+            && !facts.before(event).filter_map(Event::call).any(is_consulted)
             && !facts.events_of(event.entry).iter().filter_map(Event::read).any(is_approval)
     }
 }

@@ -9,7 +9,9 @@
 
 use miesc_sema::facts::{Assumption, Entitlement, Gain, Payout};
 
-use super::exceptions::{HOLDER, KEEPS_NOTHING, VETTED, calls_after_deployment, entitled, guarded, guarded_against_holders, privileged};
+use super::exceptions::{
+    HOLDER, KEEPS_NOTHING, VETTED, calls_after_deployment, entitled, guarded, guarded_against_holders, privileged,
+};
 use crate::prelude::*;
 
 const OWED: Exception = Exception::proved("owed", "the caller does not choose the amount, and is paid it once");
@@ -158,8 +160,12 @@ fn report_relayed_payouts(facts: &Facts, event: &Event, call: &Call, of_ether: b
             continue;
         }
         let (function, payer, gain) = (facts.name(event.entry), facts.show(call.target), describe(gain));
-        out.call(facts, event, format!("anyone can call `{function}` and make `{payer}`, which trusts this contract, send them {gain}"))
-            .if_unguarded(facts, event, High)
-            .assuming(facts, entitlement.and_then(Entitlement::assumption));
+        out.call(
+            facts,
+            event,
+            format!("anyone can call `{function}` and make `{payer}`, which trusts this contract, send them {gain}"),
+        )
+        .if_unguarded(facts, event, High)
+        .assuming(facts, entitlement.and_then(Entitlement::assumption));
     }
 }

@@ -1,6 +1,6 @@
 use super::abuses::{Abuse, abuse, kept_for_owner};
 use super::exceptions::{PAID_FOR, guarded};
-use super::powers::{is_misnamed_constructor, is_role};
+use super::powers::{Power, is_misnamed_constructor, is_role, power_gained};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -16,7 +16,7 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 const WORSE_FAULT: Exception =
-    Exception::proved("worse-fault", "it gives a role away, which `open-role` or `misnamed-constructor` reports");
+    Exception::proved("worse-fault", "it gives away a role or the contract's code, which another rule reports");
 
 fn check(facts: &Facts, out: &mut Sink) {
     for (entry, _) in facts.entry_points() {
@@ -36,12 +36,21 @@ fn open_writes<'f>(facts: &'f Facts, entry: EntryId) -> impl Iterator<Item = (&'
 }
 
 fn exception_of(facts: &Facts, entry: EntryId) -> Option<Exception> {
-    let takes_role = |(event, write): (&Event, &Write)| facts.usurps(event, write) && is_role(facts, write.place);
     if facts.is_paid(entry) {
         Some(PAID_FOR)
     } else {
-        (is_misnamed_constructor(facts, entry) || open_writes(facts, entry).any(takes_role)).then_some(WORSE_FAULT)
+        (is_misnamed_constructor(facts, entry)
+            || open_writes(facts, entry).any(|(event, write)| gives_control(facts, event, write)))
+        .then_some(WORSE_FAULT)
     }
+}
+
+fn gives_control(facts: &Facts, event: &Event, write: &Write) -> bool {
+    let gives_power = || power_gained(facts, event, write).is_some_and(|(power, _)| power > Power::Configure);
+    let runs_it =
+        |(_, call): (_, &Call)| call.kind == CallKind::Delegate && facts.terms.loaded(call.target) == Some(write.place);
+    facts.usurps(event, write) && is_role(facts, write.place)
+        || facts.is_free_claim(event, write) && (gives_power() || facts.calls().any(runs_it))
 }
 
 fn report(facts: &Facts, entry: EntryId, out: &mut Sink) {

@@ -1,6 +1,4 @@
-use miesc_sema::facts::Guard;
-
-use super::powers::{Power, greatest_power, is_misnamed_constructor};
+use super::powers::{Power, is_misnamed_constructor, power_gained};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -26,8 +24,7 @@ fn check(facts: &Facts, out: &mut Sink) {
 /// Whether the write is a finding.
 fn report(facts: &Facts, event: &Event, write: &Write, out: &mut Sink) -> bool {
     let is_office = facts.usurps(event, write);
-    let is_opened = |guard: Guard| (is_office || guard.access == Access::Claimed) && facts.opens(write, guard);
-    let (outcome, severity, trust) = match greatest_power(facts, is_opened) {
+    let (outcome, severity, trust) = match power_gained(facts, event, write) {
         Some((Power::Configure, _)) if !is_office => {
             out.let_pass(facts, event, HARMLESS);
             return false;

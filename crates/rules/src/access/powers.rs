@@ -31,6 +31,12 @@ pub(crate) fn greatest_power<'f>(facts: &'f Facts, is_opened: impl Fn(Guard) -> 
     steps.filter_map(|event| Some((power_of(facts, event)?, event))).min_by_key(|&(power, _)| std::cmp::Reverse(power))
 }
 
+/// The greatest power of the role that an open write gives, and the step that uses it.
+pub(crate) fn power_gained<'f>(facts: &'f Facts, event: &Event, write: &Write) -> Option<(Power, &'f Event)> {
+    let is_office = facts.usurps(event, write);
+    greatest_power(facts, |guard| (is_office || guard.access == Access::Claimed) && facts.opens(write, guard))
+}
+
 fn power_of(facts: &Facts, event: &Event) -> Option<Power> {
     let takes_funds = |payment| matches!(facts.gain(event, payment), Some((_, None)));
     match &event.kind {

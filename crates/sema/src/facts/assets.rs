@@ -105,7 +105,9 @@ impl Facts<'_, '_> {
         if call.kind != CallKind::Typed || call.payment().is_some() || !self.usage(call.returned).is_empty() {
             return false;
         }
-        if !call.args.iter().any(|&arg| self.may_be_amount(arg)) || call.name.as_deref().is_some_and(is_named_like_a_log) {
+        if !call.args.iter().any(|&arg| self.may_be_amount(arg))
+            || call.name.as_deref().is_some_and(is_named_like_a_log)
+        {
             return true;
         }
         let callees = self.callees(call);

@@ -68,6 +68,9 @@ impl Facts<'_, '_> {
         if atoms.iter().any(|&(atom, holds)| self.limits(atom, holds, &inputs)) {
             return Some(Entitlement::Limited);
         }
+        if self.hands_over_nft(event, amount) && (self.has_price(event) || self.debits_caller(event)) {
+            return Some(Entitlement::PaidFor);
+        }
         let mut assumed = None;
         let others =
             self.events_of(event.entry).iter().filter(|it| it.id != event.id && self.compatible(event.arm, it.arm));
@@ -78,6 +81,22 @@ impl Facts<'_, '_> {
             }
         }
         assumed
+    }
+
+    /// `nft.transfer(msg.sender, id)`: what looks like an amount is an id, and the price need not be computed from it.
+    fn hands_over_nft(&self, event: &Event, id: TermId) -> bool {
+        let Some(call) = event.call().filter(|call| call.ether().is_none()) else { return false };
+        let is_erc721 = call.args.len() >= 3 && call.declaration.is_some() && call.returns.is_void();
+        let is_key = |place| self.terms.keys(place).any(|key| key == id);
+        is_erc721 || self.events_of(event.entry).iter().filter_map(Event::read).any(is_key)
+    }
+
+    fn debits_caller(&self, event: &Event) -> bool {
+        self.writes_in(event.entry).any(|(step, write)| {
+            self.compatible(step.arm, event.arm)
+                && self.terms.origin(write.place).contains(Origin::BY_SENDER)
+                && self.change(write).is_some_and(|change| !change.taken.is_empty())
+        })
     }
 
     /// The inputs of an amount, and those that it must not exceed, as `limit` in `require(amount <= limit)`.
@@ -230,8 +249,10 @@ impl Facts<'_, '_> {
 
     /// `token.transferFrom(msg.sender, address(this), amount); send(amount);` with any `token`, even a worthless one.
     fn pays_in_own_coin(&self, payment: &Call, payout: &Event, amount: TermId) -> bool {
-        let token = payment.target;
-        let is_in_question = |term| self.terms.mentions(term, token) || self.terms.origin(term).contains(Origin::FOLDED);
+        // A market that is made of the token and other terms keeps its own books.
+        let (token, terms) = (payment.target, self.terms.root(payment.target));
+        let is_in_question =
+            |term| self.terms.mentions(term, terms) || self.terms.origin(term).contains(Origin::FOLDED);
         let gained = match &payout.kind {
             EventKind::Call(call) if self.is_chosen(call.target) && call.ether().is_none() => return false,
             EventKind::Write(write) => write.place,

@@ -25,8 +25,8 @@ impl Facts<'_, '_> {
                 Term::Load(place) if self.is_agreement(place) => Guard::proved(Access::Signed),
                 Term::Load(place) if origin.contains(Origin::BY_SENDER) => self.membership(place, test, is_amount),
                 Term::Returned(call) if origin.contains(Origin::BY_SENDER) => {
- Guard { test: Some(test), ..self.answer(&self[call], subject) }
- }
+                    Guard { test: Some(test), ..self.answer(&self[call], subject) }
+                }
                 _ => Guard::default(),
             }
         };

@@ -24,7 +24,8 @@ impl Facts<'_, '_> {
             return true;
         }
         let asks_for_amount = matches!(self.comparison_in(test.atom, test.holds), Some(Comparison::Order { .. }));
-        let is_free_entry = |(step, write): (&Event, &Write)| self.is_free_claim(step, write) && self.opens(write, guard);
+        let is_free_entry =
+            |(step, write): (&Event, &Write)| self.is_free_claim(step, write) && self.opens(write, guard);
         !asks_for_amount && guard.cell.is_some_and(|cell| self.updaters(cell).any(is_free_entry))
     }
 
@@ -67,7 +68,8 @@ impl Facts<'_, '_> {
         origin.intersects(Origin::BLOCK) && !is_own_deadline
             || origin.intersects(Origin::FOLDED | Origin::BALANCE)
             || answers.any(|(_, call)| {
-                !self.is_free_choice(call.target, event) && (decides(&call.returned) || matches!(call.returns, Type::Tuple(_) | Type::Struct(_)))
+                !self.is_free_choice(call.target, event)
+                    && (decides(&call.returned) || matches!(call.returns, Type::Tuple(_) | Type::Struct(_)))
             })
     }
 

@@ -19,7 +19,11 @@ impl Facts<'_, '_> {
 
     pub(super) fn vets(&self, value: TermId, atom: TermId, holds: bool, depth: u32) -> bool {
         let terms = &self.terms;
-        let is_fixed = |id| !self.origin(id).intersects(Origin::CALLER | Origin::PLANTED) && id != TermId::ZERO;
+        let is_fixed = |id| {
+            !self.origin(id).intersects(Origin::CALLER | Origin::PLANTED)
+                && id != TermId::ZERO
+                && self.answers_in(id).all(|(_, call)| !self.is_chosen(call.target))
+        };
         if let Some(equal @ Comparison::Equal(..)) = self.comparison_in(atom, holds)
             && equal.other_side(|side| side == value).is_some_and(is_fixed)
         {
