@@ -18,6 +18,10 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 const BOUNDED: Exception = Exception::proved("bounded", "types and conditions keep the result within its type");
+const REALISTIC: Exception = Exception::proved(
+    "realistic-amounts",
+    "it cannot wrap with amounts in storage and in tokens below 2^112, the rule's stated limit",
+);
 const RECHECKED: Exception = Exception::proved("rechecked", "a check of the result fails if it wraps");
 const PART_OF_TOTAL: Exception =
     Exception::proved("part-of-total", "the amount is within one balance, and the total grows with every balance");
@@ -76,8 +80,9 @@ fn examine(facts: &Facts, event: &Event, operation: &Arithmetic, out: &mut Sink)
                 return false;
             }
             let severity = if facts.access(event) == Access::Signed { Low } else { severity(facts, event, operation) };
-            // A doubt is worth reading only where funds would be at stake.
-            if exception.is_some() && (severity < High || !facts.is_open(event)) {
+            // A doubt is worth reading only in the project's own code, and where funds would be at stake.
+            let is_own = facts.model.file(event.loc.file).in_scope;
+            if exception.is_some() && (severity < High || !facts.is_open(event) || !is_own) {
                 return false;
             }
             let direction = if operation.op == Op::Sub { "below zero" } else { "past its maximum" };
@@ -178,12 +183,16 @@ fn exception(facts: &Facts, event: &Event, operation: &Arithmetic) -> Option<Exc
             RECHECKED
         } else if takes_unproved_share(facts, event, operation) {
             RATE_BELOW_SCALE
+        } else if facts.proved_bounds(event).may_wrap(operation) {
+            REALISTIC
         } else {
             BOUNDED
         });
     }
     if let Some(exception) = total_exception(facts, &bounds, operation) {
         Some(exception)
+    } else if is_added_to_total(facts, event, operation) {
+        Some(PART_OF_TOTAL)
     } else if !operation.deliberate {
         None
     } else if facts.in_library(event) {
@@ -219,6 +228,21 @@ fn total_exception(facts: &Facts, bounds: &Bounds, operation: &Arithmetic) -> Op
         }
     }
     exception
+}
+
+/// `totalSupply += amount; unchecked { balances[to] += amount; }`
+fn is_added_to_total(facts: &Facts, event: &Event, operation: &Arithmetic) -> bool {
+    let depth = |place| facts.terms.keys(place).count();
+    let summands = |sum: &Arithmetic| {
+        let mut sides = [(sum.left, sum.right), (sum.right, sum.left)].into_iter().filter(|_| sum.op == Op::Add);
+        sides.find_map(|(stored, amount)| Some((facts.terms.loaded(stored)?, amount)))
+    };
+    let Some((balance, amount)) = summands(operation) else { return false };
+    let steps = facts.before(event).filter(|step| facts.arms_around(event.arm).any(|arm| arm == step.arm));
+    let checked = steps.filter_map(Event::arithmetic).filter(|sum| !sum.wraps && sum.ty == operation.ty);
+    checked
+        .filter_map(summands)
+        .any(|(total, added)| added == amount && depth(total) < depth(balance) && grows_with(facts, total, balance))
 }
 
 /// Whether each function that raises a balance adds the same to the total, or takes it from another balance.

@@ -1,4 +1,4 @@
-use miesc_sema::facts::Ratio;
+use miesc_sema::facts::{Ratio, Rounding};
 use rustc_hash::FxHashSet;
 
 use crate::places::place_in_contract;
@@ -45,14 +45,17 @@ fn check_products(facts: &Facts, out: &mut Sink) {
                 continue;
             }
             // `require(used <= term); used / term` is zero or one, however both are scaled.
-            let is_fraction = division.arithmetic().is_some_and(|it| facts.bounds(division).at_most(it.left, it.right));
+            let is_fraction =
+                division.arithmetic().is_some_and(|it| facts.proved_bounds(division).at_most(it.left, it.right));
             if out.lets_pass(facts, event, product_exception(facts, &ratio, factor, is_fraction)) {
                 continue;
             }
             let is_paid = facts.payments_in(event.entry).any(|(_, it)| facts.flows_into(product.result, it.amount));
             let is_coarse = is_fraction || is_running_total(facts, ratio.divisor);
-            let written = quote(facts.model, place_in_contract(facts, division));
-            out.call(facts, event, format!("{written} is rounded before it is multiplied"))
+            let cause = place_in_contract(facts, division);
+            let rounded = if ratio.rounding == Rounding::Down { "rounded down" } else { "rounded" };
+            out.call(facts, event, format!("{} is {rounded} before it is multiplied", quote(facts.model, cause)))
+                .caused_by(cause)
                 .severity(if is_paid && is_coarse { Medium } else { Low })
                 .note(facts, division, "the remainder is lost here");
         }

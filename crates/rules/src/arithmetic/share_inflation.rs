@@ -58,11 +58,16 @@ fn priced_by_balance(facts: &Facts, write: &Write) -> Option<Ratio> {
         return None;
     }
     let is_supply = |factor| factor == write.old || facts.sources(factor).any(|source| source == write.place);
+    // `assets * 1e18 / (balance * 1e18 / supply)`
+    let is_price_of_share = |price: Ratio| {
+        facts.terms.loaded(price.divisor) == Some(write.place)
+            && price.factors.into_iter().any(|factor| is_own_balance(facts, factor))
+    };
     facts.change(write)?.added.into_iter().flat_map(|added| facts.ratios(added)).find(|ratio| {
+        let is_direct = ratio.factors.into_iter().any(is_supply) && is_own_balance(facts, ratio.divisor);
         ratio.rounding != Rounding::Up
             && ratio.is_scaled()
-            && ratio.factors.into_iter().any(is_supply)
-            && is_own_balance(facts, ratio.divisor)
+            && (is_direct || facts.ratios(ratio.divisor).any(is_price_of_share))
     })
 }
 

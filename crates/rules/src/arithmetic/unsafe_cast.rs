@@ -50,8 +50,11 @@ fn check(facts: &Facts, out: &mut Sink) {
                 lossy.push((cast, is_funds, severity, exception));
             }
         }
-        // A function that converts one amount for several records has one bug.
-        lossy.sort_by_key(|&(_, _, severity, exception)| (exception.is_some(), severity != Medium));
+        // A function that converts one amount for several records has one bug. It is plainest where the input itself is.
+        lossy.sort_by_key(|(cast, _, severity, exception)| {
+            let is_input = facts.chosen_inputs(cast.value).contains(&cast.value);
+            (exception.is_some(), *severity != Medium, !is_input)
+        });
         let Some((cast, is_funds, severity, exception)) = lossy.into_iter().next() else { continue };
         let (function, written) = (facts.name(entry.id), quote(facts.model, cast.event.loc));
         let message = if is_funds {
@@ -91,16 +94,23 @@ fn exception(facts: &Facts, cast: &Cast) -> Option<Exception> {
 /// `require(uint96(amount) == amount)` or `require(int128(amount) >= 0)`
 fn is_compared(facts: &Facts, cast: &Cast) -> bool {
     let terms = &facts.terms;
-    let conditions = facts.events_of(cast.event.entry).iter().filter_map(Event::condition);
-    let mut atoms = conditions.flat_map(|condition| terms.atoms(condition, true));
-    atoms.any(|(atom, _)| match facts.comparison_in(atom, true) {
-        Some(Comparison::Equal(left, right)) => {
+    let is_round_trip = |comparison| match comparison {
+        Comparison::Equal(left, right) => {
             let sides = [left, right].map(|side| terms.unfolded(side));
             sides.contains(&terms.unfolded(cast.value)) && sides.contains(&cast.result)
         }
-        Some(Comparison::Order { less, more, .. }) => cast.to.signed && (less, more) == (cast.result, TermId::ZERO),
         _ => false,
-    })
+    };
+    let conditions = facts.events_of(cast.event.entry).iter().filter_map(Event::condition);
+    let atoms = conditions.flat_map(|condition| terms.atoms(condition, true));
+    // A check of the sign does not notice bits that are cut off.
+    let not_negative = Comparison::Order { less: TermId::ZERO, more: cast.result, is_strict: false };
+    let changes_only_sign = cast.result == cast.value;
+    if changes_only_sign {
+        facts.comparisons(cast.event.arm).any(|comparison| comparison == not_negative)
+    } else {
+        atoms.filter_map(|(atom, _)| facts.comparison_in(atom, true)).any(is_round_trip)
+    }
 }
 
 /// What a function stores or pays.

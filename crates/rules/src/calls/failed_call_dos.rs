@@ -14,6 +14,7 @@ pub(crate) const RULE: Rule = Rule {
 };
 
 const FAILURE_TOLERATED: Exception = Exception::proved("failure-tolerated", "the function goes on if the call fails");
+const TRANSIENT: Exception = Exception::proved("transient", "the account is kept only until the transaction ends");
 const PAYS_CALLER: Exception =
     Exception::proved("pays-caller", "the account is the caller, who can block only themselves");
 
@@ -56,6 +57,8 @@ fn check(facts: &Facts, out: &mut Sink) {
 fn exception(facts: &Facts, event: &Event, call: &Call, account: TermId) -> Option<Exception> {
     if facts.is_caller_at(account, event.arm) {
         Some(PAYS_CALLER)
+    } else if facts.terms.loaded(account).is_some_and(|place| facts.is_transient(place)) {
+        Some(TRANSIENT)
     } else {
         (!must_succeed(facts, event, call)).then_some(FAILURE_TOLERATED)
     }

@@ -21,6 +21,8 @@ const FEW_ROUNDS: u64 = 10_000;
 
 pub(crate) struct GrowingList<'f> {
     pub(crate) size: TermId,
+    /// What a message names: the size, or `members.length()` where a library keeps that in a numbered slot.
+    shown: TermId,
     growth: Growth<'f>,
     /// The tests of loops over it, and the writes that clear it.
     pub(crate) uses: Vec<&'f Event>,
@@ -37,8 +39,8 @@ struct Growth<'f> {
 
 impl GrowingList<'_> {
     pub(crate) fn report(&self, facts: &Facts, detail: &str, out: &mut Sink) {
-        let Self { size, growth: Growth { event: growth, exception }, ref uses, action } = *self;
-        let (function, size, grower) = (facts.name(uses[0].entry), facts.show(size), facts.name(growth.entry));
+        let Self { shown, growth: Growth { event: growth, exception }, ref uses, action, .. } = *self;
+        let (function, size, grower) = (facts.name(uses[0].entry), facts.show(shown), facts.name(growth.entry));
         let message = format!(
             "`{function}` {action} `{size}`, which anyone can raise through `{grower}` until it runs out of gas{detail}"
         );
@@ -59,7 +61,9 @@ pub(crate) fn growing_lists<'f>(facts: &'f Facts, out: &mut Sink) -> Vec<Growing
             && facts[test.entry].kind == EntryKind::External
             && facts.events_of(test.entry).iter().any(Event::acts)
         {
-            found.push(GrowingList { size, growth, uses: vec![test], action: "loops up to" });
+            let mut limits = loop_limits(facts, repeat).into_iter().flatten().map(|(_, limit)| limit);
+            let shown = if facts.terms.variable(size).is_some() { size } else { limits.next().unwrap_or(size) };
+            found.push(GrowingList { size, shown, growth, uses: vec![test], action: "loops up to" });
         }
     }
     for (event, write) in
@@ -68,7 +72,13 @@ pub(crate) fn growing_lists<'f>(facts: &'f Facts, out: &mut Sink) -> Vec<Growing
         if let Some(size) = facts.terms.find(&Term::Part(write.place, TermId::LENGTH))
             && let Some(growth) = growth(facts, size)
         {
-            found.push(GrowingList { size, growth, uses: vec![event], action: "clears as many entries as" });
+            found.push(GrowingList {
+                size,
+                shown: size,
+                growth,
+                uses: vec![event],
+                action: "clears as many entries as",
+            });
         }
     }
     found.retain(|list| !out.lets_pass(facts, list.uses[0], list.growth.exception));
@@ -107,8 +117,23 @@ pub(crate) fn loop_limits(facts: &Facts, repeat: &Loop) -> Vec<Option<(TermId, T
 /// The most rounds that a loop can take, if they are few.
 pub(crate) fn few_rounds(facts: &Facts, repeat: &Loop) -> Option<u64> {
     let bounds = facts.proved_bounds(facts.events[repeat.events.clone()].last()?);
-    let most = loop_limits(facts, repeat).into_iter().flatten().map(|(_, limit)| bounds.max(limit)).min()?;
+    // `require(i < 8)` in the body limits the rounds too.
+    let most = |(counter, limit)| match facts.terms[counter] {
+        Term::Varying(..) => bounds.max(limit).min(bounds.max(counter).saturating_add(U256::ONE)),
+        _ => bounds.max(limit),
+    };
+    let most = loop_limits(facts, repeat).into_iter().flatten().map(most).min()?;
     u64::try_from(most).ok().filter(|&most| most <= FEW_ROUNDS)
+}
+
+/// Whether each loop around a step has few rounds, or goes through an array of a fixed size.
+fn runs_few_times(facts: &Facts, event: &Event) -> bool {
+    let terms = &facts.terms;
+    let is_fixed =
+        |(_, limit)| matches!(terms[limit], Term::Part(array, TermId::LENGTH) if terms.sort(array) == Sort::Aggregate);
+    facts.loops_around(event).all(|repeat| {
+        few_rounds(facts, repeat).is_some() || loop_limits(facts, repeat).into_iter().flatten().any(is_fixed)
+    })
 }
 
 /// A stored size that outsiders can raise, and that a loop runs up to.
@@ -163,7 +188,7 @@ fn limit(facts: &Facts, event: &Event, write: &Write) -> Option<Exception> {
         Some(CAPPED)
     } else if facts.writes_in(event.entry).any(|(_, other)| empties(other)) {
         Some(REPLACED)
-    } else if facts.loops_around(event).all(|repeat| few_rounds(facts, repeat).is_some()) {
+    } else if runs_few_times(facts, event) {
         filled_once(facts, event, write.place)
     } else {
         None
@@ -179,10 +204,26 @@ fn is_capped(facts: &Facts, event: &Event, size: TermId) -> bool {
             && !facts.terms.origin(term).intersects(Origin::CALLER)
             && !facts.varies_by_round(term)
     };
+    let is_amount = |id| matches!(facts.terms[id], Term::Part(_, TermId::LENGTH)) || facts.is_chosen(id);
+    // A check of the old length alone does not limit what a loop then adds.
+    let is_new_size = |term| {
+        has_size(term)
+            && (facts.is_made_from(term, is_amount)
+                || is_checked_in_loop(facts, event, size)
+                || runs_few_times(facts, event))
+    };
     facts.comparisons(event.arm).any(|comparison| match comparison {
-        Comparison::Order { less, more, .. } => has_size(less) && is_cap(more),
-        Comparison::Equal(..) | Comparison::Different(..) => comparison.other_side(has_size).is_some_and(is_cap),
+        Comparison::Order { less, more, .. } => is_new_size(less) && is_cap(more),
+        Comparison::Equal(..) | Comparison::Different(..) => comparison.other_side(is_new_size).is_some_and(is_cap),
     })
+}
+
+/// Whether a size is tested in the outermost loop around a step, or after it.
+fn is_checked_in_loop(facts: &Facts, event: &Event, size: TermId) -> bool {
+    let Some(repeat) = facts.loops_around(event).last() else { return false };
+    let mut conditions =
+        facts.events[repeat.events.start..facts[event.entry].events.end].iter().filter_map(Event::condition);
+    conditions.any(|condition| facts.sources(condition).any(|source| source == size))
 }
 
 /// `require(!listed[basket]); listed[basket] = true; items[basket].push(item);`
@@ -193,9 +234,7 @@ fn filled_once(facts: &Facts, event: &Event, size: TermId) -> Option<Exception> 
         return Some(FILLED_ONCE);
     }
     // `joined[msg.sender]` limits each user, and not the list that they all join.
-    let has_same_keys = |place| {
-        terms.keys(place).next().is_some() && terms.keys(place).all(|key| terms.keys(size).any(|other| other == key))
-    };
+    let has_same_keys = |place| terms.keys(place).all(|key| terms.keys(size).any(|other| other == key));
     let literals = facts.literals(event.arm);
     let is_taken_with_growth = |flag: &Event| facts.arms_around(event.arm).any(|arm| arm == flag.arm);
     let mut exception = None;
@@ -207,7 +246,7 @@ fn filled_once(facts: &Facts, event: &Event, size: TermId) -> Option<Exception> 
             Some(_) => false,
             None => !holds && facts.sources(atom).any(|source| source == flag.place),
         };
-        if flag.value == TermId::ZERO || !literals.iter().any(is_unset) {
+        if flag.value == TermId::ZERO || flag.place == size || !literals.iter().any(is_unset) {
             continue;
         }
         let stays_set = |(_, write): (&Event, &Write)| {
@@ -216,7 +255,10 @@ fn filled_once(facts: &Facts, event: &Event, size: TermId) -> Option<Exception> 
         if facts.updaters(flag.place).all(stays_set) {
             return Some(FILLED_ONCE);
         }
-        exception = Some(PROBABLY_FILLED_ONCE);
+        // With no key, a flag that is cleared again is a lock or a phase.
+        if terms.keys(flag.place).next().is_some() {
+            exception = Some(PROBABLY_FILLED_ONCE);
+        }
     }
     exception
 }

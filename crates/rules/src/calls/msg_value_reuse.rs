@@ -71,8 +71,11 @@ fn rules_out_reuse(facts: &Facts, event: &Event, comparison: Comparison) -> bool
     if value == TermId::VALUE {
         return most == Some(U256::ZERO);
     }
+    // `require(i == 0 || msg.value == 0)`
+    let is_first_round = matches!(facts.terms[value], Term::Varying(_, TermId::ZERO)) && most == Some(U256::ZERO);
     let is_count = facts.terms.is_length(value) && most.is_some_and(|most| most <= U256::ONE);
-    is_count && facts.loops_around(event).all(|repeat| facts.terms.mentions(repeat.condition, value))
+    (is_first_round || is_count)
+        && facts.loops_around(event).all(|repeat| facts.terms.mentions(repeat.condition, value))
 }
 
 /// `if (players[i] == msg.sender) stakes[i] += msg.value;`

@@ -79,7 +79,15 @@ fn returns_true(model: &Model, contract: ContractId, function: FunctionId, depth
             .function
             .is_some_and(|id| model.body(id).main.block.iter().any(|it| matches!(it.kind, StmtKind::Placeholder)))
     };
-    body.main.block.last().is_some_and(|last| matches!(last.kind, StmtKind::Return(_)))
+    let ends_with_true = body.main.block.last().is_some_and(|last| match &last.kind {
+        StmtKind::Return(_) => true,
+        // `success = true;`
+        StmtKind::Eval(Expr { kind: ExprKind::Assign { target, value }, .. }) => {
+            matches!(target.kind, ExprKind::Local(local) if body.main.returns[..] == [local]) && is_true(value)
+        }
+        _ => false,
+    });
+    ends_with_true
         && body.modifiers.iter().all(always_runs_body)
         && body.stmts().iter().all(|stmt| match &stmt.kind {
             StmtKind::Return(value) => value.as_ref().is_some_and(is_true),

@@ -7,7 +7,8 @@ pub(crate) const RULE: Rule = Rule {
     explanation: "Reports a `call`, `delegatecall` or `send` whose success flag is never looked at.\n\n\
         It lets pass a flag that is tested, returned, stored or logged, in the same function or in any caller. A flag \
         that assembly drops with `pop` is dropped on purpose, and is Low.\n\n\
-        It also reports a `transferFrom` whose failure is caught, as by `try`, when the amount is credited all the same.",
+        It also reports a `transferFrom` whose failure is caught, as by `try`, when the amount is credited or \
+        paid out all the same.",
     confidence: 0.8,
     query: Query::Behaviour(check),
 };
@@ -27,7 +28,7 @@ fn check(facts: &Facts, out: &mut Sink) {
             out.call(facts, event, message).if_open(facts, event, Medium).note(
                 facts,
                 credit,
-                "the amount is credited here",
+                "the amount is credited or paid out here",
             );
             continue;
         }
@@ -71,12 +72,12 @@ fn credit_despite_failure<'f>(facts: &'f Facts, event: &'f Event, call: &Call) -
     if must_succeed(facts, event, call) || facts.after(event).any(|step| step.acts() && is_in_catch(step)) {
         return None;
     }
-    facts.before(event).chain(facts.after(event)).find(|step| {
-        let credits = |write: &Write| {
-            facts
-                .change(write)
-                .is_some_and(|change| change.added.iter().any(|&it| facts.flows_into(payment.amount, it)))
-        };
-        step.write().is_some_and(credits) && !depends_on_outcome(step)
-    })
+    // `catch { amount = 0; }` deals with it too.
+    let is_amount = |value| facts.flows_into(payment.amount, value) && !facts.depends_on(value, |id| id == success);
+    let credits = |step: &Event| match &step.kind {
+        EventKind::Write(write) => facts.change(write).is_some_and(|change| change.added.into_iter().any(is_amount)),
+        EventKind::Call(other) => other.payment().is_some_and(|it| it.from == TermId::THIS && is_amount(it.amount)),
+        _ => false,
+    };
+    facts.before(event).chain(facts.after(event)).find(|step| credits(step) && !depends_on_outcome(step))
 }

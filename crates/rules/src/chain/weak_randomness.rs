@@ -94,7 +94,9 @@ fn drawn_from(facts: &Facts, event: &Event) -> Option<TermId> {
             if terms.origin(value).contains(Origin::HASHED | Origin::ENTROPY) =>
         {
             let is_drawn_later = facts.readers(place).any(|(reader, _)| facts.writes_in(reader.entry).next().is_some());
-            (!is_drawn_later && terms.keys(place).next().is_some()).then_some(value)
+            // `commitments[oracle.request(nonce)] = keccak256(nonce)` waits for a draw that is made elsewhere.
+            let is_request = terms.keys(place).any(|key| terms.origin(key).contains(Origin::RETURNED));
+            (!is_drawn_later && !is_request && terms.keys(place).next().is_some()).then_some(value)
         }
         EventKind::Condition(condition, _) if facts.origin(condition).intersects(Origin::ENTROPY) => {
             let side = |atom| match terms[atom] {
@@ -102,9 +104,7 @@ fn drawn_from(facts: &Facts, event: &Event) -> Option<TermId> {
                     if b != TermId::ZERO
                         && facts.origin(atom).contains(Origin::STATE) | terms.constant(b).is_some() =>
                 {
-                    [a, b]
-                        .into_iter()
-                        .find(|&side| facts.origin(side).contains(Origin::ENTROPY) && terms.sort(side) != Sort::Address)
+                    [a, b].into_iter().find(|&side| is_random_number(facts, side))
                 }
                 _ => None,
             };
@@ -113,6 +113,13 @@ fn drawn_from(facts: &Facts, event: &Event) -> Option<TermId> {
         }
         _ => None,
     }
+}
+
+/// The length of a list says nothing of the block's hash that is in it.
+fn is_random_number(facts: &Facts, term: TermId) -> bool {
+    facts.origin(term).contains(Origin::ENTROPY)
+        && facts.terms.sort(term) != Sort::Address
+        && !facts.is_made_from(term, |id| matches!(facts.terms[id], Term::Part(_, TermId::LENGTH)))
 }
 
 /// `block.timestamp % 1 days`, or `now - now % period`. A draw has few outcomes, or picks from a list.

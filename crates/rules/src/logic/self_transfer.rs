@@ -46,11 +46,16 @@ fn is_credit(facts: &Facts, write: &Write) -> bool {
 
 /// `held[from] = mine - amount`, the last such step.
 fn debit_before<'f>(facts: &'f Facts, credit: &'f Event, added: &Write) -> Option<(&'f Event, &'f Write)> {
+    // `count -= 1` is not the other half of `held[to] += amount`, even where assembly's slots cannot be told apart.
+    let is_step = |amounts: &[TermId]| amounts.iter().all(|&amount| facts.terms.constant(amount).is_some());
+    let credited = facts.change(added)?.added;
     let mut writes = facts.before(credit).rev().filter_map(|earlier| Some((earlier, earlier.write()?)));
     writes.find(|(_, write)| {
         write.place != added.place
             && facts.cell(write.place) == facts.cell(added.place)
-            && facts.change(write).is_some_and(|change| !change.taken.is_empty())
+            && facts
+                .change(write)
+                .is_some_and(|change| !change.taken.is_empty() && is_step(&change.taken) == is_step(&credited))
     })
 }
 

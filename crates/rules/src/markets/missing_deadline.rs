@@ -22,7 +22,7 @@ const HANDED_ON: Exception = Exception::proved("handed-on", "the deadline is sto
 const SELECTS_RECORD: Exception = Exception::proved("selects-record", "the value is the key of a stored record");
 
 /// In lower case, with no underscores.
-const DEADLINE_NAMES: [&str; 6] = ["deadline", "expiry", "expiration", "expiresat", "validuntil", "validbefore"];
+const DEADLINE_NAMES: [&str; 6] = ["deadline", "expiry", "expiration", "expires", "validuntil", "validbefore"];
 /// How deep in a struct a deadline is looked for.
 const MAX_DEPTH: u32 = 3;
 
@@ -45,8 +45,10 @@ fn check_trades(facts: &Facts, out: &mut Sink) {
 }
 
 /// A parameter that is named like a deadline, or such a field of one.
-struct Deadline {
+struct Deadline<'m> {
     written: String,
+    /// The struct that has it as a field.
+    record: Option<&'m Type>,
     /// The parameter and each field on the way to the deadline, as far as any code reads them.
     path: Vec<TermId>,
     /// `None` if no code reads it.
@@ -62,8 +64,7 @@ fn check_parameters(facts: &Facts, entry: &Entry, function: &Function, out: &mut
     for (position, parameter) in function.ast.params.iter().enumerate() {
         let (Some(name), Some(deadline)) = (&parameter.name, deadline_in(facts, function, position)) else { continue };
         let loc = Loc::new(function.site.file, name.span);
-        let exception =
-            exception(facts, entry, &deadline).or_else(|| enforced_elsewhere(facts, &function.params[position]));
+        let exception = exception(facts, entry, &deadline).or_else(|| enforced_elsewhere(facts, deadline.record?));
         if !out.lets_pass_at(loc, exception) {
             let (function, written) = (function.name(), deadline.written);
             let message = format!("`{function}` never compares `{written}` with the time, so it runs however late");
@@ -72,31 +73,36 @@ fn check_parameters(facts: &Facts, entry: &Entry, function: &Function, out: &mut
     }
 }
 
-fn deadline_in(facts: &Facts, function: &Function, position: usize) -> Option<Deadline> {
+fn deadline_in<'f>(facts: &'f Facts, function: &'f Function, position: usize) -> Option<Deadline<'f>> {
     let name = &function.ast.params[position].name.as_ref()?.name;
-    let names = names_to_deadline(facts.model, name, function.params.get(position)?, 0)?;
+    let way = way_to_deadline(facts.model, name, function.params.get(position)?, 0)?;
     let mut value = facts.terms.find(&Term::Param(function.id, position));
     let mut path = Vec::from_iter(value);
-    for &field in &names[1..] {
+    for &(field, _) in &way[1..] {
         let key = facts.terms.find(&Term::Field(field.clone()));
         value = value.zip(key).and_then(|(record, key)| facts.terms.find(&Term::Part(record, key)));
         path.extend(value);
     }
-    let written = names.iter().map(|name| name.as_str()).collect::<Vec<_>>().join(".");
-    Some(Deadline { written, path, value })
+    let written = way.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(".");
+    Some(Deadline { written, record: way.iter().nth_back(1).map(|&(_, ty)| ty), path, value })
 }
 
-/// `["order", "terms", "deadline"]`
-fn names_to_deadline<'m>(model: &'m Model, name: &'m Name, ty: &Type, depth: u32) -> Option<Vec<&'m Name>> {
+/// The names in `order.terms.deadline`, each with its type.
+fn way_to_deadline<'m>(
+    model: &'m Model,
+    name: &'m Name,
+    ty: &'m Type,
+    depth: u32,
+) -> Option<Vec<(&'m Name, &'m Type)>> {
     match ty {
         Type::Int(_) => {
             let plain = name.replace('_', "").to_lowercase();
-            DEADLINE_NAMES.iter().any(|known| plain.contains(known)).then(|| vec![name])
+            DEADLINE_NAMES.iter().any(|known| plain.contains(known)).then(|| vec![(name, ty)])
         }
         Type::Struct(id) if depth < MAX_DEPTH => {
             let mut fields = model[*id].fields.iter();
-            let inner = fields.find_map(|(field, ty)| names_to_deadline(model, field, ty, depth + 1))?;
-            Some([name].into_iter().chain(inner).collect())
+            let inner = fields.find_map(|(field, ty)| way_to_deadline(model, field, ty, depth + 1))?;
+            Some([(name, ty)].into_iter().chain(inner).collect())
         }
         _ => None,
     }
@@ -127,11 +133,11 @@ fn exception(facts: &Facts, entry: &Entry, deadline: &Deadline) -> Option<Except
 /// `cancel(order)` has no use for the deadline that `fill(order)` checks.
 fn enforced_elsewhere(facts: &Facts, record: &Type) -> Option<Exception> {
     let enforces = |(entry, function): (&Entry, &Function)| {
-        let position = function.params.iter().position(|ty| ty == record);
-        let deadline = position.and_then(|position| deadline_in(facts, function, position));
-        deadline.is_some_and(|deadline| is_compared_with_time(facts, entry, &deadline))
+        let mut deadlines =
+            (0..function.ast.params.len()).filter_map(|position| deadline_in(facts, function, position));
+        deadlines.any(|deadline| deadline.record == Some(record) && is_compared_with_time(facts, entry, &deadline))
     };
-    (matches!(record, Type::Struct(_)) && facts.entry_points().any(enforces)).then_some(ENFORCED_ELSEWHERE)
+    facts.entry_points().any(enforces).then_some(ENFORCED_ELSEWHERE)
 }
 
 /// Whether a value has the deadline in it, alone or within its struct. A signer does not, although the message has.

@@ -1,5 +1,6 @@
 use miesc_sema::facts::{Comparison, Ratio};
 use miesc_sema::interfaces::exchanges::{is_simulation, is_spot_quote, trade};
+use miesc_sema::trace::ArmId;
 
 use crate::calls::outside::asks_own_balance;
 use crate::prelude::*;
@@ -72,25 +73,39 @@ fn exception(facts: &Facts, event: &Event, call: &Call) -> Option<Exception> {
         return Some(PROCEEDS_CHECKED);
     }
     // `second.exchange(0, 1, first.exchange(0, 1, amount, 0), minOut)`
-    let (mut proceeds, mut exception) = (vec![call.returned], None);
-    for later in facts.after(event).filter(|later| facts.arms_around(event.arm).any(|arm| arm == later.arm)) {
+    let (mut proceeds, mut last_hops, mut balance_hops) = (vec![call.returned], Vec::new(), Vec::new());
+    for later in facts.after(event) {
         let Some(hop) = later.call().filter(|hop| trade(facts, hop).is_some()) else { continue };
         let takes = |amount| hop.args.iter().chain(&hop.value).any(|&arg| facts.flows_into(amount, arg));
         let takes_proceeds = proceeds.iter().copied().any(takes);
+        let mut answers = hop.args.iter().flat_map(|&arg| facts.answers_in(arg));
         if has_void_minimum(facts, later, hop) {
             proceeds.extend(takes_proceeds.then_some(hop.returned));
         } else if takes_proceeds {
-            return Some(MINIMUM_ON_LAST_HOP);
-        } else if hop
-            .args
-            .iter()
-            .flat_map(|&arg| facts.answers_in(arg))
-            .any(|(query, it)| query.id > event.id && asks_own_balance(it))
-        {
-            exception = Some(BALANCE_TRADED_ON);
+            last_hops.push(later.arm);
+        } else if answers.any(|(query, it)| query.id > event.id && asks_own_balance(it)) {
+            balance_hops.push(later.arm);
         }
     }
-    exception
+    if always_takes_one(facts, event, last_hops) {
+        Some(MINIMUM_ON_LAST_HOP)
+    } else {
+        always_takes_one(facts, event, balance_hops).then_some(BALANCE_TRADED_ON)
+    }
+}
+
+/// Whether each transaction that takes a step also takes one of these arms, as it does one side of `if … else`.
+fn always_takes_one(facts: &Facts, event: &Event, mut arms: Vec<ArmId>) -> bool {
+    while let Some(arm) = arms.pop() {
+        if facts.arms_around(event.arm).any(|around| around == arm) {
+            return true;
+        }
+        let parent = facts[arm].parent;
+        if arms.iter().any(|&other| facts[other].parent == parent && !facts.compatible(arm, other)) {
+            arms.extend(parent);
+        }
+    }
+    false
 }
 
 /// `require(proceeds >= least)`

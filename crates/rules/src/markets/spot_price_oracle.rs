@@ -17,6 +17,8 @@ pub(crate) const RULE: Rule = Rule {
 
 const QUOTES_OWN_TRADE: Exception = Exception::proved("quotes-own-trade", "the function trades at this quote");
 const ONLY_QUOTES: Exception = Exception::proved("only-quotes", "the quote only goes into a simulated trade");
+const PREVIEWS_TRADE: Exception =
+    Exception::proved("previews-trade", "the function only tells what a trade of the caller's amount would give");
 const AVERAGED: Exception = Exception::proved("averaged", "the price only extends a time-weighted average");
 const HELD_TO_REFERENCE: Exception =
     Exception::proved("held-to-reference", "the price may not rise far above a feed's or an average");
@@ -63,7 +65,10 @@ fn examine(facts: &Facts, entry: &Entry, spot: Spot, out: &mut Sink) -> bool {
     if effect.is_none() && !is_returned {
         return false;
     }
-    let exception = exception(facts, entry, spot).or_else(|| effect_exception(facts, entry, effect?));
+    let exception = exception(facts, entry, spot).or_else(|| match effect {
+        Some(effect) => effect_exception(facts, entry, effect),
+        None => previews_trade(facts, spot).then_some(PREVIEWS_TRADE),
+    });
     if out.lets_pass(facts, spot.event, exception) {
         return effect.is_some();
     }
@@ -78,6 +83,15 @@ fn examine(facts: &Facts, entry: &Entry, spot: Spot, out: &mut Sink) -> bool {
     let report = out.call(facts, spot.event, message).if_open(facts, effect, High).lowered_by(exception);
     report.note(facts, effect, "the price takes effect here");
     true
+}
+
+/// `return amount * reserveOut / (reserveIn + amount);` A valuation has no amount in its divisor.
+fn previews_trade(facts: &Facts, spot: Spot) -> bool {
+    let mut divisions = facts.after(spot.event).filter_map(Event::arithmetic).filter(|it| it.op == Op::Div);
+    divisions.any(|division| {
+        facts.flows_into(spot.call.returned, division.right)
+            && facts.inputs_of(division.right).iter().any(|&input| matches!(facts.terms.sort(input), Sort::Int(_)))
+    })
 }
 
 fn takes_effect(facts: &Facts, step: &Event, price: TermId) -> bool {
@@ -103,7 +117,7 @@ fn effect_exception(facts: &Facts, entry: &Entry, effect: &Event) -> Option<Exce
 }
 
 fn exception(facts: &Facts, entry: &Entry, spot: Spot) -> Option<Exception> {
-    if facts.calls_in(entry.id).any(|(_, call)| trades_at(facts, call, spot)) {
+    if facts.calls_in(entry.id).any(|(_, call)| trades_at(facts, call, spot) && !pays_apart_from(facts, call, spot)) {
         Some(QUOTES_OWN_TRADE)
     } else if is_held_to_reference(facts, spot) {
         Some(HELD_TO_REFERENCE)
@@ -127,6 +141,23 @@ fn trades_at(facts: &Facts, call: &Call, spot: Spot) -> bool {
         }
         _ => uses_quote && trade(facts, call).is_some(),
     }
+}
+
+/// Whether the caller is paid or credited an amount at the price that the trade does not deliver.
+fn pays_apart_from(facts: &Facts, trade: &Call, spot: Spot) -> bool {
+    let is_quoted = |amount| facts.flows_into(spot.call.returned, amount);
+    // `msg.value - cost`
+    let is_change = |amount| facts.terms.operands_of(Op::Sub, amount).is_some_and(|(whole, _)| !is_quoted(whole));
+    let is_delivered = |amount| {
+        trade.args.contains(&TermId::THIS) && trade.args.iter().any(|&arg| facts.alternatives(arg).contains(&amount))
+    };
+    let entry = spot.event.entry;
+    let paid = facts.payments_in(entry).filter(|(_, it)| it.from == TermId::THIS && facts.is_caller(it.to));
+    let own_records =
+        facts.writes_in(entry).filter(|(_, it)| facts.terms.keys(it.place).any(|key| facts.is_caller(key)));
+    let credited = own_records.filter_map(|(_, write)| facts.change(write)).flat_map(|change| change.added);
+    let mut amounts = paid.map(|(_, payment)| payment.amount).chain(credited);
+    amounts.any(|amount| is_quoted(amount) && !is_change(amount) && !is_delivered(amount))
 }
 
 /// `require(price <= feedPrice * 101 / 100)`, before any amount is valued at the price.

@@ -105,17 +105,22 @@ fn is_age_checked(facts: &Facts, reading: &Event, time: TermId) -> bool {
 /// `require(answer == 0)`, and no other use.
 fn is_status(facts: &Facts, reading: &Event, answer: TermId) -> bool {
     let terms = &facts.terms;
+    let is_answer = |id| id == answer || matches!(terms[id], Term::Narrow(_, inner) if inner == answer);
     let is_flag_test = |user| {
-        let other = facts.comparison_in(user, true).and_then(|it: Comparison| it.other_side(|side| side == answer));
+        let other = facts.comparison_in(user, true).and_then(|it: Comparison| it.other_side(is_answer));
         terms.sort(user) == Sort::Bool && matches!(other, Some(TermId::ZERO | TermId::ONE))
     };
-    let is_used_bare = |step: &Event| match &step.kind {
-        EventKind::Write(write) => write.value == answer,
-        EventKind::Call(call) => call.args.iter().chain(&call.value).any(|&arg| arg == answer),
-        _ => false,
+    let uses_number = |value| {
+        let is_other_use = |user| terms[user].operands().any(is_answer) && !is_answer(user) && !is_flag_test(user);
+        is_answer(value) || facts.depends_on(value, is_other_use)
     };
-    let mut users = terms.ids().skip(answer.index()).filter(|&id| terms[id].operands().any(|it| it == answer));
-    facts[reading.entry].returned != answer && !facts.after(reading).any(is_used_bare) && users.all(is_flag_test)
+    !uses_number(facts[reading.entry].returned)
+        && !facts.after(reading).any(|step| match &step.kind {
+            EventKind::Write(write) => uses_number(write.value) || uses_number(write.place),
+            EventKind::Call(call) => call.args.iter().chain(&call.value).any(|&arg| uses_number(arg)),
+            EventKind::Condition(condition, _) => uses_number(*condition),
+            _ => false,
+        })
 }
 
 /// One helper reads the feed for both `getFeedData()`, which returns the time, and `value()`, which does not.

@@ -29,8 +29,12 @@ fn check(facts: &Facts, out: &mut Sink) {
                 continue;
             }
             let decides = facts.usage(hash).intersects(Usage::TESTED | Usage::INDEXES | Usage::STORED);
-            let (first, second) = (facts.show(first), facts.show(second));
-            let message = format!("different `{first}` and `{second}` give the same hash when their boundary moves");
+            let values = if first == second {
+                format!("lists of `{}`", facts.show(first))
+            } else {
+                format!("`{}` and `{}`", facts.show(first), facts.show(second))
+            };
+            let message = format!("different {values} give the same hash when their boundary moves");
             out.step(facts, event, message).if_open(facts, event, if decides { Medium } else { Low });
             break;
         }
@@ -41,9 +45,22 @@ fn check(facts: &Facts, out: &mut Sink) {
 fn unpack(facts: &Facts, packed: TermId, parts: &mut Vec<TermId>) {
     match &facts.terms[packed] {
         Term::Apply(Builtin::EncodePacked, operands) => operands.iter().for_each(|&it| unpack(facts, it, parts)),
+        Term::Choice(..)
+            if let Some(joined) = facts.alternatives(packed).into_iter().find(|&it| is_packing(facts, it)) =>
+        {
+            unpack(facts, joined, parts);
+        }
+        // `for (…) joined = abi.encodePacked(joined, names[i]);` ends with what the round before has added.
+        Term::Varying(..) if let Some(round) = facts.terms.next_round(packed).filter(|&it| is_packing(facts, it)) => {
+            parts.extend(facts.terms[round].operands());
+        }
         Term::Text(text) if text.is_empty() => {}
         _ => parts.push(packed),
     }
+}
+
+fn is_packing(facts: &Facts, term: TermId) -> bool {
+    matches!(facts.terms[term], Term::Apply(Builtin::EncodePacked, _))
 }
 
 /// The input of any length that a part may be, as in `bytes(zone).length > 0 ? zone : "main"`.
@@ -51,6 +68,13 @@ fn elastic(facts: &Facts, part: TermId) -> Option<TermId> {
     let terms = &facts.terms;
     if !terms.origin(part).contains(Origin::ARGUMENT) {
         return None;
+    }
+    // `data[4:]`
+    if let Term::Apply(Builtin::Other, operands) = &terms[part]
+        && let [whole, _, name] = **operands
+        && matches!(&terms[name], Term::Text(name) if **name == *b"slice")
+    {
+        return elastic(facts, whole);
     }
     facts
         .alternatives(part)

@@ -65,7 +65,8 @@ impl<'f> Recovery<'f> {
         let Some(change) = facts.change(write) else { return Some(MARKED_USED) };
         // A sum that is only checked for overflow, or a balance that only has to suffice, stops no repeat.
         let comparisons = tests.into_iter().filter_map(|(atom, holds)| facts.comparison_in(atom, holds));
-        let limits: Vec<_> = comparisons.filter_map(|it| limit_on(facts, it, write.place)).collect();
+        let mut limits: Vec<_> = comparisons.filter_map(|it| limit_on(facts, it, write.place)).collect();
+        limits.retain(|&(limit, is_exact)| !is_exact || !self.is_free(facts, limit));
         let is_per_message = facts.terms.keys(write.place).any(|key| facts.terms.sort(key) != Sort::Address);
         let is_per_account = facts.terms.keys(write.place).next().is_some();
         if limits.is_empty() || !change.taken.is_empty() && !is_per_message {
@@ -89,6 +90,13 @@ impl<'f> Recovery<'f> {
     fn covers(&self, facts: &Facts, value: TermId) -> bool {
         let roots = facts.inputs_of(value).into_iter().map(|input| facts.terms.root(input));
         roots.into_iter().any(|parameter| facts.flows_into(parameter, self.digest))
+    }
+
+    /// `require(nonce == nonces[owner]++)` stops no repeat if `nonce` is not signed, since the caller passes the next.
+    fn is_free(&self, facts: &Facts, limit: TermId) -> bool {
+        facts.chosen_inputs(limit)[..] == [limit]
+            && !facts.involves(self.digest, &[limit])
+            && !facts.terms.origin(self.digest).contains(Origin::UNKNOWN)
     }
 
     /// What the digest is made of, with what the contract stored for it, such as a domain separator.

@@ -7,7 +7,7 @@ use crate::ir::Builtin;
 use crate::term::{Op, Origin, Term, TermId};
 use crate::trace::{Call, Event};
 
-/// `amount * fee / 10_000` is still an amount, while `amount / 1 gwei` is in another unit.
+/// `amount * fee / 10_000` and `amount * 1e17 / 1e18` are still amounts, while `amount / 1 gwei` is in another unit.
 const MAX_DIVISOR: u64 = 1_000_000;
 
 impl Facts<'_, '_> {
@@ -28,7 +28,9 @@ impl Facts<'_, '_> {
                 is_scaled(left) || is_scaled(right)
             }
             Term::Binary(Op::Div, whole, divisor) => {
-                self.terms.constant(divisor).is_some_and(|it| it <= U256::from(MAX_DIVISOR)) && is_scaled(whole)
+                let rate = self.terms.operands_of(Op::Mul, whole).and_then(|(_, rate)| self.terms.constant(rate));
+                let most = rate.unwrap_or(U256::ONE).saturating_mul(U256::from(MAX_DIVISOR));
+                self.terms.constant(divisor).is_some_and(|divisor| divisor <= most) && is_scaled(whole)
             }
             _ => is_source(value),
         }

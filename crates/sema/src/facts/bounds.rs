@@ -305,7 +305,10 @@ impl Bounds<'_> {
         ratio.factor_pairs().into_iter().any(|(amount, rate)| {
             self.at_most_within(amount, whole, steps.min(1))
                 && (self.at_most_within(rate, ratio.divisor, steps.min(1))
-                    || self.assumes && is_setting(rate) && self.min(rate) <= self.max(ratio.divisor))
+                    || self.assumes
+                        && is_setting(rate)
+                        && self.facts.terms.constant(amount).is_none()
+                        && self.min(rate) <= self.max(ratio.divisor))
         })
     }
 
