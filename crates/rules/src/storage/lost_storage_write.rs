@@ -78,7 +78,7 @@ fn assignments<'c>(code: &Code<'c>) -> Vec<Assignment<'c>> {
         match &stmt.kind {
             StmtKind::Declare(locals, Some(value)) => add(locals, value),
             StmtKind::Return(Some(value)) => {
-                add(&code.body.main.returns.iter().copied().map(Some).collect::<Vec<_>>(), value)
+                add(&code.body.main.returns.iter().copied().map(Some).collect::<Vec<_>>(), value);
             }
             _ => {}
         }
@@ -87,7 +87,7 @@ fn assignments<'c>(code: &Code<'c>) -> Vec<Assignment<'c>> {
         let ExprKind::Assign { target, value } = &expr.kind else { continue };
         match &target.kind {
             ExprKind::Tuple(targets) => {
-                add(&targets.iter().map(|it| as_local(it.as_ref()?)).collect::<Vec<_>>(), value)
+                add(&targets.iter().map(|it| as_local(it.as_ref()?)).collect::<Vec<_>>(), value);
             }
             _ => add(&[as_local(target)], value),
         }
