@@ -80,14 +80,19 @@ impl Facts<'_, '_> {
 
     /// What stands in `theirs` where `part` stands in `ours`, if the two terms have the same shape that far.
     fn counterpart(&self, ours: TermId, theirs: TermId, part: TermId) -> Option<TermId> {
-        if ours == part {
-            return Some(theirs);
+        let (mut pending, mut seen) = (vec![(ours, theirs)], rustc_hash::FxHashSet::default());
+        while let Some((ours, theirs)) = pending.pop() {
+            if ours == part {
+                return Some(theirs);
+            }
+            let (our_term, their_term) = (&self.terms[ours], &self.terms[theirs]);
+            // Terms share their operands, so the paths through them can be exponentially many.
+            if std::mem::discriminant(our_term) == std::mem::discriminant(their_term) && seen.insert((ours, theirs)) {
+                let pairs: Vec<_> = our_term.operands().zip(their_term.operands()).collect();
+                pending.extend(pairs.into_iter().rev());
+            }
         }
-        let (ours, theirs) = (&self.terms[ours], &self.terms[theirs]);
-        if std::mem::discriminant(ours) != std::mem::discriminant(theirs) {
-            return None;
-        }
-        ours.operands().zip(theirs.operands()).find_map(|(ours, theirs)| self.counterpart(ours, theirs, part))
+        None
     }
 
     /// The part of `theirs` that `part` is of `ours`.
