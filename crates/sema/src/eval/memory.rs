@@ -209,7 +209,7 @@ impl<'m> Evaluator<'m, '_> {
         let mut operands: Vec<_> = words.iter().map(|&(_, value)| value).collect();
         if words.is_empty() {
             operands = vec![base, length];
-        } else if end != u64::MAX && (end - start) % 32 != 0 {
+        } else if end != u64::MAX && !(end - start).is_multiple_of(32) {
             // Mappings that are laid out by hand may share a seed, and differ only in how many bytes they hash.
             operands.push(self.terms().intern(Term::Text(format!("{} bytes", end - start).into_bytes().into())));
         }

@@ -84,7 +84,7 @@ impl Footprint {
             ExprKind::Internal(callee, _) => self.callees.push(*callee),
             ExprKind::Function(callee) => self.function_values.push(*callee),
             ExprKind::Indirect(..) => {
-                (self.storage.anything, self.memory.anything, self.calls_out) = (true, true, true)
+                (self.storage.anything, self.memory.anything, self.calls_out) = (true, true, true);
             }
             ExprKind::External(call) => {
                 let is_view = matches!(call.payload, Payload::Named { read_only: true, .. });
