@@ -249,7 +249,7 @@ impl OpenWrite<'_> {
         let is_approval =
             |place| terms.keys(place).any(|key| key == account) && terms.keys(place).any(|key| facts.is_caller(key));
         // The borrower of a flash mint is called, and has to agree.
-        let is_consulted = |call: &Call| call.target == account && !call.read_only && !call.returns.is_void();
+        let is_consulted = |call: &Call| call.target == account && call.kind == CallKind::Typed && !call.read_only;
         taken(facts, write).into_iter().any(|amount| self.is_named(amount))
             && !facts.is_caller_at(account, event.arm)
             && !facts.may_be_signed_by(account, event.entry)

@@ -4,17 +4,19 @@
 
 use std::sync::LazyLock;
 
-use crate::scanned::{OPENZEPPELIN_5, SOLADY, Scanned, scan_folder};
+use crate::scanned::{OPENZEPPELIN_5, SOLADY, SOLMATE, Scanned, scan_folder};
+
+/// A probe is too small to have a way out for its ether, or a setter for each address.
+const SIDE_EFFECTS_OF_BREVITY: [&str; 2] = ["locked-ether", "uninitialized-state"];
 
 pub(crate) static PROBES: LazyLock<Vec<Scanned>> =
-    LazyLock::new(|| scan_folder("probes", &[OPENZEPPELIN_5[0], SOLADY]));
+    LazyLock::new(|| scan_folder("probes", &[OPENZEPPELIN_5[0], SOLADY, SOLMATE]));
 
 #[test]
 fn each_bad_probe_gets_a_finding() {
     let mut missed = Vec::new();
     for probe in PROBES.iter().filter(|probe| !probe.name.ends_with(".safe.sol")) {
-        // A probe is too small to have a way out for its ether, which is not the bug that it is about.
-        if probe.serious().all(|finding| finding.check == "locked-ether") {
+        if probe.serious().all(|finding| SIDE_EFFECTS_OF_BREVITY.contains(&finding.check.as_str())) {
             missed.push(&probe.name);
         }
     }

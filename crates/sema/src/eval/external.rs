@@ -192,6 +192,7 @@ impl<'m> Evaluator<'m, '_> {
     pub(super) fn function_name(&self, selector: TermId) -> Option<Name> {
         match &self.trace.terms[selector] {
             Term::Selector(name) => Some(name.clone()),
+            &Term::Function(function) => Some(self.model[function].name().into()),
             Term::Text(signature) => {
                 let (name, _) = str::from_utf8(signature).ok()?.split_once('(')?;
                 name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(&byte)).then(|| name.into())

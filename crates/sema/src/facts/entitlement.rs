@@ -8,7 +8,7 @@ use super::{Access, Assumption, Comparison, Facts, Inputs, Payment};
 use crate::U256;
 use crate::interfaces::erc20;
 use crate::term::{Op, Origin, Term, TermId};
-use crate::trace::{Call, Event, EventKind, Test};
+use crate::trace::{Call, Event, EventKind, Test, Write};
 
 /// What a caller gets for nothing, unless they have an [`Entitlement`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,12 +50,18 @@ impl Facts<'_, '_> {
         }
     }
 
-    /// Also `balance / 2` and `balance - 1`, since the call can be repeated.
+    /// Also `balance / 2`, since the call can be repeated, and `balance - reserve` if the reserve does not follow deposits.
     pub fn is_whole_balance(&self, amount: TermId) -> bool {
+        let is_setting = |value| {
+            let is_fixed = |(step, write): (&Event, &Write)| !self.is_open(step) && !self.accumulates(write);
+            self.terms.loaded(value).is_some_and(|place| self.updaters(place).all(is_fixed))
+                && self.terms.origin(value) == Origin::STATE
+        };
         match self.terms[amount] {
             Term::Binary(Op::Mul | Op::Div | Op::Sub, whole, by) if self.terms.constant(by).is_some() => {
                 self.is_whole_balance(whole)
             }
+            Term::Binary(Op::Sub, whole, reserve) if self.is_whole_balance(whole) => is_setting(reserve),
             _ => self.own_balance(amount).is_some(),
         }
     }

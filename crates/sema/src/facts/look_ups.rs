@@ -3,6 +3,7 @@
 use super::guard::{Basis, Test};
 use super::{Access, Facts, Guard, Usage};
 use crate::interfaces::erc20;
+use crate::ir::Builtin;
 use crate::model::Int;
 use crate::term::{Op, Origin, Sort, Term, TermId};
 use crate::trace::{Call, Event, Write};
@@ -35,10 +36,19 @@ impl Facts<'_, '_> {
 
     /// An entry under a hash of the call's arguments, which only a role can make: a vote, or a scheduled call.
     fn is_agreement(&self, place: TermId) -> bool {
+        self.is_keyed_by_digest(place) && !self.is_claimable(place)
+    }
+
+    pub(super) fn is_keyed_by_digest(&self, place: TermId) -> bool {
         let is_digest = |key| self.terms.origin(key).contains(Origin::HASHED | Origin::ARGUMENT);
-        let is_mapping_entry = matches!(self.terms[self.terms.root(place)], Term::State(_))
-            && !self.terms.origin(place).contains(Origin::BY_SENDER);
-        is_mapping_entry && self.terms.keys(place).any(is_digest) && !self.is_claimable(place)
+        match self.terms[self.terms.root(place)] {
+            _ if self.terms.origin(place).contains(Origin::BY_SENDER) => false,
+            Term::Slot { slot, .. } if matches!(self.terms[slot], Term::Apply(Builtin::Hash, _)) => {
+                self.terms[slot].operands().any(is_digest)
+            }
+            Term::Slot { .. } | Term::State(_) => self.terms.keys(place).any(is_digest),
+            _ => false,
+        }
     }
 
     fn membership(&self, place: TermId, test: Test, is_amount: bool) -> Guard {

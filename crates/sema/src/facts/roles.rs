@@ -60,7 +60,9 @@ impl Facts<'_, '_> {
         let mut claims = Vec::new();
         for (event, write) in self.writes().filter(|(event, _)| self.is_open(event)) {
             let cell = self.cell(write.place);
-            if self.authority.usurped.contains(&cell) || !self.grants(write) {
+            // `require(isScheduled[id]); isScheduled[id] = DONE;` schedules nothing new.
+            let only_updates = || self.is_keyed_by_digest(write.place) && self.is_already_set(write.place, event.arm);
+            if self.authority.usurped.contains(&cell) || !self.grants(write) || only_updates() {
                 continue;
             }
             let claim = self.claim_by(write);

@@ -73,7 +73,7 @@ impl Facts<'_, '_> {
         self.updaters(place).all(keeps_list_clean)
     }
 
-    fn is_already_set(&self, place: TermId, arm: ArmId) -> bool {
+    pub(super) fn is_already_set(&self, place: TermId, arm: ArmId) -> bool {
         let is_it = |subject| self.terms.loaded(subject) == Some(place);
         self.literals(arm).into_iter().any(|(atom, holds)| self.affirmed(atom, holds).is_some_and(is_it))
     }

@@ -57,7 +57,12 @@ impl<'f> OutsideCall<'f> {
             Some(change) => {
                 change.taken.iter().any(|&taken| facts.terms.earlier(taken) == facts.terms.earlier(payment.amount))
             }
-            None => write.value == TermId::ZERO && facts.terms.mentions(payment.amount, held),
+            None => {
+                let is_debited =
+                    facts.terms.operands_of(Op::Sub, held).is_some_and(|(_, taken)| taken == payment.amount);
+                let is_sized_by_it = facts.sources(payment.amount).any(|it| facts.terms.overlap(it, write.place));
+                write.value == TermId::ZERO && is_sized_by_it && !is_debited
+            }
         };
         facts.terms.constant(held).is_none() && settles_payment
     }
