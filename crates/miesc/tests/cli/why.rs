@@ -33,7 +33,7 @@ fn it_tells_who_gets_to_a_line_what_is_reported_and_what_is_let_pass() {
         "Vault.rescue: only `owner`",
         "assuming that `registry.check(msg.sender)` keeps outsiders out",
         "unprotected-withdrawal (Low): anyone can call `claim`",
-        "unprotected-withdrawal (debited) in Vault.withdraw: the amount is taken from a balance",
+        "unprotected-withdrawal (limited) in Vault.withdraw: the amount is limited by what the caller has or brings",
         "unprotected-withdrawal (role) in Vault.rescue: only a trusted role can get here",
     ];
     for line in expected {
