@@ -47,7 +47,7 @@ enum Assumption {
     OpaqueCheck,
     /// `require(tx.origin == owner);`
     NoPhishing,
-    /// `function setOwner(address to) external { owner = to; }`
+    /// `function setOwner(address to) external { owner = to; }`, or an initialiser that gives the role.
     RoleIsNotTaken,
     /// `function initialize() external initializer { … }`
     AlreadyInitialized,
@@ -72,7 +72,7 @@ impl Assumption {
         match self {
             Self::OpaqueCheck => "a check that it cannot see into, such as another contract's, keeps outsiders out",
             Self::NoPhishing => "the account that `tx.origin` is compared with never calls an attacker's contract",
-            Self::RoleIsNotTaken => "no outsider takes the role, although a function that sets it is open",
+            Self::RoleIsNotTaken => "no outsider takes the role, although the code does not rule that out",
             Self::AlreadyInitialized => "the functions that can run only once have already run",
             Self::UnfollowedCode => "the code of this contract that it could not follow does not give the role away",
             Self::BrokenAnalysis => "a contract that it could not analyse does not use this code",
@@ -221,7 +221,7 @@ fn on_condition(facts: &Facts, condition: TermId) -> Verdict {
         Verdict::Assumed(Assumption::OpaqueCheck)
     } else if origin.contains(Origin::TX_ORIGIN) {
         Verdict::Assumed(Assumption::NoPhishing)
-    } else if guard.cell.is_some_and(|role| has_open_setter(facts, role)) {
+    } else if !facts.is_out_of_reach(guard) {
         Verdict::Assumed(Assumption::RoleIsNotTaken)
     } else if !is_followed(facts) {
         Verdict::Assumed(Assumption::UnfollowedCode)
@@ -233,11 +233,6 @@ fn on_condition(facts: &Facts, condition: TermId) -> Verdict {
 /// Code that was not followed may set any role, and release any lock.
 fn is_followed(facts: &Facts) -> bool {
     facts.entries.iter().all(|entry| !entry.truncated && entry.unfollowed.is_empty())
-}
-
-/// Giving a role up, as `renounceRole` does, sets nothing.
-fn has_open_setter(facts: &Facts, role: TermId) -> bool {
-    facts.writers(role).any(|(step, write)| facts.may_be_unguarded(step) && write.value != TermId::ZERO)
 }
 
 #[cfg(test)]

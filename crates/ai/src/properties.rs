@@ -84,7 +84,7 @@ impl Inventor<'_> {
 struct Tally {
     malformed: usize,
     vacuous: usize,
-    stillborn: usize,
+    false_at_deployment: usize,
     failed: usize,
     held: usize,
 }
@@ -121,7 +121,7 @@ fn invent(session: &Session, targets: &[Target], keep: impl Fn(usize, Vec<Proper
                 Ok(checker) => checkers.push(checker),
                 Err(Flaw::Malformed(_)) => tally.malformed += 1,
                 Err(Flaw::Vacuous) => tally.vacuous += 1,
-                Err(Flaw::Stillborn) => tally.stillborn += 1,
+                Err(Flaw::FalseAtDeployment) => tally.false_at_deployment += 1,
             }
         }
         let held = check(session, brief, target, &checkers)?;
@@ -129,10 +129,10 @@ fn invent(session: &Session, targets: &[Target], keep: impl Fn(usize, Vec<Proper
         keep(*number, held);
         Ok(())
     });
-    let Tally { malformed, vacuous, stillborn, failed, held } = tally.into_inner();
+    let Tally { malformed, vacuous, false_at_deployment, failed, held } = tally.into_inner();
     cx.note(format!(
         "properties: {held} held, {failed} failed; dropped: {malformed} that do not compile, {vacuous} vacuous, \
-         {stillborn} false at deployment"
+         {false_at_deployment} false at deployment"
     ));
     outcome
 }
@@ -177,7 +177,7 @@ fn adapt(
                 let reason = match &flaw {
                     Flaw::Malformed(errors) => &format!("it does not compile ({errors})"),
                     Flaw::Vacuous => "it holds whatever the contract answers",
-                    Flaw::Stillborn => "it is false at deployment",
+                    Flaw::FalseAtDeployment => "it is false at deployment",
                 };
                 tracing::info!("a property of {} is dropped, since {reason}: {body}", target.name());
                 return Ok(Err(flaw));

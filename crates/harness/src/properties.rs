@@ -36,7 +36,7 @@ pub enum Flaw {
     /// It holds whatever the contract answers.
     Vacuous,
     /// It is false before anyone has done anything.
-    Stillborn,
+    FalseAtDeployment,
 }
 
 pub struct Counterexample {
@@ -58,7 +58,7 @@ impl<'a> Target<'a> {
         notify: Notify,
     ) -> Result<Result<Checker, Flaw>, Error> {
         let Some((world, target)) = self.world().and_then(|world| Some((world, generated::address_of(world)?))) else {
-            return Ok(Err(Flaw::Stillborn));
+            return Ok(Err(Flaw::FalseAtDeployment));
         };
         if let Some(complaint) = misfit(&property.body) {
             return Ok(Err(Flaw::Malformed(complaint)));
@@ -80,7 +80,7 @@ impl<'a> Target<'a> {
         let mut world = world.clone();
         let index = world.add_checker(&code);
         Ok(match () {
-            () if !world.properties_at_start().contains(&(index, Ok(true))) => Err(Flaw::Stillborn),
+            () if !world.properties_at_start().contains(&(index, Ok(true))) => Err(Flaw::FalseAtDeployment),
             () if !world.can_fail(index, target) => Err(Flaw::Vacuous),
             () => Ok(Checker { property, code }),
         })

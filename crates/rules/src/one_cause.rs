@@ -17,6 +17,7 @@ const CONSEQUENCES: &[(&str, &[&str])] = &[
     ),
     ("untrusted-delegatecall", &["reentrancy", "gas-griefing"]),
     ("reentrancy", &["read-only-reentrancy"]),
+    ("unchecked-call", &["unchecked-token-result"]),
 ];
 
 pub(crate) fn findings(found: Vec<Found>) -> Vec<Observation> {

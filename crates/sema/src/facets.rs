@@ -1,7 +1,7 @@
 //! Contracts that run on one storage, as a diamond's facets do.
 //!
 //! No source says which facets a diamond is given. They are known by their make: they keep their state in the same
-//! struct or inherited variables, set none of it when they are deployed, and no two of them define the same function.
+//! struct or inherited variables, set none of it when they are deployed, and no two of them change it by the same function.
 
 use miesc_syntax::ast::{DataLocation, FunctionKind, Storage};
 use rustc_hash::FxHashSet;
@@ -74,7 +74,7 @@ impl Member {
 impl<'m> Group<'m> {
     fn of(model: &'m Model, member: Member) -> Self {
         let functions = model.entry_functions(member.contract).into_iter().map(|id| &model[id]);
-        let routed = functions.filter(|function| function.kind == FunctionKind::Function);
+        let routed = functions.filter(|function| function.kind == FunctionKind::Function && !function.is_read_only());
         Self {
             functions: routed.map(|function| (function.name(), &*function.params)).collect(),
             areas: member.areas.iter().copied().collect(),
@@ -83,6 +83,7 @@ impl<'m> Group<'m> {
     }
 
     /// A selector leads to one facet. Two contracts with the same function are two versions, or two deployments.
+    /// Views do not count, since each facet may have its own `version` or `supportsInterface`.
     fn admits(&self, other: &Self) -> bool {
         let routers = self.members.iter().chain(&other.members).filter(|member| member.is_router);
         routers.count() < 2 && self.functions.is_disjoint(&other.functions)

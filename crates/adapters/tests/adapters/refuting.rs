@@ -95,7 +95,7 @@ fn an_assumed_guard_lowers_a_report_once_and_is_named() {
         ("SWC-105", 7, "such as another contract's"),
         ("SWC-105", 9, "such as another contract's"),
         ("SWC-105", 11, "`tx.origin`"),
-        ("SWC-105", 13, "a function that sets it is open"),
+        ("SWC-105", 13, "no outsider takes the role"),
         ("SWC-107", 25, "such as another contract's"),
     ] {
         let once = weighed(GUARDS, swc, line, 1);
@@ -104,4 +104,28 @@ fn an_assumed_guard_lowers_a_report_once_and_is_named() {
         assert!(message.starts_with("Bad. MIESC lowers this, assuming") && message.contains(assumption), "{message}");
         assert_eq!(weighed(GUARDS, swc, line, 2), once);
     }
+}
+
+#[test]
+fn a_role_that_an_outsider_can_take_by_any_route_refutes_nothing() {
+    let till = |routes: &str| {
+        format!(
+            "pragma solidity ^0.8.19; contract Till {{ address owner = msg.sender; address pending; {routes}
+            function sweep() external {{ require(msg.sender == owner);
+        payable(msg.sender).transfer(1); }} }}"
+        )
+    };
+    let accept = "function accept() external { require(msg.sender == pending); owner = pending; }";
+    let by_itself = "function give(address to) external { require(msg.sender == address(this)); owner = to; }";
+    for route in [
+        &format!("{accept} function propose(address to) external {{ pending = to; }}"),
+        &format!("{by_itself} function run(address to, bytes calldata data) external {{ to.call(data); }}"),
+        "function run(address code) external { code.delegatecall(''); }",
+        "function poke(uint256 slot, uint256 word) external { assembly { sstore(slot, word) } }",
+    ] {
+        assert_eq!(weighed(&till(route), "SWC-105", 3, 1).severity, Some(Severity::Medium), "{route}");
+    }
+    let propose = "function propose(address to) external { require(msg.sender == owner); pending = to; }";
+    let closed = till(&format!("{accept} {propose} {by_itself}"));
+    assert_eq!(weighed(&closed, "SWC-105", 3, 1).severity, Some(Severity::Informational));
 }

@@ -6,7 +6,7 @@ pub(crate) const RULE: Rule = Rule {
     weakness: "arbitrary-call",
     explanation: "Reports a call whose target and data are both the caller's choice.\n\n\
         The caller can make the contract transfer its tokens, or those that users have approved for it. It is Low in \
-        a contract that handles no tokens and keeps no ether.\n\n\
+        a contract that handles no tokens, keeps no ether, and has no function that only it may call.\n\n\
         It is Medium when the target is trusted, but has just been approved for all the contract's tokens.\n\n\
         It lets pass a target that is checked against a list, and a call that is signed or scheduled.",
     confidence: 0.8,
@@ -30,7 +30,11 @@ fn check(facts: &Facts, out: &mut Sink) {
                 event,
                 format!("anyone can make `{function}` call any function of any contract in this contract's name"),
             )
-            .if_unguarded(facts, event, if handles_funds(facts, call) { High } else { Low })
+            .if_unguarded(
+                facts,
+                event,
+                if handles_funds(facts, call) || opens_own_functions(facts, event, call) { High } else { Low },
+            )
             .lowered_by(exception);
         } else if let Some(approval) = approval_of_everything(facts, event) {
             let (function, callee) = (facts.name(event.entry), facts.show(call.target));
@@ -76,6 +80,12 @@ fn looks_up_digest(facts: &Facts, atom: TermId) -> bool {
     };
     facts.terms.origin(atom).intersects(Origin::STATE | Origin::RETURNED | Origin::FOLDED)
         && facts.terms.search(atom, &mut is_digest).is_some()
+}
+
+/// `require(msg.sender == address(this))` keeps nobody out if they can make the contract call itself.
+fn opens_own_functions(facts: &Facts, event: &Event, call: &Call) -> bool {
+    let trusts_itself = |step: &Event| step.acts() && facts.is_caller_at(TermId::THIS, step.arm);
+    facts.may_call_itself(event, call) && facts.events.iter().any(trusts_itself)
 }
 
 fn handles_funds(facts: &Facts, call: &Call) -> bool {

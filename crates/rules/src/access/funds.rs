@@ -141,6 +141,7 @@ fn report_relayed_payouts(facts: &Facts, event: &Event, call: &Call, of_ether: b
     let is_chosen =
         |account| facts.terms.sort(account) == Sort::Address && facts.terms.origin(account).intersects(Origin::CALLER);
     if !facts.may_be_unguarded(event)
+        || call.target == TermId::THIS
         || !call.args.iter().any(|&arg| is_chosen(arg))
         || facts.may_be_outsider(call.target, event)
     {

@@ -100,8 +100,11 @@ fn locks_shares(facts: &Facts, mint: &Mint) -> bool {
         if facts[event.entry].kind == EntryKind::Deployment {
             return write.value != TermId::ZERO;
         }
-        let is_fixed =
-            |&added: &TermId| !facts.origin(added).intersects(Origin::CALLER | Origin::RETURNED | Origin::BALANCE);
+        let is_fixed = |&added: &TermId| {
+            let is_setting = |place| facts.updaters(place).next().is_some();
+            !facts.origin(added).intersects(Origin::CALLER | Origin::RETURNED | Origin::BALANCE)
+                && !facts.sources(added).any(is_setting)
+        };
         event.entry == mint.event.entry
             && (facts.terms.constant(write.value).is_some_and(|supply| !supply.is_zero())
                 || facts.change(write).is_some_and(|change| change.added.iter().any(is_fixed)))

@@ -62,7 +62,11 @@ fn check(facts: &Facts, out: &mut Sink) {
         } else {
             format!("a caller of `{function}` can pass a number that {written} does not preserve")
         };
-        out.step(facts, cast.event, message).if_open(facts, cast.event, severity).lowered_by(exception);
+        let report = out.step(facts, cast.event, message).if_open(facts, cast.event, severity).lowered_by(exception);
+        // An honest administrator loses what users have paid in just the same.
+        if is_funds && !facts.origin(cast.value).contains(Origin::ARGUMENT) {
+            report.severity(severity);
+        }
     }
 }
 
@@ -101,15 +105,21 @@ fn is_compared(facts: &Facts, cast: &Cast) -> bool {
         }
         _ => false,
     };
-    let conditions = facts.events_of(cast.event.entry).iter().filter_map(Event::condition);
-    let atoms = conditions.flat_map(|condition| terms.atoms(condition, true));
+    let is_checked = |step: &Event| {
+        let atoms = facts.conditions(step.arm).flat_map(|condition| terms.atoms(condition, true));
+        atoms.filter_map(|(atom, holds)| facts.comparison_in(atom, holds)).any(is_round_trip)
+    };
+    let keeps_result = |step: &&Event| {
+        let kept = step.write().map(|write| write.value).or_else(|| Some(step.call()?.payment()?.amount));
+        kept.is_some_and(|kept| facts.flows_into(cast.result, kept))
+    };
     // A check of the sign does not notice bits that are cut off.
     let not_negative = Comparison::Order { less: TermId::ZERO, more: cast.result, is_strict: false };
     let changes_only_sign = cast.result == cast.value;
     if changes_only_sign {
         facts.comparisons(cast.event.arm).any(|comparison| comparison == not_negative)
     } else {
-        atoms.filter_map(|(atom, _)| facts.comparison_in(atom, true)).any(is_round_trip)
+        is_checked(cast.event) || facts.after(cast.event).filter(keeps_result).all(is_checked)
     }
 }
 

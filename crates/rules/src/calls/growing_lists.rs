@@ -7,6 +7,8 @@ use crate::prelude::*;
 
 const OWN_LIST: Exception = Exception::proved("own-list", "each user can lengthen only their own list");
 const CAPPED: Exception = Exception::proved("capped", "a condition caps the list's length");
+const COUNTED: Exception =
+    Exception::assumed("counted", "the capped count that is raised with the list follows its length");
 const REPLACED: Exception = Exception::proved("replaced", "the function that fills the list also empties it");
 const FILLED_ONCE: Exception =
     Exception::proved("filled-once", "the list is filled only once, with a limited number of entries");
@@ -111,7 +113,9 @@ pub(crate) fn loop_limits(facts: &Facts, repeat: &Loop) -> Vec<Option<(TermId, T
         Comparison::Different(left, right) if matches!(facts.terms[right], Term::Varying(..)) => Some((right, left)),
         Comparison::Different(..) | Comparison::Equal(..) => None,
     };
-    literals.into_iter().map(limit).collect()
+    // `&& !paused` ends no loop that has started.
+    let is_setting = |atom| facts.terms.loaded(atom).is_some() && !facts.terms.is_renewed(atom);
+    literals.into_iter().filter(|&(atom, _)| !is_setting(atom)).map(limit).collect()
 }
 
 /// The most rounds that a loop can take, if they are few.
@@ -182,12 +186,20 @@ fn growth<'f>(facts: &'f Facts, size: TermId) -> Option<Growth<'f>> {
 
 fn limit(facts: &Facts, event: &Event, write: &Write) -> Option<Exception> {
     let empties = |other: &Write| other.value == TermId::ZERO && facts.terms.overlap(other.place, write.place);
+    // `require(count < 16); count++; list.push(item);`
+    let is_capped_count = |other: &Write| {
+        facts.change(other).is_some_and(|change| *change.added == [TermId::ONE])
+            && facts.terms.keys(other.place).all(|key| facts.terms.keys(write.place).any(|ours| ours == key))
+            && is_capped(facts, event, other.place)
+    };
     if facts.terms.keys(write.place).any(|key| is_callers(facts, event, key)) {
         Some(OWN_LIST)
     } else if is_capped(facts, event, write.place) {
         Some(CAPPED)
-    } else if facts.writes_in(event.entry).any(|(_, other)| empties(other)) {
+    } else if accompanying_writes(facts, event).any(empties) {
         Some(REPLACED)
+    } else if accompanying_writes(facts, event).any(is_capped_count) {
+        Some(COUNTED)
     } else if runs_few_times(facts, event) {
         filled_once(facts, event, write.place)
     } else {
@@ -195,11 +207,18 @@ fn limit(facts: &Facts, event: &Event, write: &Write) -> Option<Exception> {
     }
 }
 
+/// The writes of every transaction that takes a step.
+fn accompanying_writes<'f>(facts: &'f Facts, event: &'f Event) -> impl Iterator<Item = &'f Write> {
+    let writes = facts.writes_in(event.entry);
+    writes.filter(|(other, _)| facts.arms_around(event.arm).any(|arm| arm == other.arm)).map(|(_, write)| write)
+}
+
 /// `require(list.length < MAX)`, but not `require(index < list.length)` or `require(list.length > 3)`.
 fn is_capped(facts: &Facts, event: &Event, size: TermId) -> bool {
     let has_size = |term| facts.sources(term).any(|source| source == size);
     let is_cap = |term| {
         term != TermId::ZERO
+            && facts.terms.constant(term).is_none_or(|most| most <= U256::from(FEW_ROUNDS))
             && !has_size(term)
             && !facts.terms.origin(term).intersects(Origin::CALLER)
             && !facts.varies_by_round(term)

@@ -63,13 +63,21 @@ fn exception(facts: &Facts, call: &Call) -> Option<Exception> {
 
 /// `try token.transferFrom(msg.sender, address(this), amount) {} catch {} credit[msg.sender] += amount;`
 fn credit_despite_failure<'f>(facts: &'f Facts, event: &'f Event, call: &Call) -> Option<&'f Event> {
-    let success = call.success.filter(|_| call.kind == CallKind::Typed)?;
     let payment = call.payment().filter(|payment| payment.from != TermId::THIS)?;
+    let success = caught_failure(facts, event, call)?;
     // A `catch` that notes a debt, tries another way or undoes the credit has dealt with the failure.
-    let depends_on_outcome =
-        |step: &Event| facts.arms_around(step.arm).any(|arm| facts.terms.mentions(facts[arm].condition, success));
+    // A check within the `try` block, such as `require(ok)`, holds only if the call succeeded, and so demands nothing.
+    let is_failure = |atom, holds: bool| atom == success && !holds;
+    let decides = |condition| {
+        facts.depends_on(condition, |id| id == success) && !allows_failure(facts, condition, success)
+            || facts.implies(condition, true, &is_failure)
+    };
+    let depends_on_outcome = |step: &Event| {
+        let mut conditions = facts.conditions(step.arm);
+        conditions.any(|it| decides(it))
+    };
     let is_in_catch = |step: &Event| facts.literals(step.arm).contains(&(success, false));
-    if must_succeed(facts, event, call) || facts.after(event).any(|step| step.acts() && is_in_catch(step)) {
+    if facts.after(event).any(|step| step.acts() && is_in_catch(step)) {
         return None;
     }
     // `catch { amount = 0; }` deals with it too.
@@ -80,4 +88,24 @@ fn credit_despite_failure<'f>(facts: &'f Facts, event: &'f Event, call: &Call) -
         _ => false,
     };
     facts.before(event).chain(facts.after(event)).find(|step| credits(step) && !depends_on_outcome(step))
+}
+
+/// The flag that is false where a call fails and the transaction goes on: its own, or that of `try this.pull(…)`.
+fn caught_failure(facts: &Facts, event: &Event, call: &Call) -> Option<TermId> {
+    let is_own_try = |&condition: &TermId| match facts.terms[condition] {
+        Term::Success(outer) => facts[outer].call().is_some_and(|outer| outer.target == TermId::THIS),
+        _ => false,
+    };
+    match call.success {
+        Some(success) if call.kind != CallKind::Typed && facts.usage(success).is_empty() => None,
+        Some(success) => (!must_succeed(facts, event, call)).then_some(success),
+        None => facts.arms_around(event.arm).map(|arm| facts[arm].condition).find(is_own_try),
+    }
+}
+
+/// `!success || ok`
+fn allows_failure(facts: &Facts, condition: TermId, success: TermId) -> bool {
+    let mut ways = Vec::new();
+    facts.terms.literals(condition, false, &mut ways);
+    ways.contains(&(success, true))
 }

@@ -114,8 +114,16 @@ fn exception(facts: &Facts, entry: &Entry, deadline: &Deadline) -> Option<Except
     }
     let steps = facts.events_of(entry.id);
     let is_handed_on = |value| carries(facts, value, deadline);
+    // `isUsed[keccak256(abi.encode(amount, deadline))] = true` keeps the deadline for nobody.
+    let is_digest = |value| matches!(facts.terms[facts.terms.unfolded(value)], Term::Apply(Builtin::Hash, _));
+    let is_read_elsewhere = |place| facts.readers(place).any(|(reader, _)| is_by_another(facts, entry, reader));
     let hands_on = |step: &Event| match &step.kind {
-        EventKind::Write(write) => is_handed_on(write.value) || facts.terms.keys(write.place).any(is_handed_on),
+        EventKind::Write(write) => {
+            let names_record = |key| is_handed_on(key) && (!is_digest(key) || is_read_elsewhere(write.place));
+            is_handed_on(write.value) || facts.terms.keys(write.place).any(names_record)
+        }
+        // A wallet that is asked about a signature sees only the digest.
+        EventKind::Call(call) if call.read_only => call.args.iter().any(|&it| is_handed_on(it) && !is_digest(it)),
         EventKind::Call(call) => {
             call.kind == CallKind::Delegate || call.args.iter().chain(&call.data).any(|&it| is_handed_on(it))
         }
@@ -126,8 +134,15 @@ fn exception(facts: &Facts, entry: &Entry, deadline: &Deadline) -> Option<Except
         return Some(HANDED_ON);
     }
     // `strikes[expiry]`, where the date names a series of options.
-    let mut keys = steps.iter().filter_map(Event::read).flat_map(|place| facts.terms.keys(place));
-    keys.any(is_handed_on).then_some(SELECTS_RECORD)
+    let is_selected = |place| {
+        let is_written_elsewhere = || facts.writers(place).any(|(writer, _)| writer.entry != entry.id);
+        facts.terms.keys(place).any(|key| is_handed_on(key) && (!is_digest(key) || is_written_elsewhere()))
+    };
+    steps.iter().filter_map(Event::read).any(is_selected).then_some(SELECTS_RECORD)
+}
+
+fn is_by_another(facts: &Facts, entry: &Entry, step: &Event) -> bool {
+    step.entry != entry.id && facts.events_of(step.entry).iter().any(Event::acts)
 }
 
 /// `cancel(order)` has no use for the deadline that `fill(order)` checks.
@@ -161,5 +176,6 @@ fn is_compared_with_time(facts: &Facts, entry: &Entry, deadline: &Deadline) -> b
         origin.intersects(may_be_time)
             && !origin.contains(Origin::SIGNER)
             && facts.depends_on(atom, |id| Some(id) == deadline.value)
+            && !deadline.value.is_some_and(|value| super::is_look_ahead(facts, atom, value))
     })
 }

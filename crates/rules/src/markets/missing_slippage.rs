@@ -68,7 +68,13 @@ fn is_for_others(facts: &Facts, event: &Event, call: &Call) -> bool {
 
 fn exception(facts: &Facts, event: &Event, call: &Call) -> Option<Exception> {
     // The trade's own answer, or a balance that is read after it.
-    let is_proceeds = |term| facts.answers_in(term).any(|(query, _)| query.id >= event.id);
+    let is_payee = |account| {
+        account == TermId::THIS
+            || call.args.iter().any(|&arg| facts.flows_into(account, arg))
+            || facts.payments_in(event.entry).any(|(_, payment)| payment.to == account)
+    };
+    let is_bystanders = |query: &Call| query.invokes(erc20::BALANCE_OF) && !is_payee(query.args[0]);
+    let is_proceeds = |term| facts.answers_in(term).any(|(step, query)| step.id >= event.id && !is_bystanders(query));
     if has_minimum(facts, event, &is_proceeds) {
         return Some(PROCEEDS_CHECKED);
     }

@@ -79,6 +79,7 @@ fn exception(facts: &Facts, event: &Event, call: &Call, reading: Reading) -> Opt
         Some(AGE_CHECKED)
     } else if time.is_some_and(|time| {
         facts.usage(time).intersects(Usage::RETURNED | Usage::STORED | Usage::SENT | Usage::HANDED_ON)
+            && !answer.is_some_and(|answer| is_settled_on(facts, event, answer))
     }) {
         Some(AGE_HANDED_ON)
     } else {
@@ -99,6 +100,31 @@ fn is_age_checked(facts: &Facts, reading: &Event, time: TermId) -> bool {
         terms.origin(atom).contains(Origin::TIMESTAMP)
             && facts.depends_on(atom, |id| id == time)
             && !terms.operands_of(Op::Lt, atom).is_some_and(|(a, b)| is_bare(a) && is_bare(b))
+            && !super::is_look_ahead(facts, atom, time)
+            && has_effect(facts, reading, atom)
+    })
+}
+
+/// `if (isOld) emit Stale();` changes nothing.
+fn has_effect(facts: &Facts, reading: &Event, test: TermId) -> bool {
+    let depends = |term| facts.depends_on(term, |id| id == test);
+    let is_changed = |step: &Event| match &step.kind {
+        EventKind::Condition(condition, Test::Require | Test::Assert) => depends(*condition),
+        EventKind::Write(write) => depends(write.value) || facts.conditions(step.arm).any(depends),
+        EventKind::Call(call) => call.args.iter().copied().chain(facts.conditions(step.arm)).any(depends),
+        _ => false,
+    };
+    depends(facts[reading.entry].returned)
+        || facts.conditions(reading.arm).any(depends)
+        || facts.after(reading).any(is_changed)
+}
+
+/// `minted[msg.sender] += msg.value * price`: whoever is later given the time cannot undo that.
+fn is_settled_on(facts: &Facts, reading: &Event, answer: TermId) -> bool {
+    facts.after(reading).any(|step| match &step.kind {
+        EventKind::Write(write) => effects::moves_balance(facts, write) && facts.flows_into(answer, write.value),
+        EventKind::Call(call) => call.payment().is_some_and(|payment| facts.flows_into(answer, payment.amount)),
+        _ => false,
     })
 }
 

@@ -85,6 +85,7 @@ impl Facts<'_, '_> {
             call.payment().is_none()
                 && (call.args.iter().any(may_be_price) || !self.usage(call.returned).is_empty())
                 && call.args.iter().any(|&arg| self.is_caller(arg))
+                && call.target != TermId::THIS
                 && !self.is_inert(call)
                 && !self.is_callers_contract(call.target)
         };

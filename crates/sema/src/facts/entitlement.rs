@@ -240,7 +240,12 @@ impl Facts<'_, '_> {
         }
         // What a view answers counts where it is compared.
         let is_bystander = if call.read_only { !call.returns.is_void() } else { self.is_inert(call) };
-        if is_bystander || call.invokes(erc20::APPROVE) || self.is_callers_contract(call.target) {
+        // The steps of a call to `this` are in the trace.
+        if is_bystander
+            || call.target == TermId::THIS
+            || call.invokes(erc20::APPROVE)
+            || self.is_callers_contract(call.target)
+        {
             return None;
         }
         let positions: Vec<_> = (0..call.args.len()).filter(|&it| self.involves(call.args[it], inputs)).collect();

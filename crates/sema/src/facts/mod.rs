@@ -23,6 +23,7 @@ mod ratios;
 mod roles;
 mod signatures;
 mod summary;
+mod takeover;
 mod usage;
 mod vetting;
 mod written;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+use miesc_project::whole_file::{self, Access};
 use sha2::{Digest, Sha256};
 
 use crate::{Result, Solc};
@@ -68,12 +69,8 @@ fn load(path: &Path) -> Option<String> {
 }
 
 fn store(path: &Path, answer: &str) -> io::Result<()> {
+    whole_file::store(path, answer.as_bytes(), Access::Private)?;
     let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(answer.as_bytes())?;
-    draft.persist(path)?;
-
     let describe = |entry: fs::DirEntry| entry.metadata().ok().map(|it| (it.modified().ok(), it.len(), entry.path()));
     let mut stored: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(describe).collect();
     stored.sort_unstable();

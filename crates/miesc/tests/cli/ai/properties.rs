@@ -40,9 +40,14 @@ const AUDIT: [&str; 5] = ["audit", "--only", "ai-properties", "--format", "json"
 #[test]
 fn a_property_is_repaired_and_its_counterexample_is_only_a_suggestion() {
     let tree = jar("function bonus() external { total += 1; }");
-    let (vacuous, stillborn) = ("return target.total() == target.total();", "return target.total() > 0;");
-    let server =
-        writing(&["return target.sum() >= 0;", "return true; } function escape() {", COVERED, vacuous, stillborn]);
+    let (vacuous, false_at_deployment) = ("return target.total() == target.total();", "return target.total() > 0;");
+    let server = writing(&[
+        "return target.sum() >= 0;",
+        "return true; } function escape() {",
+        COVERED,
+        vacuous,
+        false_at_deployment,
+    ]);
     let audit = run(&tree, &server, &AUDIT);
     let report = audit.json();
     assert_noted(&report, "ai-properties", "0 held, 1 failed; dropped: 0 that do not compile, 1 vacuous, 1 false at");
