@@ -21,6 +21,7 @@ pub mod interfaces;
 pub mod ir;
 pub mod layout;
 mod lower;
+mod memo;
 pub mod model;
 pub mod naming;
 pub mod natspec;

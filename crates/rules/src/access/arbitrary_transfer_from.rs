@@ -48,15 +48,21 @@ fn check(facts: &Facts, out: &mut Sink) {
 fn spendings<'f>(facts: &'f Facts, entry: EntryId) -> Vec<(&'f Event, Payment)> {
     let is_named =
         |account| facts.is_chosen(account) && !facts.terms.origin(account).intersects(Origin::HASHED | Origin::STATE);
+    let is_named_account = |&arg: &TermId| facts.terms.sort(arg) == Sort::Address && is_named(arg);
     let mut spendings = Vec::new();
-    for (event, call) in
-        facts.calls_in(entry).filter(|(_, call)| !call.read_only && call.args.iter().any(|&it| is_named(it)))
-    {
-        let relayed = |from| Payment { asset: Asset::Token(call.target), from, to: call.target, amount: TermId::ZERO };
-        let payment = call.payment().or_else(|| facts.arguments_in(call, |summary| &summary.spends).pop().map(relayed));
+    for (event, call) in facts.calls_in(entry).filter(|(_, call)| !call.read_only) {
+        // A summary costs a trace of the callee, so it is asked for last.
+        let payment =
+            call.payment().or_else(|| call.args.iter().any(is_named_account).then(|| relayed(facts, call))?);
         spendings.extend(payment.filter(|payment| is_named(payment.from)).map(|payment| (event, payment)));
     }
     spendings
+}
+
+/// `vault.pull(account, amount)`, where the vault spends what `account` has approved for it.
+fn relayed(facts: &Facts, call: &Call) -> Option<Payment> {
+    let from = facts.arguments_in(call, |summary| &summary.spends).pop()?;
+    Some(Payment { asset: Asset::Token(call.target), from, to: call.target, amount: TermId::ZERO })
 }
 
 fn exception(facts: &Facts, event: &Event, payment: Payment) -> Option<Exception> {

@@ -135,8 +135,11 @@ fn exception(facts: &Facts, entry: &Entry, deadline: &Deadline) -> Option<Except
     }
     // `strikes[expiry]`, where the date names a series of options.
     let is_selected = |place| {
-        let is_written_elsewhere = || facts.writers(place).any(|(writer, _)| writer.entry != entry.id);
-        facts.terms.keys(place).any(|key| is_handed_on(key) && (!is_digest(key) || is_written_elsewhere()))
+        let is_own_marker = || {
+            let mut writers = facts.writers(place).peekable();
+            writers.peek().is_some() && writers.all(|(writer, _)| writer.entry == entry.id)
+        };
+        facts.terms.keys(place).any(|key| is_handed_on(key) && (!is_digest(key) || !is_own_marker()))
     };
     steps.iter().filter_map(Event::read).any(is_selected).then_some(SELECTS_RECORD)
 }

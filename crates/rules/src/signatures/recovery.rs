@@ -41,11 +41,14 @@ impl<'f> Recovery<'f> {
 
     /// The writes that may keep the signature from being used twice, each with the reason.
     pub(crate) fn markers(&self, facts: &'f Facts) -> Vec<(&'f Write, Exception)> {
+        let conditions = facts.events_of(self.event.entry).iter().filter_map(Event::condition);
+        let atoms = conditions.flat_map(|condition| facts.terms.atoms(condition, true));
+        let tests: Vec<_> = atoms.filter_map(|(atom, holds)| StorageTest::new(facts, atom, holds)).collect();
         let writes = facts.writes_in(self.event.entry).map(|(_, write)| write);
-        writes.filter_map(|write| Some((write, self.protection_by(facts, write)?))).collect()
+        writes.filter_map(|write| Some((write, self.protection_by(facts, write, &tests)?))).collect()
     }
 
-    fn protection_by(&self, facts: &Facts, write: &Write) -> Option<Exception> {
+    fn protection_by(&self, facts: &Facts, write: &Write, tests: &[StorageTest]) -> Option<Exception> {
         let entry = self.event.entry;
         if is_restored(facts, entry, write) {
             return None;
@@ -56,15 +59,13 @@ impl<'f> Recovery<'f> {
         if pays_the_rest(facts, entry, write) {
             return Some(RUNNING_TOTAL);
         }
-        let conditions = facts.events_of(entry).iter().filter_map(Event::condition);
-        let atoms = conditions.flat_map(|condition| facts.terms.atoms(condition, true));
-        let tests: Vec<_> = atoms.filter(|&(atom, _)| reads(facts, atom, write.place)).collect();
+        let tests: Vec<_> = tests.iter().filter(|test| test.reads(facts, write.place)).collect();
         if tests.is_empty() {
             return None;
         }
         let Some(change) = facts.change(write) else { return Some(MARKED_USED) };
         // A sum that is only checked for overflow, or a balance that only has to suffice, stops no repeat.
-        let comparisons = tests.into_iter().filter_map(|(atom, holds)| facts.comparison_in(atom, holds));
+        let comparisons = tests.into_iter().filter_map(|test| facts.comparison_in(test.atom, test.holds));
         let mut limits: Vec<_> = comparisons.filter_map(|it| limit_on(facts, it, write.place)).collect();
         limits.retain(|&(limit, is_exact)| !is_exact || !self.is_free(facts, limit));
         let is_per_message = facts.terms.keys(write.place).any(|key| facts.terms.sort(key) != Sort::Address);
@@ -109,6 +110,28 @@ impl<'f> Recovery<'f> {
             false
         });
         origin
+    }
+}
+
+/// A simple condition, with the places that it reads.
+struct StorageTest {
+    atom: TermId,
+    holds: bool,
+    places: Vec<TermId>,
+}
+
+impl StorageTest {
+    fn new(facts: &Facts, atom: TermId, holds: bool) -> Option<Self> {
+        let mut places = Vec::new();
+        facts.depends_on(atom, |id| {
+            places.extend(facts.terms.loaded(id).map(|place| facts.terms.earlier(place)));
+            false
+        });
+        (!places.is_empty()).then_some(Self { atom, holds, places })
+    }
+
+    fn reads(&self, facts: &Facts, place: TermId) -> bool {
+        self.places.iter().any(|&read| facts.terms.overlap(read, facts.terms.earlier(place)))
     }
 }
 

@@ -2,13 +2,10 @@
 //!
 //! A checked-arithmetic library needs no special case: inlined, it is an operation and a condition like any other.
 
-use std::cell::RefCell;
-
-use rustc_hash::FxHashMap;
-
 use super::{Comparison, Facts, Ratio, Rounding};
 use crate::U256;
 use crate::ir::{Builtin, Env};
+use crate::memo::Memo;
 use crate::model::Int;
 use crate::term::{Op, Origin, Sort, Term, TermId};
 use crate::trace::{Arithmetic, Event};
@@ -35,14 +32,15 @@ pub struct Bounds<'f> {
     /// Whether amounts that the caller does not pass are taken to be moderate, and rates to be at most their scale.
     assumes: bool,
     /// By term and steps left. Conditions on a long calculation lead to the same parts of it by many ways.
-    maxima: RefCell<FxHashMap<(TermId, u32), U256>>,
+    maxima: Memo<(TermId, u32), U256>,
+    orderings: Memo<(TermId, TermId, u32), bool>,
 }
 
 impl<'f> Facts<'f, 'f> {
     /// What plausibly holds: stored amounts are taken to be moderate, and a stored rate to be at most its scale.
     pub fn bounds(&'f self, event: &'f Event) -> Bounds<'f> {
-        let (order, nonzero, ceilings, maxima) = Default::default();
-        let mut bounds = Bounds { facts: self, event, order, nonzero, ceilings, assumes: true, maxima };
+        let (order, nonzero, ceilings, maxima, orderings) = Default::default();
+        let mut bounds = Bounds { facts: self, event, order, nonzero, ceilings, assumes: true, maxima, orderings };
         for (atom, holds) in self.literals(event.arm) {
             let Some(comparison) = self.comparison_in(self.terms.earlier(atom), holds) else { continue };
             self.ceilings(comparison, &mut bounds.ceilings);
@@ -69,12 +67,7 @@ impl Bounds<'_> {
     }
 
     fn max_within(&self, term: TermId, steps: u32) -> U256 {
-        if let Some(&known) = self.maxima.borrow().get(&(term, steps)) {
-            return known;
-        }
-        let max = self.derive_max(term, steps);
-        self.maxima.borrow_mut().insert((term, steps), max);
-        max
+        self.maxima.get((term, steps), || self.derive_max(term, steps))
     }
 
     fn derive_max(&self, term: TermId, steps: u32) -> U256 {
@@ -260,6 +253,10 @@ impl Bounds<'_> {
     }
 
     fn at_most_within(&self, less: TermId, more: TermId, steps: u32) -> bool {
+        self.orderings.get((less, more, steps), || self.derive_order(less, more, steps))
+    }
+
+    fn derive_order(&self, less: TermId, more: TermId, steps: u32) -> bool {
         let terms = &self.facts.terms;
         if terms.unfolded(less) == terms.unfolded(more) || self.max_within(less, 1) <= self.min(more) {
             return true;

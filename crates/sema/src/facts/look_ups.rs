@@ -8,6 +8,17 @@ use crate::model::Int;
 use crate::term::{Op, Origin, Sort, Term, TermId};
 use crate::trace::{Call, Event, Write};
 
+/// What the code uses an account's entry for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Record {
+    /// `isAdmin[account]`
+    Flag,
+    /// `balances[account]`
+    Credit,
+    /// `referrer[account]`
+    Other,
+}
+
 impl Facts<'_, '_> {
     pub(super) fn look_up(&self, atom: TermId, holds: bool) -> Guard {
         let subject = self.affirmed(atom, holds).filter(|&it| self.terms.origin(it).intersects(Origin::LOOKED_UP));
@@ -52,16 +63,27 @@ impl Facts<'_, '_> {
     }
 
     fn membership(&self, place: TermId, test: Test, is_amount: bool) -> Guard {
-        let is_balance =
-            is_amount || self.writers(place).any(|(_, write)| self.accumulates(write) && !self.is_bit_set(write));
-        let is_personal = self.terms.origin(place).contains(Origin::BY_ARGUMENT) || !self.is_only_tested(place);
+        let record = self.records.get(place, || self.record(place));
+        let is_personal = self.terms.origin(place).contains(Origin::BY_ARGUMENT) || record != Record::Flag;
         let access = match self.can_claim(place, test) {
-            _ if is_balance || self.is_paid_to_caller(place) => Access::Holder,
+            _ if is_amount || record == Record::Credit => Access::Holder,
             false => Access::Role,
             true if is_personal => Access::Holder,
             true => Access::Claimed,
         };
         Guard { cell: Some(self.cell(place)), test: Some(test), ..Guard::proved(access) }
+    }
+
+    fn record(&self, place: TermId) -> Record {
+        if self.writers(place).any(|(_, write)| self.accumulates(write) && !self.is_bit_set(write)) {
+            Record::Credit
+        } else if self.is_only_tested(place) {
+            Record::Flag
+        } else if self.is_paid_to_caller(place) {
+            Record::Credit
+        } else {
+            Record::Other
+        }
     }
 
     /// A flag, a rank, a word of role bits, or a position in a set: nothing is paid or credited by its value.
@@ -78,7 +100,6 @@ impl Facts<'_, '_> {
     /// `payable(msg.sender).transfer(allowance[msg.sender])`: what is looked up is a credit, and not a role.
     fn is_paid_to_caller(&self, place: TermId) -> bool {
         matches!(self.terms.sort(place), Sort::Int(_))
-            && !self.is_only_tested(place)
             && self.payments().any(|(_, it)| self.is_caller(it.to) && self.sources(it.amount).any(|it| it == place))
     }
 

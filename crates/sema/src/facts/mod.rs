@@ -46,6 +46,7 @@ pub use summary::{Payout, Summary};
 pub(crate) use summary::{Summaries, summarize};
 pub use usage::Usage;
 
+use crate::memo::Memo;
 use crate::model::{Contract, ContractId, Function, FunctionId, Model, VariableId};
 use crate::proxy;
 use crate::term::{Origin, TermId};
@@ -63,6 +64,9 @@ pub struct Facts<'m, 'p> {
     /// False while a summary is made, so that contracts which call each other do not wait for each other.
     follows_calls: bool,
     part: OnceLock<Option<proxy::Part>>,
+    ratios: Memo<TermId, Option<Ratio>>,
+    /// By place.
+    records: Memo<TermId, look_ups::Record>,
 }
 
 impl std::ops::Deref for Facts<'_, '_> {
@@ -86,8 +90,20 @@ impl<'m, 'p> Facts<'m, 'p> {
     fn solve(model: &'m Model<'p>, mut trace: Trace, follows_calls: bool) -> Self {
         let cells = cells::Cells::new(&mut trace);
         let usage = usage::of_terms(&trace);
-        let (authority, origins, written_checks, part) = Default::default();
-        let mut facts = Self { model, trace, cells, authority, origins, usage, written_checks, follows_calls, part };
+        let (authority, origins, written_checks, part, ratios, records) = Default::default();
+        let mut facts = Self {
+            model,
+            trace,
+            cells,
+            authority,
+            origins,
+            usage,
+            written_checks,
+            follows_calls,
+            part,
+            ratios,
+            records,
+        };
         facts.solve_authority();
         facts.solve_origins();
         facts

@@ -72,6 +72,11 @@ impl Facts<'_, '_> {
         let terms = &self.terms;
         let is_division = |&id: &TermId| matches!(terms[id], Term::Binary(Op::Div, ..));
         let quotient = self.wrapped_by(value, true).into_iter().find(is_division)?;
+        self.ratios.get(value, || self.ratio_around(value, quotient))
+    }
+
+    fn ratio_around(&self, value: TermId, quotient: TermId) -> Option<Ratio> {
+        let terms = &self.terms;
         let (numerator, divisor) = terms.operands_of(Op::Div, quotient)?;
         // The innermost first: `(x * y + d - 1) / d` is `x * y / d` rounded up, and not a sum rounded down.
         self.wrapped_by(numerator, false).into_iter().rev().find_map(|part| {

@@ -1,21 +1,30 @@
 //! The code that may answer a call to another of the project's contracts.
 
-use miesc_syntax::Loc;
 use miesc_syntax::ast::FunctionKind;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Contract, ContractId, FunctionId, Model};
+use super::{ContractId, FunctionId, Model, Type};
 use crate::facts::{Summary, summarize};
+use crate::ir::{CallKind, Expr, ExprKind, Payload};
 
 /// An interface with more implementations than this says little about any one call.
 const MAX_CALLEES: usize = 8;
+
+/// By contract: those whose code creates or initialises it.
+pub(super) type Deployers = FxHashMap<ContractId, Vec<ContractId>>;
 
 impl Model<'_> {
     /// The bodies that may answer a call to this function, each with the deployable contract that has it.
     ///
     /// A contract that has the function but does not inherit its declaration is not found.
     pub fn implementations(&self, declaration: FunctionId) -> Vec<(ContractId, FunctionId)> {
-        let mut family: Vec<_> = self[declaration].site.contract.into_iter().collect();
+        let family = self[declaration].site.contract.into_iter().flat_map(|it| self.final_descendants(it));
+        family.map(|contract| (contract, self.dispatch(contract, declaration))).collect()
+    }
+
+    /// The deployable contracts that are or inherit `base`.
+    fn final_descendants(&self, base: ContractId) -> Vec<ContractId> {
+        let mut family = vec![base];
         let mut seen: FxHashSet<_> = family.iter().copied().collect();
         let mut next = 0;
         while let Some(&contract) = family.get(next) {
@@ -23,7 +32,7 @@ impl Model<'_> {
             next += 1;
         }
         family.retain(|&contract| self.is_final(contract));
-        family.into_iter().map(|contract| (contract, self.dispatch(contract, declaration))).collect()
+        family
     }
 
     /// One for each of the [`Self::implementations`]. Empty if any of them has no summary.
@@ -41,15 +50,33 @@ impl Model<'_> {
 
     /// Whether a factory in scope lets anyone deploy or initialise a contract with addresses of their own.
     pub(crate) fn is_deployed_by_anyone(&self, contract: ContractId) -> bool {
-        let names_it = |factory: &&Contract| {
-            let text = self.text(Loc::new(factory.file, factory.ast.span));
-            self[contract].linearization.iter().any(|&base| text.contains(self[base].name().as_str()))
-        };
         let is_its =
             |&function: &FunctionId| self[function].site.contract.is_some_and(|it| self.inherits(contract, it));
-        let others = self.contracts.iter().filter(|it| it.id != contract && self.file(it.file).in_scope);
-        let mut factories = others.filter(|it| self.is_final(it.id)).filter(names_it);
-        factories.any(|factory| self.summaries_of(factory.id).values().any(|it| it.sets_up.iter().any(is_its)))
+        let deployers = self.deployers.get_or_init(|| self.find_deployers());
+        let deployers = self[contract].linearization.iter().filter_map(|base| deployers.get(base)).flatten();
+        let mut factories = deployers.flat_map(|&it| self.final_descendants(it)).filter(|&it| it != contract);
+        factories.any(|factory| self.summaries_of(factory).values().any(|it| it.sets_up.iter().any(is_its)))
+    }
+
+    fn find_deployers(&self) -> Deployers {
+        let mut deployers = Deployers::default();
+        for function in self.functions.iter().filter(|it| self.file(it.site.file).in_scope) {
+            let Some(deployer) = function.site.contract else { continue };
+            for deployed in self.body(function.id).exprs().into_iter().filter_map(|expr| self.set_up_by(expr)) {
+                deployers.entry(deployed).or_default().push(deployer);
+            }
+        }
+        deployers
+    }
+
+    /// The `Pool` of `new Pool(token)` or `Pool(clone).initialize(token)`.
+    fn set_up_by(&self, expr: &Expr) -> Option<ContractId> {
+        let ExprKind::External(call) = &expr.kind else { return None };
+        match (&call.payload, &expr.ty) {
+            (_, &Type::Contract(created)) if call.kind == CallKind::Create => Some(created),
+            (&Payload::Named { declaration: Some(id), .. }, _) if self[id].is_initializer() => self[id].site.contract,
+            _ => None,
+        }
     }
 
     fn summaries_of(&self, contract: ContractId) -> &super::Summaries {

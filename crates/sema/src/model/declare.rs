@@ -21,6 +21,7 @@ impl<'p> Model<'p> {
             value_types: Vec::new(),
             files: Vec::new(),
             top_level_names: FxHashSet::default(),
+            deployers: OnceLock::new(),
         };
         project.files.iter().for_each(|file| model.declare_file(file));
         model

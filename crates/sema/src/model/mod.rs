@@ -35,6 +35,7 @@ pub struct Model<'p> {
     files: Vec<FileScope<'p>>,
     /// Lets the look-up of a built-in name skip the search through imports.
     top_level_names: FxHashSet<Name>,
+    deployers: OnceLock<callees::Deployers>,
 }
 
 index_by!('p, Model<'p>:
