@@ -63,7 +63,7 @@ impl Facts<'_, '_> {
     }
 
     fn membership(&self, place: TermId, test: Test, is_amount: bool) -> Guard {
-        let record = self.records.get(place, || self.record(place));
+        let record = self.record(place);
         let is_personal = self.terms.origin(place).contains(Origin::BY_ARGUMENT) || record != Record::Flag;
         let access = match self.can_claim(place, test) {
             _ if is_amount || record == Record::Credit => Access::Holder,
@@ -74,7 +74,11 @@ impl Facts<'_, '_> {
         Guard { cell: Some(self.cell(place)), test: Some(test), ..Guard::proved(access) }
     }
 
-    fn record(&self, place: TermId) -> Record {
+    pub(super) fn record(&self, place: TermId) -> Record {
+        self.records.get(place, || self.classify_record(place))
+    }
+
+    fn classify_record(&self, place: TermId) -> Record {
         if self.writers(place).any(|(_, write)| self.accumulates(write) && !self.is_bit_set(write)) {
             Record::Credit
         } else if self.is_only_tested(place) {

@@ -1,5 +1,6 @@
 //! Values that the caller passes, but that must be on a list which outsiders do not control.
 
+use super::look_ups::Record;
 use super::{Comparison, Facts};
 use crate::term::{Origin, Term, TermId};
 use crate::trace::{ArmId, Event, Write};
@@ -30,6 +31,8 @@ impl Facts<'_, '_> {
             return true;
         }
         let lists_it = |entry: TermId| match terms[entry] {
+            // `require(shares[msg.sender] >= amount)`: a holder is not trusted, whoever gave out the shares.
+            Term::Load(place) if self.is_caller(value) && self.record(place) == Record::Credit => false,
             Term::Load(place) if self.is_claimable(place) => {
                 depth > 0 && self.is_listed_only_if_vetted(value, place, depth - 1)
             }
