@@ -316,6 +316,10 @@ impl Bounds<'_> {
 
     /// Whether the code tests the result of an operation, or its operands, in a way that a wrap would fail.
     pub fn is_rechecked(&self, operation: &Arithmetic) -> bool {
+        self.facts.rechecked.get((self.event.entry, operation.result), || self.finds_recheck(operation))
+    }
+
+    fn finds_recheck(&self, operation: &Arithmetic) -> bool {
         let terms = &self.facts.terms;
         let op = operation.op;
         let [left, right, result] = [operation.left, operation.right, operation.result].map(|it| terms.earlier(it));

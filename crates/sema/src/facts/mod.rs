@@ -65,6 +65,8 @@ pub struct Facts<'m, 'p> {
     follows_calls: bool,
     part: OnceLock<Option<proxy::Part>>,
     ratios: Memo<TermId, Option<Ratio>>,
+    /// By the result of an operation.
+    rechecked: Memo<(EntryId, TermId), bool>,
     /// By place.
     records: Memo<TermId, look_ups::Record>,
 }
@@ -90,7 +92,7 @@ impl<'m, 'p> Facts<'m, 'p> {
     fn solve(model: &'m Model<'p>, mut trace: Trace, follows_calls: bool) -> Self {
         let cells = cells::Cells::new(&mut trace);
         let usage = usage::of_terms(&trace);
-        let (authority, origins, written_checks, part, ratios, records) = Default::default();
+        let (authority, origins, written_checks, part, ratios, rechecked, records) = Default::default();
         let mut facts = Self {
             model,
             trace,
@@ -102,6 +104,7 @@ impl<'m, 'p> Facts<'m, 'p> {
             follows_calls,
             part,
             ratios,
+            rechecked,
             records,
         };
         facts.solve_authority();

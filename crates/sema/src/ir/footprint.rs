@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::*;
+use crate::model::ContractId;
 
 /// Variables are laid out from slot zero on, and hashes lie far above.
 const MAX_PLAIN_SLOT_BITS: usize = 32;
@@ -15,6 +16,10 @@ pub(crate) struct Footprint {
     pub(crate) calls_out: bool,
     pub(crate) delegates: bool,
     pub(crate) callees: Vec<Callee>,
+    /// `new Pool(token)`
+    pub(crate) created: Vec<ContractId>,
+    /// The functions of other contracts that it calls, where they may change state.
+    pub(crate) outside_callees: Vec<FunctionId>,
     /// The functions that it uses as values, as in `handler = settle`.
     pub(crate) function_values: Vec<Callee>,
     /// Each assignment that may put a function in storage: the variable and the function, where they are named.
@@ -90,6 +95,11 @@ impl Footprint {
                 let is_view = matches!(call.payload, Payload::Named { read_only: true, .. });
                 self.calls_out |= call.kind != CallKind::Static && !is_view;
                 self.delegates |= call.kind == CallKind::Delegate;
+                match (&call.payload, &expr.ty) {
+                    (_, &Type::Contract(created)) if call.kind == CallKind::Create => self.created.push(created),
+                    (Payload::Named { declaration, .. }, _) if !is_view => self.outside_callees.extend(declaration),
+                    _ => {}
+                }
                 if let Some(output) = call.output.as_ref().filter(|it| !body.variables_behind(it).is_empty()) {
                     self.memory.add_store(body, output);
                 }

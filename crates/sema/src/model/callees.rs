@@ -3,9 +3,8 @@
 use miesc_syntax::ast::FunctionKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{ContractId, FunctionId, Model, Type};
+use super::{ContractId, FunctionId, Model};
 use crate::facts::{Summary, summarize};
-use crate::ir::{CallKind, Expr, ExprKind, Payload};
 
 /// An interface with more implementations than this says little about any one call.
 const MAX_CALLEES: usize = 8;
@@ -62,21 +61,13 @@ impl Model<'_> {
         let mut deployers = Deployers::default();
         for function in self.functions.iter().filter(|it| self.file(it.site.file).in_scope) {
             let Some(deployer) = function.site.contract else { continue };
-            for deployed in self.body(function.id).exprs().into_iter().filter_map(|expr| self.set_up_by(expr)) {
+            let footprint = self.body(function.id).footprint();
+            let initializers = footprint.outside_callees.iter().map(|&id| &self[id]).filter(|it| it.is_initializer());
+            for deployed in initializers.filter_map(|it| it.site.contract).chain(footprint.created.iter().copied()) {
                 deployers.entry(deployed).or_default().push(deployer);
             }
         }
         deployers
-    }
-
-    /// The `Pool` of `new Pool(token)` or `Pool(clone).initialize(token)`.
-    fn set_up_by(&self, expr: &Expr) -> Option<ContractId> {
-        let ExprKind::External(call) = &expr.kind else { return None };
-        match (&call.payload, &expr.ty) {
-            (_, &Type::Contract(created)) if call.kind == CallKind::Create => Some(created),
-            (&Payload::Named { declaration: Some(id), .. }, _) if self[id].is_initializer() => self[id].site.contract,
-            _ => None,
-        }
     }
 
     fn summaries_of(&self, contract: ContractId) -> &super::Summaries {
