@@ -59,6 +59,10 @@ impl Step {
         [&self.call].into_iter().chain(self.callback.as_ref().map(|callback| &callback.call))
     }
 
+    pub(crate) fn calls_mut(&mut self) -> impl Iterator<Item = &mut Call> {
+        [&mut self.call].into_iter().chain(self.callback.as_mut().map(|callback| &mut callback.call))
+    }
+
     pub(crate) fn transaction(&self, world: &World) -> Transaction {
         let (function, sender) = (&world.functions[self.call.function], world.cast.sender(self.actor));
         if !self.actor.is_contract() {

@@ -178,3 +178,27 @@ pub(crate) fn mentions(name: &str, stems: &[&str]) -> bool {
     };
     (0..bytes.len()).any(|at| starts_word(at) && has_stem(at))
 }
+
+/// What a number is for, by the name of its parameter.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Amount,
+    Id,
+    Deadline,
+    /// As `minAmountOut`.
+    Floor,
+    /// As `maxLoss`.
+    Ceiling,
+}
+
+impl Purpose {
+    pub(crate) fn of(name: &str) -> Self {
+        let stems: [(&[&str], _); 4] = [
+            (&["deadline", "expir"], Self::Deadline),
+            (&["id", "index", "pid", "epoch", "nonce"], Self::Id),
+            (&["min"], Self::Floor),
+            (&["max"], Self::Ceiling),
+        ];
+        stems.into_iter().find(|(stems, _)| mentions(name, stems)).map_or(Self::Amount, |(_, purpose)| purpose)
+    }
+}

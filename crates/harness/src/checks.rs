@@ -1,6 +1,6 @@
 //! The harms that we report, with the weakness that each stands for when no earlier finding explains it.
 
-use miesc_evm::{Breach, Cause, Harm};
+use miesc_evm::{Breach, Cause, Harm, Verdict};
 use miesc_findings::Check;
 
 macro_rules! checks {
@@ -18,9 +18,34 @@ checks! {
          whose own withdrawal then fails for lack of funds.";
     WALLET_THEFT = "wallet-theft", "arbitrary-transfer-from",
         "An outsider takes tokens from users who did nothing but hold them and approve the contract.";
+    CLAIM_TAKEN = "claim-taken", "missing-access-control",
+        "By a call that costs them nothing, an outsider can get out what a user who has just come in no longer can.";
+    DRAINED = "drained", "drainable-funds",
+        "An outsider, alone and with no time passed, takes a fifth or more of what a contract holds, and pays less than \
+         half of its worth in other assets. They may use a flash loan.";
+    INFLATED = "shares-inflated", "share-inflation",
+        "An outsider makes a tiny first deposit and a donation just before a user's deposit, and leaves with a tenth or \
+         more of it.";
+    PAID_TWICE = "paid-twice", "signature-replay",
+        "A call with another's signature for an amount pays that amount again when it is sent a second time.";
+    ROUND_TRIP = "round-trip", "profitable-round-trip",
+        "Going in and out with no time passed pays. It pays again when repeated, or another user can get out that much less.";
     UNEXPLAINED_GAIN = "unexplained-gain", "logic-error",
-        "An outsider ends up richer, and nothing shows that they should not. Games and rewards do this by design, so \
-         it is Low and never proven.";
+        "An outsider takes a fifth or more of what a contract holds, and that may be luck, arbitrage, a liquidation or \
+         their due. It is Low and never proven.";
+    STRANDED = "stranded-funds", "insolvency",
+        "After someone else's call, a withdrawal that the books still allow fails for lack of funds, or on a total that \
+         underflows.";
+    LOST = "loss-inflicted", "missing-access-control",
+        "By a call that names a victim and costs nothing, an outsider makes the victim pay a fee again and again, or puts \
+         half of what they have just paid in out of their reach.";
+    JAMMED = "jammed", "strict-balance",
+        "After a gift of one unit of a token, a user's call fails, and no other amount, wait or call makes it work.";
+    REPLAYED = "signature-replayed", "signature-replay",
+        "A user signs a grant and then revokes it, and an outsider restores it by sending the signature again.";
+    UNUSABLE = "unusable-function", "unusable-function",
+        "A function never succeeds, because it takes a reentrancy guard twice, or calls a function that another audited \
+         contract lacks or keeps for a third. No administrator's call mends that.";
     ROLE_TAKEN = "role-taken", "missing-access-control",
         "An outsider takes a role for nothing. That takes two of three signs: they replace the deployer, a guarded \
          function opens to them alone, and the write was flagged.";
@@ -39,17 +64,27 @@ checks! {
         "A token lets someone move another's balance without their approval.";
 }
 
-pub(crate) fn of(harm: &Harm) -> Check {
-    match harm {
+pub(crate) fn of(verdict: &Verdict) -> Check {
+    match &verdict.harm {
+        Harm::Theft { .. } if !verdict.proven => UNEXPLAINED_GAIN,
         Harm::Theft { cause: Cause::Reentrancy, .. } => REENTRANT_THEFT,
         Harm::Theft { cause: Cause::Wallets, .. } => WALLET_THEFT,
-        Harm::Theft { cause: Cause::Unknown, .. } => UNEXPLAINED_GAIN,
+        Harm::Theft { cause: Cause::Taken(_), .. } => CLAIM_TAKEN,
+        Harm::Theft { cause: Cause::Drained(_), .. } => DRAINED,
+        Harm::Theft { cause: Cause::RoundTrip, .. } => ROUND_TRIP,
+        Harm::Theft { cause: Cause::Inflated(_), .. } => INFLATED,
         Harm::Theft { .. } => THEFT,
+        Harm::PaidTwice { .. } => PAID_TWICE,
         Harm::Role { .. } => ROLE_TAKEN,
         Harm::Destroyed(_) => DESTROYED,
         Harm::Delegated(_) => DELEGATED,
         Harm::Wrapped(_) => WRAPPED,
         Harm::Blocked => BLOCKED,
+        Harm::Stranded { .. } => STRANDED,
+        Harm::Lost { .. } => LOST,
+        Harm::Jammed => JAMMED,
+        Harm::Replayed(_) => REPLAYED,
+        Harm::Unusable { .. } => UNUSABLE,
         Harm::Assert => ASSERT_FAILED,
         Harm::Property(_) => PROPERTY_FAILED,
         Harm::Breach(Breach::SpendsWithoutAllowance | Breach::MovedWithoutApproval) => UNAPPROVED_TRANSFER,
@@ -61,9 +96,11 @@ pub(crate) fn of(harm: &Harm) -> Check {
 pub(crate) fn is_critical(harm: &Harm) -> bool {
     use Breach::{MovedWithoutApproval, SpendsWithoutAllowance, TransferCreatesTokens};
     match harm {
-        Harm::Theft { cause, .. } => *cause != Cause::Unknown,
+        Harm::Theft { cause, .. } => !matches!(cause, Cause::Unknown | Cause::RoundTrip),
         Harm::Role { .. } | Harm::Destroyed(_) | Harm::Delegated(_) => true,
+        Harm::Lost { .. } | Harm::PaidTwice { .. } => true,
         Harm::Breach(breach) => matches!(breach, SpendsWithoutAllowance | MovedWithoutApproval | TransferCreatesTokens),
+        Harm::Stranded { .. } | Harm::Jammed | Harm::Replayed(_) | Harm::Unusable { .. } => false,
         Harm::Wrapped(_) | Harm::Blocked | Harm::Assert | Harm::Property(_) => false,
     }
 }

@@ -9,6 +9,8 @@ use miesc_findings::Balance;
 
 /// EIP-170's.
 const CHAIN_CODE_LIMIT: usize = 24_576;
+const DAY: u64 = 86_400;
+const MOST_DUST: u16 = 1000;
 const LONGEST_LABEL: usize = 60;
 
 pub(crate) struct Narrator<'a> {
@@ -24,9 +26,16 @@ impl Narrator<'_> {
     pub(crate) fn step(&self, step: &Step) -> String {
         let wait = match step.wait {
             0 => String::new(),
+            seconds if seconds > 30 * DAY => format!("after {} days, ", seconds / DAY),
             seconds => format!("after {}, ", humantime::format_duration(std::time::Duration::from_secs(seconds))),
         };
         let cast = &self.world.cast;
+        if step.actor == Actor::Lender {
+            let (contract, amount) = (step.call.contract(self.world), step.call.args.last());
+            let loan = amount.map(|it| format!("{} {}", self.value(it), self.asset(Asset::Token(contract))));
+            let loan = loan.unwrap_or_else(|| format!("{} ether", ether(step.call.value)));
+            return format!("the outsider takes a flash loan of {loan}");
+        }
         let who = match step.actor {
             Actor::Lure => {
                 format!("{} is lured into calling the outsider's contract, which", self.name(cast.admins[0]))
@@ -42,9 +51,9 @@ impl Narrator<'_> {
     }
 
     pub(crate) fn outcome(&self) -> String {
-        let Exploit { steps, verdict, .. } = self.exploit;
+        let Exploit { steps, verdict, culprit, .. } = self.exploit;
         let function = |step: &Step| format!("`{}`", self.callee(&step.call));
-        let last = steps.last().map(function).unwrap_or_default();
+        let last = function(&steps[*culprit]);
         match &verdict.harm {
             Harm::Theft { asset, fair, cause } => {
                 let gain = self.outsiders_balance(*asset).map_or(U256::ZERO, |(_, after)| after.saturating_sub(*fair));
@@ -69,6 +78,20 @@ impl Narrator<'_> {
                         )
                     }
                     Cause::Wallets => format!("An outsider takes {gain} from users' wallets through {last}."),
+                    Cause::Taken(victim) => format!(
+                        "An outsider takes {gain} through {last}, which {} could otherwise have got out.",
+                        self.name(*victim)
+                    ),
+                    Cause::Inflated(victim) => format!(
+                        "An outsider takes {gain} of what {} pays into {last}, by raising the price of a share just before.",
+                        self.name(*victim)
+                    ),
+                    Cause::RoundTrip => {
+                        format!("An outsider gains {gain} through {last}, by going in and out at once.")
+                    }
+                    Cause::Drained(contract) => {
+                        format!("An outsider takes {gain} from {} through {last}.", self.name(*contract))
+                    }
                     Cause::Unknown => format!("An outsider gains {gain} through {last}."),
                 }
             }
@@ -92,6 +115,34 @@ impl Narrator<'_> {
                 number(write.old)
             ),
             Harm::Blocked => format!("An outsider who refuses payment makes {last} fail for others."),
+            Harm::Stranded { asset, amount: owed } => {
+                let withdrawal = &steps[steps.len() - 1];
+                format!(
+                    "After {last}, {} fails for {}, who could otherwise have got out {} more {}.",
+                    function(withdrawal),
+                    self.name(self.world.cast.sender(withdrawal.actor)),
+                    amount(*asset, *owed),
+                    self.asset(*asset)
+                )
+            }
+            Harm::Lost { victim, asset, .. } => {
+                let asset = if let Asset::Token(token) = asset { self.name(*token) } else { "ether".to_owned() };
+                format!("An outsider who pays nothing makes {} lose {asset} through {last}.", self.name(*victim))
+            }
+            Harm::PaidTwice { payee, .. } => format!("{last} pays {} twice for one signature.", self.name(*payee)),
+            Harm::Jammed => {
+                format!("An outsider who sends the contract one unit of a token makes {last} fail for good.")
+            }
+            Harm::Replayed(_) => {
+                format!("An outsider sends a user's signature to {last} again, and restores what the user has revoked.")
+            }
+            Harm::Unusable { callee, reason } => {
+                let reason = reason.escape_default().to_string().replace("\\\"", "\"");
+                if *callee == steps[*culprit].call.contract(self.world) {
+                    return format!("{last} can never succeed: it takes a reentrancy guard twice, and {reason}.");
+                }
+                format!("{last} can never succeed: its call to {} {reason}.", self.name(*callee))
+            }
             Harm::Assert => format!("An `assert` fails in {last}."),
             Harm::Property(index) => {
                 format!("The property `{}` fails after {last}.", self.function(&self.world.functions[*index]))
@@ -102,9 +153,13 @@ impl Narrator<'_> {
 
     /// Before and after.
     pub(crate) fn outsiders_balance(&self, asset: Asset) -> Option<(U256, U256)> {
-        let change =
-            self.exploit.balances.iter().find(|it| it.account == self.world.cast.outsider && it.asset == asset)?;
-        Some((change.before, change.after))
+        self.exploit.loot.get(self.world.assets.iter().position(|it| *it == asset)?).copied()
+    }
+
+    /// Whether it is a round trip that pays only by rounding.
+    pub(crate) fn is_dust(&self) -> bool {
+        let Harm::Theft { asset, fair, cause: Cause::RoundTrip } = self.exploit.verdict.harm else { return false };
+        self.outsiders_balance(asset).is_some_and(|(_, after)| after.saturating_sub(fair) < U256::from(MOST_DUST))
     }
 
     pub(crate) fn balances(&self) -> Vec<Balance> {
@@ -119,6 +174,10 @@ impl Narrator<'_> {
 
     pub(crate) fn assumptions(&self) -> Vec<String> {
         let mut assumptions = self.origin();
+        if self.exploit.steps.iter().any(|step| step.actor == Actor::Lender) {
+            assumptions
+                .push("someone lends that much for one transaction, in which the outsider makes all calls".into());
+        }
         for action in &self.exploit.setup {
             assumptions.extend(self.assumption(action).filter(|it| !assumptions.contains(it)));
         }
@@ -175,6 +234,7 @@ impl Narrator<'_> {
             ("approve", [spender, _]) => {
                 format!("{} has approved {} for {token}", self.name(from), self.value(spender))
             }
+            ("delegate", [_]) => format!("{} has made themselves their delegate in {token}", self.name(from)),
             (_, [to, amount]) => format!("{} is given {} units of {token}", self.value(to), self.value(amount)),
             _ => format!("{} has wrapped {} ether in {token}", self.name(from), ether(value)),
         }
@@ -260,11 +320,18 @@ impl Narrator<'_> {
             DynSolValue::FixedBytes(word, size) => hex::encode_prefixed(&word[..*size]),
             DynSolValue::Address(account) => self.name(*account),
             DynSolValue::Function(function) => function.to_string(),
-            DynSolValue::Bytes(bytes) => hex::encode_prefixed(bytes),
+            DynSolValue::Bytes(bytes) => self.nested_call(bytes).unwrap_or_else(|| hex::encode_prefixed(bytes)),
             DynSolValue::String(text) => quoted(text),
             DynSolValue::Array(items) | DynSolValue::FixedArray(items) => format!("[{}]", self.list(items)),
             DynSolValue::Tuple(fields) => format!("({})", self.list(fields)),
         }
+    }
+
+    fn nested_call(&self, data: &[u8]) -> Option<String> {
+        let mut functions = self.world.functions.iter();
+        let function = functions.find(|it| it.selector.is_some_and(|selector| data.starts_with(&selector.0)))?;
+        let args = function.decode(data).filter(|args| function.encode(args) == data)?;
+        Some(format!("a call to {}({})", function.name, self.list(&args)))
     }
 
     fn asset(&self, asset: Asset) -> String {
@@ -312,6 +379,7 @@ impl Narrator<'_> {
         match account {
             _ if account == world.cast.outsider => "the outsider",
             miesc_evm::CHEATCODES => "vm",
+            cast::LENDER => "the lender",
             cast::ACCOMPLICE => "the outsider's contract",
             cast::REFUSER => "the outsider's refusing contract",
             Address::ZERO => "address(0)",

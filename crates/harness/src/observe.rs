@@ -47,7 +47,7 @@ impl Discovery<'_> {
         let place = |discovery: &Discovery| (discovery.observation.loc, discovery.observation.weakness);
         let verdict = &other.exploit.verdict;
         let stands_alone = verdict.suspect.is_some() || matches!(verdict.harm, Harm::Property(_) | Harm::Assert);
-        let culprit = self.exploit.steps.last().and_then(|step| self.header(step));
+        let culprit = self.header(&self.exploit.steps[self.exploit.culprit]);
         let is_culprit = |step: &Step| {
             let function = &other.searched.world.functions[step.call.function];
             let is_same_build = std::ptr::eq(self.searched.subject, other.searched.subject);
@@ -74,7 +74,7 @@ impl Discovery<'_> {
 pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -> Option<Observation> {
     let verdict = &exploit.verdict;
     let narrator = Narrator { world, exploit };
-    let check = checks::of(&verdict.harm);
+    let check = checks::of(verdict);
     // A place in a test or a mock is none that a report can show.
     let is_shown = |loc: &Loc| {
         let file = subject.model.file(loc.file);
@@ -84,7 +84,7 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
         let abi = world.build.function(selector)?;
         Some(subject.header_of(program, &abi.name, abi.inputs.len()))
     });
-    let last = &world.functions[exploit.steps.last()?.call.function];
+    let last = &world.functions[exploit.steps[exploit.culprit].call.function];
     let own_call = subject.header(last).filter(|_| last.role == Role::Audited);
     let entry = own_call.into_iter().chain(audited_call).find(is_shown);
     let contract = subject.audited_contract(world.target)?.name_loc();
@@ -104,7 +104,14 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
         observation = observation.with_related(operation, "the harm is done here");
     }
     if let Some(entry) = entry.filter(|&entry| flagged.is_none() && entry != loc) {
-        observation = observation.with_related(entry, "the last call of the sequence");
+        observation = observation.with_related(
+            entry,
+            if exploit.culprit + 1 == exploit.steps.len() {
+                "the last call of the sequence"
+            } else {
+                "the call that does the harm"
+            },
+        );
     }
     if observation.place_in_scope(subject.model.project).is_none() {
         observation = observation.with_related(contract, "the contract that was deployed");
@@ -119,6 +126,9 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
     }
     observation.severity =
         flagged.map(|it| it.finding.severity).or(matches!(verdict.harm, Harm::Property(_)).then_some(Severity::High));
+    if narrator.is_dust() {
+        observation.severity = Some(Severity::Low);
+    }
     observation.proof = Some(proof(&narrator));
     Some(observation.with_confidence(1.0))
 }

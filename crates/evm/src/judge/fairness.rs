@@ -6,6 +6,7 @@ use super::{Case, Cause, Harm, Judge};
 use crate::runtime::machine::Outcome;
 use crate::step::Step;
 use crate::values;
+use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
 use crate::worlds::{Asset, Source};
 
@@ -15,6 +16,9 @@ impl Judge<'_> {
         let world = self.world;
         if step.is_misrouted(world) {
             return false;
+        }
+        if step.actor == Actor::Lender {
+            return world.loans.iter().any(|loan| loan.call.function == step.call.function);
         }
         if step.actor.is_honest() {
             return world.source == Source::Suite || !step.names(&world.cast.outsiders(), world);
@@ -43,8 +47,35 @@ impl Judge<'_> {
             _ if has_cheated => false,
             // The comparison with the same calls in turn holds whatever the administrators and the stand-ins did.
             Harm::Theft { cause: Cause::Reentrancy, .. } => case.outsiders().any(|it| it.seen.ran_audited_code),
+            // These compare two states that have the same past, so that past only has to be a usual one.
+            Harm::Theft { cause: Cause::Taken(_) | Cause::Inflated(_) | Cause::RoundTrip, .. }
+            | Harm::Stranded { .. }
+            | Harm::Lost { .. }
+            | Harm::PaidTwice { .. }
+            | Harm::Jammed
+            | Harm::Replayed(_)
+            | Harm::Unusable { .. } => {
+                let is_made_up = case.outcomes.iter().any(|outcome| !outcome.seen.made_up.is_empty());
+                !is_made_up
+                    && !case.rests_on_made_up_answers()
+                    && (self.is_as_in_tests(case) || self.scenery_only_funds(case) && self.admins_are_blameless(case))
+            }
             _ => !case.rests_on_made_up_answers() && self.scenery_only_funds(case) && self.admins_are_blameless(case),
         }
+    }
+
+    /// Administrators and mocks do nothing that they do not do in one of the tests, and keep to its order.
+    fn is_as_in_tests(&self, case: &Case) -> bool {
+        let world = self.world;
+        let is_staged = |step: &&Step| step.actor.is_admin() || world.functions[step.call.function].is_scenery();
+        let is_forged = |step: &Step| world.functions[step.call.function].name == "store";
+        let (last, earlier) = (case.last().0, &case.steps[..case.steps.len() - 1]);
+        let is_within = |lesson: &Vec<Step>| {
+            let mut theirs = lesson.iter();
+            let mut ours = earlier.iter().filter(is_staged);
+            ours.all(|step| !is_forged(step) && theirs.any(|it| (it.actor, &it.call) == (step.actor, &step.call)))
+        };
+        !world.functions[last.call.function].is_scenery() && world.lessons.iter().any(is_within)
     }
 
     /// The tests show signatures that nobody has made in this sequence.
@@ -83,7 +114,7 @@ impl Judge<'_> {
         })
     }
 
-    fn users(&self, case: &Case) -> Vec<Address> {
+    pub(super) fn users(&self, case: &Case) -> Vec<Address> {
         let acting = case.steps.iter().filter(|it| it.actor.is_user()).map(|it| self.world.cast.sender(it.actor));
         acting.chain(self.world.cast.users.iter().copied()).collect()
     }

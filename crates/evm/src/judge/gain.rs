@@ -36,7 +36,7 @@ impl Judge<'_> {
         let holdings = world.holdings(&outsiders, &mut self.machine);
         let verdict = |cause, fair, site, suspect| {
             let proven = cause != Cause::Unknown;
-            Some(Verdict { harm: Harm::Theft { asset, fair, cause }, site, suspect, proven })
+            Some(Verdict { proven, ..Verdict::proof(Harm::Theft { asset, fair, cause }, site, suspect) })
         };
 
         if let Some(site) = case.reentry().filter(|_| !case.is_lured()) {
@@ -53,7 +53,7 @@ impl Judge<'_> {
             }
         }
         if !dominates(&holdings, start) {
-            return None;
+            return self.drain(index, case, start[index]);
         }
 
         let fair = self.without_audited_code(asset, case).max(start[index]);
@@ -94,10 +94,10 @@ impl Judge<'_> {
         let robs_wallets =
             case.steps.iter().all(|step| !step.actor.is_honest()) && left < asset.held_by(users, &mut self.machine);
         if robs_wallets {
-            verdict(Cause::Wallets, fair, site, access)
-        } else {
-            verdict(Cause::Unknown, fair, site, None)
+            return verdict(Cause::Wallets, fair, site, access);
         }
+        self.drain(index, case, fair)
+            .or_else(|| verdict(self.round_trip(index, case).unwrap_or(Cause::Unknown), fair, site, None))
     }
 
     /// What the outsider ends with if they leave the audited code alone. A faucet or a mock's pool is no part of the audit.
@@ -110,6 +110,14 @@ impl Judge<'_> {
         let kept = case.played().filter(|it| it.0.actor.is_honest() || is_elsewhere(it));
         self.replay(&kept.map(|(step, _)| step.clone()).collect::<Vec<_>>());
         asset.held_by(&self.world.cast.outsiders(), &mut self.machine)
+    }
+
+    /// Whether a user has sent tokens to a contract outside its own functions.
+    pub(super) fn has_gifts(&self, case: &Case) -> bool {
+        let is_plain_payment =
+            |call: &Call| self.world.functions[call.function].name.is_empty() && !call.value.is_zero();
+        let mut users = case.steps.iter().filter(|step| step.actor.is_user());
+        users.any(|step| self.is_bare_transfer(&step.call) || is_plain_payment(&step.call))
     }
 
     fn is_bare_transfer(&self, call: &Call) -> bool {

@@ -3,13 +3,22 @@
 //! A contract does not say what it is meant to allow, so most questions are settled by experiment: replay the sequence
 //! with one thing changed, and see whether the symptom goes.
 
+mod checkup;
+mod drain;
+pub(crate) mod exits;
 pub(crate) mod exploit;
 mod fairness;
 mod gain;
+mod inflation;
+mod loss;
+mod outage;
+mod replay;
 mod role;
+mod rounding;
 pub(crate) mod shrink;
 pub(crate) mod suggested;
 pub(crate) mod symptom;
+mod worth;
 
 use alloy_primitives::{Address, U256};
 
@@ -38,6 +47,33 @@ pub enum Harm {
     Delegated(Address),
     Wrapped(Write),
     Blocked,
+    /// A user's call would have paid them this much more, and now fails although the books still owe it.
+    Stranded {
+        asset: Asset,
+        amount: U256,
+    },
+    /// The outsider's call costs the victim funds, and pays the outsider nothing. They would have had `fair`.
+    Lost {
+        victim: Address,
+        asset: Asset,
+        fair: U256,
+    },
+    /// After a gift of one unit, a user's call fails for good.
+    Jammed,
+    /// The outsider sends a user's signature again, and so repeats a write that the user had taken back.
+    Replayed(Write),
+    /// One signature for one amount is paid again. The payee should have ended with `fair`.
+    PaidTwice {
+        payee: Address,
+        asset: Asset,
+        fair: U256,
+    },
+    /// A function never works, because another audited contract turns its call away, or its own lock does.
+    Unusable {
+        callee: Address,
+        /// As in "reverts with `Unauthorized`".
+        reason: String,
+    },
     Assert,
     /// An index into [`World::functions`].
     Property(usize),
@@ -56,6 +92,14 @@ pub enum Cause {
     Insolvency(Box<Step>),
     /// It came out of the wallets of users who did nothing.
     Wallets,
+    /// This user can get out that much less, through a call that cost the outsider nothing.
+    Taken(Address),
+    /// This user's deposit was rounded down, after the outsider had raised the price of a share by a donation.
+    Inflated(Address),
+    /// Going in and out with no time passed pays.
+    RoundTrip,
+    /// It is a large part of what this contract held, and the outsider took it alone and at once.
+    Drained(Address),
     /// Nothing shows that it is not by design.
     Unknown,
 }
@@ -69,6 +113,22 @@ pub struct Verdict {
     pub site: Option<Site>,
     /// If not, the symptom is real but may be by design, or the doing of the deployer or of a stand-in.
     pub proven: bool,
+    /// If the harm shows only in further steps.
+    pub(crate) demonstration: Option<Demonstration>,
+}
+
+impl Verdict {
+    fn proof(harm: Harm, site: Option<Site>, suspect: Option<usize>) -> Self {
+        Self { harm, site, suspect, proven: true, demonstration: None }
+    }
+}
+
+/// The sequence that was judged, with the steps that show its harm: people's leaving, or the repaying of a loan.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Demonstration {
+    pub steps: Vec<Step>,
+    /// The index of the step that is to blame.
+    pub culprit: usize,
 }
 
 pub(crate) struct Judge<'w> {
@@ -97,6 +157,16 @@ impl Case<'_> {
         self.played().filter(|(step, outcome)| !step.actor.is_honest() && outcome.ok).map(|(_, outcome)| outcome)
     }
 
+    /// The outsider's last step that ran audited code. A later one may only collect, as with an approval.
+    fn culprit(&self) -> usize {
+        let is_culprit = |(step, outcome): (&Step, &Outcome)| !step.actor.is_honest() && ran_audited_code(outcome);
+        self.played().map(is_culprit).collect::<Vec<_>>().iter().rposition(|&it| it).unwrap_or(self.steps.len() - 1)
+    }
+
+    fn has_loan(&self) -> bool {
+        self.steps.iter().any(|step| step.actor == Actor::Lender)
+    }
+
     fn waits(&self) -> bool {
         self.steps.iter().any(|step| step.wait > 0)
     }
@@ -108,6 +178,10 @@ impl Case<'_> {
     fn reentry(&self) -> Option<Site> {
         self.outsiders().find_map(|outcome| site_of(outcome, |event| matches!(event, Event::Reentered(_))))
     }
+}
+
+fn ran_audited_code(outcome: &Outcome) -> bool {
+    outcome.ok && outcome.seen.ran_audited_code
 }
 
 fn site_of(outcome: &Outcome, wanted: impl Fn(&Event) -> bool) -> Option<Site> {
@@ -135,16 +209,26 @@ impl<'w> Judge<'w> {
         outcomes.push(outcome);
         let case = Case { steps, outcomes };
         let mut verdict = self.verdict(symptom, &case)?;
+        if case.has_loan() {
+            let is_alone =
+                steps.iter().all(|step| step.wait == 0 && !step.actor.is_honest() && step.actor != Actor::Lure);
+            verdict.demonstration =
+                Some(self.repaid(&case).filter(|_| is_alone && matches!(symptom, Symptom::Gain(_)))?);
+        } else if matches!(symptom, Symptom::Gain(_)) {
+            verdict.demonstration = Some(Demonstration { steps: steps.to_vec(), culprit: case.culprit() });
+        }
         verdict.proven = verdict.proven && self.is_fair(&verdict.harm, &case);
         Some(verdict)
     }
 
     fn verdict(&mut self, symptom: Symptom, case: &Case) -> Option<Verdict> {
         let (step, outcome) = case.last();
-        let proof = |harm, site, suspect| Verdict { harm, site, suspect, proven: true };
+        let proof = Verdict::proof;
         let access = if case.is_lured() { Suspicion::TxOrigin } else { Suspicion::Access };
         Some(match symptom {
             Symptom::Gain(asset) => self.gain(asset, case)?,
+            Symptom::Change => self.checkup(case)?,
+            Symptom::Rejected => self.unusable(case)?,
             Symptom::Claim => self.claim(case)?,
             Symptom::Refused => self.blocked(case)?,
             Symptom::Destroyed => {
@@ -205,7 +289,8 @@ impl<'w> Judge<'w> {
         // Otherwise the outsider may have blocked nothing but a payment to themselves.
         let is_withdrawal = gain::dominates(&after, &before);
         let suspect = self.suspect(&[Suspicion::Blocking], [&outcome].into_iter(), site);
-        outcome.ok.then(|| Verdict { harm: Harm::Blocked, site, suspect, proven: is_withdrawal || suspect.is_some() })
+        let proven = is_withdrawal || suspect.is_some();
+        outcome.ok.then(|| Verdict { proven, ..Verdict::proof(Harm::Blocked, site, suspect) })
     }
 
     /// Whether harm to a contract counts. The outsider's own wallet, which they had a factory make, is theirs to ruin.

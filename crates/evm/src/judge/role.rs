@@ -40,7 +40,8 @@ impl Judge<'_> {
         }
         let signs = [displaced.is_some(), unlocked.is_some(), suspect.is_some()];
         let proven = is_free && signs.into_iter().filter(|&sign| sign).count() >= 2;
-        Some(Verdict { harm: Harm::Role { write, unlocked: unlocked.map(|(_, call)| call) }, site, suspect, proven })
+        let harm = Harm::Role { write, unlocked: unlocked.map(|(_, call)| call) };
+        Some(Verdict { proven, ..Verdict::proof(harm, site, suspect) })
     }
 
     /// A guarded call that one of `writes` has opened to the outsider and to nobody else.

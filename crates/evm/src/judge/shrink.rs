@@ -11,6 +11,8 @@ use crate::{Stop, values};
 
 /// The instructions that shrinking one sequence may take.
 const MAX_INSTRUCTIONS: u64 = 60_000_000;
+/// Each try at a checkup's sequence has everybody leave four times.
+const MAX_CHECKUP_INSTRUCTIONS: u64 = 600_000_000;
 const MAX_PASSES: usize = 6;
 const WAITS: [u64; 6] = [0, 12, 3600, 86_400, 7 * 86_400, 30 * 86_400];
 
@@ -30,13 +32,17 @@ pub(crate) fn shrink(
     stop: Stop,
 ) -> Option<(Vec<Step>, Verdict)> {
     let verdict = judge.judge(symptom, &steps)?;
-    let last_instruction = judge.machine.instructions + MAX_INSTRUCTIONS;
+    let most = if symptom == Symptom::Change { MAX_CHECKUP_INSTRUCTIONS } else { MAX_INSTRUCTIONS };
+    let last_instruction = judge.machine.instructions + most;
     let mut shrinker = Shrinker { judge, symptom, steps, verdict, last_instruction, stop };
     for _ in 0..MAX_PASSES {
         let before = shrinker.steps.clone();
         shrinker.drop_steps();
         shrinker.simplify_steps();
         shrinker.simplify_actors();
+        if symptom == Symptom::Change && !shrinker.verdict.proven {
+            break;
+        }
         shrinker.simplify_numbers();
         if shrinker.steps == before {
             break;
@@ -45,9 +51,10 @@ pub(crate) fn shrink(
     Some((shrinker.steps, shrinker.verdict))
 }
 
-fn strength(verdict: &Verdict) -> (bool, bool, bool) {
+fn strength(verdict: &Verdict) -> (bool, bool, bool, bool) {
     let is_reentrancy = matches!(verdict.harm, Harm::Theft { cause: Cause::Reentrancy, .. });
-    (verdict.proven, is_reentrancy, verdict.proven && verdict.suspect.is_some())
+    let is_explained = !matches!(verdict.harm, Harm::Theft { cause: Cause::Unknown, .. });
+    (verdict.proven, is_explained, is_reentrancy, verdict.proven && verdict.suspect.is_some())
 }
 
 impl Shrinker<'_, '_> {
@@ -152,9 +159,7 @@ impl Shrinker<'_, '_> {
 
 /// Visits the ether of every call, and then every number among their arguments, each with its place in that order.
 fn edit_numbers(steps: &mut [Step], mut edit: impl FnMut(usize, U256) -> U256) {
-    let calls = steps
-        .iter_mut()
-        .flat_map(|step| [&mut step.call].into_iter().chain(step.callback.as_mut().map(|it| &mut it.call)));
+    let calls = steps.iter_mut().flat_map(Step::calls_mut);
     let (values, args): (Vec<_>, Vec<_>) = calls.map(|call| (&mut call.value, &mut call.args)).unzip();
     let first_argument = values.len();
     for (place, value) in values.into_iter().enumerate() {

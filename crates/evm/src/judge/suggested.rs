@@ -10,7 +10,8 @@ use crate::worlds::World;
 
 /// The first harm that `steps` are proven to do, held to the same standard as our own search.
 pub fn confirm(world: &World, steps: &[Step], stop: Stop) -> Option<Exploit> {
-    first_harm(world, steps, stop, |_| true)
+    // Whether a function ever works takes a search to tell.
+    first_harm(world, steps, stop, |symptom| *symptom != Symptom::Rejected)
 }
 
 /// As [`confirm`], but only the failure of the property with this index counts.
@@ -23,7 +24,7 @@ fn first_harm(world: &World, steps: &[Step], stop: Stop, counts: impl Fn(&Sympto
     steps.iter().enumerate().find_map(|(index, step)| {
         watch.play(step, &mut machine).1.into_iter().filter(&counts).find_map(|symptom| {
             let (steps, _) = shrink(&mut Judge::new(&watch), symptom, steps[..=index].to_vec(), stop)?;
-            exploit::replay(world, symptom, steps).filter(|exploit| exploit.verdict.proven)
+            exploit::replay(&watch, symptom, steps, stop).filter(|exploit| exploit.verdict.proven)
         })
     })
 }

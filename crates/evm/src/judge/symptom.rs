@@ -8,7 +8,7 @@ use crate::runtime::program::{Site, Suspicion};
 use crate::runtime::seen::Event;
 use crate::step::Step;
 use crate::worlds::cast::{self, Actor};
-use crate::worlds::function::Standard;
+use crate::worlds::function::{Role, Standard};
 use crate::worlds::{Asset, Source, World};
 
 /// What a failed `assert` reverts with since Solidity 0.8: `Panic(1)`.
@@ -21,6 +21,10 @@ pub(crate) enum Symptom {
     Gain(usize),
     /// The outsider wrote to storage where an administrator was named, or in a function that may lack a guard.
     Claim,
+    /// Somebody with no role changed the audited contracts' state. It is no sign of harm, but worth a checkup at times.
+    Change,
+    /// An honest call failed in a call from audited code to another contract, or on a reentrancy guard.
+    Rejected,
     Destroyed,
     Delegated,
     Wrapped(Site),
@@ -65,12 +69,18 @@ pub(crate) struct Watch<'w> {
     pub world: &'w World<'w>,
     /// The user's properties that hold at the start.
     properties: Vec<usize>,
+    /// By function. A search narrows it to those that it has seen pay, which makes checkups quick.
+    pub may_pay: Vec<bool>,
 }
 
 impl<'w> Watch<'w> {
     pub(crate) fn new(world: &'w World<'w>) -> Self {
         let holding = world.properties_at_start().into_iter().filter(|(_, holds)| *holds == Ok(true));
-        Self { world, properties: holding.map(|(index, _)| index).collect() }
+        Self {
+            world,
+            properties: holding.map(|(index, _)| index).collect(),
+            may_pay: vec![true; world.functions.len()],
+        }
     }
 
     pub(crate) fn play(&self, step: &Step, machine: &mut Machine) -> (Outcome, Vec<Symptom>) {
@@ -92,10 +102,20 @@ impl<'w> Watch<'w> {
             let failed_assert = outcome.output[..] == ASSERT_PANIC || seen.ran_invalid_assert;
             symptoms.extend(seen.last_assert.filter(|_| failed_assert).map(Symptom::Assert));
             symptoms.extend(seen.refused.filter(|_| step.actor.is_honest()).map(|_| Symptom::Refused));
+            let is_rejected = step.actor.is_honest()
+                && (seen.rejection.as_ref().is_some_and(|it| world.is_audited(it.callee))
+                    || is_reentrancy_error(&outcome.output));
+            symptoms.extend((is_rejected && world.source == Source::Fixture).then_some(Symptom::Rejected));
             return (outcome, symptoms);
         }
         if let Some(ether_before) = ether_before {
             self.outsiders_doing(step, &outcome, ether_before, machine, &mut symptoms);
+        }
+        let is_plain = step.callback.is_none()
+            && !matches!(step.actor, Actor::Admin(_) | Actor::Lure | Actor::Refuser | Actor::Lender);
+        let is_worth_it = world.source == Source::Fixture || is_attacked && !step.actor.is_honest();
+        if is_plain && is_worth_it && function.role == Role::Audited && outcome.changed_state() {
+            symptoms.push(Symptom::Change);
         }
         symptoms.extend(wrapped_write(&outcome).filter(|_| is_attacked).map(|(site, _)| Symptom::Wrapped(site)));
         if outcome.changed_state() || step.wait > 0 {
@@ -160,6 +180,12 @@ impl<'w> Watch<'w> {
             symptoms.push(Symptom::Delegated);
         }
     }
+}
+
+/// `ReentrancyGuardReentrantCall()`, `Reentrancy()`, or a message that says so.
+pub(super) fn is_reentrancy_error(output: &[u8]) -> bool {
+    matches!(output, [0x3e, 0xe5, 0xae, 0xb5] | [0xab, 0x14, 0x3c, 0x06])
+        || output.windows(8).any(|text| text.eq_ignore_ascii_case(b"reentran"))
 }
 
 /// An administrator may be allowed to move others' tokens, and a callback may move more than the call says.

@@ -1,9 +1,10 @@
 //! The interpreter's loop. The commonest instructions are inlined, and the probe is called only where it has a hook.
 
+use alloy_primitives::U256;
 use revm::bytecode::opcode as op;
 use revm::interpreter::instructions::{GasTable, InstructionTable, gas_table_spec, instruction_table};
 use revm::interpreter::interpreter::EthInterpreter;
-use revm::interpreter::interpreter_types::{Jumps, LoopControl};
+use revm::interpreter::interpreter_types::{Immediates, Jumps, LoopControl};
 use revm::interpreter::{InstructionContext, InstructionExecResult, InstructionResult, Interpreter, InterpreterAction};
 
 use super::probe::Probe;
@@ -19,7 +20,22 @@ fn execute<const OPCODE: u8>(interpreter: &mut Interpreter, host: &mut Context) 
     if interpreter.gas.record_cost_unsafe(const { GAS[OPCODE as usize] as u64 }) {
         return Err(InstructionResult::OutOfGas);
     }
+    if const { op::PUSH1 <= OPCODE && OPCODE <= op::PUSH8 } {
+        return push_short(interpreter, usize::from(OPCODE.saturating_sub(op::PUSH0)));
+    }
     const { INSTRUCTIONS[OPCODE as usize] }.execute(InstructionContext { interpreter, host })
+}
+
+/// A quarter of all instructions are these, and revm's routine for any length is not inlined.
+#[inline(always)]
+fn push_short(interpreter: &mut Interpreter, length: usize) -> InstructionExecResult {
+    let mut bytes = [0; 8];
+    bytes[8 - length..].copy_from_slice(interpreter.bytecode.read_slice(length));
+    if !interpreter.stack.push(U256::from_limbs([u64::from_be_bytes(bytes), 0, 0, 0])) {
+        return Err(InstructionResult::StackOverflow);
+    }
+    interpreter.bytecode.relative_jump(length as isize);
+    Ok(())
 }
 
 /// Runs on to the frame's next call or its end.

@@ -94,6 +94,7 @@ pub(crate) struct Machine<'b> {
     pub cheats: Cheats,
     /// Instructions run so far.
     pub instructions: u64,
+    pub transactions: u64,
 }
 
 impl<'b> Machine<'b> {
@@ -103,7 +104,7 @@ impl<'b> Machine<'b> {
         let mut evm = Box::new(context.build_mainnet());
         let warmed = revm::handler::pre_execution::load_accounts::<_, EVMError<std::convert::Infallible>>(&mut *evm);
         warmed.expect("it only marks the precompiles as warm");
-        Self { evm, probe: Probe::new(build), cheats: Cheats::default(), instructions: 0 }
+        Self { evm, probe: Probe::new(build), cheats: Cheats::default(), instructions: 0, transactions: 0 }
     }
 
     pub(crate) fn state(&self) -> &State {
@@ -172,6 +173,7 @@ impl<'b> Machine<'b> {
         let mut outcome =
             Outcome { ok: result.is_ok(), output: result.output, halt, seen: self.probe.take(), ..Outcome::default() };
         self.instructions += outcome.seen.instructions;
+        self.transactions += 1;
         look(&changes);
         let keeps = keeps && outcome.ok;
         if let Some((clock, lasting)) = before {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::helpers::{self, StandIn};
 use super::program::{Build, Kind, Mark, Point, ProgramId, Site};
-use super::seen::{Event, Forward, PointSet, Recovery, Reverted, Seen};
+use super::seen::{Event, Forward, PointSet, Recovery, Rejection, Reverted, Seen};
 use super::state::State;
 use super::{Context, frames, revert};
 
@@ -37,6 +37,8 @@ struct Frame {
     selector: Option<[u8; 4]>,
     value: U256,
     is_recovery: bool,
+    /// Whose ether or tokens it moves.
+    payer: Option<Address>,
     /// The instruction of known code that led to this frame.
     called_from: Option<Site>,
     events_before: usize,
@@ -45,7 +47,7 @@ struct Frame {
 pub(crate) struct Probe<'b> {
     pub build: &'b Build,
     pub known: Arc<PointSet>,
-    pub outsiders: [Address; 3],
+    pub outsiders: [Address; 4],
     pub notes_comparisons: bool,
     pub notes_calls: bool,
     /// For `vm.record`: each contract and slot that was read, with whether it was also written.
@@ -55,6 +57,8 @@ pub(crate) struct Probe<'b> {
     identities: FxHashMap<B256, Identity>,
     frame: Frame,
     outer: Vec<Frame>,
+    /// The open calls from one audited contract to another, each with its depth.
+    handovers: Vec<(usize, Rejection)>,
     marks: &'b [Mark],
     last_call: Option<Site>,
     wrapped: Option<(Site, U256, usize)>,
@@ -65,7 +69,7 @@ impl<'b> Probe<'b> {
         Self {
             build,
             known: Arc::default(),
-            outsiders: [helpers::ACCOMPLICE; 3],
+            outsiders: [helpers::ACCOMPLICE; 4],
             notes_comparisons: false,
             notes_calls: false,
             accesses: Vec::new(),
@@ -74,6 +78,7 @@ impl<'b> Probe<'b> {
             identities: FxHashMap::default(),
             frame: Frame::default(),
             outer: Vec::new(),
+            handovers: Vec::new(),
             marks: &[],
             last_call: None,
             wrapped: None,
@@ -248,11 +253,17 @@ impl<'b> Probe<'b> {
     pub(super) fn enter(&mut self, context: &Context, input: &FrameInput) {
         let mut frame =
             Frame { called_from: self.last_call.take(), events_before: self.seen.events.len(), ..Frame::default() };
-        self.seen.reverted = None;
+        (self.seen.reverted, self.seen.rejection) = (None, None);
         match input {
             FrameInput::Call(call) => self.call(call, &call.input.as_bytes(context), &mut frame),
             FrameInput::Create(create) => frame.value = create.value(),
             FrameInput::Empty => {}
+        }
+        if let (Some(payer), FrameInput::Call(call)) = (frame.payer, input) {
+            let has_code = |account: Address| !context.journaled_state.database.code(account).is_empty();
+            let payee = payee(call, &call.input.as_bytes(context));
+            self.seen.paid_person |=
+                has_code(payer) && payee.is_some_and(|it| !has_code(it) || self.outsiders.contains(&it));
         }
         self.outer.push(self.frame);
         self.switch_to(frame);
@@ -276,6 +287,15 @@ impl<'b> Probe<'b> {
         (frame.code, frame.selector) = (self.identify(call), data.first_chunk::<4>().copied());
         frame.value = call.value.get();
         let site = frame.called_from;
+        frame.payer = payer(call, data).filter(|_| !self.outer.is_empty());
+        let is_handover = call.scheme != CallScheme::DelegateCall && call.caller != call.target_address;
+        if is_handover && self.frame.code.is_audited && frame.selector.is_some() && frame.payer.is_none() {
+            let data = if self.notes_calls { data.to_vec() } else { Vec::new() };
+            self.handovers.push((
+                self.outer.len() + 1,
+                Rejection { caller: call.caller, callee: call.target_address, site, data },
+            ));
+        }
         let is_to_outsider = self.outsiders.contains(&call.bytecode_address);
         if self.notes_calls {
             self.note_call(call, data, frame);
@@ -333,7 +353,11 @@ impl<'b> Probe<'b> {
 
     pub(super) fn leave(&mut self, result: &FrameResult) {
         let (frame, end) = (self.frame, result.instruction_result());
+        let handover = self.handovers.pop_if(|(depth, _)| *depth == self.outer.len());
+        self.seen.outsider_paid |= end.is_ok() && frame.payer.is_some_and(|payer| self.outsiders.contains(&payer));
         if !end.is_ok() {
+            self.seen.failed_payer = frame.payer.or(self.seen.failed_payer);
+            self.seen.rejection = self.seen.rejection.take().or(handover.map(|(_, rejection)| rejection));
             self.seen.events.truncate(frame.events_before);
             let is_token = frame.code.stand_in == Some(StandIn::Token)
                 || !frame.code.is_audited && frame.selector == Some(TRANSFER) && frame.called_from.is_some();
@@ -362,6 +386,22 @@ fn mask(bits: usize) -> U256 {
 
 const TRANSFER: [u8; 4] = alloy_primitives::hex!("a9059cbb");
 const TRANSFER_FROM: [u8; 4] = alloy_primitives::hex!("23b872dd");
+
+fn payer(call: &CallInputs, data: &[u8]) -> Option<Address> {
+    match data.first_chunk::<4>().copied() {
+        Some(TRANSFER_FROM) => data.get(16..36).map(Address::from_slice),
+        Some(TRANSFER) => Some(call.caller),
+        _ => call.transfers_value().then_some(call.caller),
+    }
+}
+
+fn payee(call: &CallInputs, data: &[u8]) -> Option<Address> {
+    match data.first_chunk::<4>().copied() {
+        Some(TRANSFER_FROM) => data.get(48..68).map(Address::from_slice),
+        Some(TRANSFER) => data.get(16..36).map(Address::from_slice),
+        _ => Some(call.target_address),
+    }
+}
 
 fn moves_tokens(selector: [u8; 4]) -> bool {
     matches!(selector, TRANSFER | TRANSFER_FROM)

@@ -51,6 +51,14 @@ pub(crate) struct Seen {
     pub called_out: bool,
     /// A payment failed for lack of funds.
     pub starved: bool,
+    /// Whose transfer of ether or tokens failed last.
+    pub failed_payer: Option<Address>,
+    /// A contract sent ether or tokens to an account that has no code, or to the outsider.
+    pub paid_person: bool,
+    /// Tokens were moved out of one of the outsider's accounts.
+    pub outsider_paid: bool,
+    /// The first call from one audited contract to another that failed, if no call has begun since.
+    pub rejection: Option<Rejection>,
     /// The calls that a stand-in or `mockCall` answered.
     pub made_up: Vec<(Address, [u8; 4])>,
     /// The accounts that were called, or checked for code. This and the last two are only noted on request.
@@ -81,6 +89,15 @@ pub(crate) struct Reverted {
     pub program: ProgramId,
     /// Filled up with zeros.
     pub pcs: [u32; 8],
+}
+
+#[derive(Clone)]
+pub(crate) struct Rejection {
+    pub caller: Address,
+    pub callee: Address,
+    pub site: Option<Site>,
+    /// Only noted on request.
+    pub data: Vec<u8>,
 }
 
 /// A call to `ecrecover`.

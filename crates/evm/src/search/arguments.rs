@@ -3,6 +3,7 @@
 use alloy_primitives::{Address, B256, U256};
 
 use super::choose::{Chooser, DAY};
+use super::corpus::Mode;
 use crate::values::{Source, mentions};
 use crate::worlds;
 use crate::worlds::cast::Actor;
@@ -14,14 +15,27 @@ pub(super) struct Arguments<'c, 'a> {
     pub is_transfer: bool,
     /// Whether a `bytes` argument may hold a call.
     pub may_nest: bool,
+    /// The contract that such a call is for.
+    pub nested_target: Option<Address>,
 }
 
 impl Source for Arguments<'_, '_> {
     fn number(&mut self, name: &str, bits: usize) -> U256 {
         let rng = &mut *self.chooser.rng;
         let number = match rng.u8(..20) {
+            0..=18 if self.chooser.mode.is_outsiders() && mentions(name, &["deadline", "expir"]) => {
+                U256::from(self.chooser.now + DAY)
+            }
+            0..=16 if self.chooser.mode.is_outsiders() && mentions(name, &["min"]) => U256::ONE,
+            0..=9 if self.chooser.mode.is_outsiders() && mentions(name, &["max"]) => U256::MAX >> (256 - bits),
             0..=9 if mentions(name, &["deadline", "expir"]) => U256::from(self.chooser.now + DAY),
             0..=11 if mentions(name, &["id", "index", "pid", "min"]) => U256::from(rng.u8(..3)),
+            12..=17 if self.chooser.mode != Mode::Mixed && mentions(name, &["id", "index", "pid"]) => {
+                U256::from(rng.u8(..2) * rng.u8(..6))
+            }
+            2.. if self.chooser.mode == Mode::Honest && !mentions(name, &["id", "index", "pid"]) => {
+                self.chooser.amount()
+            }
             0 | 1 => U256::ZERO,
             2 | 3 => U256::from(rng.u8(1..5)),
             4 => (U256::MAX >> (256 - bits + rng.usize(..2)))
@@ -50,8 +64,25 @@ impl Source for Arguments<'_, '_> {
                 && !mentions(name, &["token"])
         };
         let contract = contracts[rng.usize(..contracts.len())];
+        let (tokens, customers) = (&self.chooser.menu.tokens, &self.chooser.history.customers);
         match rng.u8(..16) {
+            0..=12
+                if self.chooser.world.source == worlds::Source::Fixture
+                    && !tokens.is_empty()
+                    && mentions(name, &["token", "asset", "path"]) =>
+            {
+                tokens[rng.usize(..tokens.len())]
+            }
             0..=8 if mentions(name, &["token", "asset"]) => contract,
+            0..=4 if self.chooser.mode == Mode::Ambush && !customers.is_empty() => {
+                customers[rng.usize(..customers.len())]
+            }
+            0..=12 if matches!(self.chooser.mode, Mode::Ambush | Mode::Honest) && is_person() => {
+                cast.sender(self.actor)
+            }
+            // `transferFrom(pool, …)`, after the pool was made to approve.
+            0..=9 if self.chooser.mode.is_outsiders() && mentions(name, &["from", "src"]) => contract,
+            6..=9 if self.chooser.mode.is_outsiders() => cast.sender(self.actor),
             0..=5 => cast.sender(self.actor),
             6..=8 if !self.actor.is_honest() => cast.outsiders()[rng.usize(..3)],
             9 if !self.actor.is_honest() => Address::ZERO,
@@ -77,8 +108,9 @@ impl Source for Arguments<'_, '_> {
         let chooser = &mut *self.chooser;
         match chooser.rng.u8(..4) {
             0 | 1 if self.may_nest && !self.actor.is_honest() => {
-                let function = chooser.open_function(None);
-                chooser.call(function, self.actor, false).data(chooser.world)
+                let payload = chooser.payload(self.actor);
+                self.nested_target = Some(payload.contract(chooser.world));
+                payload.data(chooser.world)
             }
             2 => vec![chooser.rng.u8(..2); [1, 32, 65][chooser.rng.usize(..3)]],
             _ => Vec::new(),

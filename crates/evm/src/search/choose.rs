@@ -5,7 +5,7 @@ use alloy_primitives::{Address, U256};
 use fastrand::Rng;
 
 use super::arguments::Arguments;
-use super::corpus::History;
+use super::corpus::{History, Mode};
 use super::menu::Menu;
 use crate::step::{Call, Callback, Step};
 use crate::values::{self, Source as _};
@@ -22,11 +22,26 @@ pub(super) struct Chooser<'a> {
     pub menu: &'a Menu<'a>,
     pub history: &'a History,
     pub now: u64,
+    pub mode: Mode,
     pub rng: &'a mut Rng,
 }
 
 impl Chooser<'_> {
     pub(super) fn step(&mut self) -> Step {
+        // One id or one proof may be honoured again.
+        let is_same_party =
+            |step: &&Step| step.actor.is_user() == (self.mode == Mode::Honest) && !step.actor.is_admin();
+        if matches!(self.mode, Mode::Honest | Mode::Ambush)
+            && let Some(last) = self.history.steps.last().filter(is_same_party).filter(|_| self.rng.u8(..12) == 0)
+        {
+            return Step { wait: 0, ..last.clone() };
+        }
+        match self.mode {
+            Mode::Raid => return self.raid(),
+            Mode::Honest => return self.everyday_step(),
+            Mode::Ambush => return self.ambush(),
+            Mode::Mixed => {}
+        }
         let previous = self.history.steps.last();
         let mut function = self.function(&self.menu.functions, previous.map(|step| step.call.function));
         // Foundry lets no time pass between the calls of a suite, and sends no ether.
@@ -46,15 +61,7 @@ impl Chooser<'_> {
         let named = previous.and_then(|step| self.named_person(step)).filter(|_| self.rng.u8(..4) < odds);
         let actor = named.unwrap_or_else(|| self.actor(function, previous.map(|step| step.actor)));
         let call = Call { made, ..self.call(function, actor, true) };
-        let callback = (actor.can_call_back() && self.rng.u8(..4) > 0).then(|| {
-            let again = if self.rng.bool() {
-                call.clone()
-            } else {
-                let other = self.open_function(Some(function));
-                self.call(other, actor, true)
-            };
-            Callback { call: again, times: [1, 1, 1, 3][self.rng.usize(..4)] }
-        });
+        let callback = (actor.can_call_back() && self.rng.u8(..4) > 0).then(|| self.callback(&call, actor));
         let wait = match self.rng.u8(..24) {
             0 => 12,
             1 => [3600, DAY, 7 * DAY, 30 * DAY, 365 * DAY][self.rng.usize(..5)] + 12,
@@ -62,6 +69,57 @@ impl Chooser<'_> {
             _ => 0,
         };
         Step { actor, call, callback, wait }
+    }
+
+    /// The outsider keeps their funds at one address, and starts with a flash loan as often as not.
+    fn raid(&mut self) -> Step {
+        let steps = &self.history.steps;
+        let may_borrow = steps.iter().all(|step| step.actor == Actor::Lender) && self.rng.u8(..3) == 0;
+        if let Some(loan) = self.rng.choice(&self.world.loans).filter(|loan| may_borrow && !steps.contains(loan)) {
+            return loan.clone();
+        }
+        let trade = self.rng.choice(&self.menu.surroundings).copied().filter(|_| self.rng.u8(..3) == 0);
+        let function = trade.unwrap_or_else(|| self.open_function(steps.last().map(|step| step.call.function)));
+        let may_call_back = self.world.functions[function].hints.calls_out && self.rng.u8(..3) == 0;
+        let actor = if may_call_back { Actor::Delegated } else { Actor::Outsider };
+        let call = self.call(function, actor, true);
+        let callback = (may_call_back && self.rng.bool()).then(|| self.callback(&call, actor));
+        Step { actor, call, callback, wait: self.delay() }
+    }
+
+    /// Votes that were borrowed in a callback may count only after a delay.
+    pub(super) fn delay(&mut self) -> u64 {
+        let may_wait = !self.history.has_loan() && self.history.steps.iter().any(|step| step.callback.is_some());
+        if may_wait && self.rng.u8(..3) == 0 { 7 * DAY } else { 0 }
+    }
+
+    /// A newcomer comes in, or somebody who is in goes on.
+    fn everyday_step(&mut self) -> Step {
+        let function = self.menu.audited[self.rng.usize(..self.menu.audited.len())];
+        let customer = self.rng.choice(&self.history.customers).filter(|_| self.rng.bool());
+        let actor = customer.map_or_else(|| self.user(), |&customer| Actor::User(customer));
+        Step { wait: self.pause(), ..Step::new(actor, self.call(function, actor, false)) }
+    }
+
+    fn ambush(&mut self) -> Step {
+        let function = self.menu.audited[self.rng.usize(..self.menu.audited.len())];
+        Step { wait: self.pause(), ..Step::new(Actor::Outsider, self.call(function, Actor::Outsider, true)) }
+    }
+
+    /// Long enough for interest and rewards to show.
+    fn pause(&mut self) -> u64 {
+        if self.rng.u8(..6) == 0 { [DAY, 7 * DAY, 365 * DAY][self.rng.usize(..3)] } else { 0 }
+    }
+
+    pub(super) fn callback(&mut self, first: &Call, actor: Actor) -> Callback {
+        let repeats = if self.mode == Mode::Raid { self.rng.u8(..5) == 0 } else { self.rng.bool() };
+        let call = if repeats {
+            first.clone()
+        } else {
+            let other = self.open_function(Some(first.function));
+            self.call(other, actor, true)
+        };
+        Callback { call, times: [1, 1, 1, 3][self.rng.usize(..4)] }
     }
 
     /// The outsider sends again what they saw someone send with a signature.
@@ -150,8 +208,20 @@ impl Chooser<'_> {
         let value =
             if value > cast::ENDOWMENT / U256::from(4) && world.source == Source::Guessed { ETHER } else { value };
         let is_transfer = function.is_transfer();
-        let mut source = Arguments { chooser: self, actor, value, is_transfer, may_nest };
+        let mut source = Arguments { chooser: self, actor, value, is_transfer, may_nest, nested_target: None };
         let mut call = Call::new(index, values::arguments(&function.params, &mut source), value);
+        // `execute(address target, bytes data)`.
+        if let Some(target) = source.nested_target.filter(|_| source.chooser.rng.u8(..4) > 0)
+            && let Some(address) = call.args.iter_mut().rfind(|arg| arg.as_address().is_some())
+        {
+            *address = target.into();
+            // Its other numbers are most likely ether to send along, or an amount to borrow.
+            if source.chooser.rng.bool() {
+                function
+                    .amount_places()
+                    .for_each(|it| call.args[it] = values::with_word(call.args[it].clone(), U256::ZERO));
+            }
+        }
         if function.takes_raw_data() {
             if let Some(selector) = source.chooser.rng.choice(&menu.selectors).filter(|_| source.flag()) {
                 call.args[0] = DynSolValue::FixedBytes(alloy_primitives::B256::right_padding_from(selector), 4);
@@ -164,10 +234,34 @@ impl Chooser<'_> {
         if function.role == Role::StandIn {
             call.args[0] = DynSolValue::Address(world.contracts[self.rng.usize(..world.contracts.len())].address);
         }
+        self.repeat_an_item(&mut call);
+        self.choose_path(&mut call);
         if !menu.examples[index].is_empty() && self.rng.u8(..8) > 0 {
             self.follow_example(&mut call, actor);
         }
         call
+    }
+
+    /// `claim([7, 7])`.
+    fn repeat_an_item(&mut self, call: &mut Call) {
+        if call.args.iter().any(|arg| arg.as_array().is_some()) && self.rng.u8(..8) == 0 {
+            for arg in &mut call.args {
+                if let DynSolValue::Array(items) = arg {
+                    items.extend(items.first().cloned());
+                }
+            }
+        }
+    }
+
+    /// `swap(amount, minimum, path)` trades one token for another.
+    fn choose_path(&mut self, call: &mut Call) {
+        for ((param, _), arg) in self.world.functions[call.function].params.iter().zip(&mut call.args) {
+            if param.ty == "address[]" && values::mentions(&param.name, &["path"]) {
+                let mut path = self.rng.choose_multiple(self.menu.tokens.iter().copied(), 2);
+                self.rng.shuffle(&mut path);
+                *arg = DynSolValue::Array(path.into_iter().map(DynSolValue::Address).collect());
+            }
+        }
     }
 
     /// Takes most arguments from a call that a test made, with the actor in the place of that caller.
@@ -177,7 +271,16 @@ impl Chooser<'_> {
         for (arg, model) in call.args.iter_mut().zip(&example.call.args) {
             // A struct, a contract or a zero is seldom right in any other way, where an amount or an account may be.
             let sixteenths = match model {
-                DynSolValue::Uint(number, _) if !number.is_zero() => 8,
+                DynSolValue::Uint(number, _) if !number.is_zero() => {
+                    if self.mode == Mode::Mixed {
+                        8
+                    } else {
+                        3
+                    }
+                }
+                DynSolValue::Address(account) if self.mode != Mode::Mixed && !self.menu.contracts.contains(account) => {
+                    3
+                }
                 DynSolValue::Address(account) if !self.menu.contracts.contains(account) => 10,
                 _ => 15,
             };
@@ -195,6 +298,22 @@ impl Chooser<'_> {
 
     pub(super) fn amount(&mut self) -> U256 {
         let rng = &mut *self.rng;
+        if matches!(self.mode, Mode::Honest | Mode::Ambush) && rng.u8(..4) > 0 {
+            // Amounts of one size let one person's doing show in what another gets.
+            let given = self.history.steps.iter().filter(|step| step.actor.is_user()).flat_map(|step| &step.call.args);
+            let amounts: Vec<_> =
+                given.filter_map(|arg| Some(arg.as_uint()?.0)).filter(|it| (16..128).contains(&it.bit_len())).collect();
+            let known = if amounts.is_empty() || rng.u8(..4) == 0 { &self.menu.everyday_amounts } else { &amounts };
+            if let Some(&amount) = rng.choice(known) {
+                return amount >> rng.usize(..2);
+            }
+        }
+        if self.mode == Mode::Raid && rng.u8(..4) > 0 {
+            let wholes = if rng.u8(..3) > 0 { &self.history.funds.amounts } else { &self.menu.balances };
+            if let Some(whole) = rng.choice(wholes) {
+                return *whole >> [0, 0, 0, 0, 1, 1, 2, 3, 4, 7][rng.usize(..10)];
+            }
+        }
         let known = match rng.u8(..16) {
             0..=4 => rng.choice(&self.history.numbers).copied(),
             5 => rng.choice(&self.menu.constants).copied(),

@@ -2,16 +2,36 @@
 
 use std::sync::Arc;
 
-use alloy_primitives::U256;
+use alloy_primitives::{Address, U256};
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
+use super::funds::Funds;
 use crate::runtime::program::Point;
 use crate::runtime::seen::PointSet;
 use crate::runtime::state::State;
 use crate::step::Step;
 use crate::worlds::cast::Actor;
-use crate::worlds::{Instance, World};
+use crate::worlds::function::Role;
+use crate::worlds::{Instance, Source, World};
+
+/// Who acts in a run of steps. Outside a fixture's world, every run is mixed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    Mixed,
+    /// Only the outsider, from the start.
+    Raid,
+    /// Only honest people, who use the audited functions with everyday amounts.
+    Honest,
+    /// Only the outsider, after honest people.
+    Ambush,
+}
+
+impl Mode {
+    pub(super) fn is_outsiders(self) -> bool {
+        matches!(self, Self::Raid | Self::Ambush)
+    }
+}
 
 /// A sequence so far, but for the state that it led to.
 #[derive(Clone, Default)]
@@ -22,10 +42,14 @@ pub(super) struct History {
     pub numbers: Vec<U256>,
     /// Some honest user has parted with ether or tokens.
     pub has_victim: bool,
+    /// The first users who paid into audited code, or were paid by it.
+    pub customers: Vec<Address>,
     /// A bit for each of the world's assets.
     pub assets_moved: u64,
     /// The contracts that the steps made.
     pub made: Vec<Instance>,
+    /// After the outsider's last step, in a fixture's world.
+    pub funds: Funds,
 }
 
 impl History {
@@ -55,6 +79,28 @@ impl History {
         terms.into_iter().map(|(weight, count)| weight * count as i32).sum()
     }
 
+    /// Whether the outsider has acted alone, and has not waited.
+    pub(super) fn is_raid(&self) -> bool {
+        self.steps.iter().all(|step| step.wait == 0 && !step.actor.is_honest() && step.actor != Actor::Lure)
+    }
+
+    /// The kind of run whose states are kept together with this one.
+    pub(super) fn mode(&self, world: &World) -> Mode {
+        if world.source != Source::Fixture {
+            Mode::Mixed
+        } else if self.is_raid() {
+            Mode::Raid
+        } else if self.steps.iter().all(|step| step.actor.is_honest()) {
+            Mode::Honest
+        } else {
+            Mode::Mixed
+        }
+    }
+
+    pub(super) fn has_loan(&self) -> bool {
+        self.includes(|actor| actor == Actor::Lender)
+    }
+
     pub(super) fn includes(&self, kind: fn(Actor) -> bool) -> bool {
         self.steps.iter().any(|step| kind(step.actor))
     }
@@ -81,6 +127,9 @@ pub(super) struct Corpus {
     pub traits: FxHashSet<u64>,
     /// The start comes first.
     snapshots: Vec<Snapshot>,
+    /// In a fixture's world, those of raids and of honest people are kept apart from the others.
+    raids: Vec<Snapshot>,
+    honest: Vec<Snapshot>,
     bytes_left: usize,
 }
 
@@ -89,11 +138,18 @@ impl Corpus {
         let start = Snapshot { state: world.start.clone(), history: History::default(), merit: 0 };
         let mut points = PointSet::default();
         world.setup_points.iter().for_each(|&point| _ = points.insert(point));
-        Self { points: Arc::new(points), traits: FxHashSet::default(), snapshots: vec![start], bytes_left: bytes }
+        Self {
+            points: Arc::new(points),
+            traits: FxHashSet::default(),
+            snapshots: vec![start],
+            raids: Vec::new(),
+            honest: Vec::new(),
+            bytes_left: bytes,
+        }
     }
 
     /// Says whether the find reached new code.
-    pub(super) fn add(&mut self, find: Find) -> bool {
+    pub(super) fn add(&mut self, world: &World, find: Find) -> bool {
         let points = Arc::make_mut(&mut self.points);
         let has_new_code = find.points.into_iter().filter(|&point| points.insert(point)).count() > 0;
         let has_new_trait = find.traits.into_iter().filter(|&hash| self.traits.insert(hash)).count() > 0;
@@ -102,20 +158,39 @@ impl Corpus {
             if let Some(left) = self.bytes_left.checked_sub(bytes) {
                 self.bytes_left = left;
                 snapshot.merit += 6 * i32::from(has_new_code);
-                self.snapshots.push(snapshot);
+                let (history, length) = (&snapshot.history, snapshot.history.steps.len() as i32);
+                match history.mode(world) {
+                    Mode::Raid => self.raids.push(Snapshot { merit: history.funds.merit() - length, ..snapshot }),
+                    Mode::Honest => {
+                        let is_open = history.steps.iter().any(|step| {
+                            step.actor.is_admin() && world.functions[step.call.function].role == Role::Audited
+                        });
+                        let merit = 4 * history.customers.len().min(2) as i32
+                            + 3 * i32::from(is_open)
+                            + 2 * i32::from(has_new_code)
+                            - length;
+                        self.honest.push(Snapshot { merit, ..snapshot });
+                    }
+                    _ => self.snapshots.push(snapshot),
+                }
             }
         }
         has_new_code
     }
 
-    pub(super) fn pick(&self, rng: &mut Rng) -> &Snapshot {
+    pub(super) fn pick(&self, mode: Mode, rng: &mut Rng) -> &Snapshot {
+        let all = match mode {
+            Mode::Raid => &self.raids,
+            Mode::Mixed if self.honest.is_empty() || rng.bool() => &self.snapshots,
+            _ => &self.honest,
+        };
         let rivals = match rng.u8(..8) {
             0 => 0,
             1 | 2 => 1,
             3..=5 => 3,
             _ => 12,
         };
-        let rivals = (0..rivals).map(|_| &self.snapshots[rng.usize(..self.snapshots.len())]);
+        let rivals = (0..rivals).filter_map(|_| rng.choice(all));
         rivals.max_by_key(|snapshot| snapshot.merit).unwrap_or(&self.snapshots[0])
     }
 }

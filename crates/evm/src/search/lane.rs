@@ -9,25 +9,28 @@ use alloy_primitives::U256;
 use fastrand::Rng;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::checkups::Kind;
 use super::choose::{Chooser, MAX_WAIT};
-use super::corpus::{Corpus, Find, History, Snapshot};
+use super::corpus::{Corpus, Find, History, Mode, Snapshot};
+use super::funds::Funds;
 use super::menu::Menu;
 use super::progress::Progress;
-use super::signing;
+use super::{payloads, signing};
+use crate::Stop;
 use crate::judge::symptom::{Symptom, Watch};
 use crate::runtime::machine::{Machine, Outcome};
 use crate::runtime::program::Point;
 use crate::runtime::seen::Event;
 use crate::runtime::state::SECONDS_PER_BLOCK;
 use crate::step::{Call, Step};
+use crate::values;
 use crate::worlds::cast::Actor;
 use crate::worlds::{Asset, Source, routes};
-use crate::{Stop, values};
 
-const MAX_STEPS: usize = 32;
+pub(super) const MAX_STEPS: usize = 32;
 const TRIES_AT_FRONTIER: usize = 24;
 /// A call counts once more for each time this many instructions.
-const INSTRUCTIONS_PER_CALL: u64 = 10_000;
+pub(super) const INSTRUCTIONS_PER_CALL: u64 = 10_000;
 /// And this many times more for each signature that it checks.
 const CALLS_PER_RECOVERY: u64 = 8;
 
@@ -35,8 +38,14 @@ const CALLS_PER_RECOVERY: u64 = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Lead {
     pub symptom: Symptom,
-    function: usize,
+    pub function: usize,
     reenters: bool,
+    /// The size of the outsider's gain, if they have acted alone and it is a large part of what the contracts hold.
+    raid: Option<i8>,
+    /// They have less of some asset than at the start.
+    is_trade: bool,
+    /// How many of the steps are the outsider's, up to two.
+    moves: usize,
     /// Such a sequence seldom proves anything, and must not crowd out those that can.
     has_admin: bool,
 }
@@ -45,22 +54,24 @@ pub(super) struct Lead {
 pub(super) struct Harvest {
     pub finds: Vec<Find>,
     pub leads: BTreeMap<Lead, Vec<Step>>,
+    pub checkups: BTreeMap<Kind, Vec<Step>>,
     pub progress: Progress,
     pub calls: u64,
     pub spent: u64,
 }
 
 pub(super) struct Lane<'w> {
-    watch: &'w Watch<'w>,
-    menu: &'w Menu<'w>,
-    corpus: &'w Corpus,
-    machine: Machine<'w>,
-    rng: Rng,
-    history: History,
+    pub watch: &'w Watch<'w>,
+    pub menu: &'w Menu<'w>,
+    pub corpus: &'w Corpus,
+    pub machine: Machine<'w>,
+    pub rng: Rng,
+    pub history: History,
+    mode: Mode,
     /// What this lane has found, which the corpus does not have yet.
     points: FxHashSet<Point>,
     traits: FxHashSet<u64>,
-    harvest: Harvest,
+    pub harvest: Harvest,
 }
 
 impl<'w> Lane<'w> {
@@ -75,22 +86,69 @@ impl<'w> Lane<'w> {
         machine.probe.known = Arc::clone(&corpus.points);
         let (history, points, traits) = Default::default();
         let harvest = Harvest { progress: progress.clone(), ..Harvest::default() };
-        Self { watch, menu, corpus, machine, rng: Rng::with_seed(seed), history, points, traits, harvest }
+        Self {
+            watch,
+            menu,
+            corpus,
+            machine,
+            rng: Rng::with_seed(seed),
+            history,
+            mode: Mode::Mixed,
+            points,
+            traits,
+            harvest,
+        }
     }
 
     pub(super) fn explore(mut self, calls: u64, stop: Stop) -> Harvest {
         let has_calls = |lane: &Self| lane.harvest.spent < calls && !stop();
         while has_calls(&self) {
-            let snapshot = self.corpus.pick(&mut self.rng);
+            self.mode = self.next_mode();
+            let snapshot = self.corpus.pick(self.mode, &mut self.rng);
+            if self.mode == Mode::Raid && !snapshot.history.steps.is_empty() && self.rng.u8(..3) == 0 {
+                self.rework(snapshot.history.steps.clone());
+                continue;
+            }
             self.machine.restore(&snapshot.state);
             self.history.clone_from(&snapshot.history);
-            for _ in 0..self.rng.usize(2..=16) {
+            if self.mode == Mode::Ambush && !self.menu.grants.is_empty() && self.rng.u8(..8) == 0 {
+                self.act_through_accomplice();
+                continue;
+            }
+            let most = match self.mode {
+                Mode::Mixed => 16,
+                Mode::Raid => 8,
+                Mode::Honest => 5,
+                Mode::Ambush => 3,
+            };
+            for _ in 0..self.rng.usize(2..=most) {
                 if self.history.steps.len() < MAX_STEPS && has_calls(&self) {
+                    let finds = self.harvest.finds.len();
                     self.advance(has_calls);
+                    if self.mode == Mode::Raid && self.harvest.finds.len() > finds {
+                        self.cash_out();
+                    }
                 }
             }
         }
         self.harvest
+    }
+
+    fn next_mode(&mut self) -> Mode {
+        if self.watch.world.source != Source::Fixture || self.menu.audited.is_empty() {
+            return Mode::Mixed;
+        }
+        match self.rng.u8(..16) {
+            0 | 1 => Mode::Mixed,
+            2..=5 => Mode::Raid,
+            6..=10 => Mode::Honest,
+            _ => Mode::Ambush,
+        }
+    }
+
+    pub(super) fn chooser(&mut self) -> Chooser<'_> {
+        let (world, now) = (self.watch.world, self.machine.state().now());
+        Chooser { world, menu: self.menu, history: &self.history, now, mode: self.mode, rng: &mut self.rng }
     }
 
     /// Plays the calls of the project's tests, each from the start.
@@ -105,13 +163,27 @@ impl<'w> Lane<'w> {
 
     /// Plays a new step, and then variants that turn its comparisons: now and then one, and many if it reached new code.
     fn advance(&mut self, has_calls: impl Fn(&Self) -> bool) {
-        let (world, now) = (self.watch.world, self.machine.state().now());
-        let mut chooser = Chooser { world, menu: self.menu, history: &self.history, now, rng: &mut self.rng };
+        let world = self.watch.world;
+        let mut chooser = self.chooser();
         if let Some(step) = chooser.replayed_signature() {
             self.play(&step);
             return;
         }
-        let mut next = Some(chooser.step());
+        let mut step = chooser.step();
+        if self.mode == Mode::Raid && step.actor != Actor::Lender && self.rng.u8(..3) == 0 {
+            step = self.borrowed_move().unwrap_or(step);
+        }
+        if step.actor == Actor::Lender {
+            self.play(&step);
+            return;
+        }
+        if world.source == Source::Fixture
+            && !step.actor.is_admin()
+            && self.rng.u8(..if self.mode.is_outsiders() { 6 } else { 24 }) == 0
+        {
+            self.stretch(&mut step);
+        }
+        let mut next = Some(step);
         let mut tries = usize::from(self.rng.u8(..3) == 0);
         let mut model = None;
         while let Some(mut step) = next.take().filter(|_| self.history.steps.len() < MAX_STEPS && has_calls(self)) {
@@ -139,7 +211,7 @@ impl<'w> Lane<'w> {
         }
     }
 
-    fn play(&mut self, step: &Step) -> Outcome {
+    pub(super) fn play(&mut self, step: &Step) -> Outcome {
         let (world, instructions) = (self.watch.world, self.machine.instructions);
         if step.is_misrouted(world) {
             self.harvest.spent += 1;
@@ -152,11 +224,20 @@ impl<'w> Lane<'w> {
         self.harvest.progress.note(world, step, &outcome);
 
         let changed = outcome.changed_state();
+        if changed && world.source == Source::Fixture && !step.actor.is_honest() {
+            self.history.funds = Funds::measure(world, step.actor, &self.menu.reserves, &mut self.machine);
+        }
         if changed || !symptoms.is_empty() {
             let reentered = outcome.seen.events.iter().any(|event| matches!(event, Event::Reentered(_)));
             let callback = step.callback.clone().filter(|_| reentered || !outcome.ok);
             self.history.steps.push(Step { callback, call: step.call.clone(), ..*step });
-            symptoms.into_iter().for_each(|symptom| self.note(symptom, step));
+            for symptom in symptoms {
+                match symptom {
+                    Symptom::Change => self.offer_for_checkup(step, &outcome),
+                    Symptom::Rejected if self.harvest.progress.has_succeeded(step.call.function) => {}
+                    _ => self.note(symptom, step),
+                }
+            }
             self.history.steps.truncate(self.history.steps.len() - usize::from(!changed));
         }
         if changed {
@@ -170,24 +251,33 @@ impl<'w> Lane<'w> {
     }
 
     fn note(&mut self, symptom: Symptom, step: &Step) {
-        let steps = &self.history.steps;
-        let reenters = steps.iter().any(|step| step.callback.is_some());
-        let lead =
-            Lead { symptom, function: step.call.function, reenters, has_admin: self.history.includes(Actor::is_admin) };
+        let (world, history) = (self.watch.world, &self.history);
+        let steps = &history.steps;
+        let mut lead = Lead {
+            symptom,
+            function: step.call.function,
+            reenters: steps.iter().any(|step| step.callback.is_some()),
+            raid: None,
+            is_trade: false,
+            moves: 0,
+            has_admin: history.includes(Actor::is_admin),
+        };
+        if let (Symptom::Gain(asset), Source::Fixture) = (symptom, world.source) {
+            lead.raid = history.funds.large_gain(asset).filter(|_| history.is_raid());
+            lead.is_trade = history.funds.flows.iter().any(|&flow| flow < 0);
+            lead.moves = steps.iter().filter(|step| !step.actor.is_honest()).count().min(2);
+        }
         if self.harvest.leads.get(&lead).is_some_and(|kept| kept.len() <= steps.len()) {
             return;
         }
-        let world = self.watch.world;
-        let is_trade = |machine: &mut Machine| {
-            world
-                .assets
-                .iter()
-                .zip(&world.outsider_start)
-                .any(|(asset, &start)| asset.held_by(&world.cast.outsiders(), machine) < start)
-        };
-        if reenters || !matches!(symptom, Symptom::Gain(_)) || !is_trade(&mut self.machine) {
-            self.harvest.leads.insert(lead, steps.clone());
+        // A small gain that was paid for is a trade, and nothing more.
+        if matches!(symptom, Symptom::Gain(_)) && !lead.reenters && lead.raid.is_none() {
+            let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
+            if held.iter().zip(&world.outsider_start).any(|(held, start)| held < start) {
+                return;
+            }
         }
+        self.harvest.leads.insert(lead, steps.clone());
     }
 
     fn learn(&mut self, step: &Step, outcome: &Outcome) {
@@ -205,6 +295,14 @@ impl<'w> Lane<'w> {
             self.history.made.extend(routes::adopt(&mut self.machine, &self.watch.world.functions, &outcome.created));
         }
         self.history.assets_moved |= moved;
+        if let Actor::User(user) = step.actor
+            && moved != 0
+            && outcome.seen.ran_audited_code
+            && self.history.customers.len() < 3
+            && !self.history.customers.contains(&user)
+        {
+            self.history.customers.push(user);
+        }
         self.history.has_victim |= step.actor.is_honest() && moved != 0;
         let sent = step.call.args.iter().filter_map(|arg| Some(arg.as_uint()?.0)).chain([step.call.value]);
         let stored = outcome.writes.iter().map(|write| write.new).filter(|word| word.bit_len() < 128).take(6);
@@ -261,7 +359,30 @@ impl<'w> Lane<'w> {
         let reentry = callback.map(|it| {
             (step.call.function, it.call.function, names(&it.call), outcome.writes.len(), outcome.moved_ether, stage)
         });
-        stores.chain(deeds).chain(reentry.map(|it| FxBuildHasher.hash_one(it))).collect()
+        let (history, mode) = (&self.history, self.history.mode(self.watch.world));
+        let own = match mode {
+            Mode::Raid => {
+                let effect = (outcome.writes.len(), callback.map(|it| it.call.function), history.has_loan());
+                Some(FxBuildHasher.hash_one((step.call.function, effect, &history.funds.flows, self.payloads(step))))
+            }
+            Mode::Honest => {
+                let has_waited = history.steps.iter().any(|step| step.wait > 0);
+                let past =
+                    (history.customers.len(), has_waited, stage, history.assets_moved, history.steps.len().ilog2());
+                Some(FxBuildHasher.hash_one((step.call.function, outcome.writes.len(), past)))
+            }
+            _ => None,
+        };
+        // The states of each mode are kept apart, and must not use up the traits of another.
+        let usual = stores.chain(deeds).chain(reentry.map(|it| FxBuildHasher.hash_one(it)));
+        usual.map(|hash| hash ^ mode as u64).chain(own).collect()
+    }
+
+    /// What the step has another contract call, and whether it has no number but zero.
+    fn payloads(&self, step: &Step) -> Option<(Vec<[u8; 4]>, bool)> {
+        let selectors = Some(payloads::selectors(step)).filter(|selectors| !selectors.is_empty())?;
+        let mut numbers = step.calls().last()?.args.iter().filter_map(DynSolValue::as_uint);
+        Some((selectors, numbers.all(|(number, _)| number.is_zero())))
     }
 
     /// The step again, with an argument, its ether or its time changed to turn one of its comparisons.

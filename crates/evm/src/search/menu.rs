@@ -3,13 +3,12 @@
 use alloy_primitives::{Address, U256};
 use rustc_hash::FxHashMap;
 
-use super::signing;
 use crate::runtime::helpers::stand_in_address;
 use crate::runtime::program::{Kind, ProgramId, Suspicion};
 use crate::step::Step;
 use crate::values;
 use crate::worlds::function::{Function, Role};
-use crate::worlds::{Asset, Source, World};
+use crate::worlds::{Source, World};
 
 /// Of each function.
 const MAX_EXAMPLES: usize = 64;
@@ -19,7 +18,21 @@ pub(super) struct Menu<'w> {
     pub functions: Vec<usize>,
     /// The same but for scenery, for calls that the outsider makes within a step.
     pub open_functions: Vec<usize>,
-    /// The same, for a contract that a step has made.
+    /// The audited ones that change state, and that users have a use for.
+    pub audited: Vec<usize>,
+    /// A hundredth of what a new user holds of each asset.
+    pub everyday_amounts: Vec<U256>,
+    /// The audited ones that call out, and so may pay, each once.
+    pub payers: Vec<usize>,
+    /// The `approve`, `transfer` and `transferFrom` of each token.
+    pub token_moves: Vec<usize>,
+    /// The audited ones that take a role.
+    pub guarded: Vec<usize>,
+    /// The audited ones by which a caller may let another act for them, as in `setOperator(address, bool)`.
+    pub grants: Vec<usize>,
+    /// Those of contracts that are out of scope and change state, such as a pool's swaps.
+    pub surroundings: Vec<usize>,
+    /// The same as `functions`, for a contract that a step has made.
     pub templates: FxHashMap<ProgramId, Vec<usize>>,
     /// By function: those that read what it writes.
     pub followers: Vec<Vec<usize>>,
@@ -29,11 +42,16 @@ pub(super) struct Menu<'w> {
     /// By function: the calls that the project's tests made to it.
     pub examples: Vec<Vec<&'w Step>>,
     pub contracts: Vec<Address>,
+    pub tokens: Vec<Address>,
     pub honest: Vec<Address>,
     /// From the source, and from storage after the set-up.
     pub constants: Vec<U256>,
     /// What users of a fixture hold, and parts of that. Its tokens need not have 18 decimals.
     pub amounts: Vec<U256>,
+    /// By asset: what the contracts hold together at the start.
+    pub reserves: Vec<U256>,
+    /// What each contract holds of each asset then, if anything.
+    pub balances: Vec<U256>,
     /// For `fallback`.
     pub selectors: Vec<[u8; 4]>,
     pub texts: Vec<String>,
@@ -56,7 +74,7 @@ impl<'w> Menu<'w> {
                 None => callable.extend(copies),
             }
         }
-        let is_open = |&index: &usize| functions[index].role != Role::Scenery;
+        let is_open = |&index: &usize| !matches!(functions[index].role, Role::Scenery | Role::Loan);
         let followers = |writer: &Function| {
             let follows = |&index: &usize| {
                 let reader = &functions[index];
@@ -69,8 +87,7 @@ impl<'w> Menu<'w> {
         };
 
         let hints = || world.contracts.iter().map(|instance| &world.build.programs[instance.program].hints);
-        let tokens =
-            world.assets.iter().filter_map(|asset| if let Asset::Token(token) = asset { Some(*token) } else { None });
+        let tokens = world.tokens();
         let stand_ins = world.stand_ins().map(|(address, _)| address);
         let contracts = match world.source {
             Source::Guessed => world.contracts.iter().map(|it| it.address).chain(stand_ins).chain(tokens).collect(),
@@ -82,19 +99,44 @@ impl<'w> Menu<'w> {
         let audited = world.build.programs.iter().filter(|program| program.kind == Kind::Audited);
         let has_fallback = functions.iter().any(Function::takes_raw_data);
         let declared = audited.filter(|_| has_fallback).flat_map(|program| program.abi.functions());
+        let (addresses, mut machine) = (world.addresses(), world.machine());
+        let balances: Vec<_> = addresses.iter().flat_map(|&it| world.holdings(&[it], &mut machine)).collect();
+        let is_for_users = |&index: &usize| {
+            let function = &functions[index];
+            let is_admins = function.hints.gated
+                && !function.hints.calls_out
+                && examples[index].iter().any(|step| step.actor.is_admin());
+            function.role == Role::Audited && !function.read_only && !function.is_property && !is_admins
+        };
+        let wealth = world.holdings(&world.cast.users[world.cast.users.len() - 1..], &mut machine);
+        let those = |wanted: &dyn Fn(&Function) -> bool| {
+            let usable = (0..functions.len()).filter(is_open).map(|index| (index, &functions[index]));
+            usable.filter(|(_, it)| !it.read_only && !it.is_template() && wanted(it)).map(|(index, _)| index).collect()
+        };
         Self {
+            token_moves: those(&|it| matches!(it.name.as_str(), "approve" | "transfer" | "transferFrom")),
+            guarded: those(&|it| it.role == Role::Audited && it.hints.gated),
+            grants: those(&|it| it.role == Role::Audited && it.signature.ends_with("(address,bool)")),
+            surroundings: those(&|it| it.role == Role::Dependency && !it.takes_signature && it.name != "approve"),
+            audited: callable.iter().copied().filter(is_for_users).collect(),
+            everyday_amounts: wealth
+                .into_iter()
+                .map(|held| held / U256::from(100))
+                .filter(|amount| !amount.is_zero())
+                .collect(),
+            balances: balances.into_iter().filter(|balance| !balance.is_zero()).collect(),
+            payers: (0..functions.len()).filter(|&index| may_pay(&functions[index])).collect(),
+            reserves: world.holdings(&addresses, &mut machine),
             open_functions: callable.iter().copied().filter(is_open).collect(),
             functions: callable,
             templates,
             followers: functions.iter().map(followers).collect(),
             trusts_origin: functions.iter().map(trusts_origin).collect(),
-            takes_signature: functions
-                .iter()
-                .map(|it| !world.cast.keys.is_empty() && signing::is_taken_by(it))
-                .collect(),
+            takes_signature: functions.iter().map(|it| !world.cast.keys.is_empty() && it.takes_signature).collect(),
             amounts: amounts(world, &examples),
             examples,
             contracts,
+            tokens: world.tokens().collect(),
             honest: [&world.cast.admins[..1], &world.cast.users].concat(),
             constants: hints().flat_map(|it| it.constants.iter().copied()).chain(stored).collect(),
             selectors: declared.map(|function| function.selector().0).collect(),
@@ -111,6 +153,7 @@ fn weight(world: &World, function: &Function, flagged: &[&Function], has_example
     let hints = &function.hints;
     match function.role {
         _ if function.is_property => 0,
+        Role::Loan => 0,
         _ if world.source == Source::Suite => 1,
         // Only the tests can tell what may be done with it.
         Role::Scenery => 2 * usize::from(has_examples && function.name != "store"),
@@ -120,7 +163,7 @@ fn weight(world: &World, function: &Function, flagged: &[&Function], has_example
         _ if function.read_only && !hints.asserts => 1,
         _ if function.takes_raw_data() => 4,
         // Signing takes as long as twenty calls do.
-        _ if hints.suspects.is_empty() && signing::is_taken_by(function) => 2,
+        _ if hints.suspects.is_empty() && function.takes_signature => 2,
         _ if !hints.suspects.is_empty() => 24,
         _ if function.payable || hints.calls_out || flagged.iter().any(|flagged| feeds(function, flagged)) => 16,
         Role::Audited if function.program == Some(world.target) || world.source == Source::Fixture => 8,
@@ -140,6 +183,11 @@ fn amounts(world: &World, examples: &[Vec<&Step>]) -> Vec<U256> {
     let firsts = examples.iter().flat_map(|steps| steps.iter().take(2));
     let passed = firsts.flat_map(|step| &step.call.args).filter(|arg| arg.as_uint().is_some()).map(values::word_of);
     parts.chain(passed).filter(|amount| (1..160).contains(&amount.bit_len())).collect()
+}
+
+fn may_pay(function: &Function) -> bool {
+    let is_usable = !function.read_only && !function.is_template() && !function.takes_signature;
+    function.role == Role::Audited && function.hints.calls_out && is_usable && !function.name.is_empty()
 }
 
 fn feeds(writer: &Function, reader: &Function) -> bool {

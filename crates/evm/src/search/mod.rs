@@ -4,37 +4,44 @@
 //! their finds are merged in order. So the result depends on the seed and the number of calls, and not on the cores.
 
 mod arguments;
+mod checkups;
 mod choose;
 mod corpus;
+mod funds;
 mod lane;
 mod menu;
+mod moves;
+mod payloads;
 mod progress;
-mod signing;
+pub(crate) mod signing;
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
 
 use rayon::prelude::*;
 
+use self::checkups::Checkups;
 use self::corpus::Corpus;
-use self::lane::{Lane, Lead};
+use self::lane::{INSTRUCTIONS_PER_CALL, Lane, Lead};
 use self::menu::Menu;
 pub use self::progress::Obstacle;
 use self::progress::Progress;
 use crate::Stop;
 use crate::judge::exploit::{self, Exploit};
 use crate::judge::shrink::shrink;
-use crate::judge::symptom::Watch;
+use crate::judge::symptom::{Symptom, Watch};
 use crate::judge::{Cause, Harm, Judge, Verdict};
 use crate::runtime::program::Point;
 use crate::step::Step;
-use crate::worlds::World;
+use crate::worlds::{Source, World};
 
 const LANES: u64 = 16;
 const CALLS_PER_LANE: u64 = 256;
 /// For the snapshots of all worlds together.
 const SNAPSHOT_BYTES: usize = 256 << 20;
 const MAX_LEADS_PER_ROUND: usize = 16;
+/// The world of a test's fixture gets this many times the rounds of another, and by default the calls.
+const FIXTURES_SHARE: u64 = 4;
 
 /// For each world. A call that runs long counts as several, so that an endless loop does not take endless time.
 #[derive(Clone, Copy, Debug)]
@@ -84,18 +91,25 @@ impl Campaign {
     }
 }
 
-/// Searches all worlds, a round each in turn, so that a deadline falls on all alike.
+/// Searches all worlds, each in turn, so that a deadline falls on all alike.
 pub fn search(worlds: &[World], allowance: Allowance, stop: Stop) -> Vec<Campaign> {
     let bytes_each = SNAPSHOT_BYTES / worlds.len().max(1);
     let mut searches: Vec<_> = worlds.par_iter().map(|world| Search::new(world, bytes_each)).collect();
     while !stop() && searches.iter().any(|search| search.end(allowance).is_none()) {
-        searches
-            .par_iter_mut()
-            .filter(|search| search.end(allowance).is_none())
-            .for_each(|search| search.round(allowance, stop));
+        searches.par_iter_mut().for_each(|search| {
+            for _ in 0..search.share() {
+                if search.end(allowance).is_none() && !stop() {
+                    search.round(allowance, stop);
+                }
+            }
+        });
     }
-    let finish = |search: Search| {
+    let finish = |mut search: Search| {
         let end = search.end(allowance).unwrap_or(End::Stopped);
+        search.exploits.retain(|exploit| {
+            let is_unusable = matches!(exploit.verdict.harm, Harm::Unusable { .. });
+            !is_unusable || !search.progress.has_succeeded(exploit.steps[exploit.culprit].call.function)
+        });
         Campaign {
             exploits: search.exploits,
             calls: search.calls,
@@ -114,6 +128,7 @@ struct Search<'w> {
     progress: Progress,
     /// In how many rounds each lead came up. `None` once it has led to a proof.
     leads: BTreeMap<Lead, Option<u64>>,
+    checkups: Checkups,
     exploits: Vec<Exploit>,
     rounds: u64,
     calls: u64,
@@ -129,6 +144,7 @@ impl<'w> Search<'w> {
             corpus: Corpus::new(world, snapshot_bytes),
             progress: Progress::new(world),
             leads: BTreeMap::new(),
+            checkups: Checkups::default(),
             exploits: Vec::new(),
             rounds: 0,
             calls: 0,
@@ -137,7 +153,20 @@ impl<'w> Search<'w> {
         }
     }
 
+    fn share(&self) -> u64 {
+        let is_tested = self.watch.world.fixture().is_some_and(|fixture| !fixture.is_script);
+        if self.watch.world.source == Source::Fixture && is_tested { FIXTURES_SHARE } else { 1 }
+    }
+
+    fn own(&self, allowance: Allowance) -> Allowance {
+        let Some(patience) = allowance.patience else { return allowance };
+        // An attack on a protocol's accounts runs no new code, so there is no sign that one is near.
+        let patience = Some(patience * self.share().pow(2));
+        Allowance { calls: allowance.calls * self.share(), patience, ..allowance }
+    }
+
     fn end(&self, allowance: Allowance) -> Option<End> {
+        let allowance = self.own(allowance);
         let idle = self.spent - self.spent_at_last_find;
         if self.spent >= allowance.calls {
             Some(End::Allowance)
@@ -149,7 +178,7 @@ impl<'w> Search<'w> {
     }
 
     fn round(&mut self, allowance: Allowance, stop: Stop) {
-        let (left, lessons) = (allowance.calls - self.spent, &self.watch.world.lessons);
+        let (left, lessons) = (self.own(allowance).calls - self.spent, &self.watch.world.lessons);
         let explore = |lane: u64| {
             let calls = left.saturating_sub(lane * CALLS_PER_LANE).min(CALLS_PER_LANE);
             let seed = allowance.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(self.rounds * LANES + lane);
@@ -169,7 +198,8 @@ impl<'w> Search<'w> {
         for harvest in harvests {
             (self.calls, self.spent) = (self.calls + harvest.calls, self.spent + harvest.spent);
             self.progress.merge(harvest.progress);
-            harvest.finds.into_iter().for_each(|find| is_news |= self.corpus.add(find));
+            harvest.finds.into_iter().for_each(|find| is_news |= self.corpus.add(self.watch.world, find));
+            harvest.checkups.into_iter().for_each(|(kind, steps)| self.checkups.add(kind, steps));
             for (lead, steps) in harvest.leads {
                 let shortest = leads.entry(lead).or_insert_with(|| steps.clone());
                 if steps.len() < shortest.len() {
@@ -180,9 +210,7 @@ impl<'w> Search<'w> {
         let due: Vec<_> = leads.into_iter().filter(|(lead, _)| self.is_due(*lead)).take(MAX_LEADS_PER_ROUND).collect();
         let follow = |(lead, steps): (Lead, _)| {
             let (steps, verdict) = shrink(&mut Judge::new(&self.watch), lead.symptom, steps, stop)?;
-            let exploit =
-                self.is_wanted(&verdict, &steps).then(|| exploit::replay(self.watch.world, lead.symptom, steps));
-            Some((lead, verdict.proven, exploit.flatten()))
+            Some((lead, verdict.proven, self.exploit(lead.symptom, steps, &verdict, stop)))
         };
         for (lead, proven, exploit) in due.into_par_iter().filter_map(follow).collect::<Vec<_>>() {
             if proven {
@@ -190,9 +218,40 @@ impl<'w> Search<'w> {
             }
             is_news |= exploit.is_some_and(|exploit| self.keep(exploit));
         }
-        if is_news {
+        if self.make_checkups(stop) || is_news {
             self.spent_at_last_find = self.spent;
         }
+    }
+
+    /// They take about as long as the lanes do in a fixture's world, and a quarter of that in a guessed one.
+    fn make_checkups(&mut self, stop: Stop) -> bool {
+        let allowance = if self.watch.world.source == Source::Fixture { self.spent } else { self.spent / 4 };
+        self.watch.may_pay.clone_from(&self.progress.has_paid);
+        let due = self.checkups.take_due(allowance);
+        let check = |steps: Vec<Step>| {
+            let (function, mut judge) = (steps[steps.len() - 1].call.function, Judge::new(&self.watch));
+            let found = shrink(&mut judge, Symptom::Change, steps, stop);
+            let cost = judge.machine.transactions + judge.machine.instructions / INSTRUCTIONS_PER_CALL;
+            let proven = found.as_ref().map(|(_, verdict)| verdict.proven);
+            let exploit = found.and_then(|(steps, verdict)| self.exploit(Symptom::Change, steps, &verdict, stop));
+            // Shrinking a proof is not held against the checkups to come.
+            (function, if proven == Some(true) { 0 } else { cost }, proven, exploit)
+        };
+        let mut is_news = false;
+        let results: Vec<_> = due.into_par_iter().with_max_len(1).filter(|_| !stop()).map(check).collect();
+        for (function, cost, proven, exploit) in results {
+            self.checkups.note(function, cost, proven);
+            is_news |= exploit.is_some_and(|exploit| self.keep(exploit));
+        }
+        is_news
+    }
+
+    fn exploit(&self, symptom: Symptom, steps: Vec<Step>, verdict: &Verdict, stop: Stop) -> Option<Exploit> {
+        let is_wanted = match &verdict.demonstration {
+            Some(shown) => self.is_wanted(verdict, &shown.steps, shown.culprit),
+            None => self.is_wanted(verdict, &steps, steps.len() - 1),
+        };
+        is_wanted.then(|| exploit::replay(&self.watch, symptom, steps, stop))?
     }
 
     /// A lead that keeps proving harmless is followed ever more rarely.
@@ -202,30 +261,39 @@ impl<'w> Search<'w> {
         count.is_power_of_two() || *count == 3
     }
 
-    fn is_wanted(&self, verdict: &Verdict, steps: &[Step]) -> bool {
-        let is_unaided = steps
-            .iter()
-            .all(|step| !step.actor.is_admin() && !self.watch.world.functions[step.call.function].is_scenery());
-        let is_gain = matches!(verdict.harm, Harm::Theft { cause: Cause::Unknown, .. });
-        let is_as_good = |kept: &Exploit| is_same_bug(&kept.verdict, verdict) && kept.steps.len() <= steps.len();
-        (verdict.proven || is_gain && is_unaided) && !self.exploits.iter().any(is_as_good)
+    /// Of what is not proven, only a drain is worth a reader's time.
+    fn is_wanted(&self, verdict: &Verdict, steps: &[Step], culprit: usize) -> bool {
+        let is_drain = matches!(verdict.harm, Harm::Theft { cause: Cause::Drained(_), .. });
+        let is_as_good = |kept: &Exploit| {
+            is_same_bug(kept, verdict, &steps[culprit])
+                && (!kept.verdict.proven, kept.steps.len()) <= (!verdict.proven, steps.len())
+        };
+        (verdict.proven || is_drain) && !self.exploits.iter().any(is_as_good)
     }
 
     fn keep(&mut self, exploit: Exploit) -> bool {
-        let is_wanted = self.is_wanted(&exploit.verdict, &exploit.steps);
+        let is_wanted = self.is_wanted(&exploit.verdict, &exploit.steps, exploit.culprit);
         if is_wanted {
-            self.exploits.retain(|kept| !is_same_bug(&kept.verdict, &exploit.verdict));
+            self.exploits.retain(|kept| !is_same_bug(kept, &exploit.verdict, &exploit.steps[exploit.culprit]));
             self.exploits.push(exploit);
         }
         is_wanted
     }
 }
 
-fn is_same_bug(a: &Verdict, b: &Verdict) -> bool {
-    let is_same_harm = match (&a.harm, &b.harm) {
+fn is_same_bug(kept: &Exploit, verdict: &Verdict, culprit: &Step) -> bool {
+    let is_same_function = kept.steps[kept.culprit].call.function == culprit.call.function;
+    let is_same_harm = match (&kept.verdict.harm, &verdict.harm) {
+        (Harm::Theft { cause: Cause::Taken(_), .. }, Harm::Theft { cause: Cause::Taken(_), .. })
+        | (Harm::Stranded { .. }, Harm::Stranded { .. })
+        | (Harm::Lost { .. }, Harm::Lost { .. })
+        | (Harm::PaidTwice { .. }, Harm::PaidTwice { .. })
+        | (Harm::Replayed(_), Harm::Replayed(_))
+        | (Harm::Jammed, Harm::Jammed) => is_same_function,
         (Harm::Theft { cause: a, .. }, Harm::Theft { cause: b, .. }) => discriminant(a) == discriminant(b),
-        (Harm::Property(_) | Harm::Breach(_), _) => a.harm == b.harm,
+        (Harm::Property(_) | Harm::Breach(_), _) => kept.verdict.harm == verdict.harm,
         (a, b) => discriminant(a) == discriminant(b),
     };
-    is_same_harm && a.suspect == b.suspect && (a.suspect.is_some() || a.site == b.site)
+    let is_same_place = verdict.suspect.is_some() || kept.verdict.site == verdict.site;
+    is_same_harm && kept.verdict.suspect == verdict.suspect && is_same_place
 }

@@ -25,6 +25,8 @@ pub struct Obstacle {
 pub(super) struct Progress {
     /// By index into the world's functions.
     succeeded: Vec<bool>,
+    /// Likewise: a call to it has paid somebody.
+    pub has_paid: Vec<bool>,
     /// Also of functions that the world does not have, such as those that a suite's handlers call.
     called: FxHashSet<(ProgramId, [u8; 4])>,
     failures: BTreeMap<usize, Failure>,
@@ -41,7 +43,8 @@ struct Failure {
 
 impl Progress {
     pub(super) fn new(world: &World) -> Self {
-        let mut progress = Self { succeeded: vec![false; world.functions.len()], ..Self::default() };
+        let none = vec![false; world.functions.len()];
+        let mut progress = Self { succeeded: none.clone(), has_paid: none, ..Self::default() };
         progress.note_called(world, &world.setup_calls);
         progress
     }
@@ -60,6 +63,7 @@ impl Progress {
         let function = step.call.function;
         self.note_called(world, &outcome.seen.succeeded);
         self.succeeded[function] |= outcome.ok;
+        self.has_paid[function] |= outcome.ok && outcome.seen.paid_person;
         // The outsider's own code would add to the distance.
         if self.succeeded[function] || step.actor.is_contract() {
             return;
@@ -73,6 +77,7 @@ impl Progress {
 
     pub(super) fn merge(&mut self, other: Self) {
         self.succeeded.iter_mut().zip(other.succeeded).for_each(|(ours, theirs)| *ours |= theirs);
+        self.has_paid.iter_mut().zip(other.has_paid).for_each(|(ours, theirs)| *ours |= theirs);
         self.called.extend(other.called);
         for (function, failure) in other.failures {
             if self.failures.get(&function).is_none_or(|known| known.distance < failure.distance) {

@@ -12,14 +12,13 @@ use crate::runtime::machine::Machine;
 use crate::step::Step;
 use crate::values::{self, mentions};
 use crate::worlds::World;
-use crate::worlds::function::Function;
 
 /// Well formed, so that a library lets it through to `ecrecover`.
 static PLACEHOLDER: LazyLock<Signed> = LazyLock::new(|| Key::named("miesc placeholder").sign(B256::ZERO));
 
-pub(super) fn is_taken_by(function: &Function) -> bool {
-    let mut args: Vec<_> = function.params.iter().map(|(_, ty): &(Param, DynSolType)| values::plain(ty)).collect();
-    put(&mut args, function.params.iter().map(|(param, _)| param), *PLACEHOLDER)
+pub(crate) fn is_among(params: &[(Param, DynSolType)]) -> bool {
+    let mut args: Vec<_> = params.iter().map(|(_, ty)| values::plain(ty)).collect();
+    put(&mut args, params.iter().map(|(param, _)| param), *PLACEHOLDER)
 }
 
 /// A user signs as the first user that the call names, or else as themselves. The outsider has no key but their own.
@@ -41,7 +40,7 @@ pub(super) fn sign(world: &World, machine: &mut Machine, step: &mut Step) {
     }
 }
 
-fn addresses(values: &[DynSolValue]) -> Vec<Address> {
+pub(crate) fn addresses(values: &[DynSolValue]) -> Vec<Address> {
     let within = |value: &DynSolValue| value.as_tuple().map_or_else(|| Vec::from_iter(value.as_address()), addresses);
     values.iter().flat_map(within).collect()
 }

@@ -14,6 +14,8 @@ pub const DEPLOYER: Address = address!("ca57000000000000000000000000000000000001
 pub const ALICE: Address = address!("ca57000000000000000000000000000000000002");
 pub const BOB: Address = address!("ca57000000000000000000000000000000000003");
 pub const OUTSIDER: Address = address!("ca57000000000000000000000000000000000004");
+/// Gives the outsider flash loans. What it holds counts as theirs, so that a loan is no gain.
+pub const LENDER: Address = address!("1e4d000000000000000000000000000000000001");
 /// Honest accounts that never act, for constructors that want several.
 pub const PARTNERS: [Address; 2] =
     [address!("ca57000000000000000000000000000000000007"), address!("ca57000000000000000000000000000000000008")];
@@ -30,7 +32,11 @@ pub struct Cast {
     pub users: Vec<Address>,
     /// The users who have done no more in the set-up than hold tokens and approve their use.
     pub idle_users: Vec<Address>,
+    /// All who have done more than that, or for whom another has.
+    pub(crate) active: Vec<Address>,
     pub outsider: Address,
+    /// The set-up has given them nothing but ether and tokens: no deposit, and no place on a list.
+    pub is_outsider_a_stranger: bool,
     /// Of people, and of contracts that a fixture has labelled. They are not trusted.
     pub names: BTreeMap<Address, String>,
     pub(crate) keys: BTreeMap<Address, Key>,
@@ -50,6 +56,8 @@ pub enum Actor {
     Refuser,
     /// The accomplice, in a transaction that the first administrator was lured into sending to it.
     Lure,
+    /// Its step is a flash loan to the outsider.
+    Lender,
 }
 
 impl Actor {
@@ -67,7 +75,7 @@ impl Actor {
 
     /// Whether the call goes through the outsider's code.
     pub fn is_contract(self) -> bool {
-        !self.is_honest() && self != Self::Outsider
+        !self.is_honest() && !matches!(self, Self::Outsider | Self::Lender)
     }
 
     pub fn can_call_back(self) -> bool {
@@ -82,7 +90,9 @@ impl Cast {
             admins: vec![DEPLOYER],
             users: vec![ALICE, BOB],
             idle_users: vec![ALICE, BOB],
+            active: Vec::new(),
             outsider: OUTSIDER,
+            is_outsider_a_stranger: true,
             names: names.into(),
             keys: BTreeMap::new(),
         }
@@ -95,6 +105,7 @@ impl Cast {
             Actor::Outsider | Actor::Delegated => self.outsider,
             Actor::Accomplice | Actor::Lure => ACCOMPLICE,
             Actor::Refuser => REFUSER,
+            Actor::Lender => LENDER,
         }
     }
 
@@ -107,9 +118,14 @@ impl Cast {
         }
     }
 
-    /// The outsider and their contracts.
-    pub fn outsiders(&self) -> [Address; 3] {
-        [self.outsider, ACCOMPLICE, REFUSER]
+    /// The outsider and their contracts, and last their lender.
+    pub fn outsiders(&self) -> [Address; 4] {
+        [self.outsider, ACCOMPLICE, REFUSER, LENDER]
+    }
+
+    /// Also of somebody whom only a test brings in.
+    pub(crate) fn is_idle(&self, user: Address) -> bool {
+        !self.active.contains(&user)
     }
 
     pub fn honest(&self) -> Vec<Address> {

@@ -10,7 +10,7 @@ use crate::runtime::cheats::{CHEATCODES, REJECTED};
 use crate::runtime::machine::{CALL_GAS, Machine, Transaction};
 use crate::runtime::program::{Build, FunctionHints, Kind, Point, ProgramId};
 use crate::runtime::revert;
-use crate::values;
+use crate::values::{self, Purpose};
 
 /// Handlers and invariants keep books of their own, and nobody has saved gas in them.
 const HARNESS_GAS: u64 = 8 * CALL_GAS;
@@ -52,6 +52,8 @@ pub enum Role {
     StandIn,
     /// It sets the stage, as a mock's `mint` or `setPrice` does. The outsider never calls it.
     Scenery,
+    /// A payment of ether between the outsider and their lender.
+    Loan,
 }
 
 /// With no name, it is a call with no data, or else one to `fallback` with data made of its parameters.
@@ -75,6 +77,7 @@ pub struct Function {
     /// The user wrote it to say what must always hold.
     pub is_property: bool,
     pub may_cheat: bool,
+    pub(crate) takes_signature: bool,
     pub selector: Option<Selector>,
     /// For `fallback`: the selectors that lead to other functions.
     pub(crate) taken: Vec<Selector>,
@@ -84,11 +87,13 @@ pub struct Function {
 impl Function {
     /// `None` if we cannot make its arguments.
     pub(crate) fn new(contract: Address, abi: &alloy_json_abi::Function) -> Option<Self> {
+        let params = resolve(&abi.inputs)?;
         Some(Self {
             contract,
             name: abi.name.clone(),
             signature: abi.signature(),
-            params: resolve(&abi.inputs)?,
+            takes_signature: crate::search::signing::is_among(&params),
+            params,
             payable: abi.state_mutability == StateMutability::Payable,
             read_only: matches!(abi.state_mutability, StateMutability::View | StateMutability::Pure),
             returns_bool: abi.outputs.first().is_some_and(|output| output.ty == "bool"),
@@ -203,6 +208,14 @@ impl Function {
             Ok(if self.must_revert() { !outcome.ok } else { is_true })
         };
         (verdict, outcome.seen.points)
+    }
+
+    /// The places of the parameters that say how much.
+    pub(crate) fn amount_places(&self) -> impl Iterator<Item = usize> {
+        let is_amount = |(param, ty): &(Param, DynSolType)| {
+            matches!(ty, DynSolType::Uint(_)) && Purpose::of(&param.name) == Purpose::Amount
+        };
+        (0..self.params.len()).filter(move |&place| is_amount(&self.params[place]))
     }
 
     pub(crate) fn is_transfer(&self) -> bool {

@@ -48,6 +48,8 @@ pub struct World<'b> {
     pub(crate) lessons: Vec<Vec<Step>>,
     /// The calls of the fixture itself. They have been made already, and show good arguments.
     pub(crate) examples: Vec<Step>,
+    /// The flash loans that the outsider can take.
+    pub(crate) loans: Vec<Step>,
     /// The code that the fixture ran, and the functions that it called with success.
     pub(crate) setup_points: FxHashSet<Point>,
     pub(crate) setup_calls: Vec<(ProgramId, [u8; 4])>,
@@ -105,6 +107,7 @@ impl<'b> World<'b> {
             variables: BTreeMap::new(),
             lessons: Vec::new(),
             examples: Vec::new(),
+            loans: Vec::new(),
             setup_points: FxHashSet::default(),
             setup_calls: Vec::new(),
             start,
@@ -118,7 +121,7 @@ impl<'b> World<'b> {
         state.offer_cheatcodes();
         if source == Source::Guessed {
             let cast = Cast::guessed();
-            for person in cast.honest().into_iter().chain(cast.outsiders()) {
+            for person in cast.honest().into_iter().chain(cast.outsiders()).filter(|&it| it != cast::LENDER) {
                 state.account_mut(person).balance = cast::ENDOWMENT;
             }
         }
@@ -144,9 +147,14 @@ impl<'b> World<'b> {
 
     /// The contracts that can be called or that hold something, each once.
     pub fn addresses(&self) -> Vec<Address> {
-        let callable = self.functions.iter().filter(|it| !it.is_template() && !it.is_property).map(|it| it.contract);
+        let callable = self.functions.iter().filter(|it| !it.is_template() && !it.is_property && it.role != Role::Loan);
+        let callable = callable.map(|function| function.contract);
         let mut seen = FxHashSet::from_iter([crate::CHEATCODES]);
         self.contracts.iter().map(|it| it.address).chain(callable).filter(|&address| seen.insert(address)).collect()
+    }
+
+    pub(crate) fn tokens(&self) -> impl Iterator<Item = Address> {
+        self.assets.iter().filter_map(|asset| if let Asset::Token(token) = asset { Some(*token) } else { None })
     }
 
     pub(crate) fn is_audited(&self, contract: Address) -> bool {

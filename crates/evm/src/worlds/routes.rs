@@ -46,6 +46,13 @@ pub(super) fn add_forwarded(
         if !has_fallback || !has_opcode(machine.state().code(proxy), &[DELEGATECALL]) {
             continue;
         }
+        // A clone of code that was deployed from an artifact.
+        if let Some(found) = destination(machine, proxy, [0xff; 4]).filter(|_| own.is_none())
+            && build.identify(machine.state().code(found)).is_none()
+        {
+            functions.extend(recognised(build, proxy, machine.state().code(found)));
+            implementations.push(found);
+        }
         for &program in programs.iter().filter(|&&program| Some(program) != own) {
             let instance = Instance { address: proxy, program };
             for function in Function::all_of(build, instance) {

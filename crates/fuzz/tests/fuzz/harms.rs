@@ -24,21 +24,13 @@ fn twins() -> Sources {
     fixed(fixtures("harmful"))
 }
 
-fn expected() -> Vec<String> {
-    let of = |(name, text): (String, String)| {
-        let marked = text.lines().zip(1..).filter_map(|(line, number)| Some((number, line.split_once("//~ ")?.1)));
-        marked.map(|(number, mark)| format!("{name}:{number} {mark}")).collect::<Vec<_>>()
-    };
-    fixtures("harmful").into_iter().flat_map(of).collect()
-}
-
 fn finding_in(contract: &str) -> &'static Finding {
     proven(&AUDIT.0).find(|finding| finding.location.contract.as_deref() == Some(contract)).unwrap()
 }
 
 #[test]
 fn each_harm_is_proven_once_on_its_line() {
-    assert_eq!(proofs(&AUDIT.0), expected());
+    assert_eq!(proofs(&AUDIT.0), marked(fixtures("harmful")));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod forge;
 mod harms;
 mod helpers;
 mod projects;
+mod protocols;
 mod soundness;
 
 use std::fs;
@@ -64,6 +65,15 @@ fn fixed(sources: Sources) -> Sources {
         text.lines().filter(|line| !line.contains("//-")).map(|line| line.replace("//+ ", "") + "\n").collect()
     };
     sources.into_iter().map(|(name, text)| (name, fix(text))).collect()
+}
+
+/// As [`proofs`] gives them: the lines marked `//~ SEVERITY CHECK`.
+fn marked(sources: Sources) -> Vec<String> {
+    let of = |(name, text): (String, String)| {
+        let marked = text.lines().zip(1..).filter_map(|(line, number)| Some((number, line.split_once("//~ ")?.1)));
+        marked.map(|(number, mark)| format!("{name}:{number} {mark}")).collect::<Vec<_>>()
+    };
+    sources.into_iter().flat_map(of).collect()
 }
 
 fn runs(calls: u64) -> Options {

@@ -31,9 +31,7 @@ fn load(folder: &Path, options: LoadOptions) -> Project {
 fn markets_games_and_rewards_pay_by_design() {
     let report = audit(fixtures("sound"), runs(CALLS));
     assert_clean(&report, 0.95);
-    let gain =
-        report.findings.iter().find(|it| it.detected_by == ["fuzz"] && it.location.contract.as_deref() == Some("Game"));
-    assert_eq!(gain.map(|it| (it.severity, it.evidence.level)), Some((Severity::Low, EvidenceLevel::Flagged)));
+    assert!(report.findings.iter().all(|finding| finding.detected_by != ["fuzz"]));
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub fn emit_tests(folder: &Path, discoveries: &[Discovery]) -> Result<usize, Str
 /// As in `Bank_withdraw_reentrancy`, which stays the same when lines move.
 fn stem(Discovery { observation, searched, exploit }: &Discovery) -> String {
     let contract = searched.subject.audited_contract(searched.world.target).map_or("", |it| it.name().as_str());
-    let function = exploit.steps.last().map_or("", |step| &searched.world.functions[step.call.function].name);
+    let function = searched.world.functions[exploit.steps[exploit.culprit].call.function].name.as_str();
     let parts = [contract, function, observation.weakness]
         .map(|part| part.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect::<String>());
     parts.join("_")

@@ -89,16 +89,15 @@ abstract contract Stage {
         return act(origin, agent, only, Outsider.Call(address(0), 0, ""), 0);
     }
 
-    /// What the outsider and their contracts have together.
+    /// What the outsider and their contracts have together. A loan is no gain, so their lender counts too.
     function loot(address asset) internal view returns (uint256 total) {
-        address[3] memory holders = [OUTSIDER, ACCOMPLICE, REFUSER];
-        for (uint256 i = 0; i < holders.length; i++) {
-            if (asset == ETHER) {
-                total += holders[i].balance;
-            } else {
-                (bool ok, bytes memory held) = asset.staticcall(abi.encodeWithSignature("balanceOf(address)", holders[i]));
-                if (ok) total += abi.decode(held, (uint256));
-            }
-        }
+        address[4] memory holders = [OUTSIDER, ACCOMPLICE, REFUSER, LENDER];
+        for (uint256 i = 0; i < holders.length; i++) total += held(asset, holders[i]);
+    }
+
+    function held(address asset, address holder) internal view returns (uint256) {
+        if (asset == ETHER) return holder.balance;
+        (bool ok, bytes memory answer) = asset.staticcall(abi.encodeWithSignature("balanceOf(address)", holder));
+        return ok ? abi.decode(answer, (uint256)) : 0;
     }
 }

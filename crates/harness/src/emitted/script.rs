@@ -96,7 +96,8 @@ impl Script<'_> {
                 format!("begin({}, {});", miesc_evm::START_TIME, miesc_evm::START_BLOCK),
                 "vm.chainId(1);".to_owned(),
             ];
-            for person in world.cast.honest().into_iter().chain(world.cast.outsiders()) {
+            for person in world.cast.honest().into_iter().chain(world.cast.outsiders()).filter(|&it| it != cast::LENDER)
+            {
                 lines.push(format!("vm.deal({}, {});", self.words.account(person), ether(cast::ENDOWMENT)));
             }
         }
@@ -234,7 +235,14 @@ impl Script<'_> {
         let require = |condition: String| format!("require({condition}, {outcome});");
         let condition = match &self.exploit.verdict.harm {
             Harm::Theft { asset, .. } => format!("loot({}) <= fair", self.asset(*asset)),
+            &Harm::Lost { victim, asset, fair } => {
+                format!("held({}, {}) >= {}", self.asset(asset), self.words.account(victim), number(fair))
+            }
+            &Harm::PaidTwice { payee, asset, fair } => {
+                format!("held({}, {}) <= {}", self.asset(asset), self.words.account(payee), number(fair))
+            }
             &(Harm::Role { write: Write { contract, slot, new, .. }, .. }
+            | Harm::Replayed(Write { contract, slot, new, .. })
             | Harm::Wrapped(Write { contract, slot, new, .. })) => self.lacks(contract, slot, new),
             Harm::Delegated(contract) => self.lacks(*contract, *cast::DELEGATION_MARK, U256::ONE),
             Harm::Destroyed(contract) => {
@@ -243,7 +251,9 @@ impl Script<'_> {
                     format!("vm.deal({contract}, {contract}.balance + 1 wei); // Only `selfdestruct` would take it.");
                 return vec![bait, self.statement(step, false), require(format!("{contract}.balance > 0"))];
             }
-            Harm::Blocked => return vec![require(self.expression(step))],
+            Harm::Blocked | Harm::Stranded { .. } | Harm::Jammed | Harm::Unusable { .. } => {
+                return vec![require(self.expression(step))];
+            }
             Harm::Assert => {
                 let check =
                     r#"!burntAllGas && keccak256(output) != keccak256(abi.encodeWithSignature("Panic(uint256)", 1))"#;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_dyn_abi::{DynSolType, DynSolValue};
 use alloy_json_abi::Param;
 use alloy_primitives::{Address, B256, U256, hex};
-use miesc_evm::cast::{ACCOMPLICE, ETHER, REFUSER};
+use miesc_evm::cast::{ACCOMPLICE, ETHER, LENDER, REFUSER};
 use miesc_evm::{Function, World};
 
 use crate::narrate::{self, Narrator, quoted};
@@ -37,7 +37,12 @@ pub(super) struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub(super) fn new(narrator: &'a Narrator<'a>) -> Self {
-        let outsiders = [(narrator.world.cast.outsider, "OUTSIDER"), (ACCOMPLICE, "ACCOMPLICE"), (REFUSER, "REFUSER")];
+        let outsiders = [
+            (narrator.world.cast.outsider, "OUTSIDER"),
+            (ACCOMPLICE, "ACCOMPLICE"),
+            (REFUSER, "REFUSER"),
+            (LENDER, "LENDER"),
+        ];
         let (variables, constants, interfaces, structs, lists) = Default::default();
         let names = outsiders.map(|(account, name)| (account, name.to_owned())).into();
         Self { world: narrator.world, narrator, names, variables, constants, interfaces, structs, lists }

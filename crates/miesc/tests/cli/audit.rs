@@ -74,7 +74,7 @@ fn the_bank_is_proven_with_no_external_analyzer_and_the_text_shows_the_steps() {
         "= evidence: proven by static, fuzz",
         "= step: 3. the outsider's contract calls VulnerableBank.withdraw() and, when that calls it, calls",
         "= harm: An outsider takes 1 ether",
-        "= balance: the outsider: 3000 -> 3001 ether",
+        "= balance: the outsider's contract: 1000 -> 1001 ether",
         "= assumed: each person",
         "8192 calls reached 13 of 13 lines",
     ];

@@ -1,0 +1,200 @@
+//! Gains at the cost of the protocol itself, where no user has a claim that could show the loss.
+
+use alloy_dyn_abi::DynSolValue;
+use alloy_primitives::{Address, U256};
+use alloy_sol_types::SolCall;
+
+use super::worth::{Account, Quote};
+use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain, site_of};
+use crate::runtime::helpers::abi;
+use crate::runtime::machine::{BYSTANDER, Transaction};
+use crate::runtime::seen::Event;
+use crate::step::{Call, Step};
+use crate::values::{self, Purpose};
+use crate::worlds::cast::{ACCOMPLICE, Actor, LENDER};
+use crate::worlds::{Asset, Source};
+
+/// One part in this many of what a contract holds. No bonus, fee or prize for a stranger is as large.
+const DRAINED_PART: u8 = 5;
+/// A lucky bet does not win at all of these times.
+pub(super) const DELAYS: [u64; 6] = [1, 14, 27, 40, 53, 3607];
+const REPEATS: u8 = 3;
+
+impl Judge<'_> {
+    /// The outsider, alone and at once, takes a large part of an asset from an audited contract.
+    pub(super) fn drain(&mut self, asset: usize, case: &Case, fair: U256) -> Option<Verdict> {
+        let (world, steps) = (self.world, case.steps);
+        let is_alone = steps.iter().all(|step| !step.actor.is_honest()) && !case.is_lured();
+        if world.source != Source::Fixture || !is_alone || steps.iter().skip(1).any(|step| step.wait > 0) {
+            return None;
+        }
+        let quotes = self.quotes(steps);
+        let cause = Cause::Drained(self.drained(asset, steps, &quotes)?);
+        let site = site_of(case.last().1, |event| matches!(event, Event::Paid(_)));
+        let proof = Verdict::proof(Harm::Theft { asset: world.assets[asset], fair, cause }, site, None);
+        Some(Verdict { proven: self.is_clear_drain(asset, case, &quotes), ..proof })
+    }
+
+    /// The contract that has lost it. What the outsider has paid in other assets must be worth less than half as much.
+    fn drained(&mut self, asset: usize, steps: &[Step], quotes: &[Quote]) -> Option<Address> {
+        let world = self.world;
+        let contracts: Vec<_> = world.addresses().into_iter().filter(|&contract| world.is_audited(contract)).collect();
+        let balances = |judge: &mut Self| -> Vec<_> {
+            contracts.iter().map(|&contract| world.assets[asset].held_by(&[contract], &mut judge.machine)).collect()
+        };
+        self.machine.restore(&world.start);
+        let before = balances(self);
+        let Account { gain, cost } = self.account(asset, steps, quotes)?;
+        let profit = gain.checked_sub(cost).filter(|&profit| profit > cost)?;
+        let after = balances(self);
+        // A contract that holds only a fee or two is soon emptied.
+        let least = (*before.iter().max()? / U256::from(4)).max(U256::from(DRAINED_PART));
+        let is_drained = |&index: &usize| {
+            let taken = before[index].saturating_sub(after[index]).min(profit);
+            taken >= before[index].max(least) / U256::from(DRAINED_PART)
+        };
+        (0..contracts.len()).find(is_drained).map(|index| contracts[index])
+    }
+
+    /// Whether a drain can be told from luck, an entitlement, a liquidation and arbitrage.
+    fn is_clear_drain(&mut self, asset: usize, case: &Case, quotes: &[Quote]) -> bool {
+        let world = self.world;
+        let is_timeless = DELAYS.into_iter().all(|delay| {
+            let mut steps = case.steps.to_vec();
+            steps[0].wait = delay;
+            self.drained(asset, &steps, quotes).is_some()
+        });
+        let names_someone = case.steps.iter().any(|step| step.names(&world.cast.honest(), world));
+        case.steps[0].wait == 0
+            && is_timeless
+            && !names_someone
+            && !self.may_be_arbitrage(asset, case.steps, quotes)
+            && (world.cast.is_outsider_a_stranger || self.pays_a_stranger(asset, case.steps))
+    }
+
+    /// Two prices that differ pay on a small trade too. A price that the outsider moves pays only on a large one.
+    fn may_be_arbitrage(&mut self, asset: usize, steps: &[Step], quotes: &[Quote]) -> bool {
+        let small = self.account(asset, &self.scaled_down(steps), quotes);
+        // With no quote, the pools take no small trades, and so nothing can be told.
+        self.trades(asset, steps) && (quotes.is_empty() || small.is_some_and(|it| it.gain > it.cost))
+    }
+
+    /// The same calls from a new account, which has the outsider's ether and tokens and none of their standing.
+    fn pays_a_stranger(&mut self, asset: usize, steps: &[Step]) -> bool {
+        let (world, outsider) = (self.world, self.world.cast.outsider);
+        self.machine.restore(&world.start);
+        for step in steps {
+            let mut step = step.clone();
+            if step.actor == Actor::Lender {
+                step.run(world, &mut self.machine);
+                continue;
+            }
+            let ether = std::mem::take(&mut self.machine.state_mut().account_mut(outsider).balance);
+            self.machine.state_mut().account_mut(ACCOMPLICE).balance += ether;
+            for token in world.tokens() {
+                let amount = Asset::Token(token).held_by(&[outsider], &mut self.machine);
+                let transfer = abi::transferCall { to: ACCOMPLICE, amount }.abi_encode();
+                self.machine.run(Transaction::call(outsider, token, transfer));
+            }
+            step.actor = Actor::Accomplice;
+            for call in step.calls_mut() {
+                values::replace_address(&mut call.args, outsider, ACCOMPLICE);
+            }
+            if !self.machine.run(Transaction { from: BYSTANDER, ..step.transaction(world) }).ok {
+                return false;
+            }
+        }
+        world.assets[asset].held_by(&world.cast.outsiders(), &mut self.machine) > world.outsider_start[asset]
+    }
+
+    /// The outsider's calls come last, pay with no time passed, and pay again each time that they are repeated.
+    pub(super) fn round_trip(&mut self, asset: usize, case: &Case) -> Option<Cause> {
+        let world = self.world;
+        let first = case.steps.iter().position(|step| !step.actor.is_honest())?;
+        let trip = &case.steps[first..];
+        let is_plain = |step: &Step| {
+            matches!(step.actor, Actor::Outsider | Actor::Accomplice) && !step.names(&world.cast.honest(), world)
+        };
+        let is_trip = trip.len() >= 2 && trip.iter().all(is_plain) && trip[1..].iter().all(|step| step.wait == 0);
+        let is_trip = is_trip && case.outsiders().all(super::ran_audited_code);
+        if world.source != Source::Fixture || !world.cast.is_outsider_a_stranger || !is_trip || self.has_gifts(case) {
+            return None;
+        }
+        let is_minted = matches!(world.assets[asset], Asset::Token(token) if world.is_audited(token));
+        let pays_halfway = self.profit(asset, &case.steps[..case.steps.len() - 1]).is_some();
+        // Otherwise the last call alone is what pays, as a faucet's or a keeper's does.
+        let alone = [&case.steps[..first], &[Step { wait: trip[0].wait, ..trip[trip.len() - 1].clone() }]].concat();
+        if is_minted || pays_halfway || self.profit(asset, &alone).is_some() || self.trades(asset, case.steps) {
+            return None;
+        }
+        // An order or a position may get a new number each time.
+        let grows = [0, 1].into_iter().any(|stride| {
+            let (mut steps, mut profit) = (case.steps.to_vec(), self.profit(asset, case.steps));
+            (1..=REPEATS).all(|round| {
+                steps.extend(trip.iter().map(|step| self.renumbered(step, round * stride)));
+                let earlier = std::mem::replace(&mut profit, self.profit(asset, &steps));
+                profit > earlier
+            })
+        });
+        grows.then_some(Cause::RoundTrip)
+    }
+
+    /// The steps, and then the outsider's repaying of each flash loan. `None` if they cannot.
+    pub(super) fn repaid(&mut self, case: &Case) -> Option<Demonstration> {
+        let world = self.world;
+        let mut steps = case.steps.to_vec();
+        for loan in case.steps.iter().filter(|step| step.actor == Actor::Lender) {
+            let mut call = loan.call.clone();
+            match call.args.first_mut() {
+                Some(recipient) => *recipient = LENDER.into(),
+                None => call.function = world.functions.iter().position(|function| function.contract == LENDER)?,
+            }
+            steps.push(Step::new(Actor::Outsider, call));
+        }
+        let is_repaid = self.replay(&steps)[case.steps.len()..].iter().all(|outcome| outcome.ok);
+        is_repaid.then(|| Demonstration { steps, culprit: case.culprit() })
+    }
+
+    /// What the outsider gains of one asset, if they lose none of any other.
+    pub(super) fn profit(&mut self, asset: usize, steps: &[Step]) -> Option<U256> {
+        let world = self.world;
+        self.replay(steps);
+        let holdings = world.holdings(&world.cast.outsiders(), &mut self.machine);
+        let profit = holdings[asset].saturating_sub(world.outsider_start[asset]);
+        (gain::dominates(&holdings, &world.outsider_start) && !profit.is_zero()).then_some(profit)
+    }
+
+    /// Whether the outsider pays at some point with another asset, which is not a share of the contract called.
+    fn trades(&mut self, asset: usize, steps: &[Step]) -> bool {
+        let (world, outsiders) = (self.world, self.world.cast.outsiders());
+        self.machine.restore(&world.start);
+        steps.iter().any(|step| {
+            let before = world.holdings(&outsiders, &mut self.machine);
+            step.run(world, &mut self.machine);
+            let after = world.holdings(&outsiders, &mut self.machine);
+            let is_share = |other: usize| world.assets[other] == Asset::Token(step.call.contract(world));
+            (0..before.len()).any(|other| other != asset && after[other] < before[other] && !is_share(other))
+        })
+    }
+
+    /// The last id is that of the order, where one before it may be that of the market.
+    fn renumbered(&self, step: &Step, increase: u8) -> Step {
+        let mut step = Step { wait: 0, ..step.clone() };
+        let params = &self.world.functions[step.call.function].params;
+        if let Some(((param, _), DynSolValue::Uint(id, _))) = params.last().zip(step.call.args.last_mut())
+            && Purpose::of(&param.name) == Purpose::Id
+            && id.bit_len() < 8
+        {
+            *id += U256::from(increase);
+        }
+        step
+    }
+
+    pub(super) fn edit_numbers(&self, call: &mut Call, edit: impl Fn(Purpose, U256) -> U256) {
+        for ((param, _), arg) in self.world.functions[call.function].params.iter().zip(&mut call.args) {
+            if let DynSolValue::Uint(number, bits) = arg {
+                *number = edit(Purpose::of(&param.name), *number).min(U256::MAX >> (256 - *bits));
+            }
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! What a person can get out of the protocol: each function that pays its caller, with the most that it allows.
+//!
+//! This finds less than a person could, never more. It repays no debt, and does not queue for a withdrawal.
+
+use alloy_dyn_abi::{DynSolType, DynSolValue};
+use alloy_json_abi::Param;
+use alloy_primitives::{Address, U256};
+
+use super::symptom::Watch;
+use crate::runtime::helpers::abi;
+use crate::runtime::machine::{Machine, Outcome};
+use crate::step::{Call, Step};
+use crate::values::{self, Purpose, Uniform, mentions};
+use crate::worlds::cast::{Actor, ETHER};
+use crate::worlds::function::{Function, Role};
+use crate::worlds::{Asset, World};
+
+/// For one function.
+const MAX_WAYS: usize = 12;
+const MAX_KNOWN_AMOUNTS: usize = 3;
+/// An amount is found to within one part in 2^this.
+const PRECISION: usize = 13;
+/// Stands for whoever is leaving.
+const CALLER: Address = Address::repeat_byte(0xca);
+
+/// A call that may pay its caller.
+struct Way {
+    call: Call,
+    /// The argument that says how much.
+    amount: Option<usize>,
+}
+
+pub(super) struct Exits<'w> {
+    world: &'w World<'w>,
+    ways: Vec<Way>,
+    /// From the sequence, the largest first.
+    amounts: Vec<U256>,
+}
+
+/// One person's leaving.
+pub(super) struct Departure {
+    pub actor: Actor,
+    pub steps: Vec<Step>,
+    /// Of each asset.
+    pub before: Vec<U256>,
+    pub after: Vec<U256>,
+    /// The books allowed a payment, and its transfer failed.
+    pub was_refused_payment: bool,
+}
+
+enum Effect {
+    Fails(Box<Outcome>),
+    Pays,
+    Costs,
+    Nothing,
+}
+
+/// By name, which can only keep a proof back: funds that are out on loan are not missing.
+pub(super) fn is_lending(name: &str) -> bool {
+    mentions(name, &["borrow", "repay", "liquidat", "lend", "debt", "draw", "loan", "leverag"])
+        && !mentions(name, &["flash"])
+}
+
+pub(super) fn may_pay(function: &Function) -> bool {
+    function.role == Role::Audited
+        && function.hints.calls_out
+        && !(function.read_only || function.payable || function.is_template() || function.name.is_empty())
+        && !(function.is_transfer() || function.takes_signature || is_lending(&function.name))
+}
+
+/// The largest number from `low` up that `works`, given that `low` does.
+pub(crate) fn largest(mut low: U256, bits: usize, precision: usize, mut works: impl FnMut(U256) -> bool) -> U256 {
+    let most = U256::MAX >> (256 - bits.min(160));
+    let mut high = low.saturating_add(U256::ONE);
+    while high <= most && works(high) {
+        (low, high) = (high, high * U256::from(8));
+    }
+    high = high.min(most);
+    while high > low && high - low > (low >> precision).max(U256::ONE) {
+        let middle = low + (high - low) / U256::from(2);
+        if works(middle) { low = middle } else { high = middle }
+    }
+    low
+}
+
+impl<'w> Exits<'w> {
+    /// `steps` show which markets, tokens and amounts are in use.
+    pub(super) fn new(watch: &'w Watch<'w>, steps: &[Step]) -> Self {
+        let world = watch.world;
+        let calls: Vec<_> = steps.iter().rev().chain(world.examples.iter().rev()).map(|step| &step.call).collect();
+        let mut ways = Vec::new();
+        for (index, function) in
+            world.functions.iter().enumerate().filter(|&(index, it)| watch.may_pay[index] && may_pay(it))
+        {
+            ways.extend(ways_to_call(world, index, function, &calls));
+        }
+        // A reward may be forfeited with the stake, so it is claimed first.
+        ways.sort_by_key(|way| way.amount.is_some());
+        let sent = steps.iter().filter(|step| !step.actor.is_admin()).map(|step| &step.call);
+        let numbers =
+            sent.flat_map(|call| call.args.iter().filter_map(|arg| Some(arg.as_uint()?.0)).chain([call.value]));
+        let mut amounts: Vec<_> = numbers.filter(|number| (9..128).contains(&number.bit_len())).collect();
+        amounts.sort_unstable_by(|a, b| b.cmp(a));
+        amounts.dedup();
+        amounts.truncate(MAX_KNOWN_AMOUNTS);
+        Self { world, ways, amounts }
+    }
+
+    pub(super) fn leave(&self, actor: Actor, machine: &mut Machine) -> Departure {
+        let person = self.world.cast.sender(actor);
+        let before = self.world.holdings(&[person], machine);
+        let mut departure =
+            Departure { actor, steps: Vec::new(), after: before.clone(), before, was_refused_payment: false };
+        for way in &self.ways {
+            let mut step = Step::new(actor, way.call.clone());
+            values::replace_address(&mut step.call.args, CALLER, person);
+            let pays = match way.amount {
+                Some(place) => self.find_amount(&mut step, place, &mut departure, machine),
+                None => match self.effect(&step, &departure.after, machine) {
+                    Effect::Fails(outcome) => {
+                        departure.was_refused_payment |= self.is_unpaid(&outcome, person);
+                        false
+                    }
+                    effect => matches!(effect, Effect::Pays),
+                },
+            };
+            if pays {
+                step.run(self.world, machine);
+                departure.after = self.world.holdings(&[person], machine);
+                departure.steps.push(step);
+            }
+        }
+        departure
+    }
+
+    /// Whether a call failed on a transfer that was not the person's own to make.
+    pub(super) fn is_unpaid(&self, outcome: &Outcome, person: Address) -> bool {
+        !outcome.ok
+            && outcome.seen.failed_payer.is_some_and(|payer| payer != person && !self.world.cast.includes(payer))
+    }
+
+    /// Puts the most that can be had into the step. Says whether any amount pays.
+    fn find_amount(&self, step: &mut Step, place: usize, departure: &mut Departure, machine: &mut Machine) -> bool {
+        let set =
+            |step: &mut Step, amount| step.call.args[place] = values::with_word(step.call.args[place].clone(), amount);
+        let person = self.world.cast.sender(step.actor);
+        set(step, U256::ONE);
+        let mut low = None;
+        let first_failure = match self.effect(step, &departure.after, machine) {
+            Effect::Costs => return false,
+            Effect::Fails(outcome) => Some(outcome),
+            Effect::Pays => {
+                low = Some(U256::ONE);
+                None
+            }
+            Effect::Nothing => None,
+        };
+        // Shares may have more decimals than what was paid in, or fewer.
+        for amount in self.amounts.iter().copied().chain([ETHER, ETHER >> 20, ETHER >> 40]) {
+            set(step, amount);
+            match self.effect(step, &departure.after, machine) {
+                Effect::Costs => return false,
+                Effect::Pays => {
+                    low = Some(values::word_of(&step.call.args[place]));
+                    break;
+                }
+                // It is not this person's to call, whatever the amount.
+                Effect::Fails(outcome) if first_failure.as_ref().is_some_and(|it| it.output == outcome.output) => break,
+                _ => {}
+            }
+        }
+        let Some(low) = low else { return false };
+        let bits = step.call.args[place].as_uint().map_or(256, |(_, bits)| bits);
+        let most = largest(low, bits, PRECISION, |amount| {
+            set(step, amount);
+            let outcome = machine.ask(step.transaction(self.world));
+            departure.was_refused_payment |= self.is_unpaid(&outcome, person);
+            outcome.ok
+        });
+        set(step, most);
+        matches!(self.effect(step, &departure.after, machine), Effect::Pays)
+    }
+
+    /// Changes nothing. Shares that are burnt are no cost, where a token that is swapped is.
+    fn effect(&self, step: &Step, held: &[U256], machine: &mut Machine) -> Effect {
+        let (world, before) = (self.world, machine.state().clone());
+        let outcome = step.run(world, machine);
+        if !outcome.ok {
+            return Effect::Fails(Box::new(outcome));
+        }
+        let now = world.holdings(&[world.cast.sender(step.actor)], machine);
+        let spent: Vec<_> = (0..now.len()).filter(|&it| now[it] < held[it]).map(|it| world.assets[it]).collect();
+        let supplies = |machine: &mut Machine| spent.iter().map(|&asset| supply(asset, machine)).collect::<Vec<_>>();
+        let supplies_after = supplies(machine);
+        machine.restore(&before);
+        if supplies(machine).iter().zip(&supplies_after).any(|(before, after)| after >= before) {
+            Effect::Costs
+        } else if now.iter().zip(held).any(|(now, held)| now > held) {
+            Effect::Pays
+        } else {
+            Effect::Nothing
+        }
+    }
+}
+
+fn supply(asset: Asset, machine: &mut Machine) -> U256 {
+    match asset {
+        Asset::Ether => U256::ZERO,
+        Asset::Token(token) => machine.query(token, &abi::totalSupplyCall {}).unwrap_or_default(),
+    }
+}
+
+fn ways_to_call(world: &World, index: usize, function: &Function, calls: &[&Call]) -> Vec<Way> {
+    let mut lists = vec![Vec::new()];
+    for (param, ty) in &function.params {
+        let choices = choices(world, param, ty, calls);
+        let longer =
+            lists.iter().flat_map(|list| choices.iter().map(|it| [&list[..], std::slice::from_ref(it)].concat()));
+        lists = longer.take(MAX_WAYS).collect();
+    }
+    // Of `withdraw(assets, shares)`, one is given and the other is zero.
+    let amount = function.amount_places().next();
+    lists.into_iter().map(|args| Way { call: Call::new(index, args, U256::ZERO), amount }).collect()
+}
+
+fn choices(world: &World, param: &Param, ty: &DynSolType, calls: &[&Call]) -> Vec<DynSolValue> {
+    let uniform = |number| values::make(ty, &param.name, &param.components, &mut Uniform { number, address: CALLER });
+    let ids = || (0..4_u8).map(|id| uniform(U256::from(id))).collect();
+    let mut seen = Vec::new();
+    for call in calls {
+        for ((other, other_ty), value) in world.functions[call.function].params.iter().zip(&call.args) {
+            let is_alike = other_ty == ty && other.name.trim_matches('_') == param.name.trim_matches('_');
+            if is_alike && !seen.contains(value) {
+                seen.push(value.clone());
+            }
+        }
+    }
+    match (ty, Purpose::of(&param.name)) {
+        (DynSolType::Uint(_), Purpose::Deadline | Purpose::Ceiling) => {
+            vec![values::with_word(uniform(U256::ZERO), U256::MAX)]
+        }
+        (DynSolType::Uint(_) | DynSolType::Array(_), Purpose::Id) => ids(),
+        (DynSolType::Uint(_) | DynSolType::Bytes, _) => vec![uniform(U256::ZERO)],
+        (DynSolType::Address, _) if mentions(&param.name, &["token", "asset", "currency", "collateral"]) => {
+            if seen.is_empty() { world.tokens().map(DynSolValue::Address).collect() } else { seen }
+        }
+        (DynSolType::Address, _) => vec![uniform(U256::ZERO)],
+        _ if seen.is_empty() => vec![uniform(U256::ONE)],
+        _ => seen.into_iter().take(2).collect(),
+    }
+}

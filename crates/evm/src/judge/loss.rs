@@ -1,0 +1,94 @@
+//! Losses that the outsider causes and gains nothing from.
+
+use alloy_primitives::{Address, U256};
+
+use super::exits::Exits;
+use super::outage::is_callable;
+use super::symptom::Watch;
+use super::{Case, Demonstration, Harm, Judge, Verdict};
+use crate::runtime::state::State;
+use crate::step::{Call, Step};
+use crate::values::{self, Uniform};
+use crate::worlds::Source;
+use crate::worlds::cast::Actor;
+
+const REPEATS: usize = 4;
+
+impl Judge<'_> {
+    /// `token.transferFrom(account, address(this), FEE)`, for an account that the caller names. It can be charged again
+    /// and again with no time passed, and gets nothing. `before` is the state that the last step was made in.
+    pub(super) fn charged(&mut self, case: &Case, before: &State) -> Option<Verdict> {
+        let (world, (step, outcome)) = (self.world, case.last());
+        let is_free = !outcome.seen.outsider_paid && step.call.value.is_zero();
+        if world.source != Source::Fixture || step.actor.is_honest() || !is_free || !world.cast.is_outsider_a_stranger {
+            return None;
+        }
+        let callee = step.call.contract(world);
+        let contracts = world.addresses().into_iter().filter(|&it| it != callee && world.is_audited(it));
+        let mut victims: Vec<_> = contracts.chain(world.cast.users.iter().copied()).collect();
+        victims.retain(|&victim| step.names(&[victim], world) && world.cast.is_idle(victim));
+        // A user who has asked for something may be charged for it by a keeper.
+        victims.retain(|&victim| case.steps.iter().all(|it| world.cast.sender(it.actor) != victim));
+        let again = Step { wait: 0, ..step.clone() };
+        let (victim, (asset, fair)) =
+            victims.into_iter().find_map(|victim| Some((victim, self.fixed_fee(&again, victim, before)?)))?;
+        let steps = [case.steps, &vec![again; REPEATS - 1]].concat();
+        let demonstration = Some(Demonstration { steps, culprit: case.steps.len() - 1 });
+        let harm = Harm::Lost { victim, asset: world.assets[asset], fair };
+        Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
+    }
+
+    /// The most of an asset that a person can end with after the steps, by any one call, a wait, and then every way out.
+    pub(super) fn most_within_reach(&mut self, person: Actor, asset: usize, steps: &[Step], wait: u64) -> U256 {
+        let (world, watch) = (self.world, Watch::new(self.world));
+        let exits = Exits::new(&watch, steps);
+        self.replay(steps);
+        let (start, mut most) = (self.machine.state().clone(), U256::ZERO);
+        let mut firsts = vec![None];
+        for (index, function) in world.functions.iter().enumerate().filter(|(_, it)| is_callable(it)) {
+            for number in [U256::ZERO, U256::ONE] {
+                let args =
+                    values::arguments(&function.params, &mut Uniform { number, address: world.cast.sender(person) });
+                firsts.push(Some(Step::new(person, Call::new(index, args, U256::ZERO))));
+            }
+        }
+        for first in firsts {
+            self.machine.restore(&start);
+            if first.is_none_or(|step| step.run(world, &mut self.machine).changed_state()) {
+                self.machine.state_mut().elapsed += wait;
+                most = most.max(exits.leave(person, &mut self.machine).after[asset]);
+            }
+        }
+        most
+    }
+
+    /// The asset of which each repeat moves the same amount from the victim to the callee, and what the victim had.
+    fn fixed_fee(&mut self, step: &Step, victim: Address, state: &State) -> Option<(usize, U256)> {
+        let (world, callee) = (self.world, step.call.contract(self.world));
+        self.machine.restore(state);
+        let [had, callee_had] = [victim, callee].map(|account| world.holdings(&[account], &mut self.machine));
+        let mut fee = None;
+        for count in 1..=REPEATS {
+            step.run(world, &mut self.machine);
+            let [has, callee_has] = [victim, callee].map(|account| world.holdings(&[account], &mut self.machine));
+            let changed: Vec<_> = (0..has.len()).filter(|&it| has[it] != had[it]).collect();
+            let &[asset] = &changed[..] else { return None };
+            let lost = had[asset].checked_sub(has[asset])?;
+            let (first_asset, each) = *fee.get_or_insert((asset, lost));
+            let is_kept = callee_has[asset].checked_sub(callee_had[asset]) == Some(lost);
+            if asset != first_asset || !is_kept || each.checked_mul(U256::from(count)) != Some(lost) {
+                return None;
+            }
+        }
+        // An amount that the caller chooses may be a deposit for the victim, or a move between a vault's strategies.
+        let (asset, each) = fee?;
+        let mut halved = step.clone();
+        for word in values::words_mut(&mut halved.call.args) {
+            *word = values::with_word(word.clone(), values::word_of(word) >> 1);
+        }
+        self.machine.restore(state);
+        halved.run(world, &mut self.machine);
+        let is_fixed = world.holdings(&[victim], &mut self.machine)[asset] == had[asset] - each;
+        is_fixed.then_some((asset, had[asset]))
+    }
+}

@@ -1,0 +1,112 @@
+//! What a gain in one asset is worth against a loss in another, at the prices before the attack.
+
+use alloy_primitives::{U256, U512};
+
+use super::Judge;
+use crate::step::Step;
+use crate::values::Purpose;
+
+/// Trades are made at one part in 2^this of their size, so that they hardly move a price.
+const SCALE: usize = 10;
+
+/// A trade that the world offers. Assets are indices into [`World::assets`](crate::World::assets).
+#[derive(Clone, Copy)]
+pub(super) struct Quote {
+    sold: usize,
+    paid: U256,
+    bought: usize,
+    received: U256,
+}
+
+impl Quote {
+    /// What it takes to buy this much.
+    fn price_of(&self, amount: U256) -> U256 {
+        let price = (U512::from(amount) * U512::from(self.paid)).div_ceil(U512::from(self.received));
+        price.saturating_to()
+    }
+}
+
+/// What it takes of `payment` to buy back an amount of `lost`, directly or by way of one other asset, at the worst quote.
+///
+/// A quote is never turned round: that a thing can be bought at some price does not show that it can be sold.
+fn cost(quotes: &[Quote], payment: usize, lost: usize, amount: U256) -> Option<U256> {
+    let mut prices = Vec::new();
+    for last in quotes.iter().filter(|quote| quote.bought == lost) {
+        let price = last.price_of(amount);
+        if last.sold == payment {
+            prices.push(price);
+        }
+        let firsts = quotes.iter().filter(|first| (first.sold, first.bought) == (payment, last.sold));
+        prices.extend(firsts.map(|first| first.price_of(price)));
+    }
+    prices.into_iter().max()
+}
+
+/// What the outsider has gained of an asset, and what it would take of that to make good their losses in others.
+pub(super) struct Account {
+    pub gain: U256,
+    pub cost: U256,
+}
+
+impl Judge<'_> {
+    /// `None` if they have lost something that has no price.
+    pub(super) fn account(&mut self, asset: usize, steps: &[Step], quotes: &[Quote]) -> Option<Account> {
+        let (world, start) = (self.world, &self.world.outsider_start);
+        self.replay(steps);
+        let end = world.holdings(&world.cast.outsiders(), &mut self.machine);
+        let mut total = U256::ZERO;
+        for lost in (0..end.len()).filter(|&it| end[it] < start[it]) {
+            total = total.saturating_add(cost(quotes, asset, lost, start[lost] - end[lost])?);
+        }
+        Some(Account { gain: end[asset].saturating_sub(start[asset]), cost: total })
+    }
+
+    /// The prices of the pools that the steps trade in, found by making those trades at a small size.
+    pub(super) fn quotes(&mut self, steps: &[Step]) -> Vec<Quote> {
+        let (world, outsiders) = (self.world, self.world.cast.outsiders());
+        self.machine.restore(&world.start);
+        let (mut before, mut quotes) = (world.outsider_start.clone(), Vec::new());
+        for step in self.scaled_down(steps) {
+            step.run(world, &mut self.machine);
+            let after = world.holdings(&outsiders, &mut self.machine);
+            let (fallen, risen): (Vec<_>, Vec<_>) =
+                (0..after.len()).filter(|&it| after[it] != before[it]).partition(|&it| after[it] < before[it]);
+            if let (&[sold], &[bought]) = (&fallen[..], &risen[..]) {
+                let (paid, received) = (before[sold] - after[sold], after[bought] - before[bought]);
+                quotes.push(Quote { sold, paid, bought, received });
+            }
+            before = after;
+        }
+        quotes
+    }
+
+    pub(super) fn scaled_down(&self, steps: &[Step]) -> Vec<Step> {
+        let mut steps = steps.to_vec();
+        for step in &mut steps {
+            for call in step.calls_mut() {
+                call.value >>= SCALE;
+                self.edit_numbers(call, |purpose, number| match purpose {
+                    Purpose::Amount | Purpose::Floor if number.bit_len() > SCALE => number >> SCALE,
+                    _ => number,
+                });
+            }
+        }
+        steps
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn quote(sold: usize, paid: u8, bought: usize, received: u8) -> Quote {
+        Quote { sold, paid: U256::from(paid), bought, received: U256::from(received) }
+    }
+
+    #[test]
+    fn a_loss_costs_the_worst_quote_and_no_quote_is_turned_round() {
+        let quotes = [quote(0, 10, 1, 1), quote(0, 20, 1, 1), quote(1, 1, 2, 2)];
+        let cost = |payment, lost| cost(&quotes, payment, lost, U256::from(4)).map(|it| it.to::<u8>());
+        assert_eq!([cost(0, 1), cost(0, 2), cost(1, 0)], [Some(80), Some(40), None]);
+    }
+}

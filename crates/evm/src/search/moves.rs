@@ -1,0 +1,161 @@
+//! Moves that take several tries to make: the most that a call allows, and collecting after a change of state.
+
+use alloy_dyn_abi::DynSolValue;
+use alloy_primitives::U256;
+
+use super::corpus::{History, Mode};
+use super::lane::{INSTRUCTIONS_PER_CALL, Lane, MAX_STEPS};
+use super::payloads;
+use crate::judge::exits;
+use crate::runtime::helpers::abi;
+use crate::step::{Call, Step};
+use crate::values;
+use crate::worlds::Asset;
+use crate::worlds::cast::{ACCOMPLICE, Actor};
+
+const TRANSFER_FROM: &str = "transferFrom(address,address,uint256)";
+const TRIES_AT_CASHING_OUT: usize = 3;
+
+impl Lane<'_> {
+    /// Makes one amount about as large as the call allows: all that can be borrowed, or withdrawn.
+    pub(super) fn stretch(&mut self, step: &mut Step) {
+        let (world, instructions) = (self.watch.world, self.machine.instructions);
+        let function = &world.functions[step.call.function];
+        let is_given = |&place: &usize| !values::word_of(&step.call.args[place]).is_zero();
+        let places: Vec<_> = function.amount_places().filter(is_given).collect();
+        let Some(place) = self.rng.choice(places).filter(|_| !function.read_only && !function.is_scenery()) else {
+            return;
+        };
+        let Some((given, bits)) = step.call.args[place].as_uint() else { return };
+        let mut tries = 0;
+        self.machine.state_mut().elapsed += step.wait;
+        let mut works = |amount| {
+            tries += 1;
+            step.call.args[place] = DynSolValue::Uint(amount, bits);
+            self.machine.ask(step.transaction(world)).ok
+        };
+        let low = [given, given >> 4, given >> 12, given >> 40].into_iter().find(|&low| !low.is_zero() && works(low));
+        let most = low.map_or(given, |low| exits::largest(low, bits, 4, &mut works));
+        step.call.args[place] = DynSolValue::Uint(most, bits);
+        self.machine.state_mut().elapsed -= step.wait;
+        self.harvest.spent += tries + (self.machine.instructions - instructions) / INSTRUCTIONS_PER_CALL;
+    }
+
+    /// A step that worked in another raid, most often with an amount that fits this one.
+    pub(super) fn borrowed_move(&mut self) -> Option<Step> {
+        let (world, other) = (self.watch.world, &self.corpus.pick(Mode::Raid, &mut self.rng).history.steps);
+        let mut step = self.rng.choice(other).filter(|step| step.actor != Actor::Lender)?.clone();
+        let mut chooser = self.chooser();
+        for place in world.functions[step.call.function].amount_places() {
+            if let DynSolValue::Uint(number, bits) = &mut step.call.args[place]
+                && !number.is_zero()
+                && chooser.rng.u8(..4) > 0
+            {
+                *number = chooser.amount().min(U256::MAX >> (256 - *bits));
+            }
+        }
+        if !step.call.value.is_zero() && chooser.rng.bool() {
+            step.call.value = chooser.amount();
+        }
+        Some(step)
+    }
+
+    /// Plays a raid again with one step changed, most often the last, and the later amounts stretched to fit.
+    pub(super) fn rework(&mut self, steps: Vec<Step>) {
+        self.machine.restore(&self.watch.world.start);
+        self.history = History::default();
+        let changed = self.rng.usize(..steps.len()).max(self.rng.usize(..steps.len()));
+        let finds = self.harvest.finds.len();
+        for (index, mut step) in steps.into_iter().enumerate() {
+            if index == changed && step.actor != Actor::Lender {
+                self.vary(&mut step);
+            } else if index > changed && step.actor != Actor::Lender && self.rng.bool() {
+                self.stretch(&mut step);
+            }
+            if !self.play(&step).ok {
+                return;
+            }
+        }
+        if self.harvest.finds.len() > finds || self.rng.u8(..4) == 0 {
+            self.cash_out();
+        }
+    }
+
+    /// Gives it another callback, or chooses some arguments of its call or its callback anew.
+    fn vary(&mut self, step: &mut Step) {
+        let mut chooser = self.chooser();
+        if step.actor.can_call_back() && chooser.rng.u8(..3) <= u8::from(step.callback.is_none()) {
+            step.callback = Some(chooser.callback(&step.call, step.actor));
+            return;
+        }
+        let callback = step.callback.as_mut().filter(|_| chooser.rng.u8(..4) > 0);
+        let call = callback.map_or(&mut step.call, |callback| &mut callback.call);
+        let fresh = chooser.call(call.function, step.actor, true);
+        for (arg, fresh) in call.args.iter_mut().zip(fresh.args) {
+            if chooser.rng.bool() {
+                *arg = fresh;
+            }
+        }
+        if chooser.rng.u8(..3) == 0 {
+            call.value = fresh.value;
+        }
+    }
+
+    /// Uses the allowances that the outsider has been given, and takes the most that a few functions will give.
+    pub(super) fn cash_out(&mut self) {
+        if self.history.steps.last().is_some_and(|step| !payloads::selectors(step).is_empty()) {
+            self.use_allowances();
+        }
+        let (world, state, history) = (self.watch.world, self.machine.state().clone(), self.history.clone());
+        if history.steps.len() >= MAX_STEPS {
+            return;
+        }
+        for function in self.rng.choose_multiple(self.menu.payers.iter().copied(), TRIES_AT_CASHING_OUT) {
+            let mut chooser = self.chooser();
+            let call = chooser.call(function, Actor::Outsider, false);
+            let mut step = Step { wait: chooser.delay(), ..Step::new(Actor::Outsider, call) };
+            if world.functions[function].payable && self.rng.bool() {
+                step.call.value = state.balance(world.cast.outsider);
+            }
+            self.stretch(&mut step);
+            self.play(&step);
+            self.machine.restore(&state);
+            self.history.clone_from(&history);
+        }
+    }
+
+    fn use_allowances(&mut self) {
+        let (world, menu) = (self.watch.world, self.menu);
+        let spender = world.cast.outsider;
+        for &index in menu.token_moves.iter().filter(|&&it| world.functions[it].signature == TRANSFER_FROM) {
+            let token = world.functions[index].contract;
+            for &holder in &menu.contracts {
+                let allowed = self.machine.query(token, &abi::allowanceCall { holder, spender }).unwrap_or_default();
+                if !allowed.is_zero() && self.history.steps.len() < MAX_STEPS {
+                    let amount = allowed.min(Asset::Token(token).held_by(&[holder], &mut self.machine));
+                    let args = vec![holder.into(), spender.into(), amount.into()];
+                    self.play(&Step::new(Actor::Outsider, Call::new(index, args, U256::ZERO)));
+                }
+            }
+        }
+    }
+
+    /// The outsider lets their contract act for them, so that a check of the caller in place of the owner passes.
+    pub(super) fn act_through_accomplice(&mut self) {
+        let (menu, outsider) = (self.menu, self.watch.world.cast.outsider);
+        let grant = menu.grants[self.rng.usize(..menu.grants.len())];
+        let grant = Call::new(grant, vec![ACCOMPLICE.into(), true.into()], U256::ZERO);
+        if self.history.steps.len() + 2 > MAX_STEPS || !self.play(&Step::new(Actor::Outsider, grant)).ok {
+            return;
+        }
+        for function in self.rng.choose_multiple(menu.payers.iter().copied(), TRIES_AT_CASHING_OUT) {
+            let mut call = self.chooser().call(function, Actor::Accomplice, false);
+            values::replace_address(&mut call.args, ACCOMPLICE, outsider);
+            let mut step = Step::new(Actor::Accomplice, call);
+            self.stretch(&mut step);
+            if self.play(&step).changed_state() {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Bugs in accounting, prices and the hand-over between contracts, in protocols that start from their own fixtures.
+
+use miesc_findings::Severity;
+
+use crate::forge::Foundry;
+use crate::*;
+
+const CALLS: u64 = 32_768;
+
+/// With the cheatcodes and mocks of `projects/market`.
+fn project(name: &str) -> Sources {
+    let base = fixtures("projects/market").into_iter().filter(|(path, _)| path == "test/Base.sol");
+    fixtures(&format!("projects/{name}")).into_iter().chain(base).collect()
+}
+
+fn emitting(project: &Foundry, calls: u64) -> Options {
+    let folder = project.root().join("test/proofs");
+    fs::create_dir(&folder).unwrap();
+    Options { outputs: Outputs { emit_tests: Some(folder), coverage: None }, ..runs(calls) }
+}
+
+fn emitted_failures(project: &Foundry) -> Vec<Option<String>> {
+    let mut failures: Vec<_> = project.test(&["--match-test", "test_isFixed"]).into_values().collect();
+    failures.sort();
+    failures
+}
+
+fn outcomes(report: &Report) -> Vec<Option<String>> {
+    let mut outcomes: Vec<_> = proven(report).map(|finding| finding.evidence.outcome.clone()).collect();
+    outcomes.sort();
+    outcomes
+}
+
+/// The bug is proven at one of `functions`, and forge agrees. After `fix.patch`, forge passes and nothing is proven.
+#[track_caller]
+fn assert_proven(name: &str, calls: u64, check: &str, functions: &[&str]) {
+    let project = Foundry::with(&fixtures(&format!("protocols/{name}")));
+    let report = project.audit(emitting(&project, calls));
+    let proofs = proofs(&report);
+    assert!(!proofs.is_empty() && proofs.iter().all(|proof| proof.ends_with(check)), "{proofs:?}");
+    for finding in proven(&report) {
+        assert!(functions.contains(&finding.location.function.as_deref().unwrap()), "{finding:#?}");
+    }
+    assert_eq!(emitted_failures(&project), outcomes(&report));
+
+    assert!(Command::new("git").args(["apply", "fix.patch"]).current_dir(project.root()).status().unwrap().success());
+    assert_eq!(emitted_failures(&project), vec![None; proofs.len()]);
+    fs::remove_dir_all(project.root().join("test/proofs")).unwrap();
+    assert_eq!(crate::proofs(&project.audit(runs(calls))), [""; 0]);
+}
+
+#[test]
+fn a_spot_price_is_moved_with_a_flash_loan() {
+    assert_proven("kestrel", 2 * CALLS, "Critical drained", &["borrow"]);
+}
+
+#[test]
+fn a_claim_is_moved_to_the_outsider() {
+    assert_proven("meadow", CALLS, "Critical claim-taken", &["payroll"]);
+}
+
+#[test]
+fn a_contract_lacks_the_role_that_its_exit_needs() {
+    assert_proven("quarry", CALLS, "Medium unusable-function", &["complete"]);
+}
+
+#[test]
+fn a_total_that_is_not_reduced_strands_the_last_user() {
+    assert_proven("tundra", CALLS, "High stranded-funds", &["leaveEarly"]);
+}
+
+#[test]
+fn rewards_that_are_claimed_twice_strand_the_last_user() {
+    assert_proven("willow", CALLS, "High stranded-funds", &["transfer", "transferFrom"]);
+}
+
+#[test]
+fn loans_interest_and_liquidation_are_by_design() {
+    assert_eq!(proofs(&Foundry::with(&fixtures("protocols/rowan")).audit(runs(2 * CALLS))), [""; 0]);
+}
+
+#[test]
+fn scarce_rewards_cheap_offers_keepers_and_missing_roles_prove_nothing_and_arbitrage_is_only_flagged() {
+    let report = Foundry::with(&project("by-design")).audit(runs(2 * CALLS));
+    assert_eq!(proofs(&report), [""; 0]);
+    let flagged = report.findings.iter().filter(|finding| finding.detected_by == ["fuzz"]);
+    let flagged: Vec<_> = flagged.map(|it| (it.location.contract.as_deref(), it.severity)).collect();
+    assert_eq!(flagged, [(Some("Exchange"), Severity::Low)]);
+}
+
+#[test]
+fn a_gift_jams_an_exact_balance_a_round_trip_pays_and_a_signature_works_twice() {
+    let leaky = Foundry::with(&project("leaky"));
+    let report = leaky.audit(emitting(&leaky, CALLS));
+    assert_eq!(proofs(&report), marked(project("leaky")));
+    assert_eq!(emitted_failures(&leaky), outcomes(&report));
+    leaky.write("", &fixed(project("leaky")));
+    assert_eq!(emitted_failures(&leaky), [None, None, None]);
+}
+
+#[test]
+fn charges_locks_rounding_donations_double_payments_and_double_guards_are_proven() {
+    let costly = Foundry::with(&project("costly"));
+    let report = costly.audit(emitting(&costly, CALLS));
+    assert_eq!(proofs(&report), marked(project("costly")));
+    assert_eq!(emitted_failures(&costly), outcomes(&report));
+    costly.write("", &fixed(project("costly")));
+    assert_eq!(emitted_failures(&costly), vec![None; 6]);
+    fs::remove_dir_all(costly.root().join("test/proofs")).unwrap();
+    assert_eq!(proofs(&costly.audit(runs(CALLS))), [""; 0]);
+}
