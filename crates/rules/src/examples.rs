@@ -10,19 +10,23 @@ use rustc_hash::FxHashMap;
 use crate::ANALYZERS;
 use crate::prelude::*;
 
-const DIFFS: [&str; 12] = [
+const DIFFS: [&str; 16] = [
     include_str!("examples/access.diff"),
     include_str!("examples/arithmetic.diff"),
     include_str!("examples/calls.diff"),
     include_str!("examples/chain.diff"),
+    include_str!("examples/consistency.diff"),
     include_str!("examples/gas.diff"),
     include_str!("examples/hygiene.diff"),
+    include_str!("examples/liveness.diff"),
     include_str!("examples/logic.diff"),
     include_str!("examples/markets.diff"),
     include_str!("examples/practices.diff"),
     include_str!("examples/signatures.diff"),
     include_str!("examples/storage.diff"),
+    include_str!("examples/units.diff"),
     include_str!("examples/upgrades.diff"),
+    include_str!("examples/wiring.diff"),
 ];
 
 /// For a hunk that has no pragma of its own.

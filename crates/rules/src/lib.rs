@@ -5,11 +5,13 @@ mod analyzer;
 mod arithmetic;
 mod calls;
 mod chain;
+mod consistency;
 mod coverage;
 mod examples;
 mod exception;
 mod gas;
 mod hygiene;
+mod liveness;
 mod logic;
 mod markets;
 mod one_cause;
@@ -23,8 +25,10 @@ mod rule;
 mod signatures;
 mod sink;
 mod storage;
+mod units;
 mod upgrades;
 mod why;
+mod wiring;
 
 pub use analyzer::SourceAnalyzer;
 pub use registry::{ANALYZERS, BEST_PRACTICES, GAS, STATIC, UPGRADE_GUARD};
@@ -34,6 +38,7 @@ pub use why::why;
 mod prelude {
     pub(crate) use miesc_findings::Severity::{self, High, Informational, Low, Medium};
     pub(crate) use miesc_project::File;
+    pub(crate) use miesc_protocol::Protocol;
     pub(crate) use miesc_sema::facts::{Access, Asset, Payment, Usage};
     pub(crate) use miesc_sema::interfaces::erc20;
     pub(crate) use miesc_sema::ir::{self, Builtin, CallKind, Env};
@@ -46,6 +51,7 @@ mod prelude {
     pub(crate) use crate::exception::Exception;
     pub(crate) use crate::overview::Overview;
     pub(crate) use crate::places::{own_place, quote};
+    pub(crate) use crate::report::Report;
     pub(crate) use crate::rule::{Code, Query, Rule};
     pub(crate) use crate::sink::Sink;
 }

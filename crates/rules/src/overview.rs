@@ -1,5 +1,6 @@
 //! What is kept of each contract's facts, for rules that compare contracts.
 
+use miesc_protocol::ContractSummary;
 use miesc_views::threats::Surface;
 
 use crate::gas::unchanging::Verdict;
@@ -13,6 +14,7 @@ pub(crate) struct Overview {
     /// What each contract makes of each of its state variables.
     pub(crate) variables: Vec<Verdict>,
     pub(crate) surfaces: Vec<Surface>,
+    pub(crate) summaries: Vec<ContractSummary>,
 }
 
 impl Overview {
@@ -20,5 +22,6 @@ impl Overview {
         self.parts.extend(other.parts);
         self.variables.extend(other.variables);
         self.surfaces.extend(other.surfaces);
+        self.summaries.extend(other.summaries);
     }
 }

@@ -1,5 +1,7 @@
 //! Runs the rules of several analyzers over a project. Tracing is most of a scan's time, so it is done once for all.
 
+use std::cell::LazyCell;
+
 use miesc_engine::{Context, Error, PassMember, isolate};
 use miesc_sema::{Surveyed, survey};
 use miesc_syntax::FileId;
@@ -72,10 +74,11 @@ impl<'r> Member<'r> {
 
     fn conclude(&self, Harvest { found: of_behaviour, overview }: Harvest) -> Result<(), Error> {
         let model = self.cx.model();
-        let of_project = self.ask(|query, sink| {
-            if let Query::Project(run) = query {
-                run(model, &overview, sink);
-            }
+        let protocol = LazyCell::new(|| Protocol::new(model, &overview.summaries));
+        let of_project = self.ask(|query, sink| match query {
+            Query::Project(run) => run(model, &overview, sink),
+            Query::Protocol(run) => run(&protocol, sink),
+            _ => {}
         });
         let found = [self.read_files(), self.read_declarations(), self.read_functions(), of_behaviour, of_project];
         let is_advice = |found: &Found| self.analyzer.advice.iter().any(|rule| rule.name == found.observation.check);

@@ -23,6 +23,8 @@ pub(crate) enum Query {
     Source(fn(&Model, &File, &mut Sink)),
     /// The project as a whole, once every contract has been traced.
     Project(fn(&Model, &Overview, &mut Sink)),
+    /// The summaries of all contracts, and the calls between them.
+    Protocol(fn(&Protocol, &mut Sink)),
 }
 
 pub(crate) struct Code<'m> {

@@ -4,7 +4,7 @@ use miesc_findings::Observation;
 
 use crate::places::{adopter, place, place_in_contract};
 use crate::prelude::*;
-use crate::report::{Found, Report};
+use crate::report::Found;
 
 pub(crate) struct Sink<'m> {
     model: &'m Model<'m>,

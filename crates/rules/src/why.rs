@@ -1,5 +1,6 @@
 //! Runs the rules again, to tell what they make of one line of source.
 
+use miesc_protocol::ContractSummary;
 use miesc_sema::survey;
 use miesc_views::why::{self, Outcome, Verdict, Why, starts_in};
 
@@ -7,7 +8,7 @@ use crate::prelude::*;
 use crate::report::Found;
 use crate::{ANALYZERS, one_cause};
 
-/// Rules that compare contracts with each other are not asked.
+/// Rules that compare the layouts or the variables of several contracts are not asked.
 pub fn why(model: &Model, file: &File, line: u32) -> Why {
     let asked = Loc::new(file.id, file.source.line_span(line));
     let mut answer = Why { place: place_name(model, asked), source: model.text(asked).to_owned(), ..Why::default() };
@@ -17,12 +18,21 @@ pub fn why(model: &Model, file: &File, line: u32) -> Why {
                 run(facts, sink);
             }
         });
-        (why::routes(facts, asked), verdicts)
+        (why::routes(facts, asked), verdicts, ContractSummary::of(facts))
     };
-    for (routes, verdicts) in survey(model, || false, visit).into_iter().filter_map(|contract| contract.result) {
+    let mut summaries = Vec::new();
+    for (routes, verdicts, summary) in survey(model, || false, visit).into_iter().filter_map(|contract| contract.result)
+    {
         answer.routes.extend(routes);
         answer.verdicts.extend(verdicts);
+        summaries.extend(summary);
     }
+    let protocol = Protocol::new(model, &summaries);
+    answer.verdicts.extend(verdicts(model, None, asked, |query, sink| {
+        if let Query::Protocol(run) = query {
+            run(&protocol, sink);
+        }
+    }));
     answer.verdicts.extend(verdicts(model, None, asked, |query, sink| read_file(model, file, query, sink)));
     answer.routes.sort();
     answer.routes.dedup();
@@ -49,7 +59,7 @@ fn read_file(model: &Model, file: &File, query: &Query, sink: &mut Sink) {
                 run(&Code::new(model, function), sink);
             }
         }
-        Query::Behaviour(_) | Query::Project(_) => {}
+        Query::Behaviour(_) | Query::Project(_) | Query::Protocol(_) => {}
     }
 }
 

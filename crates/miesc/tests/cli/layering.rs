@@ -11,6 +11,7 @@ const ROWS: &[&[&str]] = &[
     &["syntax"],
     &["project"],
     &["sema"],
+    &["protocol"],
     &["findings"],
     &["engine", "toolchain"],
     &["evm"],

@@ -5,6 +5,7 @@ pub(crate) mod arbitrary_transfer_from;
 pub(crate) mod misnamed_constructor;
 pub(crate) mod missing_guard;
 pub(crate) mod open_role;
+pub(crate) mod reusable_approval;
 pub(crate) mod tx_origin;
 pub(crate) mod unauthenticated_callback;
 pub(crate) mod unprotected_approval;

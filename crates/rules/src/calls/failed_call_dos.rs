@@ -1,4 +1,5 @@
 use super::outside::must_succeed;
+use crate::consistency::debits;
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
@@ -8,7 +9,8 @@ pub(crate) const RULE: Rule = Rule {
         The account is one of many that a loop pays, the head of a queue, or the previous holder of a place that the \
         caller is taking, such as the highest bidder.\n\n\
         It lets pass a payment whose failure is tolerated. A list that the caller supplies is Low, since they can \
-        leave the account out.",
+        leave the account out. So is a list of contracts that an administrator keeps, unless none can ever be taken \
+        off it and users need all of them to withdraw.",
     confidence: 0.8,
     query: Query::Behaviour(check),
 };
@@ -45,11 +47,9 @@ fn check(facts: &Facts, out: &mut Sink) {
         } else {
             let message =
                 format!("if this call fails for one account, `{function}` fails for all the others in the loop");
-            out.call(facts, event, message).severity(if cannot_be_left_out(facts, call, account) {
-                Medium
-            } else {
-                Low
-            });
+            let is_serious =
+                cannot_be_left_out(facts, call, account) || blocks_exit_for_ever(facts, event, call, account);
+            out.call(facts, event, message).severity(if is_serious { Medium } else { Low });
         }
     }
 }
@@ -70,6 +70,22 @@ fn cannot_be_left_out(facts: &Facts, call: &Call, account: TermId) -> bool {
     origin.contains(Origin::STATE)
         && !origin.contains(Origin::BY_ARGUMENT)
         && (call.ether().is_some() || origin.contains(Origin::PLANTED))
+}
+
+/// `strategies[i].withdraw(part)` in a user's withdrawal, where strategies are only ever appended.
+fn blocks_exit_for_ever(facts: &Facts, event: &Event, call: &Call, account: TermId) -> bool {
+    let Some(element) = facts.terms.loaded(account).filter(|_| call.payment().is_none() && facts.is_open(event)) else {
+        return false;
+    };
+    let is_appended = |write: &Write| {
+        write.value != TermId::ZERO
+            && !facts.terms.origin(write.place).contains(Origin::BY_ARGUMENT)
+            && !facts.varies_by_round(write.place)
+    };
+    let mut writes = facts.updaters(element).peekable();
+    writes.peek().is_some()
+        && writes.all(|(_, write)| is_appended(write))
+        && debits(facts, event.entry).any(|(.., holder)| facts.is_caller(holder))
 }
 
 /// `members[i]`, or `queue[head]` in a loop that moves `head`.

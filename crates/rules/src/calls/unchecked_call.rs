@@ -72,10 +72,7 @@ fn credit_despite_failure<'f>(facts: &'f Facts, event: &'f Event, call: &Call) -
         facts.depends_on(condition, |id| id == success) && !allows_failure(facts, condition, success)
             || facts.implies(condition, true, &is_failure)
     };
-    let depends_on_outcome = |step: &Event| {
-        let mut conditions = facts.conditions(step.arm);
-        conditions.any(|it| decides(it))
-    };
+    let depends_on_outcome = |step: &Event| facts.conditions(step.arm).any(decides);
     let is_in_catch = |step: &Event| facts.literals(step.arm).contains(&(success, false));
     if facts.after(event).any(|step| step.acts() && is_in_catch(step)) {
         return None;

@@ -1,11 +1,15 @@
 //! Prices, trades and tokens.
 
+pub(crate) mod deposit_in_own_price;
 pub(crate) mod fee_on_transfer;
 pub(crate) mod incompatible_token;
 pub(crate) mod missing_deadline;
 pub(crate) mod missing_slippage;
+pub(crate) mod owed_funds_in_price;
+pub(crate) mod shared_heartbeat;
 pub(crate) mod spot_price_oracle;
 pub(crate) mod stale_price;
+pub(crate) mod unbounded_exchange;
 
 use miesc_sema::facts::Comparison;
 

@@ -9,3 +9,4 @@ pub(crate) mod shadowed_name;
 pub(crate) mod shadowed_state;
 pub(crate) mod uninitialized_state;
 pub(crate) mod uninitialized_storage_pointer;
+pub(crate) mod use_after_delete;

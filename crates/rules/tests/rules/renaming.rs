@@ -80,9 +80,11 @@ fn rename(text: &str) -> String {
 
 #[test]
 fn renaming_every_identifier_changes_no_finding_at_medium_or_above() {
-    // Only its name shows that a function was meant as the constructor, or a parameter as a deadline.
-    let is_about_names =
-        |it: &Fixture| it.rule() == "misnamed-constructor" || it.name == "missing-deadline.parameters.sol";
+    // Only its name shows that a function was meant as the constructor, or a parameter as a deadline or a bound.
+    let is_about_names = |it: &Fixture| {
+        ["misnamed-constructor", "ignored-bound", "swapped-arguments"].contains(&it.rule())
+            || it.name == "missing-deadline.parameters.sol"
+    };
     for fixture in Fixture::all().iter().filter(|fixture| !is_about_names(fixture)) {
         let serious =
             |text| scan(text).into_iter().filter(|found| found.severity >= Severity::Medium).collect::<Vec<_>>();
