@@ -45,7 +45,9 @@ fn power_of(entry: &EntrySummary, change: &Change, is_free: &dyn Fn(Source) -> b
         (ChangeKind::Lower(amount), Some(account)) if is_free(account) && is_free(amount) => {
             Some(Power::Debit(change.variable, change.loc))
         }
-        (ChangeKind::Set(value), None) if is_free(value) && entry.changes.len() == 1 && entry.calls.is_empty() => {
+        (ChangeKind::Set(value), None)
+            if is_free(value) && entry.changes.len() == 1 && entry.calls.iter().all(|it| it.is_inert) =>
+        {
             Some(Power::Configure(change.variable, change.loc))
         }
         _ => None,

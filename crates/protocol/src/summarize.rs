@@ -156,6 +156,7 @@ fn outside_call(facts: &Facts, event: &Event, call: &Call) -> OutsideCall {
         name: call.name.clone(),
         args: call.args.iter().map(argument).collect(),
         is_read_only: call.read_only,
+        is_inert: facts.is_inert(call),
         sends_ether: call.ether().is_some(),
         must_succeed: call.success.is_none_or(|success| facts.literals(event.arm).contains(&(success, true))),
         is_certain: event.arm == root,

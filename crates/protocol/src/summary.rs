@@ -97,6 +97,8 @@ pub struct OutsideCall {
     pub name: Option<Name>,
     pub args: Vec<Argument>,
     pub is_read_only: bool,
+    /// It moves no value and takes nothing from anyone, as a view or a log does.
+    pub is_inert: bool,
     pub sends_ether: bool,
     /// Its failure is not caught.
     pub must_succeed: bool,

@@ -16,6 +16,7 @@ const CONSEQUENCES: &[(&str, &[&str])] = &[
         &["reentrancy", "read-only-reentrancy", "unprotected-withdrawal", "gas-griefing", "failed-call-dos"],
     ),
     ("untrusted-delegatecall", &["reentrancy", "gas-griefing"]),
+    ("bypassed-cap", &["missing-sibling-check"]),
     ("open-relay", &["missing-account-check"]),
     ("reentrancy", &["read-only-reentrancy"]),
     ("unchecked-call", &["unchecked-token-result"]),

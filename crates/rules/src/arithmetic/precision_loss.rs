@@ -8,8 +8,9 @@ pub(crate) const RULE: Rule = Rule {
     name: "precision-loss",
     weakness: "precision-loss",
     explanation: "Reports a quotient that is multiplied, which multiplies what the division rounded away.\n\n\
-        It is Medium when two amounts are divided with no scaling and the product is paid out, or the quotient \
-        is kept as a reward for each share. Otherwise it is Low.\n\n\
+        It is Medium when the divisor is large and the product is paid, sent or credited: another amount with no \
+        scaling, a whole token, or a duration. So is a quotient that is kept as a reward for each share. Otherwise it \
+        is Low.\n\n\
         It lets pass rounding to a multiple, as in `x / n * n`, a count of whole periods, and a numerator that was \
         scaled up first.",
     confidence: 0.45,
@@ -22,6 +23,8 @@ const SCALED_FIRST: Exception = Exception::proved("scaled-first", "the numerator
 const WHOLE_PERIODS: Exception = Exception::proved("whole-periods", "the quotient counts whole periods of time");
 const SCALED_DOWN: Exception =
     Exception::proved("scaled-down", "what uses the rate divides it again, so it is a fixed-point number");
+
+const WHOLE_TOKEN: u64 = 10_u64.pow(18);
 
 fn check(facts: &Facts, out: &mut Sink) {
     check_products(facts, out);
@@ -50,16 +53,42 @@ fn check_products(facts: &Facts, out: &mut Sink) {
             if out.lets_pass(facts, event, product_exception(facts, &ratio, factor, is_fraction)) {
                 continue;
             }
-            let is_paid = facts.payments_in(event.entry).any(|(_, it)| facts.flows_into(product.result, it.amount));
-            let is_coarse = is_fraction || is_running_total(facts, ratio.divisor);
+            let is_coarse = is_fraction || has_large_divisor(facts, &ratio, factor);
             let cause = place_in_contract(facts, division);
             let rounded = if ratio.rounding == Rounding::Down { "rounded down" } else { "rounded" };
             out.call(facts, event, format!("{} is {rounded} before it is multiplied", quote(facts.model, cause)))
                 .caused_by(cause)
-                .severity(if is_paid && is_coarse { Medium } else { Low })
+                .severity(if is_coarse && is_settled_on(facts, event, product.result) { Medium } else { Low })
                 .note(facts, division, "the remainder is lost here");
         }
     }
+}
+
+/// `held / totalHeld`, `amount / 1e18`, or `reward / duration` for each second. Basis points lose only dust.
+fn has_large_divisor(facts: &Facts, ratio: &Ratio, factor: TermId) -> bool {
+    let terms = &facts.terms;
+    let is_variable = |value| terms.constant(value).is_none();
+    // A product of two fixed-point numbers has a scale too many, which the division only takes off.
+    let is_product = |id| terms.operands_of(Op::Mul, id).is_some_and(|(a, b)| is_variable(a) && is_variable(b));
+    let is_whole_token = terms.constant(ratio.divisor).is_some_and(|it| it == U256::from(WHOLE_TOKEN))
+        && !facts.is_made_from(ratio.factors[0], is_product);
+    let is_elapsed = |id| terms.operands_of(Op::Sub, id).is_some() && terms.origin(id).contains(Origin::TIMESTAMP);
+    let is_supply = facts.answers_in(ratio.divisor).any(|(_, call)| call.is("totalSupply", 0));
+    // `(reward * 1e18 + carried) / total`
+    let is_scaling = |id| terms.operands_of(Op::Mul, id).is_some_and(|(a, b)| !is_variable(a) || !is_variable(b));
+    let is_large = is_running_total(facts, ratio.divisor) || is_supply;
+    let is_rate = facts.alternatives(factor).into_iter().any(is_elapsed) && !facts.flows_into(ratio.divisor, factor);
+    is_whole_token || (is_large || is_rate) && !facts.is_made_from(ratio.factors[0], is_scaling)
+}
+
+fn is_settled_on(facts: &Facts, event: &Event, value: TermId) -> bool {
+    facts.after(event).any(|step| match &step.kind {
+        EventKind::Call(call) if !call.read_only => {
+            call.args.iter().chain(&call.value).any(|&arg| facts.flows_into(value, arg))
+        }
+        EventKind::Write(write) => facts.accumulates(write) && facts.flows_into(value, write.value),
+        _ => false,
+    })
 }
 
 fn division_of<'f>(facts: &'f Facts, product: &'f Event, ratio: &Ratio) -> Option<&'f Event> {

@@ -26,14 +26,14 @@ const MINIMUM_SHARES: Exception = Exception::proved("minimum-shares", "the share
 /// `totalSupply += assets * totalSupply / token.balanceOf(address(this))`
 struct Mint<'f> {
     event: &'f Event,
-    write: &'f Write,
+    /// Before the mint.
+    supply: TermId,
     shares: Ratio,
 }
 
 fn check(facts: &Facts, out: &mut Sink) {
-    for (event, write) in facts.writes().filter(|(event, _)| facts.is_open(event)) {
-        let Some(shares) = priced_by_balance(facts, write) else { continue };
-        let mint = Mint { event, write, shares };
+    for event in facts.events.iter().filter(|event| event.acts() && facts.is_open(event)) {
+        let Some(mint @ Mint { shares, .. }) = mint_at(facts, event) else { continue };
         let divides = |step: &&Event| step.arithmetic().is_some_and(|it| it.result == shares.quotient);
         let division = facts.before(event).rfind(divides).unwrap_or(event);
         if out.lets_pass(facts, division, exception(facts, &mint)) {
@@ -53,26 +53,45 @@ fn check(facts: &Facts, out: &mut Sink) {
     }
 }
 
-fn priced_by_balance(facts: &Facts, write: &Write) -> Option<Ratio> {
-    if !facts.terms.origin(write.value).intersects(Origin::BALANCE | Origin::RETURNED) {
-        return None;
-    }
-    let is_supply = |factor| factor == write.old || facts.sources(factor).any(|source| source == write.place);
-    // `assets * 1e18 / (balance * 1e18 / supply)`
-    let is_price_of_share = |price: Ratio| {
-        facts.terms.loaded(price.divisor) == Some(write.place)
-            && price.factors.into_iter().any(|factor| is_own_balance(facts, factor))
+/// The shares are the contract's own, or a token that it mints.
+fn mint_at<'f>(facts: &Facts, event: &'f Event) -> Option<Mint<'f>> {
+    let is_priced_outside = |value| facts.terms.origin(value).intersects(Origin::BALANCE | Origin::RETURNED);
+    let (supply, amounts) = match &event.kind {
+        EventKind::Write(write) if is_priced_outside(write.value) => (write.old, facts.change(write)?.added.to_vec()),
+        EventKind::Call(call) if call.invokes(erc20::MINT) => {
+            let is_share = |token| facts.terms.earlier(token) == facts.terms.earlier(call.target);
+            let mut answers = facts.answers_in(call.args[1]);
+            let (_, query) = answers.find(|(_, it)| it.is("totalSupply", 0) && is_share(it.target))?;
+            (query.returned, vec![call.args[1]])
+        }
+        _ => return None,
     };
-    facts.change(write)?.added.into_iter().flat_map(|added| facts.ratios(added)).find(|ratio| {
-        let is_direct = ratio.factors.into_iter().any(is_supply) && is_own_balance(facts, ratio.divisor);
-        ratio.rounding != Rounding::Up
-            && ratio.is_scaled()
-            && (is_direct || facts.ratios(ratio.divisor).any(is_price_of_share))
-    })
+    let mut ratios = amounts.into_iter().flat_map(|amount| facts.ratios(amount));
+    Some(Mint { event, supply, shares: ratios.find(|ratio| is_priced_by_balance(facts, ratio, supply))? })
 }
 
+fn is_priced_by_balance(facts: &Facts, shares: &Ratio, supply: TermId) -> bool {
+    // `assets * 1e18 / (balance * 1e18 / supply)`
+    let is_price_of_share = |price: Ratio| {
+        facts.terms.earlier(price.divisor) == facts.terms.earlier(supply)
+            && price.factors.into_iter().any(|factor| is_own_balance(facts, factor))
+    };
+    let is_direct =
+        shares.factors.into_iter().any(|it| has_supply(facts, it, supply)) && is_own_balance(facts, shares.divisor);
+    shares.rounding != Rounding::Up
+        && shares.is_scaled()
+        && (is_direct || facts.ratios(shares.divisor).any(is_price_of_share))
+}
+
+fn has_supply(facts: &Facts, value: TermId, supply: TermId) -> bool {
+    facts.is_made_from(value, |id| facts.terms.earlier(id) == facts.terms.earlier(supply))
+}
+
+/// Or that of another of the project's contracts, such as a strategy.
 fn is_own_balance(facts: &Facts, assets: TermId) -> bool {
-    facts.origin(assets).contains(Origin::BALANCE) || facts.answers_in(assets).any(|(_, call)| asks_own_balance(call))
+    let tells_balance =
+        |call: &Call| asks_own_balance(call) || facts.callees(call).iter().any(|callee| callee.returns_own_balance);
+    facts.origin(assets).contains(Origin::BALANCE) || facts.depends_on_answer(assets, |_, call| tells_balance(call))
 }
 
 fn exception(facts: &Facts, mint: &Mint) -> Option<Exception> {
@@ -90,13 +109,19 @@ fn has_virtual_offset(facts: &Facts, mint: &Mint) -> bool {
     let terms = &facts.terms;
     let is_offset = |term| terms.operands_of(Op::Add, term).is_some_and(|(_, added)| terms.constant(added).is_some());
     let is_raised_supply =
-        |factor| terms.operands_of(Op::Add, factor).is_some() && facts.sources(factor).any(|it| it == mint.write.place);
+        |factor| terms.operands_of(Op::Add, factor).is_some() && has_supply(facts, factor, mint.supply);
     is_offset(mint.shares.divisor) || mint.shares.factors.into_iter().any(is_raised_supply)
 }
 
 /// `if (supply == 0) _mint(address(0), 1000);`, or a mint in the constructor.
 fn locks_shares(facts: &Facts, mint: &Mint) -> bool {
-    facts.writers(mint.write.place).any(|(event, write)| {
+    let Some(minted) = mint.event.write() else {
+        let is_seed =
+            |event: &Event| event.entry == mint.event.entry || facts[event.entry].kind == EntryKind::Deployment;
+        let mut mints = facts.calls().filter(|(event, call)| call.invokes(erc20::MINT) && is_seed(event));
+        return mints.any(|(_, call)| facts.terms.constant(call.args[1]).is_some());
+    };
+    facts.writers(minted.place).any(|(event, write)| {
         if facts[event.entry].kind == EntryKind::Deployment {
             return write.value != TermId::ZERO;
         }
@@ -117,7 +142,7 @@ fn has_minimum(facts: &Facts, mint: &Mint) -> bool {
     let atoms = facts.conditions(mint.event.arm).flat_map(|condition| facts.terms.atoms(condition, true));
     atoms.filter_map(|(atom, holds)| facts.comparison_in(atom, holds)).any(|comparison| {
         matches!(comparison, Comparison::Order { less, more, is_strict }
-            if less != TermId::ZERO && (is_strict || less != TermId::ONE) && less != mint.write.old
+            if less != TermId::ZERO && (is_strict || less != TermId::ONE) && less != mint.supply
                 && is_shares(more) && !is_shares(less))
     })
 }

@@ -38,9 +38,7 @@ pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Expo
         return Some(Exposure::Relayed);
     }
     let Some(payment) = call.payment().filter(|payment| payment.asset != Asset::Ether) else {
-        let is_receiver_hook =
-            matches!(call.name.as_deref(), Some("onERC721Received" | "onERC1155Received" | "onERC1155BatchReceived"));
-        return (is_receiver_hook || call.ether().is_some() && !has_known_code(facts, call))
+        return (is_receiver_hook(call) || call.ether().is_some() && !has_known_code(facts, call))
             .then_some(Exposure::Trusted);
     };
     if ![payment.from, payment.to].into_iter().any(|party| facts.is_outsider(party, event)) {
@@ -58,6 +56,10 @@ pub(crate) fn exposure(facts: &Facts, event: &Event, call: &Call) -> Option<Expo
     }
 }
 
+pub(crate) fn is_receiver_hook(call: &Call) -> bool {
+    matches!(call.name.as_deref(), Some("onERC721Received" | "onERC1155Received" | "onERC1155BatchReceived"))
+}
+
 /// A constructor runs at once: `create(0, add(code, 32), mload(code))`, or `new Pouch(msg.sender)` if it calls its holder.
 fn exposure_of_creation(facts: &Facts, event: &Event, call: &Call) -> Option<Exposure> {
     if call.data.is_some_and(|code| facts.terms.sort(code) == Sort::Sequence && facts.is_outsider(code, event)) {
@@ -68,8 +70,9 @@ fn exposure_of_creation(facts: &Facts, event: &Event, call: &Call) -> Option<Exp
 
 /// `nft.safeMint(msg.sender)`, where the project's own code calls the account that it is given.
 fn relays_to_outsider(facts: &Facts, event: &Event, call: &Call) -> bool {
-    let is_outsider =
-        |&account: &TermId| facts.terms.sort(account) == Sort::Address && facts.is_outsider(account, event);
+    // A winner whom an administrator has named is still a user.
+    let is_user = |account| facts.is_outsider(account, event) || facts.is_caller(account) && facts.is_open(event);
+    let is_outsider = |&account: &TermId| facts.terms.sort(account) == Sort::Address && is_user(account);
     call.args.iter().any(is_outsider) && facts.arguments_in(call, |summary| &summary.calls).iter().any(is_outsider)
 }
 

@@ -1,6 +1,6 @@
 use std::cmp::Reverse;
 
-use super::outside::{Exposure, exposure};
+use super::outside::{Exposure, exposure, is_receiver_hook};
 use super::windows::{Window, widest_window};
 use crate::prelude::*;
 
@@ -9,10 +9,11 @@ pub(crate) const RULE: Rule = Rule {
     weakness: "reentrancy",
     explanation: "Reports a call to an outsider's code while state that a call back would rely on is out of date.\n\n\
         The state is a variable that is written after the call, a balance that is measured across the call or moves \
-        after it, or a record in another contract. The call may be a payment, a safe mint or transfer, a token transfer \
+        after it, a record in another contract, or the place where a loop starts. The call may be a payment, a safe mint or transfer, a token transfer \
         or a new contract's constructor, made directly or by another of the project's contracts. The call back may \
         enter any function.\n\n\
-        It is Low when the callee is trusted, but Medium for one of many payees whom an administrator has let in. If it \
+        It is Low when the callee is trusted, but Medium for one of many payees whom an administrator has let in, \
+        and for the recipient of a safe mint. If it \
         needs a token with hooks, it is Medium only if outsiders can bring that token.\n\n\
         It is not reported if a reentrancy guard, or a balance that is cleared before the call, blocks every function \
         that reads the stale value. Nor is it if the value is checked again after the call.",
@@ -62,6 +63,9 @@ fn report(facts: &Facts, event: &Event, call: &Call, exposure: Exposure, window:
     report.if_open(facts, event, window.severity).note(facts, window.update, format!("{state} is updated only here"));
     if exposure == Exposure::Trusted {
         report.severity(window.severity);
+    } else if is_receiver_hook(call) && !facts.is_open(event) && window.way_in != event.entry {
+        // A role makes the call, but the recipient is a user, and so is whoever may take the way in.
+        report.severity(window.severity.min(Medium));
     }
     if exposure == Exposure::TokenHook && !facts.may_come_from_outsider(call.target) {
         report.lowered_by(Some(NO_HOOKS));

@@ -36,10 +36,12 @@ fn check(facts: &Facts, out: &mut Sink) {
 /// `lastUpdate` in `block.timestamp - lastUpdate`, or `paid[account]` in `index - paid[account]`, if it is then moved up.
 fn checkpoint_in(facts: &Facts, event: &Event, span: &Arithmetic) -> Option<TermId> {
     let terms = &facts.terms;
-    let checkpoint = terms.loaded(span.right).filter(|_| span.op == Op::Sub && !terms.is_renewed(span.right))?;
+    let checkpoint = terms.loaded(span.right).filter(|_| span.op == Op::Sub)?;
     let is_progress = terms.origin(span.left).intersects(NOW) || terms.keys(checkpoint).next().is_some();
     let moves_up = |write: &Write| write.place == checkpoint && write.value == span.left;
-    (is_progress && facts.after(event).filter_map(Event::write).any(moves_up)).then_some(checkpoint)
+    let is_settled =
+        facts.before(event).filter_map(Event::write).any(|it| terms.earlier(it.place) == terms.earlier(checkpoint));
+    (is_progress && !is_settled && facts.after(event).filter_map(Event::write).any(moves_up)).then_some(checkpoint)
 }
 
 fn is_callers_change(facts: &Facts, write: &Write) -> bool {

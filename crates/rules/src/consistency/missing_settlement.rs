@@ -23,6 +23,7 @@ const CHECKPOINT_READ: Exception =
     Exception::assumed("checkpoint-read", "the function allows for what has accrued, since it reads the checkpoint");
 const NEW_RECORD: Exception =
     Exception::assumed("new-record", "the record is new, since the function fills in most of it");
+const EMPTIED: Exception = Exception::assumed("emptied", "what has accrued is meant to go with the record");
 
 /// So many fields are set together only when a record is made.
 const FIELDS_OF_NEW_RECORD: usize = 3;
@@ -32,8 +33,11 @@ fn check(facts: &Facts, out: &mut Sink) {
     for entry in actions(facts) {
         collect_accruals(facts, entry.id, &mut accruals);
     }
+    let mut first_accruals = BTreeMap::new();
     for ((factor, checkpoint), accrual) in accruals {
-        check_factor(facts, factor, checkpoint, accrual, out);
+        // One missing call may leave the checkpoints of several rewards.
+        let cause = *first_accruals.entry(factor).or_insert(accrual.loc);
+        check_factor(facts, factor, checkpoint, accrual, cause, out);
     }
     check_hooks(facts, out);
 }
@@ -110,7 +114,7 @@ fn holding_behind_debt(facts: &Facts, earned: TermId, debt: &Write) -> Option<Te
     factors.find(|&place| facts.terms.keys(place).eq(facts.terms.keys(debt.place)))
 }
 
-fn check_factor(facts: &Facts, factor: TermId, checkpoint: TermId, accrual: &Event, out: &mut Sink) {
+fn check_factor(facts: &Facts, factor: TermId, checkpoint: TermId, accrual: &Event, cause: Loc, out: &mut Sink) {
     let (mut judged, readers) = (entries_writing(facts, checkpoint), entries_reading(facts, checkpoint));
     let is_shared = facts.terms.keys(factor).count() < facts.terms.keys(checkpoint).count();
     for (event, write) in facts.updaters(factor) {
@@ -124,13 +128,14 @@ fn check_factor(facts: &Facts, factor: TermId, checkpoint: TermId, accrual: &Eve
             "`{}` changes `{changed}` and leaves `{left}`, so the new value counts for the past too",
             facts.name(event.entry)
         );
-        let (origin, is_in_scope) = (accrual.loc, effects::place_in_scope(facts, event).is_some());
+        let is_in_scope = effects::place_in_scope(facts, event).is_some();
         out.call(facts, if is_in_scope { event } else { accrual }, message)
             .severity(if is_shared { Low } else { Medium })
+            .lowered_by((write.value == TermId::ZERO).then_some(EMPTIED))
             .lowered_by(is_new_record(facts, event, write).then_some(NEW_RECORD))
             .lowered_by(readers.contains(&event.entry).then_some(CHECKPOINT_READ))
             .note(facts, accrual, format!("`{}` settles here", facts.name(accrual.entry)))
-            .caused_by(origin);
+            .caused_by(cause);
     }
 }
 

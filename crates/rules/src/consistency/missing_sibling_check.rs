@@ -3,16 +3,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use miesc_sema::facts::Comparison;
 use rustc_hash::FxHashMap;
 
-use super::{Direction, actions, entries_reading, has_keys, test_of};
+use super::{Direction, actions, entries_reading, has_keys, is_allowance, test_of};
 use crate::prelude::*;
 
 pub(crate) const RULE: Rule = Rule {
     name: "missing-sibling-check",
     weakness: "inconsistent-check",
-    explanation: "Reports a function that lacks a pause, a phase, an end time or a ban that functions with the same effect obey.\n\n\
+    explanation: "Reports a function that lacks a pause, a phase, a time, a limit or a ban that functions with the same effect obey.\n\n\
         Two functions have the same effect if both raise, both lower or both transfer the same balances. An inherited \
         function counts too, such as a batch transfer that was not overridden with the single one.\n\n\
-        It takes two functions with the check, or one whose every write the other makes as well. It is Low for a way \
+        The check must be in two functions, or in one whose every write the other makes as well. It is Low for a way \
         out, which is often left open on purpose.",
     confidence: 0.45,
     query: Query::Behaviour(check),
@@ -50,7 +50,8 @@ fn check(facts: &Facts, out: &mut Sink) {
             let obeying: Vec<_> = group.iter().filter(|it| it.switches.contains_key(&switch)).collect();
             let odd: Vec<_> = group.iter().filter(|it| !readers.contains(&it.effects[&balance].1.entry)).collect();
             for action in odd.iter().filter(|_| odd.len() <= obeying.len()) {
-                if obeying.len() >= 2 || obeying[0].written.is_subset(&action.written) {
+                let is_common = all.iter().filter(|it| it.switches.contains_key(&switch)).count() >= 2;
+                if is_common || obeying[0].written.is_subset(&action.written) {
                     report(facts, action.effects[&balance].1, obeying[0].switches[&switch], switch, direction, out);
                 }
             }
@@ -99,15 +100,20 @@ fn switches_of<'f>(
     switches
 }
 
-/// A flag, a phase as in `phase == Phase.Open`, or an end as in `block.timestamp < closesAt`.
+/// A flag, a phase as in `phase == Phase.Open`, a time as in `block.timestamp < closesAt`, or a limit as in
+/// `amount >= minDeposit`.
 fn switch_in(facts: &Facts, atom: TermId, holds: bool) -> Option<TermId> {
     let terms = &facts.terms;
+    let is_limited = |value| {
+        terms[value] == Term::Env(Env::Timestamp) || terms.origin(value).intersects(Origin::ARGUMENT | Origin::VALUE)
+    };
     terms.loaded(match facts.comparison_in(atom, holds) {
         None => atom,
         Some(Comparison::Equal(phase, value)) if terms.sort(phase) == Sort::Word && terms.constant(value).is_some() => {
             phase
         }
-        Some(Comparison::Order { less, more, .. }) if terms[less] == Term::Env(Env::Timestamp) => more,
+        Some(Comparison::Order { less, more, .. }) if is_limited(less) => more,
+        Some(Comparison::Order { less, more, .. }) if is_limited(more) => less,
         Some(_) => return None,
     })
 }
@@ -126,11 +132,11 @@ fn is_set_by_role(facts: &Facts, place: TermId) -> bool {
 
 fn action_of<'f>(facts: &'f Facts, entry: EntryId, switches: BTreeMap<TermId, &'f Event>) -> Action<'f> {
     let mut action = Action { effects: BTreeMap::new(), written: BTreeSet::new(), switches };
-    for (event, write) in facts.writes_in(entry).filter(|(event, it)| has_keys(facts, it.place) && facts.is_open(event))
-    {
-        let cell = facts.cell(write.place);
-        action.written.insert(cell);
-        if let Some(direction) = Direction::of(facts, write).filter(|_| is_holding(facts, write)) {
+    for (event, write) in facts.writes_in(entry).filter(|(event, _)| facts.is_open(event)) {
+        let (cell, is_record) = (facts.cell(write.place), has_keys(facts, write.place));
+        action.written.extend(is_record.then_some(cell));
+        let counts = if is_record { is_holding(facts, write) } else { is_deposit_total(facts, event, write) };
+        if let Some(direction) = Direction::of(facts, write).filter(|_| counts) {
             let known = action.effects.entry(cell).or_insert((direction, event));
             known.0 = known.0.and(direction);
         }
@@ -138,12 +144,21 @@ fn action_of<'f>(facts: &'f Facts, entry: EntryId, switches: BTreeMap<TermId, &'
     action
 }
 
+/// `totalStaked += received`, for ways in that each make a record of their own.
+fn is_deposit_total(facts: &Facts, event: &Event, write: &Write) -> bool {
+    let is_deposit = |amount| {
+        amount == TermId::VALUE
+            || facts.own_balances_in(amount).next().is_some() && facts.terms.operands_of(Op::Sub, amount).is_some()
+            || facts.payments_in(event.entry).any(|(_, it)| it.to == TermId::THIS && it.amount == amount)
+    };
+    facts.change(write).is_some_and(|change| change.added.into_iter().any(is_deposit)) && facts.is_paid(event.entry)
+}
+
 /// An amount that the caller chooses, or a count of what an account holds. Nonces and rewards move as a side effect.
 fn is_holding(facts: &Facts, write: &Write) -> bool {
     let Some(change) = facts.change(write) else { return false };
     let is_count = || facts.updaters(write.place).any(|(_, it)| Direction::of(facts, it) == Some(Direction::Down));
-    let is_allowance = facts.terms.keys(write.place).filter(|&key| facts.terms.sort(key) == Sort::Address).count() > 1;
-    !is_allowance
+    !is_allowance(facts, write.place)
         && change.added.iter().chain(&change.taken).any(|&amount| {
             facts.terms.origin(amount).intersects(Origin::ARGUMENT | Origin::VALUE)
                 || amount == TermId::ONE && is_count()

@@ -9,6 +9,7 @@ pub(crate) mod misapplied_ban;
 pub(crate) mod missing_account_check;
 pub(crate) mod missing_settlement;
 pub(crate) mod missing_sibling_check;
+pub(crate) mod missing_update;
 pub(crate) mod overlapping_phases;
 pub(crate) mod overstated_vault_limit;
 pub(crate) mod overwritten_deposit;
@@ -110,4 +111,9 @@ pub(crate) fn debits<'f>(facts: &'f Facts, entry: EntryId) -> impl Iterator<Item
         let is_debit = facts.change(write)?.taken.iter().any(|&amount| facts.is_chosen(amount));
         (is_debit && facts.is_open(event)).then_some((event, write, account))
     })
+}
+
+/// `allowance[owner][spender]`
+pub(crate) fn is_allowance(facts: &Facts, place: TermId) -> bool {
+    facts.terms.keys(place).filter(|&key| facts.terms.sort(key) == Sort::Address).count() > 1
 }

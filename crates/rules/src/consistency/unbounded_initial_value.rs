@@ -18,7 +18,7 @@ const CHECKED: Exception = Exception::proved("checked", "the first value is chec
 fn check(facts: &Facts, out: &mut Sink) {
     let terms = &facts.terms;
     for (setter, write) in actions(facts).flat_map(|entry| facts.writes_in(entry.id)) {
-        if !matches!(terms[write.value], Term::Param(..)) || has_keys(facts, write.place) || facts.is_open(setter) {
+        if terms.origin(write.value) != Origin::ARGUMENT || has_keys(facts, write.place) || facts.is_open(setter) {
             continue;
         }
         let Some(limit) = limit_on(facts, setter, write.value) else { continue };
@@ -45,10 +45,11 @@ fn check(facts: &Facts, out: &mut Sink) {
 
 /// `require(fee <= MAX_FEE)`
 fn limit_on(facts: &Facts, event: &Event, value: TermId) -> Option<U256> {
-    facts.comparisons(event.arm).find_map(|comparison| match comparison {
+    let limits = facts.comparisons(event.arm).filter_map(|comparison| match comparison {
         Comparison::Order { less, more, is_strict } if less == value => {
             facts.terms.constant(more)?.checked_sub(U256::from(is_strict))
         }
         _ => None,
-    })
+    });
+    limits.min()
 }

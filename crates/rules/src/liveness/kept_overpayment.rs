@@ -8,8 +8,8 @@ pub(crate) const RULE: Rule = Rule {
     weakness: "kept-overpayment",
     explanation: "Reports a function that accepts more ether than its price, and gives nothing for the rest.\n\n\
         A buyer who adds a margin, or whose price falls before the transaction is mined, loses the difference.\n\n\
-        It lets pass a function that refunds, credits or passes on what was sent. It is Low for a price that is a \
-        constant, which a buyer has no reason to exceed.",
+        It lets pass a function that refunds, credits or passes on what was sent. It is Low for a price that \
+        never changes, which a buyer has no reason to exceed.",
     confidence: 0.5,
     query: Query::Behaviour(check),
 };
@@ -24,8 +24,8 @@ fn check(facts: &Facts, out: &mut Sink) {
         if out.lets_pass(facts, test, is_used.then_some(ACCOUNTED_FOR)) {
             continue;
         }
-        let is_fixed = facts.terms.constant(price).is_some()
-            || facts.terms.loaded(price).is_some_and(|place| facts.updaters(place).next().is_none());
+        let is_fixed = !facts.terms.origin(price).intersects(Origin::RETURNED | Origin::BLOCK | Origin::FOLDED)
+            && facts.sources(price).all(|place| facts.updaters(place).next().is_none());
         let (function, price) = (facts.name(entry.id), facts.show(price));
         let message = format!("`{function}` accepts more ether than `{price}`, and does not return the rest");
         out.call(facts, test, message).if_open(facts, test, if is_fixed { Low } else { Medium });

@@ -4,6 +4,7 @@ pub(crate) mod blockable_payout;
 pub(crate) mod catch_up_loop;
 pub(crate) mod irrevocable_role;
 pub(crate) mod kept_overpayment;
+pub(crate) mod locked_tokens;
 pub(crate) mod missing_receive;
 pub(crate) mod nested_lock;
 pub(crate) mod resettable_timer;

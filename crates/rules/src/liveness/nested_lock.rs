@@ -61,7 +61,7 @@ fn is_lock(model: &Model, modifier: FunctionId) -> bool {
     if middle + 1 == block.len() {
         return false;
     }
-    let (before, after) = (steps(model, &block[..middle]), steps(model, &block[middle + 1..]));
+    let (before, after) = (steps(model, &block[..middle], MAX_DEPTH), steps(model, &block[middle + 1..], MAX_DEPTH));
     let is_set = |stmt: &&ir::Stmt| {
         matches!(&stmt.kind, StmtKind::Eval(ir::Expr { kind: ExprKind::Assign { target, .. }, .. })
             if !matches!(target.kind, ExprKind::Local(_) | ExprKind::Index(..)))
@@ -78,10 +78,12 @@ fn is_lock(model: &Model, modifier: FunctionId) -> bool {
 }
 
 /// The statements, with those of a helper in place of its call.
-fn steps<'m>(model: &'m Model, block: &'m [ir::Stmt]) -> Vec<&'m ir::Stmt> {
+fn steps<'m>(model: &'m Model, block: &'m [ir::Stmt], depth: usize) -> Vec<&'m ir::Stmt> {
     let expand = |stmt: &'m ir::Stmt| match &stmt.kind {
-        StmtKind::Eval(expr) if let Some(helper) = callee(expr) => model.body(helper).main.block.as_slice(),
-        _ => std::slice::from_ref(stmt),
+        StmtKind::Eval(expr) if let Some(helper) = callee(expr).filter(|_| depth > 0) => {
+            steps(model, &model.body(helper).main.block, depth - 1)
+        }
+        _ => vec![stmt],
     };
     block.iter().flat_map(expand).collect()
 }

@@ -34,11 +34,8 @@ fn check(facts: &Facts, out: &mut Sink) {
         let (function, timer, blocked) = (facts.name(event.entry), facts.show(write.place), facts.name(wait.entry));
         let message =
             format!("anyone can call `{function}` to restart `{timer}`, which keeps its owner from `{blocked}`");
-        out.call(facts, event, message).if_unguarded(facts, event, Medium).note(
-            facts,
-            wait,
-            "the owner has to wait here",
-        );
+        let report = out.call(facts, event, message).if_unguarded(facts, event, Medium);
+        report.note(facts, wait, "the owner has to wait here").caused_by(wait.loc);
     }
 }
 

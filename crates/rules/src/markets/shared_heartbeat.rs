@@ -48,7 +48,10 @@ fn common_limit(facts: &Facts, reading: &Event, call: &Call) -> Option<TermId> {
         Term::Load(place) => terms.keys(place).next().is_none(),
         _ => false,
     };
+    let is_own_limit = |atom| {
+        facts.sources(atom).any(|place| terms.keys(place).next().is_some() && terms.sort(place) != Sort::Address)
+    };
     tests_in(facts, reading.entry)
-        .filter(is_age_test)
+        .filter(|atom| is_age_test(atom) && !is_own_limit(*atom))
         .find_map(|atom| terms.ingredients(atom).into_iter().find(is_limit))
 }

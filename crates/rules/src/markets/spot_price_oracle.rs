@@ -131,16 +131,26 @@ fn trades_at(facts: &Facts, call: &Call, spot: Spot) -> bool {
     let terms = &facts.terms;
     let pool = if spot.call.invokes(erc20::BALANCE_OF) { spot.call.args[0] } else { spot.call.target };
     let is_pool = |account| terms.earlier(account) == terms.earlier(pool);
-    let is_quoted = |amount| facts.depends_on(amount, |id| id == spot.call.returned);
+    let is_quoted =
+        |amount| facts.flows_into(spot.price, amount) || facts.depends_on(amount, |id| id == spot.call.returned);
     let uses_quote = call.args.iter().chain(&call.value).any(|&arg| is_quoted(arg));
     match call.name.as_deref() {
         Some("swap") if uses_quote => true,
+        // `pairFor(a, b).mint(to)`, after `pairFor(a, b).getReserves()`. Each look-up is a value of its own.
+        Some("mint") if !is_pool(call.target) && is_same_type(facts, call, spot.call) => {
+            facts.payments_in(spot.event.entry).any(|(_, it)| it.to == call.target && is_quoted(it.amount))
+        }
         // A pair is paid first: `token.transfer(pair, amountIn); pair.mint(to);`
         Some("swap" | "mint" | "burn") if is_pool(call.target) => {
             uses_quote || facts.payments_in(spot.event.entry).any(|(_, it)| is_pool(it.to) && is_quoted(it.amount))
         }
         _ => uses_quote && trade(facts, call).is_some(),
     }
+}
+
+fn is_same_type(facts: &Facts, left: &Call, right: &Call) -> bool {
+    let contract = |call: &Call| facts.model[call.declaration?].site.contract;
+    contract(left).is_some() && contract(left) == contract(right)
 }
 
 /// Whether the caller is paid or credited an amount at the price that the trade does not deliver.

@@ -7,8 +7,8 @@ pub(crate) const RULE: Rule = Rule {
     explanation: "Reports a signature that can be used more than once.\n\n\
         It is High when nothing that the function tests or signs changes with its use, and Medium if \
         another contract that it calls may refuse a repeat. It is Low if that contract is given the message's hash \
-        or an id, or supplies a part of the message. It is also Low when there is a nonce, but the signed message \
-        does not name the chain, or has no deadline.\n\n\
+        or an id, or supplies a part of the message. With a nonce, it is reported if the signed message does not \
+        name the chain, as Medium if the function pays or calls out, and as Low if it has no deadline.\n\n\
         It lets pass a nonce in the message, a record or a bit that is tested and then set, and a signed total of \
         which only the rest is paid.",
     confidence: 0.65,
@@ -26,8 +26,8 @@ fn check(facts: &Facts, out: &mut Sink) {
         let (fault, severity, assumed) = if !exception.is_some_and(|exception| exception.is_proved) {
             let severity = if other_contracts(facts, event).next().is_some() { Medium } else { High };
             ("can be used again and again, since nothing here records its use", severity, exception)
-        } else if let Some(fault) = lesser_fault(facts, &recovery) {
-            (fault, Low, None)
+        } else if let Some((fault, severity)) = lesser_fault(facts, &recovery) {
+            (fault, severity, None)
         } else {
             let _ = out.lets_pass(facts, event, exception);
             continue;
@@ -52,11 +52,15 @@ fn may_be_kept_elsewhere(facts: &Facts, recovery: &Recovery) -> bool {
         || other_contracts(facts, recovery.event).any(|call| call.args.iter().any(is_identifying))
 }
 
-fn lesser_fault(facts: &Facts, recovery: &Recovery) -> Option<&'static str> {
+fn lesser_fault(facts: &Facts, recovery: &Recovery) -> Option<(&'static str, Severity)> {
     let may_name_chain = Origin::CHAIN | Origin::RETURNED | Origin::GIVEN | Origin::UNKNOWN;
     if !recovery.signed(facts).intersects(may_name_chain) {
-        return Some("is valid on every chain, since the message does not name one");
+        // A digest that the caller passes may well name it.
+        let is_costly = facts.terms.origin(recovery.digest).contains(Origin::HASHED)
+            && facts.calls_in(recovery.event.entry).any(|(_, call)| !facts.is_inert(call));
+        let severity = if is_costly { Medium } else { Low };
+        return Some(("is valid on every chain, since the message does not name one", severity));
     }
     let mut conditions = facts.events_of(recovery.event.entry).iter().filter_map(Event::condition);
-    (!conditions.any(|condition| facts.origin(condition).intersects(Origin::BLOCK))).then_some("never expires")
+    (!conditions.any(|condition| facts.origin(condition).intersects(Origin::BLOCK))).then_some(("never expires", Low))
 }

@@ -22,11 +22,12 @@ fn check(facts: &Facts, out: &mut Sink) {
         if facts.depends_on(recovery.digest, is_unseen) {
             continue;
         }
-        let is_signed = |param| facts.depends_on(recovery.digest, |id| id == param);
+        let is_signed = |param| facts.involves(recovery.digest, &[param]);
         let unsigned = facts.after(recovery.event).filter(|it| facts.access(it) == Access::Signed).find_map(|step| {
-            let mut params = stakes(facts, step).into_iter().flat_map(|value| facts.terms.parameters(value));
-            let is_signature = |param| recovery.signature.iter().any(|&part| facts.depends_on(part, |id| id == param));
-            Some((step, params.find(|&param| !is_signed(param) && !is_signature(param))?))
+            let mut params = stakes(facts, step).into_iter().flat_map(|value| facts.inputs_of(value));
+            let is_signature = |param| recovery.signature.iter().any(|&part| facts.involves(part, &[param]));
+            let is_argument = |&param: &TermId| facts.terms.origin(param).contains(Origin::ARGUMENT);
+            Some((step, params.find(|&param| is_argument(&param) && !is_signed(param) && !is_signature(param))?))
         });
         let Some((step, param)) = unsigned else { continue };
         if out.lets_pass(facts, step, is_tied(facts, &recovery, param).then_some(TIED)) {
@@ -57,10 +58,8 @@ fn stakes(facts: &Facts, step: &Event) -> Vec<TermId> {
 
 /// `require(signer == owner)`, or `require(amount <= order.amount)`
 fn is_tied(facts: &Facts, recovery: &Recovery, param: TermId) -> bool {
-    let is_covered = |id| {
-        id == recovery.signer
-            || matches!(facts.terms[id], Term::Param(..)) && facts.depends_on(recovery.digest, |other| other == id)
+    let is_covered = |atom| {
+        facts.depends_on(atom, |id| id == recovery.signer) || facts.involves(recovery.digest, &facts.inputs_of(atom))
     };
-    tests_in(facts, recovery.event.entry)
-        .any(|atom| facts.depends_on(atom, |id| id == param) && facts.depends_on(atom, is_covered))
+    tests_in(facts, recovery.event.entry).any(|atom| facts.depends_on(atom, |id| id == param) && is_covered(atom))
 }

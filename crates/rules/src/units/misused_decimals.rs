@@ -5,7 +5,7 @@ pub(crate) const RULE: Rule = Rule {
     weakness: "unit-mismatch",
     explanation: "Reports the answer of `decimals()` used as a factor, or taken from a smaller number unchecked.\n\n\
         `amount * decimals` lacks the `10 **`. `18 - decimals` reverts for a token with more, and `decimals - 18` for \
-        one with fewer. The subtraction is Low for a token that is fixed at deployment.",
+        one with fewer. The subtraction is Medium for a token on a list, which users count on, and otherwise Low.",
     confidence: 0.45,
     query: Query::Behaviour(check),
 };
@@ -36,15 +36,14 @@ fn check(facts: &Facts, out: &mut Sink) {
                 if out.lets_pass(facts, event, is_compared.then_some(COMPARED)) {
                     continue;
                 }
-                let is_any_token = facts.terms.origin(call.target).intersects(Origin::ARGUMENT | Origin::BY_ARGUMENT)
-                    && facts.is_open(event);
+                let is_one_of_many = facts.is_open(event) && is_listed(facts, event, call.target);
                 let side = if other == step.left { "more" } else { "fewer" };
                 out.call(
                     facts,
                     event,
                     format!("this reverts if `{}` has {side} than {} decimals", token(), facts.show(other)),
                 )
-                .severity(if is_any_token { Medium } else { Low });
+                .severity(if is_one_of_many { Medium } else { Low });
             }
         }
     }
@@ -60,4 +59,10 @@ fn is_amount(facts: &Facts, value: TermId) -> bool {
     facts.terms.constant(value).is_none()
         && facts.terms.sort(value) != Sort::Bool
         && facts.terms.operands_of(Op::BitAnd, value).is_none()
+}
+
+/// `tokens[id]`, or `token` after `require(isListed[token])`.
+fn is_listed(facts: &Facts, event: &Event, token: TermId) -> bool {
+    facts.terms.origin(token).contains(Origin::STATE | Origin::BY_ARGUMENT)
+        || facts.is_chosen(token) && facts.is_vetted(token, event.arm)
 }

@@ -1,4 +1,4 @@
-use miesc_protocol::Answer;
+use miesc_protocol::{Answer, Edge};
 
 use crate::prelude::*;
 
@@ -19,6 +19,9 @@ fn check(protocol: &Protocol, out: &mut Sink) {
         protocol.edges.iter().filter(|it| it.is_sole && it.call.must_succeed && matches!(it.answer, Answer::Missing))
     {
         let Some(declaration) = edge.call.declaration.map(|id| &model[id]) else { continue };
+        if is_another_contract(protocol, edge) {
+            continue;
+        }
         let (function, callee) = (declaration.name(), &model[edge.callee.contract]);
         out.at(
             edge.call.loc,
@@ -28,4 +31,12 @@ fn check(protocol: &Protocol, out: &mut Sink) {
         .note_at(callee.name_loc(), "this is the contract that is called")
         .caused_by(declaration.header());
     }
+}
+
+/// A callee that answers none of several functions is not what is at that address, as with a module behind a proxy.
+fn is_another_contract(protocol: &Protocol, missing: &Edge) -> bool {
+    let edges = missing.caller.entries.iter().flat_map(|entry| protocol.edges_from(missing.caller, entry));
+    let edges: Vec<_> = edges.filter(|edge| edge.callee.contract == missing.callee.contract).collect();
+    edges.iter().all(|edge| matches!(edge.answer, Answer::Missing))
+        && edges.iter().any(|edge| edge.call.name != missing.call.name)
 }

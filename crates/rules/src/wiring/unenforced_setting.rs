@@ -22,11 +22,9 @@ fn check(protocol: &Protocol, out: &mut Sink) {
     let serves_users =
         |it: &ContractSummary| it.entries.iter().any(|it| it.access < Access::Role && !it.transfers.is_empty());
     for contract in protocol.contracts.iter().filter(|it| it.is_complete && !it.forwards_calls && serves_users(it)) {
-        for setter in contract
-            .entries
-            .iter()
-            .filter(|it| it.access == Access::Role && it.changes.len() == 1 && it.calls.is_empty())
-        {
+        for setter in contract.entries.iter().filter(|it| {
+            it.access == Access::Role && it.changes.len() == 1 && it.calls.iter().all(|call| call.is_inert)
+        }) {
             let (change, variable) = (&setter.changes[0], &model[setter.changes[0].variable]);
             if !matches!(change.kind, ChangeKind::Set(Source::Parameter(_))) || !is_number_or_flag(&variable.ty) {
                 continue;

@@ -1,9 +1,11 @@
 //! Whether a contract holds an asset between transactions. A router does not, so what is left in it is nobody's.
 
+use miesc_syntax::ast::FunctionKind;
+
 use super::{Access, Asset, Facts, Payment};
 use crate::ir::CallKind;
 use crate::term::{Origin, TermId};
-use crate::trace::{Entry, EntryKind};
+use crate::trace::{Entry, EntryKind, Event, EventKind};
 
 impl Facts<'_, '_> {
     pub fn keeps(&self, asset: Asset) -> bool {
@@ -19,13 +21,23 @@ impl Facts<'_, '_> {
 
     /// `receive() external payable {}`, or a payable function that records something and sends nothing on.
     fn keeps_ether(&self, entry: &Entry) -> bool {
-        if !entry.function.is_some_and(|id| self.model[id].is_payable()) {
+        if !entry.function.is_some_and(|id| self.model[id].is_payable()) || self.is_payable_for_batches(entry) {
             return false;
         }
         let calls = || self.calls_in(entry.id).map(|(_, call)| call);
         let only_receives = calls().all(|call| call.kind == CallKind::Typed && !call.read_only && self.is_inert(call))
             && self.guard(entry.root).access < Access::Role;
         only_receives || self.records(entry) && calls().all(|call| call.ether().is_none())
+    }
+
+    /// With a `multicall` that takes ether, every function must be payable, though it has no use for any.
+    fn is_payable_for_batches(&self, entry: &Entry) -> bool {
+        let uses_value = |step: &Event| matches!(step.kind, EventKind::Compute(TermId::VALUE));
+        self.calls().any(|(_, call)| call.kind == CallKind::Delegate && call.target == TermId::THIS)
+            && entry
+                .function
+                .is_some_and(|id| self.model[id].kind == FunctionKind::Function && !self.model[id].params.is_empty())
+            && !self.events_of(entry.id).iter().any(uses_value)
     }
 
     fn records(&self, entry: &Entry) -> bool {

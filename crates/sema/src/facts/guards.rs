@@ -36,7 +36,12 @@ impl Facts<'_, '_> {
         let mut guards = vec![Guard::default(); self.arms.len()];
         for (event, call) in self.calls() {
             if let Some(guard) = self.outside_check(event, call) {
+                let arm = &self[event.arm];
                 guards[event.arm.index()] = guards[event.arm.index()].and(guard);
+                // `if (msg.sender != owner) registry.checkAdmin(msg.sender);`
+                if let Some(outer) = arm.parent {
+                    guards[outer.index()] = guards[outer.index()].and(self.guard_of(arm.condition, false).or(guard));
+                }
             }
         }
         for repeat in &self.loops {

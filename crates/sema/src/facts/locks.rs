@@ -1,7 +1,7 @@
 //! What a call back into the contract can do while an outside call is under way.
 
-use super::Facts;
 use super::known_bits::KnownBits;
+use super::{Comparison, Facts};
 use crate::U256;
 use crate::ir::{CallKind, Env};
 use crate::term::{Op, Origin, Term, TermId};
@@ -74,6 +74,16 @@ impl Facts<'_, '_> {
             && !self.shuts_out(call, step.arm)
             && is_shut(&call.storage)
             && !is_shut(&call.storage.iter().map(released).collect::<Vec<_>>())
+            // A guard that starts out shut has been opened by this step already.
+            && !(is_shut(&[(write.place, TermId::ZERO)]) && self.needs_blank_state(step))
+    }
+
+    /// `require(price == 0); price = initialPrice;`
+    fn needs_blank_state(&self, step: &Event) -> bool {
+        let is_set = |place| self.writes_in(step.entry).any(|(_, write)| self.terms.overlap(write.place, place));
+        self.comparisons(step.arm).any(
+            |it| matches!(it, Comparison::Equal(value, TermId::ZERO) if self.terms.loaded(value).is_some_and(is_set)),
+        )
     }
 
     /// Whether a call back into `entry` makes the outer call revert afterwards: both step a counter, which the outer

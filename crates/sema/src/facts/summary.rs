@@ -18,6 +18,8 @@ pub struct Summary {
     pub spends: Vec<usize>,
     /// Payments of whatever a caller with a role asks for.
     pub payouts: Vec<Payout>,
+    /// What it returns is made from a balance of its own, which anyone can raise by a transfer.
+    pub returns_own_balance: bool,
     /// The constructors and initializers to which anyone can have it pass an address of their choosing.
     pub(crate) sets_up: Vec<FunctionId>,
     /// Values that it compares with its state, debits, or hands on to another contract.
@@ -65,6 +67,7 @@ impl Facts<'_, '_> {
         let is_followed = !entry.truncated && entry.missing_code.is_empty() && entry.unfollowed.is_empty();
         let mut summary = Summary {
             is_self_contained: is_followed && self.calls_in(entry.id).next().is_none(),
+            returns_own_balance: self.own_balances_in(entry.returned).next().is_some(),
             ..Summary::default()
         };
         for (event, call) in self.calls_in(entry.id).filter(|(_, call)| !call.read_only) {

@@ -69,7 +69,8 @@ impl<'f> OutsideCall<'f> {
             EventKind::Write(write) => self.stale_variable(later, write),
             &EventKind::Condition(condition, Test::Require) => self.stale_loan(later, condition).ok_or(UP_TO_DATE),
             EventKind::Call(other) if !other.read_only && self.exposure > Exposure::Trusted => {
-                self.stale_balance(later, other).or_else(|| self.stale_record(later, other)).ok_or(UP_TO_DATE)
+                let window = self.stale_balance(later, other).or_else(|| self.stale_record(later, other));
+                window.or_else(|| self.stale_cursor()).ok_or(UP_TO_DATE)
             }
             _ => Err(UP_TO_DATE),
         }

@@ -1,7 +1,7 @@
 //! Variables that are written after an outside call.
 
 use super::{CHECKED_AGAIN, Judged, LOCKED, OutsideCall, UP_TO_DATE, Window};
-use crate::calls::outside::Exposure;
+use crate::calls::outside::{Exposure, is_receiver_hook};
 use crate::prelude::*;
 
 /// A write after the call, and what the function made of its variable before.
@@ -34,6 +34,7 @@ impl<'f> OutsideCall<'f> {
             return Err(CHECKED_AGAIN);
         }
         let way_in = match (late.read, late.measured) {
+            _ if let Some(other) = self.way_in_for_recipient(&late) => Some(other),
             (Some(_), _) | (_, Some(_)) if self.admits(event) => Some(event.entry),
             (None, Some((_, asset))) => self.way_to_deposit(asset),
             _ => self.other_way_in(write, late.read.is_some()),
@@ -46,6 +47,31 @@ impl<'f> OutsideCall<'f> {
             way_in: way_in.ok_or(LOCKED)?,
             severity,
         })
+    }
+
+    /// `for (uint256 round = next[msg.sender]; round < last; round++) { next[msg.sender]++; prizes.mint(msg.sender); }`
+    /// A call back takes the later rounds, and the outer loop then takes them again.
+    pub(super) fn stale_cursor(&self) -> Option<Window<'f>> {
+        let Self { facts, event, .. } = *self;
+        let terms = &facts.terms;
+        facts.loops_around(event).filter(|_| self.exposure >= Exposure::Relayed).find_map(|repeat| {
+            let (counter, _) = terms.operands_of(Op::Lt, repeat.condition)?;
+            let Term::Varying(_, start) = terms[*facts.alternatives(counter).first()?] else { return None };
+            let cursor = terms.loaded(*facts.alternatives(start).first()?)?;
+            let advances = |step: &&Event| step.write().is_some_and(|it| terms.earlier(it.place) == cursor);
+            let update = facts.events[repeat.events.clone()].iter().find(advances).filter(|_| self.admits(event))?;
+            let read = facts.before(event).find(|step| step.read() == Some(cursor));
+            let state = format!("`{}` for the later rounds", facts.show(cursor));
+            Some(Window { state, update, read, way_in: event.entry, severity: Medium })
+        })
+    }
+
+    /// `_safeMint(ownerOf(old), id); _burn(old);` Whoever may call it, the recipient is a user, who can sell `old`.
+    fn way_in_for_recipient(&self, late: &LateWrite) -> Option<EntryId> {
+        let is_user = self.facts.origin(self.call.target).intersects(Origin::ARGUMENT | Origin::PLANTED);
+        let is_exposed = self.exposure == Exposure::Trusted && is_receiver_hook(self.call) && is_user;
+        (is_exposed && self.decides(late) && !self.facts.accumulates(late.write))
+            .then(|| self.other_way_in(late.write, true))?
     }
 
     /// In `balance -= fee; pay(balance); balance = 0;` the first write is not the one that accounts for the payment.
@@ -114,7 +140,9 @@ impl<'f> OutsideCall<'f> {
         match exposure {
             Exposure::Trusted => {
                 let matters = self.pays_out(late) || call.ether().is_none() && self.decides(late);
-                if self.is_to_customer(late.write) && matters { Some(Medium) } else { at_least }
+                let is_serious =
+                    self.is_to_customer(late.write) && matters || self.way_in_for_recipient(late).is_some();
+                if is_serious { Some(Medium) } else { at_least }
             }
             Exposure::TokenHook => self.severity_with_hook(late),
             _ if !is_token_transfer && self.pays_out(late) => Some(High),

@@ -89,7 +89,13 @@ fn a_pause_flag_changes_no_finding() {
     let rewrite = Rewrite {
         name: "a pause flag",
         apply: additions::add_pause_flag,
-        unsuited: HURT_BY_NEW_STATE,
+        unsuited: const {
+            &[
+                HURT_BY_NEW_STATE[0],
+                HURT_BY_NEW_STATE[1],
+                ("uncalled-function", "a contract that deploys another never calls that one's new `pause`"),
+            ]
+        },
         least_percent_changed: 65,
     };
     rewrite.assert_keeps_findings();
@@ -128,7 +134,11 @@ fn a_scaled_amount_changes_no_finding() {
     let rewrite = Rewrite {
         name: "a scaled amount",
         apply: refactorings::scale_amounts,
-        unsuited: &[],
+        unsuited: &[
+            ("unbounded-initial-value", "a setter that scales its argument has another limit"),
+            ("inconsistent-scale", "a power of ten in the product changes the scale"),
+            ("precision-loss", "scaling the numerator first is the fix"),
+        ],
         least_percent_changed: 30,
     };
     rewrite.assert_keeps_findings();
@@ -139,7 +149,7 @@ fn an_amount_less_a_fee_changes_no_finding() {
     let rewrite = Rewrite {
         name: "an amount less a fee",
         apply: refactorings::deduct_fee,
-        unsuited: &[],
+        unsuited: &[("unbounded-initial-value", "a setter that lowers its argument has another limit")],
         least_percent_changed: 35,
     };
     rewrite.assert_keeps_findings();
@@ -150,7 +160,7 @@ fn an_extracted_helper_changes_no_finding() {
     let rewrite = Rewrite {
         name: "an extracted helper",
         apply: refactorings::extract_helper,
-        unsuited: &[],
+        unsuited: &[("nested-lock", "it reports the guarded function's own call, which moves up a line")],
         least_percent_changed: 75,
     };
     rewrite.assert_keeps_findings();
@@ -161,7 +171,10 @@ fn a_struct_argument_changes_no_finding() {
     let rewrite = Rewrite {
         name: "a struct argument",
         apply: refactorings::pass_struct,
-        unsuited: &[("proxy-selector-clash", "other parameters give a function another selector")],
+        unsuited: &[
+            ("proxy-selector-clash", "other parameters give a function another selector"),
+            ("ignored-bound", "it goes by a parameter's name, and a shared struct may have fields for other functions"),
+        ],
         least_percent_changed: 50,
     };
     rewrite.assert_keeps_findings();
