@@ -5,12 +5,12 @@ use miesc_syntax::{Lexer, Loc, Span, Token, TokenKind};
 
 use crate::client::Fault;
 use crate::prompt::{Prompt, QUOTE, tokens};
-use crate::topic::Topic;
+use crate::topic::{Extent, Topic};
 
 /// How many of the declarations that were left out the model is told of.
 const MOST_NAMED: usize = 12;
 
-/// Whole declarations, without their comments: those are where a tree would address the model.
+/// Whole declarations. Comments are where a tree would address the model, so they are shown only where a test decides.
 pub(crate) struct Brief<'a> {
     project: &'a Project,
     pub topic: &'a Topic,
@@ -23,7 +23,10 @@ pub(crate) struct Brief<'a> {
 impl<'a> Brief<'a> {
     /// Takes all that fits into `room` tokens.
     pub(crate) fn new(project: &'a Project, topic: &'a Topic, room: usize) -> Result<Self, Fault> {
-        let text = |loc: Loc| uncommented(project.file(loc.file).source.slice(loc.span));
+        let text = |loc: Loc| match (topic.extent, project.file(loc.file).source.slice(loc.span)) {
+            (Extent::Source(_), source) => format!("{source}\n"),
+            (_, source) => uncommented(source),
+        };
         let mut pieces: Vec<_> = topic.core.iter().map(|&loc| (loc, text(loc))).collect();
         let mut room = room.checked_sub(pieces.iter().map(|(_, code)| tokens(code)).sum()).ok_or(Fault::TooLong)?;
         let mut left_out = Vec::new();
@@ -50,7 +53,7 @@ impl<'a> Brief<'a> {
         if !self.left_out.is_empty() {
             prompt = prompt.with("not-shown", &self.left_out[..self.left_out.len().min(MOST_NAMED)].join(", "));
         }
-        if self.topic.core.is_some() { prompt.with("function", &self.topic.name) } else { prompt }
+        if self.topic.extent == Extent::Function { prompt.with("function", &self.topic.name) } else { prompt }
     }
 
     /// Each place in the shown code that has the tokens of `quote`, however they are spaced.

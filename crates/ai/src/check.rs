@@ -4,15 +4,15 @@ use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use miesc_engine::Cancellation;
 use miesc_findings::{Answers, Measurement, ModelScore};
-use miesc_toolchain::Stop;
 use serde::Deserialize;
 
-use crate::Options;
 use crate::client::{Client, Fault, Missing};
 use crate::critic::{self, Ruling};
 use crate::prompt::Prompt;
 use crate::shelf::Shelf;
+use crate::{Assistant, Options, exercises};
 
 /// A model that cannot see the difference says yes to either twin with one chance p. It gets a pair right with the
 /// chance p(1 - p), which is at most this.
@@ -55,7 +55,12 @@ pub enum CheckError {
 }
 
 /// Asks afresh about every pair, and keeps the score for later audits. `tell` gets progress and warnings.
-pub fn measure(options: &Options, stop: Stop, tell: &dyn Fn(String)) -> Result<Measurement, CheckError> {
+pub fn measure(
+    assistant: &Assistant,
+    cancellation: &Cancellation,
+    tell: &dyn Fn(String),
+) -> Result<Measurement, CheckError> {
+    let (options, stop) = (&assistant.options, &|| cancellation.is_cancelled());
     let client = Client::connect(&Options { no_cache: true, ..options.clone() })?;
     client.advice.map(str::to_owned).into_iter().for_each(tell);
     let (pairs, started) = (Pair::all(), Instant::now());
@@ -82,7 +87,7 @@ pub fn measure(options: &Options, stop: Stop, tell: &dyn Fn(String)) -> Result<M
     }
     Ok(Measurement {
         schema_version: 1,
-        model: client.chat.name,
+        model: client.chat.name.clone(),
         score,
         needed,
         p_value: chance_of_at_least(right, pairs.len()),
@@ -90,6 +95,7 @@ pub fn measure(options: &Options, stop: Stop, tell: &dyn Fn(String)) -> Result<M
         tokens_read: client.tokens_read.load(Ordering::Relaxed),
         tokens_written: client.tokens_written.load(Ordering::Relaxed),
         answers,
+        audits: exercises::audit_all(assistant, &client, cancellation, tell)?,
     })
 }
 

@@ -1,4 +1,4 @@
-//! The question that puts a claim to the test. `model-check` measures how well a model answers it.
+//! The question whether a claim is true of some code. `model-check` measures how well a model answers it.
 
 use serde::Deserialize;
 

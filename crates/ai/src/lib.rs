@@ -10,6 +10,7 @@ mod brief;
 pub mod check;
 mod client;
 mod critic;
+mod exercises;
 mod logic;
 mod pace;
 mod prompt;
@@ -41,6 +42,8 @@ pub struct Options {
     pub functions: Option<usize>,
     /// Folders of the user's documents.
     pub knowledge: Vec<PathBuf>,
+    /// The user's, which the project's tests are loaded with too.
+    pub remaps: Vec<String>,
     /// Whether source may go to a server that is not on loopback.
     pub allow_remote: bool,
     pub offline: bool,

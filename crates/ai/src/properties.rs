@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use miesc_engine::{Context, Error};
 use miesc_findings::{Check, GapKind, Observation, Severity};
 use miesc_harness::{Checker, Counterexample, Flaw, Property, Target, TestResult, Verdict};
-use miesc_toolchain::Sources;
 use serde::Deserialize;
 
 use crate::Assistant;
@@ -50,11 +49,8 @@ static LIBRARY: LazyLock<Vec<Template>> = LazyLock::new(|| {
 });
 
 pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
-    let (cx, sources) = (session.cx, Sources::new(session.cx.project()));
-    let units = miesc_harness::compile(session.assistant.tools.compilers(), &sources, cx)?;
-    miesc_harness::with_targets(cx.model(), &sources, &units, cx.findings(), &|| cx.should_stop(), |targets| {
-        invent(session, &targets, |_, _| ())
-    })
+    let (compilers, remaps) = (session.assistant.tools.compilers(), &session.assistant.options.remaps);
+    miesc_harness::with_staged_targets(compilers, session.cx, remaps, |targets| invent(session, &targets, |_, _| ()))
 }
 
 /// Writes properties outside an audit, for a harness.
@@ -161,8 +157,8 @@ fn adapt(
                 (
                     "body",
                     Shape::Text(BODY),
-                    "Solidity statements that return true if it holds. They may call the interface on `target`, and \
-                     read `address(target).balance` and `users`, an array of some accounts",
+                    "Solidity statements that return true if it holds. They may call the first interface on `target` and the \
+                     second on a token, and read `address(target).balance` and `users`, an array of some accounts",
                 ),
             ],
         ))?;

@@ -12,18 +12,18 @@ use crate::brief::Brief;
 use crate::client::{Client, Fault};
 use crate::pace::Pace;
 use crate::prompt::Question;
-use crate::topic::Topic;
+use crate::topic::{Extent, Topic};
 use crate::{Assistant, check};
 
 const DEFAULT_FUNCTIONS: usize = 40;
 /// The tokens kept for our own words and the answer.
-const RESERVE: usize = 1_200;
+pub(crate) const RESERVE: usize = 1_200;
 
 /// Why a claim was dropped, with the reason in words.
 pub(crate) enum Dropped {
     /// It quotes code or text that does not exist.
     Invented(&'static str),
-    /// It did not stand up to the facts, the critic or the verifier.
+    /// It did not stand up to the facts or the verifier.
     Rejected(&'static str),
 }
 
@@ -73,11 +73,11 @@ impl<'a> Session<'a> {
         for (topic, _) in rest {
             self.not_examined(topic, format!("it is not among the {most} riskiest; raise --model-functions"));
         }
-        let are_functions = topics.iter().all(|(topic, _)| topic.core.is_some());
+        let are_functions = topics.iter().all(|(topic, _)| topic.extent == Extent::Function);
         let mut pace = Pace::new(chosen.len(), if are_functions { "functions" } else { "contracts" });
         for (index, (topic, notes)) in chosen.iter().enumerate() {
             match self.examine(topic, extra, |brief| work(brief, notes)) {
-                Ok(true) => self.cx.functions_examined(usize::from(are_functions)),
+                Ok(true) => self.cx.functions_examined(topic.functions()),
                 Ok(false) => {}
                 Err(error) => {
                     let unreached = chosen[index..].iter();
@@ -138,7 +138,7 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    fn not_examined(&self, topic: &Topic, reason: String) {
+    pub(crate) fn not_examined(&self, topic: &Topic, reason: String) {
         tracing::debug!("{}.{} is not examined: {reason}", topic.contract, topic.name);
         self.cx.gap(GapKind::FunctionNotExamined, topic.home, reason);
     }
@@ -153,6 +153,10 @@ impl<'a> Session<'a> {
         });
     }
 
+    pub(crate) fn has_kept(&self, loc: Loc, weakness: &str) -> bool {
+        self.kept.borrow().iter().any(|kept| (kept.0, kept.1) == (loc, weakness))
+    }
+
     /// `confirmed` is whether our own facts bear the claim out.
     pub(crate) fn keep_claim(&self, topic: &Topic, mut claim: Observation, confirmed: bool) {
         // One statement can break several requirements or properties, which all have the same weakness.
@@ -161,14 +165,15 @@ impl<'a> Session<'a> {
             return;
         }
         let checked = self.score.is_some_and(|score| score.passed);
-        claim.backing = Backing { confirmed, checked };
+        claim.backing = Backing { confirmed, checked, ..claim.backing };
         claim.confidence = match (confirmed, checked) {
+            _ if claim.backing.measured => 1.0,
             (true, true) => 0.6,
             (true, false) => 0.4,
             (false, true) => 0.3,
             (false, false) => 0.1,
         };
-        if topic.core.is_some_and(|function| !function.contains(claim.loc)) {
+        if topic.extent == Extent::Function && topic.core.is_some_and(|function| !function.contains(claim.loc)) {
             claim = claim.with_related(topic.loc, "reached from here");
         }
         if claim.place_in_scope(self.cx.project()).is_none() {

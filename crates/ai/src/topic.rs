@@ -23,6 +23,17 @@ pub(crate) struct Topic {
     pub core: Option<Loc>,
     /// Code that explains it, by name, the most needed first.
     pub around: Vec<(String, Loc)>,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// `core` is one function.
+    Function,
+    /// It has no `core`.
+    Members,
+    /// `core` is a contract as it is written, comments too, or a stretch of one. It has this many functions.
+    Source(usize),
 }
 
 /// The functions for which `select` has something to ask, the riskiest first. One that several contracts inherit comes once.
@@ -71,6 +82,22 @@ fn risk(facts: &Facts, entry: &Entry) -> u32 {
 }
 
 impl Topic {
+    /// The function that has this place, with nothing around it.
+    pub(crate) fn of_place(model: &Model, place: Loc) -> Option<Self> {
+        let function = model.functions.iter().find(|function| function.loc().contains(place))?;
+        let contract = function.site.contract.map(|id| model[id].name().to_string()).unwrap_or_default();
+        let (name, loc, core) = (function.name().to_owned(), function.header(), Some(function.loc()));
+        Some(Self { name, contract, loc, home: loc, core, around: Vec::new(), extent: Extent::Function })
+    }
+
+    pub(crate) fn functions(&self) -> usize {
+        match self.extent {
+            Extent::Function => 1,
+            Extent::Members => 0,
+            Extent::Source(functions) => functions,
+        }
+    }
+
     /// `None` if it runs no code in scope.
     fn of_function(facts: &Facts, entry: &Entry) -> Option<Self> {
         let (model, events) = (facts.model, facts.events_of(entry.id));
@@ -106,6 +133,7 @@ impl Topic {
             home,
             core: Some(function.loc()),
             around: around.unique().collect(),
+            extent: Extent::Function,
         })
     }
 
@@ -117,7 +145,7 @@ impl Topic {
             state.chain(functions.map(|id| (model[id].name().to_owned(), part(id)))).unique().collect();
         around.sort_by_key(|(_, loc)| !model.file(loc.file).in_scope);
         let (name, loc) = (contract.name().to_string(), contract.name_loc());
-        Self { contract: name.clone(), name, loc, home: loc, core: None, around }
+        Self { contract: name.clone(), name, loc, home: loc, core: None, around, extent: Extent::Members }
     }
 }
 

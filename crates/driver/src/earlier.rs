@@ -129,6 +129,7 @@ impl Mirror<'_> {
         let globs = |globs| moved(globs, &globset::escape(&from), &globset::escape(&to));
         Ok(Some(LoadOptions {
             paths,
+            unsaved: Default::default(),
             include: globs(&now.include),
             exclude: globs(&now.exclude),
             scope_file: now.scope_file.as_ref().map(copy).transpose()?,

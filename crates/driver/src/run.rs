@@ -69,6 +69,7 @@ pub struct Loaded {
 }
 
 pub struct Audited {
+    pub project: Arc<Project>,
     pub report: Report,
     /// The triage file, which has been applied.
     pub triage: Option<Ledger>,
@@ -127,11 +128,14 @@ impl Run {
 
     /// The code alone.
     pub fn project(&self) -> Result<Project> {
+        self.project_with(&self.options)
+    }
+
+    pub(crate) fn project_with(&self, options: &LoadOptions) -> Result<Project> {
         // Finding the files takes only one core.
         rayon::spawn(|| _ = miesc_findings::catalog::all());
-        let Self { input, options, .. } = self;
         // The pool's threads have the stack that parsing needs.
-        let project = rayon::scope(|_| match input {
+        let project = rayon::scope(|_| match &self.input {
             Input::Paths(_) => Project::load(options),
             Input::Confined { roots, .. } => Project::load_within(options, roots),
             Input::Upload(bundle) => Project::from_bundle(UPLOAD, bundle, options),
@@ -154,9 +158,10 @@ impl Loaded {
         if self.will_be_followed {
             report.track_related(&self.project);
         }
-        let Some(review) = &self.review else { return Audited { report, triage: None, warnings: Vec::new() } };
+        let project = Arc::clone(&self.project);
+        let Some(review) = &self.review else { return Audited { project, report, triage: None, warnings: Vec::new() } };
         let warnings = review.apply(&mut report, &self.project, plan, progress);
-        Audited { report, triage: review.ledger.clone(), warnings }
+        Audited { project, report, triage: review.ledger.clone(), warnings }
     }
 
     /// Names the commit, if git is there to say. The files' hashes identify the code without it.

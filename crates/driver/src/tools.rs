@@ -1,11 +1,14 @@
 //! Which analyzers can run on this machine, and what it takes to install the others.
 
+use std::sync::Arc;
+
 use anyhow::Result;
-use miesc_adapters::{Profile, Trouble};
-use miesc_engine::{Analyzer, Availability};
+use miesc_adapters::{Profile, Toolbox, Trouble};
+use miesc_ai::Assistant;
+use miesc_engine::{Analyzer, Availability, Cancellation};
 use miesc_findings::{AnalyzerEntry, Measurement};
 use miesc_render::tools::Machine;
-use miesc_toolchain::{CompilerOptions, Compilers, Confinement, Package, Stop, Store};
+use miesc_toolchain::{CompilerOptions, Compilers, Confinement, Package, Store};
 
 use crate::plan;
 use crate::settings::Settings;
@@ -75,6 +78,15 @@ pub fn machine() -> Result<Machine> {
 }
 
 /// Measures whether the language model of `settings` tells bugs from their fixes. `tell` gets progress and warnings.
-pub fn check_model(settings: &Settings, stop: Stop, tell: &dyn Fn(String)) -> Result<Measurement> {
-    Ok(miesc_ai::check::measure(&settings.model_options(), stop, tell)?)
+pub fn check_model(
+    settings: &Settings,
+    cancellation: &Cancellation,
+    tell: &(dyn Fn(String) + Sync),
+) -> Result<Measurement> {
+    let store = Store::from_env()?;
+    let compilers = Arc::new(Compilers::new(store.clone(), settings.compiler_options()));
+    let assistant =
+        Assistant::new(settings.model_options(), Arc::new(Toolbox::new(store, compilers, settings.tool_options())))?;
+    // The pool's threads have the stack that walking a syntax tree needs.
+    Ok(rayon::scope(|_| miesc_ai::check::measure(&assistant, cancellation, tell))?)
 }

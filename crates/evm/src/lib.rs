@@ -6,11 +6,13 @@
 //! - `search` plays sequences of [`Step`]s in each world, and `judge` decides whether a symptom is harm, mostly by
 //!   replaying the sequence with one thing changed. What it upholds is shrunk and replayed from deployment on a fresh
 //!   EVM. That is an [`Exploit`].
+//! - `trial` holds a test that somebody has written to the same standard, in [`try_test`].
 
 mod judge;
 mod runtime;
 mod search;
 mod step;
+mod trial;
 mod values;
 mod worlds;
 
@@ -26,6 +28,7 @@ pub use runtime::program::{
 pub use runtime::state::{SECONDS_PER_BLOCK, START_BLOCK, START_TIME};
 pub use search::{Allowance, Campaign, End, Obstacle, search};
 pub use step::{Call, Callback, Step};
+pub use trial::{ATTACKER, Doubt, Foul, Line, LineKind, Mistrial, Ruling, Taking, Trial, try_test};
 pub use worlds::action::Action;
 pub use worlds::checker::CHECKER_FUNCTION;
 pub use worlds::fixture::{Fixture, TEST_CONTRACT, TestEnd, TestRun, run_tests, stage, stage_suite};

@@ -23,6 +23,7 @@ pub mod suppress;
 pub mod threats;
 mod tracking;
 pub mod triage;
+pub mod trial;
 
 pub use availability::AnalyzerEntry;
 pub use catalog::Weakness;
@@ -32,7 +33,7 @@ pub use follow::FileExists;
 pub use layer::Layer;
 pub use location::Location;
 pub use merge::{Comparison, Pair, Place, State, Witness, comparisons, merge};
-pub use model::{Answers, Backing, Explanation, Measurement, ModelScore, ModelUse};
+pub use model::{Answers, AuditedTwins, Backing, Claims, Explanation, Measurement, ModelScore, ModelUse};
 pub use observation::{Balance, Check, Observation, Proof, Step, Technique};
 pub use report::{
     AnalyzerRun, LayerCounts, Outcome, Provenance, Report, Repository, SCHEMA_VERSION, SeverityCounts, Status, Summary,

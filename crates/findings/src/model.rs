@@ -10,6 +10,9 @@ pub struct Backing {
     pub confirmed: bool,
     /// The model has passed `miesc model-check`, so its agreement with another analyzer counts.
     pub checked: bool,
+    /// The model wrote a test, in which MIESC measured a harm and saw the claim's line run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub measured: bool,
 }
 
 impl Backing {
@@ -75,4 +78,24 @@ pub struct Measurement {
     pub tokens_read: u64,
     pub tokens_written: u64,
     pub answers: Vec<Answers>,
+    /// What `ai-audit` made of small protocols. It has no part in `passed`.
+    pub audits: Vec<AuditedTwins>,
+}
+
+/// A protocol with one bug, and its fixed twin.
+#[derive(Serialize)]
+pub struct AuditedTwins {
+    pub protocol: &'static str,
+    pub buggy: Claims,
+    pub fixed: Claims,
+}
+
+/// How many a model made, and how many of those its tests proved.
+#[derive(Serialize)]
+pub struct Claims {
+    pub made: usize,
+    pub proven: usize,
+    /// Why the audit did not finish.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
 }

@@ -74,6 +74,15 @@ impl Observation {
         self
     }
 
+    /// For a model's claim that a test has proven. Its severity now counts, though no loss is less than Medium.
+    #[must_use]
+    pub fn with_measured_proof(self, mut proof: Proof, claimed: Severity) -> Self {
+        let severity = if proof.critical { claimed.max(Severity::Medium) } else { claimed };
+        proof.critical &= claimed == Severity::Critical;
+        let backing = Backing { measured: true, ..self.backing };
+        Self { proof: Some(proof), severity: Some(severity), confidence: 1.0, backing, ..self }
+    }
+
     /// Where it is reported: at the operation or, if that is out of scope, at the most telling place that is not.
     pub fn place_in_scope(&self, project: &Project) -> Option<Loc> {
         let mut places = [self.loc].into_iter().chain(self.related.iter().map(|(loc, _)| *loc));

@@ -1,6 +1,6 @@
 //! The harms that we report, with the weakness that each stands for when no earlier finding explains it.
 
-use miesc_evm::{Breach, Cause, Harm, Verdict};
+use miesc_evm::{Breach, Cause, Harm, Taking, Verdict};
 use miesc_findings::Check;
 
 macro_rules! checks {
@@ -89,6 +89,16 @@ pub(crate) fn of(verdict: &Verdict) -> Check {
         Harm::Property(_) => PROPERTY_FAILED,
         Harm::Breach(Breach::SpendsWithoutAllowance | Breach::MovedWithoutApproval) => UNAPPROVED_TRANSFER,
         Harm::Breach(_) => STANDARD_BROKEN,
+    }
+}
+
+pub(crate) fn of_taking(taking: &Taking) -> Check {
+    match taking {
+        Taking::FromUser { gain, .. } if gain.is_zero() => LOST,
+        Taking::FromUser { .. } | Taking::Minted { .. } => THEFT,
+        Taking::FromContract { .. } => DRAINED,
+        Taking::Role(_) => ROLE_TAKEN,
+        Taking::Jammed(_) => JAMMED,
     }
 }
 

@@ -6,6 +6,7 @@
 //! - [`with_search`] searches every contract in scope, in a world from the project's own fixtures or else a guessed one.
 //!   [`emit_tests`] writes the proofs as Foundry tests.
 //! - [`with_targets`] gives each contract as a [`Target`], which has a harness for other tools and replays their calls.
+//! - [`Prover`] judges a Foundry test that a person or a model has written.
 
 mod artifacts;
 mod checks;
@@ -14,10 +15,12 @@ mod emitted;
 mod fixtures;
 mod generated;
 mod hints;
+mod names;
 mod narrate;
 mod needs;
 mod observe;
 mod properties;
+mod prove;
 mod search;
 mod subject;
 mod suspects;
@@ -33,7 +36,8 @@ pub use crate::fixtures::own_tests::{TestOutcome, run_project_tests};
 pub use crate::generated::{Code, Move};
 pub use crate::observe::Discovery;
 pub use crate::properties::{Checker, Counterexample, Flaw, Property};
+pub use crate::prove::{FixtureText, ProofTest, ProveError, Prover, TestFiles};
 pub use crate::search::{Search, SearchOptions, Searched, with_search};
 pub use crate::subject::Subject;
-pub use crate::target::{Caller, RawCall, Target, with_targets};
+pub use crate::target::{Caller, RawCall, Target, with_staged_targets, with_targets};
 pub use crate::verdict::{TestResult, Tools, Verdict};

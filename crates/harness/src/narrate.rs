@@ -1,24 +1,39 @@
-//! An exploit in words. Text from the audited code is escaped to ASCII, so that it is safe in a comment or a terminal.
+//! An exploit in words.
+
+use std::ops::Deref;
 
 use alloy_dyn_abi::DynSolValue;
-use alloy_primitives::utils::format_ether;
 use alloy_primitives::{Address, U256, hex};
 use miesc_evm::cast::{self, Actor, StandIn};
 use miesc_evm::{Action, Asset, Breach, Call, Cause, Exploit, Function, Harm, Source, Step, World};
 use miesc_findings::Balance;
 
+use crate::names::{Names, amount, ether, number, paying, quoted};
+
 /// EIP-170's.
 const CHAIN_CODE_LIMIT: usize = 24_576;
 const DAY: u64 = 86_400;
 const MOST_DUST: u16 = 1000;
-const LONGEST_LABEL: usize = 60;
 
 pub(crate) struct Narrator<'a> {
-    pub world: &'a World<'a>,
+    names: Names<'a>,
     pub exploit: &'a Exploit,
 }
 
-impl Narrator<'_> {
+impl<'a> Deref for Narrator<'a> {
+    type Target = Names<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.names
+    }
+}
+
+impl<'a> Narrator<'a> {
+    pub(crate) fn new(world: &'a World<'a>, exploit: &'a Exploit) -> Self {
+        let made = exploit.made.iter().map(|(_, instance)| *instance).collect();
+        Self { names: Names { world, made, outsider: "the outsider" }, exploit }
+    }
+
     pub(crate) fn steps(&self) -> Vec<String> {
         self.exploit.steps.iter().map(|step| self.step(step)).collect()
     }
@@ -163,13 +178,7 @@ impl Narrator<'_> {
     }
 
     pub(crate) fn balances(&self) -> Vec<Balance> {
-        let balance = |change: &miesc_evm::BalanceChange| Balance {
-            account: self.name(change.account),
-            asset: self.asset(change.asset),
-            before: amount(change.asset, change.before),
-            after: amount(change.asset, change.after),
-        };
-        self.exploit.balances.iter().map(balance).collect()
+        self.exploit.balances.iter().map(|change| self.balance(change)).collect()
     }
 
     pub(crate) fn assumptions(&self) -> Vec<String> {
@@ -242,7 +251,7 @@ impl Narrator<'_> {
 
     fn assumption(&self, action: &Action) -> Option<String> {
         Some(match action {
-            Action::Fixture(_) => return None,
+            Action::Fixture(_) | Action::Resume(_) => return None,
             Action::Call { from, function, args, value, .. } if self.world.source != Source::Guessed => {
                 self.gift(*from, function, args, *value)
             }
@@ -308,39 +317,6 @@ impl Narrator<'_> {
         if function.name.is_empty() { contract } else { format!("{contract}.{}", function.name) }
     }
 
-    fn list(&self, values: &[DynSolValue]) -> String {
-        values.iter().map(|value| self.value(value)).collect::<Vec<_>>().join(", ")
-    }
-
-    fn value(&self, value: &DynSolValue) -> String {
-        match value {
-            DynSolValue::Bool(flag) => flag.to_string(),
-            DynSolValue::Int(value, _) => value.to_string(),
-            DynSolValue::Uint(value, _) => number(*value),
-            DynSolValue::FixedBytes(word, size) => hex::encode_prefixed(&word[..*size]),
-            DynSolValue::Address(account) => self.name(*account),
-            DynSolValue::Function(function) => function.to_string(),
-            DynSolValue::Bytes(bytes) => self.nested_call(bytes).unwrap_or_else(|| hex::encode_prefixed(bytes)),
-            DynSolValue::String(text) => quoted(text),
-            DynSolValue::Array(items) | DynSolValue::FixedArray(items) => format!("[{}]", self.list(items)),
-            DynSolValue::Tuple(fields) => format!("({})", self.list(fields)),
-        }
-    }
-
-    fn nested_call(&self, data: &[u8]) -> Option<String> {
-        let mut functions = self.world.functions.iter();
-        let function = functions.find(|it| it.selector.is_some_and(|selector| data.starts_with(&selector.0)))?;
-        let args = function.decode(data).filter(|args| function.encode(args) == data)?;
-        Some(format!("a call to {}({})", function.name, self.list(&args)))
-    }
-
-    fn asset(&self, asset: Asset) -> String {
-        match asset {
-            Asset::Ether => "ether".to_owned(),
-            Asset::Token(token) => format!("units of {}", self.name(token)),
-        }
-    }
-
     /// Whether the world has code there, or the steps put some there.
     pub(crate) fn is_contract(&self, account: Address) -> bool {
         let is_deployed = |action: &Action| matches!(action, Action::Deploy { nonce, .. } if cast::DEPLOYER.create(*nonce) == account);
@@ -348,44 +324,6 @@ impl Narrator<'_> {
             || self.world.stand_ins().any(|(address, _)| address == account)
             || self.world.setup.iter().any(is_deployed)
             || self.exploit.made.iter().any(|(_, instance)| instance.address == account)
-    }
-
-    pub(crate) fn name(&self, account: Address) -> String {
-        let world = self.world;
-        let deployed = world.setup.iter().find_map(|action| match *action {
-            Action::Deploy { program, nonce, .. } if cast::DEPLOYER.create(nonce) == account => Some(program),
-            _ => None,
-        });
-        let instances = || world.contracts.iter().chain(self.exploit.made.iter().map(|(_, instance)| instance));
-        let label = world.cast.names.get(&account).filter(|_| account != world.cast.outsider);
-        let label =
-            label.map(|label| label.bytes().take(LONGEST_LABEL).flat_map(u8::escape_ascii).map(char::from).collect());
-        // A proxy comes first as itself, and then as what runs behind it.
-        if let Some(program) = instances().rfind(|it| it.address == account).map(|it| it.program).or(deployed) {
-            let twins: Vec<_> = instances().filter(|it| it.program == program).map(|it| it.address).collect();
-            let number = twins.iter().position(|&address| address == account).filter(|&it| it > 0);
-            let numbered = world.build.programs[program].name.clone()
-                + &number.map(|it| format!("#{}", it + 1)).unwrap_or_default();
-            return label.filter(|_| twins.len() > 1).unwrap_or(numbered);
-        }
-        if let Some(label) = label {
-            return label;
-        }
-        if let Some((number, (_, stand_in))) =
-            world.stand_ins().enumerate().find(|(_, (address, _))| *address == account)
-        {
-            return format!("{}{number}", ["Token", "Feed", "StandIn"][stand_in as usize]);
-        }
-        match account {
-            _ if account == world.cast.outsider => "the outsider",
-            miesc_evm::CHEATCODES => "vm",
-            cast::LENDER => "the lender",
-            cast::ACCOMPLICE => "the outsider's contract",
-            cast::REFUSER => "the outsider's refusing contract",
-            Address::ZERO => "address(0)",
-            _ => return account.to_string(),
-        }
-        .to_owned()
     }
 }
 
@@ -401,28 +339,4 @@ pub(crate) fn broken_rule(breach: Breach) -> &'static str {
         Breach::WorseThanPreview => "the caller does worse than the preview promised",
         Breach::RoundTripProfits => "a deposit can be redeemed at once for more",
     }
-}
-
-/// As a Solidity string literal, whose escapes these all are.
-pub(crate) fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.as_bytes().escape_ascii())
-}
-
-/// As a Solidity literal: `1500` or `15e17`.
-pub(crate) fn number(value: U256) -> String {
-    let digits = value.to_string();
-    let zeros = (digits.len() - digits.trim_end_matches('0').len()).min(18);
-    if zeros < 9 { digits } else { format!("{}e{zeros}", &digits[..digits.len() - zeros]) }
-}
-
-fn amount(asset: Asset, value: U256) -> String {
-    if asset == Asset::Ether { ether(value) } else { number(value) }
-}
-
-pub(crate) fn ether(wei: U256) -> String {
-    format_ether(wei).trim_end_matches('0').trim_end_matches('.').to_owned()
-}
-
-fn paying(wei: U256) -> String {
-    if wei.is_zero() { String::new() } else { format!(" with {} ether", ether(wei)) }
 }

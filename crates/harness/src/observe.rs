@@ -27,10 +27,13 @@ pub(crate) fn discoveries<'a>(searches: &'a [Searched<'a>]) -> Vec<Discovery<'a>
         searched.campaign.exploits.iter().filter_map(discovery)
     };
     let mut all: Vec<_> = searches.iter().flat_map(of).collect();
-    all.sort_by_key(|Discovery { exploit: Exploit { verdict, steps, setup, .. }, .. }| {
+    all.sort_by_key(|Discovery { exploit, searched, .. }| {
+        let Exploit { verdict, steps, setup, culprit, .. } = exploit;
         let is_theft = matches!(verdict.harm, Harm::Theft { .. });
         let rank = [verdict.proven, verdict.suspect.is_some(), checks::is_critical(&verdict.harm), is_theft];
-        (std::cmp::Reverse(rank), steps.len(), setup.len())
+        // A batch or a signed form of a function comes after the function itself.
+        let data = steps[*culprit].call.data(searched.world).len();
+        (std::cmp::Reverse(rank), steps.len(), setup.len(), data)
     });
     let mut kept: Vec<Discovery> = Vec::new();
     for discovery in all {
@@ -48,9 +51,9 @@ impl Discovery<'_> {
         let verdict = &other.exploit.verdict;
         let stands_alone = verdict.suspect.is_some() || matches!(verdict.harm, Harm::Property(_) | Harm::Assert);
         let culprit = self.header(&self.exploit.steps[self.exploit.culprit]);
+        let is_same_build = std::ptr::eq(self.searched.subject, other.searched.subject);
         let is_culprit = |step: &Step| {
             let function = &other.searched.world.functions[step.call.function];
-            let is_same_build = std::ptr::eq(self.searched.subject, other.searched.subject);
             culprit.is_some() && other.header(step) == culprit
                 || self.exploit.verdict.suspect.is_some_and(|it| is_same_build && function.reaches(it))
         };
@@ -62,7 +65,10 @@ impl Discovery<'_> {
             Harm::Property(index) => Some(it.searched.world.functions[index].name.clone()),
             _ => None,
         };
-        place(self) == place(other) && property(self) == property(other) || !stands_alone && is_grave && uses_culprit()
+        let has_same_cause =
+            is_same_build && (self.exploit.is_cause_of(other.exploit) || other.exploit.is_cause_of(self.exploit));
+        place(self) == place(other) && property(self) == property(other)
+            || !stands_alone && is_grave && (has_same_cause || uses_culprit())
     }
 
     fn header(&self, step: &Step) -> Option<Loc> {
@@ -73,7 +79,7 @@ impl Discovery<'_> {
 
 pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -> Option<Observation> {
     let verdict = &exploit.verdict;
-    let narrator = Narrator { world, exploit };
+    let narrator = Narrator::new(world, exploit);
     let check = checks::of(verdict);
     // A place in a test or a mock is none that a report can show.
     let is_shown = |loc: &Loc| {

@@ -2,7 +2,7 @@
 
 use alloy_json_abi::{Function, Param, StateMutability};
 use alloy_primitives::Address;
-use miesc_evm::{Allowance, CHECKER_FUNCTION, End, Exploit, Harm, World, cast};
+use miesc_evm::{Allowance, CHECKER_FUNCTION, End, Exploit, Harm, Source, World, cast};
 use miesc_findings::Proof;
 use miesc_syntax::{Lexer, Loc, TokenKind};
 use miesc_toolchain::{Compilers, Error, Notify};
@@ -14,6 +14,9 @@ use crate::{Target, artifacts, observe};
 /// In the order of a harness's.
 const USERS: [Address; 5] = [cast::DEPLOYER, cast::ALICE, cast::BOB, cast::OUTSIDER, cast::ACCOMPLICE];
 const MOST_ERRORS: usize = 3;
+/// What a property of solvency needs of a token that the contract holds.
+const TOKEN_VIEWS: &str = "    function balanceOf(address) external view returns (uint256);\n    \
+    function totalSupply() external view returns (uint256);\n";
 
 #[derive(Clone, Debug)]
 pub struct Property {
@@ -64,15 +67,19 @@ impl<'a> Target<'a> {
             return Ok(Err(Flaw::Malformed(complaint)));
         }
         let (name, library) = (self.name(), library(world, &[&property]));
-        let users = USERS.iter().enumerate().map(|(index, user)| format!("users[{index}] = {user}; "));
+        let people: Vec<_> = match world.source {
+            Source::Guessed => USERS.into(),
+            _ => world.cast.honest().into_iter().chain([world.cast.outsider, cast::ACCOMPLICE]).collect(),
+        };
+        let users = people.iter().enumerate().map(|(index, user)| format!("users[{index}] = {user}; "));
         let source = format!(
             "{library}contract Checker {{ {CHECKER_FUNCTION} {{ address[] memory users = new address[]({}); {}\
              return {name}Properties.{}({name}Views({target}), users); }} }}",
-            USERS.len(),
+            people.len(),
             users.collect::<String>(),
             property.name,
         );
-        let solc = compilers.recent(self.stop, notify)?;
+        let solc = compilers.any_checked(self.stop, notify)?;
         let code = match solc.compile_text(&source, &["evm.deployedBytecode.object"], self.stop)? {
             Ok(contracts) => artifacts::code(&contracts["Checker"], "deployedBytecode"),
             Err(errors) => return Ok(Err(Flaw::Malformed(errors[..errors.len().min(MOST_ERRORS)].join("\n")))),
@@ -99,9 +106,10 @@ impl<'a> Target<'a> {
         (campaign.end != End::Stopped).then(|| (indices.into_iter().map(counterexample).collect(), campaign.calls))
     }
 
-    /// A harness that tests these properties and nothing else.
+    /// A harness that tests these properties and nothing else. Only a guessed world has one.
     pub fn harness_for(&self, properties: &[&Property]) -> Option<String> {
-        generated::render(self.subject, self.world()?, Code::Embedded, Claims { standard: false, properties })
+        let guessed = self.world().filter(|world| world.source == Source::Guessed)?;
+        generated::render(self.subject, guessed, Code::Embedded, Claims { standard: false, properties })
     }
 
     /// Plays calls to its harness on our EVM. `Some` if they break the property there too.
@@ -114,7 +122,8 @@ impl<'a> Target<'a> {
 
     fn counterexample(&self, world: &World, exploit: &Exploit) -> Counterexample {
         let last = exploit.steps.last().and_then(|step| self.subject.header(&world.functions[step.call.function]));
-        Counterexample { loc: last.unwrap_or(self.loc()), proof: observe::proof(&Narrator { world, exploit }) }
+        let last = last.and_then(|loc| self.subject.audited_loc(loc));
+        Counterexample { loc: last.unwrap_or(self.loc()), proof: observe::proof(&Narrator::new(world, exploit)) }
     }
 }
 
@@ -153,7 +162,8 @@ fn views(world: &World) -> String {
         format!("    function {name}({}) external view returns ({});\n", types(inputs), types(outputs))
     };
     let declarations: String = program.abi.functions().filter(is_getter).map(declaration).collect();
-    format!("interface {}Views {{\n{declarations}}}\n", program.name)
+    let name = &program.name;
+    format!("interface {name}Views {{\n{declarations}}}\n\ninterface {name}Token {{\n{TOKEN_VIEWS}}}\n")
 }
 
 /// `NAMEViews`, and `NAMEProperties` with a function for each property.

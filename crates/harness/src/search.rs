@@ -152,7 +152,7 @@ pub fn with_search(
     if shortfalls.is_empty() { Ok(()) } else { Err(Error::Partial(shortfalls.join("; "))) }
 }
 
-fn deployable(model: &Model) -> BTreeSet<ContractId> {
+pub(crate) fn deployable(model: &Model) -> BTreeSet<ContractId> {
     let in_scope = model.contracts.iter().filter(|contract| model.file(contract.file).in_scope);
     in_scope.map(|contract| contract.id).filter(|&contract| model.is_deployable(contract)).collect()
 }

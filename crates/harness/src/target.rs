@@ -1,20 +1,24 @@
 //! The audited contracts as other tools need them: compiled, with a harness, and ready to replay what they find.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use alloy_dyn_abi::{DynSolType, DynSolValue};
 use alloy_primitives::{U256, hex};
+use miesc_engine::{Context, Error};
 use miesc_evm::cast::{self, Actor, ETHER};
 use miesc_evm::{Call, Callback, ProgramId, Site, Step, Stop, World};
+use miesc_findings::execution::SetupKind;
 use miesc_findings::{Finding, Observation};
 use miesc_sema::Model;
 use miesc_syntax::Loc;
-use miesc_toolchain::{Sources, Unit};
+use miesc_toolchain::{Compilers, Sources, Unit};
 
 use crate::fixtures::workspace::Workspace;
+use crate::fixtures::{Setup, Stagehand};
 use crate::generated::{self, Claims, Code, Move};
 use crate::subject::Subject;
-use crate::{Property, observe, suspects};
+use crate::{Property, observe, search, suspects};
 
 /// A [final](Model::is_final) contract in scope.
 pub struct Target<'a> {
@@ -52,13 +56,48 @@ pub fn with_targets<T>(
 ) -> T {
     let workspace = Workspace::of(sources.project());
     let flagged = suspects::flagged(&workspace, findings);
-    let subjects: Vec<_> = units
-        .iter()
-        .map(|unit| Subject::new(&workspace, model, sources, std::slice::from_ref(unit), &flagged))
-        .collect();
-    let all = || subjects.iter().flat_map(|subject| subject.targets.iter().map(move |&program| (subject, program)));
-    let finals = all().filter(|(subject, program)| model.is_final(subject.contracts[*program]));
-    work(finals.map(|(subject, program)| Target { subject, program, stop, world: OnceCell::new() }).collect())
+    let subject = |unit| Subject::new(&workspace, model, sources, std::slice::from_ref(unit), &flagged);
+    work(guessed(&units.iter().map(subject).collect::<Vec<_>>(), stop))
+}
+
+/// As [`with_targets`], but a contract that one of the project's fixtures deploys comes in that world.
+pub fn with_staged_targets(
+    compilers: &Compilers,
+    cx: &Context,
+    remaps: &[String],
+    work: impl FnOnce(Vec<Target>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let (own, own_sources) = (Workspace::of(cx.project()), Sources::new(cx.project()));
+    let (units, own_flagged) = (crate::compile(compilers, &own_sources, cx)?, suspects::flagged(&own, cx.findings()));
+    let subject = |unit| Subject::new(&own, cx.model(), &own_sources, std::slice::from_ref(unit), &own_flagged);
+    let own_subjects: Vec<_> = units.iter().map(subject).collect();
+
+    let workspace = &Workspace::load(cx.project(), remaps, None);
+    let (model, sources) = (workspace.model(cx.model()), &Sources::new(workspace.project()));
+    let (flagged, subjects) = (&suspects::flagged(workspace, cx.findings()), Default::default());
+    let (stop, notify, attacker) = (&|| cx.should_stop(), &|message| cx.notify(message), None);
+    let hand = Stagehand { workspace, model, sources, flagged, compilers, attacker, stop, stop_teaching: stop, notify };
+    let staged = hand.stage(&Setup::Found, &mut search::deployable(model), &subjects).map_err(Error::Failed)?;
+    let worlds = staged.into_iter().filter(|it| it.report.kind != SetupKind::Suite).filter_map(|it| it.world);
+    let mut targets: Vec<_> = worlds.flat_map(|(subject, world)| deployed_in(subject, &world, stop)).collect();
+    targets.extend(guessed(&own_subjects, stop));
+    let mut seen = BTreeSet::new();
+    work(targets.into_iter().filter(|target| seen.insert(target.loc())).collect())
+}
+
+fn guessed<'a>(subjects: &'a [Subject<'a>], stop: Stop<'a>) -> Vec<Target<'a>> {
+    let all = subjects.iter().flat_map(|subject| subject.targets.iter().map(move |&program| (subject, program)));
+    let finals = all.filter(|(subject, program)| subject.model.is_final(subject.contracts[*program]));
+    finals.map(|(subject, program)| Target { subject, program, stop, world: OnceCell::new() }).collect()
+}
+
+fn deployed_in<'a>(subject: &'a Subject<'a>, world: &World<'a>, stop: Stop<'a>) -> Vec<Target<'a>> {
+    let target = |program| {
+        let mut world = world.clone();
+        world.target = program;
+        Target { subject, program, stop, world: OnceCell::from(Some(world)) }
+    };
+    world.audited_programs().into_iter().filter(|&program| subject.is_own(program)).map(target).collect()
 }
 
 impl<'a> Target<'a> {
@@ -68,7 +107,8 @@ impl<'a> Target<'a> {
 
     /// Of its name.
     pub fn loc(&self) -> Loc {
-        self.subject.contract(self.program).name_loc()
+        let loc = self.subject.contract(self.program).name_loc();
+        self.subject.audited_loc(loc).unwrap_or(loc)
     }
 
     /// The source of an instruction of its deployed code.

@@ -13,8 +13,8 @@ use anyhow::Result;
 use clap::{ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
-    analyze, batch, harness, init, ir, manuals, merge, model_check, report, rules, serve, threat_model, tools, triage,
-    upgrade_check,
+    analyze, batch, harness, init, ir, manuals, merge, model_check, prove, report, rules, serve, threat_model, tools,
+    triage, upgrade_check,
 };
 
 /// A scan makes millions of small allocations on every core.
@@ -58,6 +58,9 @@ enum Command {
     /// Merge saved reports, ours or other tools', into one list
     #[command(after_help = EXIT_CODES)]
     Merge(merge::MergeArgs),
+    /// Run Foundry tests, and judge whether they do harm, whatever they assert; or review a fix
+    #[command(after_help = prove::EXIT_CODES)]
+    Prove(prove::ProveArgs),
     /// Write test harnesses for Foundry, Halmos, Echidna and Medusa
     Harness(harness::HarnessArgs),
     /// Decide on findings, one by one or from a script, and record your own
@@ -119,6 +122,7 @@ fn run(Cli { command, verbose }: Cli, matches: &ArgMatches) -> Result<ExitCode> 
         Command::UpgradeCheck(args) => upgrade_check::run(&args),
         Command::ThreatModel(args) => threat_model::run(args, matches),
         Command::Merge(args) => merge::run(args),
+        Command::Prove(args) => prove::run(args),
         Command::Harness(args) => harness::run(args),
         Command::Serve(args) => serve::http(*args),
         Command::Mcp(args) => serve::mcp(*args),

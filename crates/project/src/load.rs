@@ -62,7 +62,7 @@ impl Project {
         let layouts = Layouts::default();
         let (mut graph, mut project) = (Graph::default(), Self { roots: roots.into(), ..Self::default() });
 
-        let targets = targets(&options.paths, working_dir, &layouts, &mut project);
+        let targets = targets(options, working_dir, &layouts, &mut project);
         project.base = base(&targets, working_dir);
         let mut on_disk = Vec::new();
         for target in &targets {
@@ -85,6 +85,9 @@ impl Project {
             found: BTreeMap::new(),
         };
         for Target { reached, real, layout } in on_disk {
+            for new in options.unsaved.new_files(real).filter(|new| layout.reserved_around(new).is_none()) {
+                discovery.add_file(new.clone(), new.clone(), layouts.owner(new.parent().unwrap_or(real)));
+            }
             match real.is_dir() {
                 true => discovery.add_folder(real.clone(), layout.clone()),
                 false => discovery.add_file(reached.clone(), real.clone(), layout.clone()),
@@ -94,7 +97,7 @@ impl Project {
         project.report_configurations(found.values().map(|file| &*file.layout));
         let resolver = Resolver::new(&layouts, &remappings, working_dir, found.values());
         graph.add(
-            &Disk { base: &project.base, roots, resolver },
+            &Disk { base: &project.base, roots, resolver, unsaved: &options.unsaved },
             found.into_values().map(|file| (file, true)).collect(),
         );
 
@@ -152,14 +155,15 @@ impl Target {
     }
 }
 
-fn targets(named: &[PathBuf], working_dir: &Path, layouts: &Layouts, project: &mut Project) -> Vec<Target> {
+fn targets(options: &LoadOptions, working_dir: &Path, layouts: &Layouts, project: &mut Project) -> Vec<Target> {
     let Project { roots, problems, .. } = project;
     let mut targets = BTreeMap::new();
     let here = [PathBuf::from(".")];
-    for path in if named.is_empty() { &here } else { named } {
+    for path in if options.paths.is_empty() { &here[..] } else { &options.paths } {
         let absolute = working_dir.join(path);
         let real = match absolute.canonicalize() {
             Ok(real) => real,
+            Err(_) if options.unsaved.0.contains_key(&absolute) => absolute.clone(),
             Err(error) => {
                 let kind = if error.kind() == ErrorKind::NotFound { ProblemKind::MissingPath } else { error.into() };
                 problems.push(Problem::new(path.to_string_lossy().into(), kind));

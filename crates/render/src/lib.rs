@@ -14,6 +14,7 @@ mod table;
 pub mod text;
 pub mod threat_model;
 pub mod tools;
+pub mod trials;
 mod untrusted;
 pub mod upgrade_check;
 pub mod why;

@@ -1,6 +1,6 @@
 //! The result of `miesc model-check`.
 
-use miesc_findings::{Answers, Measurement, ModelScore};
+use miesc_findings::{Answers, AuditedTwins, Measurement, ModelScore};
 
 use crate::{Format, json, one_line};
 
@@ -24,11 +24,28 @@ pub fn render(measurement: &Measurement, format: Format) -> String {
          Bugs found     {found} of {pairs}\n\
          False alarms   {alarms} of {pairs}\n\
          No answer      {unanswered} of {}\n\
-         Speed          {:.1} s a question, with {tokens_read} tokens read and {tokens_written} written in all\n\n\
+         Speed          {:.1} s a question, with {tokens_read} tokens read and {tokens_written} written in all\n\
+         {}\n\
          `{}` {verdict}.\n",
         pairs / 4,
         2 * pairs,
         seconds / (2 * pairs) as f64,
+        audits(&measurement.audits),
         one_line(model),
+    )
+}
+
+fn audits(audits: &[AuditedTwins]) -> String {
+    let count = |test: fn(&AuditedTwins) -> bool| {
+        format!("{} of {}", audits.iter().filter(|it| test(it)).count(), audits.len())
+    };
+    let problems = audits.iter().flat_map(|it| [&it.buggy.problem, &it.fixed.problem]).flatten();
+    format!(
+        "Bugs proven    {} protocols, with a claim on {}\nFixed twins    {} proven, with a claim on {}\n{}",
+        count(|it| it.buggy.proven > 0),
+        count(|it| it.buggy.made > 0),
+        count(|it| it.fixed.proven > 0),
+        count(|it| it.fixed.made > 0),
+        problems.map(|problem| format!("Unfinished     {}\n", one_line(problem))).collect::<String>(),
     )
 }

@@ -10,6 +10,7 @@ mod guard;
 mod http;
 mod jobs;
 mod mcp;
+mod notebook;
 mod operator;
 mod problem;
 mod request;

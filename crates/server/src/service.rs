@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use miesc_driver::{Run, registry};
+use miesc_driver::{Audited, Run, registry};
 use miesc_engine::{Cancellation, Progress, Silent};
-use miesc_findings::{AnalyzerEntry, Report};
+use miesc_findings::AnalyzerEntry;
 use miesc_render::rules::{Entry, Page};
 use tokio::runtime::Runtime;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use crate::notebook::Notebook;
 use crate::problem::Problem;
 use crate::request::{AuditOptions, Code};
 use crate::{Operator, Roots};
@@ -26,6 +27,7 @@ const SHUTDOWN: Duration = Duration::from_secs(5);
 pub struct Service {
     pub(crate) operator: Operator,
     pub(crate) roots: Roots,
+    pub(crate) notebook: Notebook,
     /// One for each audit that may run.
     pub(crate) workers: Lane,
     /// Asking every tool for its version takes seconds.
@@ -58,17 +60,18 @@ impl Service {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let [workers, probes, quick] =
             [workers, 1, cores * CALLS_PER_CORE].map(|turns| Lane(Arc::new(Semaphore::new(turns))));
-        Arc::new(Self { operator, roots, workers, probes, quick, admitted: Semaphore::new(MAX_CALLS) })
+        let (notebook, admitted) = (Notebook::default(), Semaphore::new(MAX_CALLS));
+        Arc::new(Self { operator, roots, notebook, workers, probes, quick, admitted })
     }
 
     pub(crate) fn prepare(&self, code: Code, audit: Option<&AuditOptions>) -> Result<Run, Problem> {
         Ok(self.operator.prepare(code.subject(&self.roots)?, audit)?)
     }
 
-    pub(crate) fn scan(&self, code: Code, cancellation: Cancellation) -> Result<Report, Problem> {
+    pub(crate) fn scan(&self, code: Code, cancellation: Cancellation) -> Result<Audited, Problem> {
         let mut run = self.prepare(code, None)?;
         run.plan.cancellation = cancellation;
-        Ok(run.execute(&(Arc::new(Silent) as Arc<dyn Progress>))?.report)
+        Ok(run.execute(&(Arc::new(Silent) as Arc<dyn Progress>))?)
     }
 
     pub(crate) async fn analyzers(self: &Arc<Self>) -> Result<Vec<AnalyzerEntry>, Problem> {

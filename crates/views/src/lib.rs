@@ -1,6 +1,7 @@
 //! What an auditor reads besides findings: threat models, comparisons of upgrades, and outlines of contracts.
 
 mod access;
+pub mod neighbours;
 pub mod outline;
 pub mod threats;
 pub mod upgrade;

@@ -8,7 +8,7 @@ mod ordering;
 use std::cell::LazyCell;
 
 use miesc_engine::Error;
-use miesc_findings::{Check, Observation};
+use miesc_findings::{Check, Finding, Observation, Severity};
 use miesc_sema::Facts;
 use miesc_sema::model::{ContractId, FunctionId};
 use miesc_sema::trace::{EntryKind, Event};
@@ -52,35 +52,56 @@ pub fn checks() -> [Check; BUGS.len()] {
     BUGS.map(|bug| bug.check)
 }
 
-struct Candidate {
+struct Candidate<'f> {
     contract: ContractId,
     function: FunctionId,
     bugs: Vec<&'static Bug>,
+    /// What the rules found here, and ranked lower on an assumption.
+    lowered: Vec<&'f Finding>,
 }
 
 pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
     let model = session.cx.model();
+    let is_lowered =
+        |it: &&Finding| it.severity < Severity::Medium && it.detected_by.iter().any(|name| name == "static");
+    let all_lowered: Vec<_> = session.cx.findings().iter().filter(is_lowered).collect();
     let candidates = topic::functions(model, session.cx, |facts, entry| {
-        let may_have = |bug: &&Bug| facts.events_of(entry.id).iter().any(|step| (bug.filter)(facts, step));
+        let steps = facts.events_of(entry.id);
+        let is_here = |it: &&Finding| it.loc.is_some_and(|loc| steps.iter().any(|step| loc.contains(step.loc)));
+        let lowered: Vec<_> = all_lowered.iter().copied().filter(is_here).collect();
+        let may_have = |bug: &&Bug| {
+            steps.iter().any(|step| (bug.filter)(facts, step))
+                || lowered.iter().any(|it| it.weakness == bug.check.weakness)
+        };
         let bugs: Vec<_> = BUGS.iter().filter(may_have).collect();
         let is_candidate = entry.kind == EntryKind::External && !bugs.is_empty();
-        is_candidate.then_some(Candidate { contract: facts.contract?, function: entry.function?, bugs })
+        is_candidate.then_some(Candidate { contract: facts.contract?, function: entry.function?, bugs, lowered })
     })?;
     if candidates.is_empty() {
         session.cx.note("no function has the steps of any of its ten bugs, so the model was not asked");
     }
-    session.each(&candidates, 0, |brief, Candidate { contract, function, bugs }| {
+    session.each(&candidates, 0, |brief, Candidate { contract, function, bugs, lowered }| {
         let facts = LazyCell::new(|| Facts::of(model, *contract));
         for bug in scenarios(session, brief, bugs)? {
             if session.ask::<Ruling>(&critic::challenge(brief.prompt(), bug.property))?.holds {
                 match confirm(&facts, *function, brief, bug, &roles(session, brief, bug)?) {
                     Ok(observation) => session.keep_claim(brief.topic, observation, true),
-                    Err(why) => session.drop_claim(brief.topic, bug.check.name, why),
+                    Err(why) => match lowered.iter().find_map(|finding| doubt_assumption(finding, bug)) {
+                        Some(observation) => session.keep_claim(brief.topic, observation, false),
+                        None => session.drop_claim(brief.topic, bug.check.name, why),
+                    },
                 }
             }
         }
         Ok(())
     })
+}
+
+/// The model upholds a bug that a rule has ranked lower on an assumption. No fact decides that, so it is a suggestion.
+fn doubt_assumption(lowered: &Finding, bug: &Bug) -> Option<Observation> {
+    let message = format!("The model upholds this, where a rule assumes that it is harmless: {}", bug.property);
+    let loc = lowered.loc.filter(|_| lowered.weakness == bug.check.weakness)?;
+    Some(Observation::new(bug.check.weakness, bug.check.name, loc, message))
 }
 
 fn scenarios(session: &Session, brief: &Brief, bugs: &[&'static Bug]) -> Result<Vec<&'static Bug>, Fault> {

@@ -111,13 +111,7 @@ impl Documents {
                         return Err(error(folder, "the documents are over the limit of 4 MB; name a smaller folder"));
                     }
                     let text = SourceText::decode(&fs::read(path).map_err(|cause| error(path, cause))?);
-                    documents.passages.extend(split(text.as_str()).into_iter().map(|(line, text)| Passage {
-                        kind: Kind::Document,
-                        source: format!("{name}:{line}"),
-                        text,
-                        weakness: BROKEN_REQUIREMENT,
-                        marks: Vec::new(),
-                    }));
+                    documents.passages.extend(passages(&name.to_string(), text.as_str()));
                 }
             }
             if documents.passages.len() == known {
@@ -128,11 +122,24 @@ impl Documents {
     }
 }
 
+pub(super) fn passages(name: &str, document: &str) -> Vec<Passage> {
+    let passage = |(line, text)| {
+        let (source, marks) = (format!("{name}:{line}"), Vec::new());
+        Passage { kind: Kind::Document, source, text, weakness: BROKEN_REQUIREMENT, marks }
+    };
+    split(document).into_iter().map(passage).collect()
+}
+
+/// A folder tree names every contract, and so would be retrieved for all of them.
+fn is_drawing(line: &str) -> bool {
+    line.trim_start().starts_with(['├', '└', '│']) || ["|--", "`--"].iter().any(|it| line.trim_start().starts_with(it))
+}
+
 /// Each passage with its first line. One ends at a heading, at a paragraph once it has some length, and at the limit.
 fn split(document: &str) -> Vec<(u32, String)> {
     let mut passages: Vec<(u32, String)> = Vec::new();
     let mut is_paragraph_over = false;
-    for (line, number) in document.lines().zip(1..) {
+    for (line, number) in document.lines().zip(1..).filter(|(line, _)| !is_drawing(line)) {
         let is_long = passages.last().is_some_and(|(_, text)| text.len() > LONGEST_PASSAGE / 3);
         let mut starts_anew = line.starts_with('#') || is_paragraph_over && is_long;
         is_paragraph_over = line.trim().is_empty();

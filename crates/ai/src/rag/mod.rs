@@ -13,12 +13,14 @@ use self::corpus::{Kind, LONGEST_PASSAGE, Passage};
 use self::index::Index;
 use crate::brief::Brief;
 use crate::client::{Fault, Shape};
-use crate::prompt::{QUOTE, SENTENCE, sentence};
+use crate::prompt::{QUOTE, SENTENCE, sentence, tokens};
 use crate::session::{Dropped, Session};
 use crate::topic;
 
 /// How many passages of each kind a function is held against. The catalog must not crowd out the user's own text.
 const QUOTAS: [(Kind, usize); 3] = [(Kind::Document, 3), (Kind::Standard, 2), (Kind::Weakness, 2)];
+/// The tokens of its label and its fence.
+const EACH_PASSAGE: usize = 10;
 const MOST_SUSPECTED: usize = 2;
 /// In words. Fewer could be found in any text.
 const SHORTEST_CITATION: usize = 4;
@@ -33,19 +35,28 @@ pub(crate) fn analyze(session: &Session) -> Result<(), Error> {
     if !documents.unread.is_empty() {
         session.cx.note(format!("not read, since it takes only plain text: {}", documents.unread.join(", ")));
     }
-    let mut passages: Vec<_> = documents.passages.iter().chain(&built_in).collect();
+    let own = if documents.passages.is_empty() { session.cx.project().documents() } else { Vec::new() };
+    let own: Vec<_> = own.iter().flat_map(|it| corpus::passages(&it.path, it.text.as_str())).collect();
+    let written: Vec<_> = documents.passages.iter().chain(&own).collect();
+    // Retrieval can miss the one sentence that matters, so it is only for documents that do not fit.
+    let size: usize = written.iter().map(|passage| tokens(&passage.text) + EACH_PASSAGE).sum();
+    let (whole, mut passages) =
+        if size <= session.client.context / 4 { (written, Vec::new()) } else { (Vec::new(), written) };
+    passages.extend(&built_in);
     passages.retain(|passage| topics.iter().any(|(_, contract)| applies(passage, *contract)));
     let index = Index::new(session, passages.iter().map(|passage| passage.text.as_str()).collect())?;
 
     let quotas = QUOTAS.iter().filter(|(kind, _)| passages.iter().any(|passage| passage.kind == *kind));
-    let extra = quotas.map(|(_, most)| most * LONGEST_PASSAGE / 4).sum();
+    let extra =
+        quotas.map(|(_, most)| most * LONGEST_PASSAGE / 4).sum::<usize>() + if whole.is_empty() { 0 } else { size };
     session.each(&topics, extra, |brief, &contract| {
         let ranked = index.rank(session, &brief.topic.name, &brief.code)?;
         let best = |(kind, most): (Kind, usize)| {
             let ranked = ranked.iter().map(|&number| passages[number]);
             ranked.filter(move |passage| passage.kind == kind && applies(passage, contract)).take(most)
         };
-        for passage in detect(session, brief, &QUOTAS.into_iter().flat_map(best).collect::<Vec<_>>())? {
+        let shown: Vec<_> = whole.iter().copied().chain(QUOTAS.into_iter().flat_map(best)).collect();
+        for passage in detect(session, brief, &shown)? {
             match explain_and_verify(session, brief, passage)? {
                 Ok(observation) => session.keep_claim(brief.topic, observation, false),
                 Err(why) => session.drop_claim(brief.topic, &format!("it is at fault by {}", passage.source), why),

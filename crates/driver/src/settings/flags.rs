@@ -81,7 +81,7 @@ pub struct CoverSettings {
 impl ScanSettings {
     pub fn load_options(&self, paths: Vec<PathBuf>) -> LoadOptions {
         let Self { include, exclude, scope, remap, .. } = self.clone();
-        LoadOptions { paths, include, exclude, scope_file: scope, remaps: remap, working_dir: None }
+        LoadOptions { paths, include, exclude, scope_file: scope, remaps: remap, ..LoadOptions::default() }
     }
 }
 

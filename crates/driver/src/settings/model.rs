@@ -70,6 +70,7 @@ impl Settings {
             context: choice.model_context.map(|tokens| tokens as usize),
             functions: model_functions.map(NonZeroUsize::get),
             knowledge: knowledge.clone(),
+            remaps: self.scan.remap.clone(),
             allow_remote: self.audit.allow_remote.iter().any(|name| name == "model"),
             offline: self.scan.offline == Some(true),
             skip_halmos: self.audit.skip.iter().any(|name| name == "halmos"),

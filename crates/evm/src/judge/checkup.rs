@@ -4,7 +4,7 @@
 use alloy_primitives::{Address, U256, hex};
 
 use super::drain::DELAYS;
-use super::exits::{self, Departure, Exits};
+use super::exits::{self, Departure, Exits, LATER};
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
 use crate::runtime::machine::BYSTANDER;
 use crate::runtime::program::Suspicion;
@@ -14,8 +14,6 @@ use crate::values::{self, Uniform};
 use crate::worlds::Source;
 use crate::worlds::cast::Actor;
 
-/// Long enough for most locks to end, and most rewards to be paid.
-const LATER: u64 = 400 * 86_400;
 const MAX_PEOPLE: usize = 6;
 /// `Panic(0x11)`.
 const OVERFLOW: [u8; 36] = hex!("4e487b710000000000000000000000000000000000000000000000000000000000000011");
@@ -50,11 +48,8 @@ impl Loss {
 
 impl Judge<'_> {
     pub(super) fn checkup(&mut self, case: &Case) -> Option<Verdict> {
-        let (last, earlier) = case.steps.split_last()?;
-        let after = self.machine.state().clone();
-        self.replay(earlier);
-        self.machine.state_mut().elapsed += last.wait;
-        let before = self.machine.state().clone();
+        let (last, after) = (case.last().0, self.machine.state().clone());
+        let before = self.before_last(case);
         let verdict = self
             .replayed(case, &after)
             .or_else(|| self.paid_twice(case, &before))
@@ -74,11 +69,13 @@ impl Judge<'_> {
             self.world.holdings(&accounts, &mut self.machine)
         });
         let pays_in = held_after.iter().zip(&held_before).any(|(after, before)| after < before);
-        if pays_in && let Some(verdict) = self.free_lots(case, &before) {
+        let exits = Exits::new(self.watch, case.steps);
+        if pays_in
+            && let Some(verdict) = self.free_lots(case, &before).or_else(|| self.instant_profit(case, &before, &exits))
+        {
             return Some(verdict);
         }
 
-        let exits = Exits::new(self.watch, case.steps);
         let (mut gains_at_once, mut unproven) = (false, None);
         for wait in [0, LATER] {
             let (without, _) = self.all_leave(&exits, &people, &before, wait);

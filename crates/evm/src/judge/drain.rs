@@ -15,10 +15,9 @@ use crate::worlds::cast::{ACCOMPLICE, Actor, LENDER};
 use crate::worlds::{Asset, Source};
 
 /// One part in this many of what a contract holds. No bonus, fee or prize for a stranger is as large.
-const DRAINED_PART: u8 = 5;
+pub(crate) const DRAINED_PART: u8 = 5;
 /// A lucky bet does not win at all of these times.
-pub(super) const DELAYS: [u64; 6] = [1, 14, 27, 40, 53, 3607];
-const REPEATS: u8 = 3;
+pub(crate) const DELAYS: [u64; 6] = [1, 14, 27, 40, 53, 3607];
 
 impl Judge<'_> {
     /// The outsider, alone and at once, takes a large part of an asset from an audited contract.
@@ -107,38 +106,6 @@ impl Judge<'_> {
         world.assets[asset].held_by(&world.cast.outsiders(), &mut self.machine) > world.outsider_start[asset]
     }
 
-    /// The outsider's calls come last, pay with no time passed, and pay again each time that they are repeated.
-    pub(super) fn round_trip(&mut self, asset: usize, case: &Case) -> Option<Cause> {
-        let world = self.world;
-        let first = case.steps.iter().position(|step| !step.actor.is_honest())?;
-        let trip = &case.steps[first..];
-        let is_plain = |step: &Step| {
-            matches!(step.actor, Actor::Outsider | Actor::Accomplice) && !step.names(&world.cast.honest(), world)
-        };
-        let is_trip = trip.len() >= 2 && trip.iter().all(is_plain) && trip[1..].iter().all(|step| step.wait == 0);
-        let is_trip = is_trip && case.outsiders().all(super::ran_audited_code);
-        if world.source != Source::Fixture || !world.cast.is_outsider_a_stranger || !is_trip || self.has_gifts(case) {
-            return None;
-        }
-        let is_minted = matches!(world.assets[asset], Asset::Token(token) if world.is_audited(token));
-        let pays_halfway = self.profit(asset, &case.steps[..case.steps.len() - 1]).is_some();
-        // Otherwise the last call alone is what pays, as a faucet's or a keeper's does.
-        let alone = [&case.steps[..first], &[Step { wait: trip[0].wait, ..trip[trip.len() - 1].clone() }]].concat();
-        if is_minted || pays_halfway || self.profit(asset, &alone).is_some() || self.trades(asset, case.steps) {
-            return None;
-        }
-        // An order or a position may get a new number each time.
-        let grows = [0, 1].into_iter().any(|stride| {
-            let (mut steps, mut profit) = (case.steps.to_vec(), self.profit(asset, case.steps));
-            (1..=REPEATS).all(|round| {
-                steps.extend(trip.iter().map(|step| self.renumbered(step, round * stride)));
-                let earlier = std::mem::replace(&mut profit, self.profit(asset, &steps));
-                profit > earlier
-            })
-        });
-        grows.then_some(Cause::RoundTrip)
-    }
-
     /// The steps, and then the outsider's repaying of each flash loan. `None` if they cannot.
     pub(super) fn repaid(&mut self, case: &Case) -> Option<Demonstration> {
         let world = self.world;
@@ -165,7 +132,7 @@ impl Judge<'_> {
     }
 
     /// Whether the outsider pays at some point with another asset, which is not a share of the contract called.
-    fn trades(&mut self, asset: usize, steps: &[Step]) -> bool {
+    pub(super) fn trades(&mut self, asset: usize, steps: &[Step]) -> bool {
         let (world, outsiders) = (self.world, self.world.cast.outsiders());
         self.machine.restore(&world.start);
         steps.iter().any(|step| {
@@ -175,19 +142,6 @@ impl Judge<'_> {
             let is_share = |other: usize| world.assets[other] == Asset::Token(step.call.contract(world));
             (0..before.len()).any(|other| other != asset && after[other] < before[other] && !is_share(other))
         })
-    }
-
-    /// The last id is that of the order, where one before it may be that of the market.
-    fn renumbered(&self, step: &Step, increase: u8) -> Step {
-        let mut step = Step { wait: 0, ..step.clone() };
-        let params = &self.world.functions[step.call.function].params;
-        if let Some(((param, _), DynSolValue::Uint(id, _))) = params.last().zip(step.call.args.last_mut())
-            && Purpose::of(&param.name) == Purpose::Id
-            && id.bit_len() < 8
-        {
-            *id += U256::from(increase);
-        }
-        step
     }
 
     pub(super) fn edit_numbers(&self, call: &mut Call, edit: impl Fn(Purpose, U256) -> U256) {

@@ -15,6 +15,8 @@ use crate::worlds::cast::{Actor, ETHER};
 use crate::worlds::function::{Function, Role};
 use crate::worlds::{Asset, World};
 
+/// Long enough for most locks to end, and most rewards to be paid.
+pub(crate) const LATER: u64 = 400 * 86_400;
 /// For one function.
 const MAX_WAYS: usize = 12;
 const MAX_KNOWN_AMOUNTS: usize = 3;
@@ -30,7 +32,7 @@ struct Way {
     amount: Option<usize>,
 }
 
-pub(super) struct Exits<'w> {
+pub(crate) struct Exits<'w> {
     world: &'w World<'w>,
     ways: Vec<Way>,
     /// From the sequence, the largest first.
@@ -38,7 +40,7 @@ pub(super) struct Exits<'w> {
 }
 
 /// One person's leaving.
-pub(super) struct Departure {
+pub(crate) struct Departure {
     pub actor: Actor,
     pub steps: Vec<Step>,
     /// Of each asset.
@@ -56,7 +58,7 @@ enum Effect {
 }
 
 /// By name, which can only keep a proof back: funds that are out on loan are not missing.
-pub(super) fn is_lending(name: &str) -> bool {
+pub(crate) fn is_lending(name: &str) -> bool {
     mentions(name, &["borrow", "repay", "liquidat", "lend", "debt", "draw", "loan", "leverag"])
         && !mentions(name, &["flash"])
 }
@@ -85,7 +87,7 @@ pub(crate) fn largest(mut low: U256, bits: usize, precision: usize, mut works: i
 
 impl<'w> Exits<'w> {
     /// `steps` show which markets, tokens and amounts are in use.
-    pub(super) fn new(watch: &'w Watch<'w>, steps: &[Step]) -> Self {
+    pub(crate) fn new(watch: &'w Watch<'w>, steps: &[Step]) -> Self {
         let world = watch.world;
         let calls: Vec<_> = steps.iter().rev().chain(world.examples.iter().rev()).map(|step| &step.call).collect();
         let mut ways = Vec::new();
@@ -106,7 +108,7 @@ impl<'w> Exits<'w> {
         Self { world, ways, amounts }
     }
 
-    pub(super) fn leave(&self, actor: Actor, machine: &mut Machine) -> Departure {
+    pub(crate) fn leave(&self, actor: Actor, machine: &mut Machine) -> Departure {
         let person = self.world.cast.sender(actor);
         let before = self.world.holdings(&[person], machine);
         let mut departure =

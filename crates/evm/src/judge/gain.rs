@@ -15,7 +15,7 @@ use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
 
 /// At least as much of every asset, and more of some.
-pub(super) fn dominates(ours: &[U256], theirs: &[U256]) -> bool {
+pub(crate) fn dominates(ours: &[U256], theirs: &[U256]) -> bool {
     ours != theirs && ours.iter().zip(theirs).all(|(ours, theirs)| ours >= theirs)
 }
 

@@ -4,16 +4,17 @@
 //! with one thing changed, and see whether the symptom goes.
 
 mod checkup;
-mod drain;
+pub(crate) mod drain;
 pub(crate) mod exits;
 pub(crate) mod exploit;
 mod fairness;
-mod gain;
+pub(crate) mod gain;
 mod inflation;
 mod loss;
 mod outage;
 mod replay;
 mod role;
+mod round_trip;
 mod rounding;
 pub(crate) mod shrink;
 pub(crate) mod suggested;
@@ -26,6 +27,7 @@ use self::symptom::{Breach, Symptom, Watch};
 use crate::runtime::machine::{Machine, Outcome, Write};
 use crate::runtime::program::{Site, Suspicion};
 use crate::runtime::seen::Event;
+use crate::runtime::state::State;
 use crate::step::{Call, Step};
 use crate::worlds::cast::{self, Actor};
 use crate::worlds::{Asset, World};
@@ -228,6 +230,10 @@ impl<'w> Judge<'w> {
         Some(match symptom {
             Symptom::Gain(asset) => self.gain(asset, case)?,
             Symptom::Change => self.checkup(case)?,
+            Symptom::Served => {
+                let before = self.before_last(case);
+                self.jammed(case, &before)?
+            }
             Symptom::Rejected => self.unusable(case)?,
             Symptom::Claim => self.claim(case)?,
             Symptom::Refused => self.blocked(case)?,
@@ -299,6 +305,13 @@ impl<'w> Judge<'w> {
             step.actor.is_honest() && outcome.seen.ran_audited_code && outcome.created.contains(&contract)
         };
         self.world.is_audited(contract) || case.played().any(made_it)
+    }
+
+    /// The state that the last step was made in.
+    fn before_last(&mut self, case: &Case) -> State {
+        self.replay(&case.steps[..case.steps.len() - 1]);
+        self.machine.state_mut().elapsed += case.last().0.wait;
+        self.machine.state().clone()
     }
 
     fn replay(&mut self, steps: &[Step]) -> Vec<Outcome> {

@@ -23,7 +23,7 @@ impl Judge<'_> {
     pub(super) fn jammed(&mut self, case: &Case, before: &State) -> Option<Verdict> {
         let (world, (last, earlier)) = (self.world, case.steps.split_last()?);
         let (call, contract) = (Step { wait: 0, ..last.clone() }, last.call.contract(world));
-        for token in world.tokens().filter(|_| last.actor.is_user()) {
+        for token in world.tokens().filter(|_| last.actor.is_user() || last.actor.can_call_back()) {
             let Some(gift) = self.donation(Asset::Token(token), contract, U256::ONE) else { continue };
             self.machine.restore(before);
             if !gift.run(world, &mut self.machine).ok || self.works(&call) {
@@ -45,7 +45,7 @@ impl Judge<'_> {
     }
 
     /// By another amount, by waiting, or after some other call, such as a pool's `sync`.
-    fn has_way_round(&mut self, step: &Step, jammed: &State) -> bool {
+    pub(crate) fn has_way_round(&mut self, step: &Step, jammed: &State) -> bool {
         let world = self.world;
         let changes: [fn(U256) -> U256; 4] =
             [|it| it >> 1, |it| it << 1, |it| it << 20, |it| it.saturating_sub(U256::ONE)];

@@ -22,6 +22,9 @@ impl Machine<'_> {
         let mut ended = self.start(FrameInit { depth: 0, memory, frame_input }, may_cheat);
         let result = loop {
             if let Some(mut result) = ended {
+                if let Some(tracer) = &mut self.tracer {
+                    tracer.leave(&self.evm.ctx, &result, self.probe.seen.reverted);
+                }
                 self.probe.leave(&result);
                 if may_cheat {
                     self.cheats.after_frame(&mut self.evm.ctx, self.probe.build, &mut result);
@@ -37,6 +40,9 @@ impl Machine<'_> {
             let action = interpret::run(&mut frame.interpreter, context, &mut self.probe);
             if may_cheat {
                 self.cheats.read_logs(context);
+            }
+            if let Some(tracer) = &mut self.tracer {
+                tracer.read_logs(context);
             }
             let next = frame.process_next_action::<_, revm::handler::evm::ContextDbError<Context>>(context, action);
             ended = match next.expect(INFALLIBLE) {
@@ -58,6 +64,9 @@ impl Machine<'_> {
         let mut result = None;
         if may_cheat {
             result = self.cheats.before_frame(context, &mut self.probe, &mut init.frame_input);
+        }
+        if let Some(tracer) = &mut self.tracer {
+            tracer.enter(context, &init.frame_input);
         }
         self.probe.enter(context, &init.frame_input);
         if let (None, FrameInput::Call(call)) = (&result, &mut init.frame_input) {

@@ -131,6 +131,7 @@ pub(crate) mod abi {
         function decimals() returns (uint8);
         function allowance(address holder, address spender) returns (uint256);
         function transfer(address to, uint256 amount) returns (bool);
+        function transferFrom(address from, address to, uint256 amount) returns (bool);
         function approve(address spender, uint256 amount) returns (bool);
     }
 }

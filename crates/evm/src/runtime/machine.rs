@@ -16,6 +16,7 @@ use super::probe::Probe;
 use super::program::Build;
 use super::seen::Seen;
 use super::state::State;
+use super::tracer::Tracer;
 use super::{Context, SPEC, frames};
 
 /// The gas of one call. It ends endless loops, and bounds the memory that a call can use.
@@ -92,6 +93,8 @@ pub(crate) struct Machine<'b> {
     pub(super) evm: Box<MainnetEvm<Context>>,
     pub probe: Probe<'b>,
     pub cheats: Cheats,
+    /// Filled only if it is set.
+    pub tracer: Option<Tracer>,
     /// Instructions run so far.
     pub instructions: u64,
     pub transactions: u64,
@@ -104,7 +107,14 @@ impl<'b> Machine<'b> {
         let mut evm = Box::new(context.build_mainnet());
         let warmed = revm::handler::pre_execution::load_accounts::<_, EVMError<std::convert::Infallible>>(&mut *evm);
         warmed.expect("it only marks the precompiles as warm");
-        Self { evm, probe: Probe::new(build), cheats: Cheats::default(), instructions: 0, transactions: 0 }
+        Self {
+            evm,
+            probe: Probe::new(build),
+            cheats: Cheats::default(),
+            tracer: None,
+            instructions: 0,
+            transactions: 0,
+        }
     }
 
     pub(crate) fn state(&self) -> &State {

@@ -11,6 +11,7 @@ pub(crate) mod program;
 pub(crate) mod revert;
 pub(crate) mod seen;
 pub(crate) mod state;
+pub(crate) mod tracer;
 
 pub(crate) type Context = revm::handler::MainnetContext<state::State>;
 

@@ -9,12 +9,15 @@ use super::function::{self, Function};
 use crate::runtime::helpers::Code;
 use crate::runtime::machine::{CALL_GAS, Machine, Outcome, Transaction};
 use crate::runtime::program::ProgramId;
+use crate::runtime::state::State;
 
 /// One step of setting up a world.
 #[derive(Clone)]
 pub enum Action {
     /// The project's own test or script is deployed, and its `setUp()` or `run()` called.
     Fixture(Fixture),
+    /// A test goes on from its fixture, up to this state.
+    Resume(Snapshot),
     Place {
         address: Address,
         stand_in: StandIn,
@@ -42,6 +45,9 @@ pub enum Action {
     },
 }
 
+#[derive(Clone)]
+pub struct Snapshot(pub(crate) Box<State>);
+
 impl Action {
     /// What the deployer is given for a constructor that takes more than a person can spare.
     pub fn ether_to_deploy(value: U256) -> U256 {
@@ -59,6 +65,7 @@ impl Action {
         let (build, state) = (machine.probe.build, machine.state_mut());
         match self {
             Self::Fixture(fixture) => return fixture.run(machine).unwrap_or_default(),
+            Self::Resume(Snapshot(snapshot)) => state.clone_from(snapshot),
             Self::Place { address, stand_in } => {
                 state.set_code(*address, stand_in.code());
                 if *stand_in == StandIn::Token {

@@ -30,7 +30,9 @@ impl World<'_> {
         index
     }
 
-    /// Whether a property is ever false when `contract` has any balance and gives any answers. If not, it says nothing.
+    /// Whether a property ever fails when `contract` has any balance and gives any answers. If not, it says nothing.
+    ///
+    /// A revert is a failure: `target.token().balanceOf(…)` meets no token here.
     pub fn can_fail(&self, property: usize, contract: Address) -> bool {
         let (function, mut machine) = (&self.functions[property], self.machine());
         (0..NOISE_ROUNDS).flat_map(|round| NOISE_BITS.map(|bits| (round, bits))).any(|(round, bits)| {
@@ -39,7 +41,7 @@ impl World<'_> {
             state.account_mut(contract).balance =
                 U256::from_be_bytes(keccak256([round]).0) >> (256 - usize::from(bits));
             let answer = machine.ask(Transaction::call(cast::DEPLOYER, function.contract, function.encode(&[])));
-            answer.word() == Some(U256::ZERO)
+            !answer.ok || answer.word() == Some(U256::ZERO)
         })
     }
 

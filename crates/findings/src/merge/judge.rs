@@ -57,9 +57,12 @@ impl<'r, 'a> Verdict<'r, 'a> {
     pub(super) fn into_finding(self, id: String) -> Finding {
         let (lead, lead_claim) = self.claims[0];
         // A model's counterexample breaks only a property that the model wrote.
-        let provers = self.claims.iter().filter(|(record, _)| !record.is_models());
+        let provers =
+            self.claims.iter().filter(|(record, claim)| !record.is_models() || claim.observation.backing.measured);
         let proofs = provers.filter_map(|(_, claim)| claim.observation.proof.as_ref());
         let proof = proofs.min_by_key(|proof| (!proof.critical, proof.trace.len()));
+        let measured = self.claims.iter().filter(|(_, claim)| claim.observation.backing.measured);
+        let measured = measured.map(|(record, claim)| severity(record, claim));
         let mut seen = BTreeSet::new();
         let analyzers = self.claims.iter().map(|(record, _)| record.witness.name).filter(|name| seen.insert(*name));
         Finding {
@@ -67,7 +70,7 @@ impl<'r, 'a> Verdict<'r, 'a> {
             weakness: lead.weakness.id.clone(),
             severity: match proof {
                 Some(Proof { critical: true, .. }) => Severity::Critical,
-                _ => severity(lead, lead_claim).min(self.ceiling),
+                _ => measured.fold(severity(lead, lead_claim).min(self.ceiling), Severity::max),
             },
             confidence: if proof.is_some() { 1.0 } else { self.confidence() },
             location: (&lead.anchor).into(),
@@ -151,7 +154,7 @@ impl<'r, 'a> Verdict<'r, 'a> {
 }
 
 /// An external tool can only lower the catalog's default, and only a proof makes a finding Critical.
-fn severity(record: &Record<'_>, claim: &Claim<'_>) -> Severity {
+pub(super) fn severity(record: &Record<'_>, claim: &Claim<'_>) -> Severity {
     let ceiling = if record.witness.built_in { Severity::High } else { record.weakness.severity };
     claim.observation.severity.unwrap_or(record.weakness.severity).min(ceiling)
 }

@@ -6,7 +6,8 @@ use std::cmp::Reverse;
 use miesc_syntax::Loc;
 use rustc_hash::FxHashMap;
 
-use super::{Comparison, Record};
+use super::{Comparison, Record, judge};
+use crate::Severity;
 
 /// Groups `records` into bugs, taking the strongest links first. A model's records join the others' bugs only once those
 /// are made, and never make one of two.
@@ -17,6 +18,7 @@ pub(super) fn cluster<'r, 'a>(records: &'r [Record<'a>]) -> Vec<Vec<&'r Record<'
             (records[a].is_models() || records[b].is_models(), Reverse(score(&records[a], &records[b])), a, b)
         })
         .filter(|&(_, Reverse(score), ..)| score >= Comparison::THRESHOLD)
+        .filter(|&(.., a, b)| !would_hide(&records[a], &records[b]) && !would_hide(&records[b], &records[a]))
         .collect();
     links.sort_unstable();
 
@@ -39,6 +41,13 @@ pub(super) fn cluster<'r, 'a>(records: &'r [Record<'a>]) -> Vec<Vec<&'r Record<'
     }
     bugs.retain(|bug| !bug.is_empty());
     bugs.into_iter().map(|bug| bug.into_iter().map(|index| &records[index]).collect()).collect()
+}
+
+/// Whether a model's serious claim would vanish in a minor finding, whose severity and words it cannot change.
+fn would_hide(other: &Record<'_>, models: &Record<'_>) -> bool {
+    let is_serious =
+        |record: &Record<'_>| record.claims.iter().any(|it| judge::severity(record, it) >= Severity::Medium);
+    models.is_models() && is_serious(models) && !is_serious(other)
 }
 
 /// The pairs from different analyzers whose places have anything in common. No other pair can reach the threshold.

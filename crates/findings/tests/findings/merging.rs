@@ -132,7 +132,14 @@ fn a_model_changes_another_analyzers_finding_only_by_agreeing_once_it_is_checked
     let p = &project(BANK);
     let claim = |confirmed, checked| {
         let proof = Some(Proof { critical: true, ..Proof::default() });
-        ("model", Observation { backing: Backing { confirmed, checked }, proof, ..saw(p, "reentrancy", FIRST_CALL) })
+        (
+            "model",
+            Observation {
+                backing: Backing { confirmed, checked, measured: false },
+                proof,
+                ..saw(p, "reentrancy", FIRST_CALL)
+            },
+        )
     };
     let verdict = |reports: &[_]| {
         let finding = merged(p, reports).into_iter().find(|it| it.weakness == "reentrancy").unwrap();

@@ -36,6 +36,9 @@ abstract contract Stage {
         (startTime, startBlock) = (time, number);
         pass(0);
         vm.label(OUTSIDER, "attacker");
+        vm.label(ACCOMPLICE, "attacker's contract");
+        vm.label(REFUSER, "attacker's refusing contract");
+        vm.label(LENDER, "attacker's lender");
         vm.etch(ACCOMPLICE, type(Outsider).runtimeCode);
         vm.etch(REFUSER, type(Outsider).runtimeCode);
     }

@@ -11,7 +11,8 @@ use miesc_evm::{
 use miesc_project::ProjectKind;
 
 use super::words::{Words, duration, ether};
-use crate::narrate::{Narrator, number, quoted};
+use crate::names::{number, quoted};
+use crate::narrate::Narrator;
 use crate::observe::Discovery;
 use crate::subject::Subject;
 
@@ -29,7 +30,7 @@ struct Script<'a> {
 
 pub(super) fn render(name: &str, Discovery { searched, exploit, .. }: &Discovery) -> String {
     let (subject, world) = (searched.subject, searched.world);
-    let narrator = &Narrator { world, exploit };
+    let narrator = &Narrator::new(world, exploit);
     let (helpers, imports) = Default::default();
     let mut script = Script { subject, world, exploit, narrator, words: Words::new(narrator), helpers, imports };
     script.include(&cast::OUTSIDER_CODE);
@@ -125,7 +126,7 @@ impl Script<'_> {
 
     fn action(&mut self, action: &Action) -> Vec<String> {
         match action {
-            Action::Fixture(_) => Vec::new(),
+            Action::Fixture(_) | Action::Resume(_) => Vec::new(),
             Action::Place { address, stand_in } => {
                 let helper = stand_in.helper().map(|helper| format!("type({}).runtimeCode", self.include(helper)));
                 let (code, name) = (helper.unwrap_or_else(|| self.words.bytes(&[0])), self.words.account(*address));

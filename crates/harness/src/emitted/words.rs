@@ -9,7 +9,9 @@ use alloy_primitives::{Address, B256, U256, hex};
 use miesc_evm::cast::{ACCOMPLICE, ETHER, LENDER, REFUSER};
 use miesc_evm::{Function, World};
 
-use crate::narrate::{self, Narrator, quoted};
+use crate::names;
+use crate::names::quoted;
+use crate::narrate::Narrator;
 
 /// More would not fit on the stack.
 const MOST_ARGUMENTS: usize = 7;
@@ -153,7 +155,7 @@ impl<'a> Words<'a> {
             (DynSolValue::Bool(flag), _) => flag.to_string(),
             (DynSolValue::Int(number, _), _) => number.to_string(),
             (&DynSolValue::Uint(number, bits), _) if number.count_ones() == bits => format!("type(uint{bits}).max"),
-            (DynSolValue::Uint(number, _), _) => narrate::number(*number),
+            (DynSolValue::Uint(number, _), _) => names::number(*number),
             (DynSolValue::Address(account), _) => self.account(*account),
             (DynSolValue::FixedBytes(word, 32), _) => self.word((*word).into()),
             (DynSolValue::FixedBytes(word, size), _) => format!("bytes{size}({})", self.word((*word).into())),
@@ -219,7 +221,7 @@ impl<'a> Words<'a> {
     pub(super) fn constructor_arguments(&mut self, args: &[DynSolValue]) -> String {
         let mut literal = |value: &DynSolValue| match value {
             DynSolValue::Address(account) => Some(self.account(*account)),
-            DynSolValue::Uint(number, _) => Some(format!("uint256({})", narrate::number(*number))),
+            DynSolValue::Uint(number, _) => Some(format!("uint256({})", names::number(*number))),
             DynSolValue::String(text) => Some(quoted(text)),
             DynSolValue::Bool(flag) => Some(flag.to_string()),
             _ => None,
@@ -268,7 +270,7 @@ pub(super) fn ether(wei: U256) -> String {
     match wei {
         U256::ZERO => "0".to_owned(),
         _ if wei < ETHER / U256::from(1_000_000) => format!("{wei} wei"),
-        _ => format!("{} ether", narrate::ether(wei)),
+        _ => format!("{} ether", names::ether(wei)),
     }
 }
 

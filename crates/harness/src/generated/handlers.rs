@@ -7,7 +7,7 @@ use alloy_primitives::{B256, I256, U256};
 use miesc_evm::cast::{self, Actor, ETHER};
 use miesc_evm::{Call, Callback, Function, Step, World};
 
-use crate::narrate::quoted;
+use crate::names::quoted;
 
 /// More would not fit on the stack.
 const MOST_PARAMETERS: usize = 6;

@@ -8,7 +8,7 @@ use miesc_evm::cast::{self, Helper, StandIn};
 use miesc_evm::{Action, Asset, Function, ProgramId, START_TIME, World};
 
 use super::Code;
-use crate::narrate::{number, quoted};
+use crate::names::{number, quoted};
 use crate::subject::Subject;
 
 const PEOPLE: [(Address, &str); 5] = [
@@ -53,7 +53,7 @@ impl<'a> Setup<'a> {
     fn action(&mut self, action: &Action) -> Vec<String> {
         match action {
             // Harnesses are made of guessed worlds.
-            Action::Fixture(_) => Vec::new(),
+            Action::Fixture(_) | Action::Resume(_) => Vec::new(),
             Action::Place { address, stand_in } => {
                 let helper = stand_in.helper().inspect(|helper| self.include(helper));
                 let code = helper.map_or_else(|| bytes(&[0]), |helper| format!("type({}).runtimeCode", helper.name));

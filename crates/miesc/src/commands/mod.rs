@@ -6,6 +6,7 @@ pub(crate) mod ir;
 pub(crate) mod manuals;
 pub(crate) mod merge;
 pub(crate) mod model_check;
+pub(crate) mod prove;
 pub(crate) mod report;
 pub(crate) mod rules;
 pub(crate) mod serve;

@@ -27,8 +27,9 @@ pub(crate) struct ModelCheckArgs {
 
 pub(crate) fn run(ModelCheckArgs { format, model }: ModelCheckArgs) -> Result<ExitCode> {
     let (settings, cancellation) = (model.resolve(Some(&[]))?, interrupt::watch()?);
+    miesc_driver::start_threads(None)?;
     let tell = |notice: String| output::tell(&one_line(&notice));
-    let measurement = miesc_driver::tools::check_model(&settings, &|| cancellation.is_cancelled(), &tell)?;
+    let measurement = miesc_driver::tools::check_model(&settings, &cancellation, &tell)?;
     output::print(&model_check::render(&measurement, format))?;
     Ok(ExitCode::from(u8::from(!measurement.score.passed)))
 }

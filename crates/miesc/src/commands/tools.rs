@@ -8,12 +8,13 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand};
 use indicatif::{ProgressBar, ProgressFinish};
-use miesc_driver::settings::{self, format_among};
+use miesc_driver::settings::format_among;
 use miesc_driver::tools;
 use miesc_render::tools::FORMATS;
 use miesc_render::{Format, json};
 use miesc_toolchain::{Error, Package, RELEASE_SITE, Stop, Store};
 
+use crate::flags::ModelArgs;
 use crate::{interrupt, output};
 
 #[derive(Args)]
@@ -24,6 +25,8 @@ pub(crate) struct ToolsArgs {
     /// The list's format
     #[arg(short, long, value_parser = format_among(FORMATS), ignore_case = true, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    model: ModelArgs,
 }
 
 #[derive(Subcommand)]
@@ -50,9 +53,9 @@ fn tool_names() -> PossibleValuesParser {
     PossibleValuesParser::new(tools::names())
 }
 
-pub(crate) fn run(ToolsArgs { action, format }: ToolsArgs) -> Result<ExitCode> {
+pub(crate) fn run(ToolsArgs { action, format, model }: ToolsArgs) -> Result<ExitCode> {
     match action {
-        None => list(format),
+        None => list(format, model),
         Some(Action::Install { names, recommended, release_mirror }) => {
             let site = Some(release_mirror.as_str()).filter(|site| *site != "none");
             let packages = tools::packages_to_install(&names, recommended);
@@ -107,8 +110,8 @@ fn remove(Package { name, .. }: &Package, store: &Store, stop: Stop) -> Result<S
     Ok(if store.remove(name, stop)? { format!("removed {name}") } else { format!("{name} is not in the store") })
 }
 
-fn list(format: Format) -> Result<()> {
-    let analyzers = tools::analyzers(&settings::ambient(None)?)?;
+fn list(format: Format, model: ModelArgs) -> Result<()> {
+    let analyzers = tools::analyzers(&model.resolve(None)?)?;
     output::print(&match format {
         Format::Json => json::pretty(&analyzers),
         _ => miesc_render::tools::text(&analyzers, &tools::machine()?),

@@ -17,6 +17,7 @@ mod log;
 mod merge;
 #[cfg(unix)]
 mod mutation;
+mod prove;
 mod released;
 mod rules;
 mod scan;

@@ -3,6 +3,7 @@
 mod audits;
 mod catalog;
 mod openapi;
+mod proofs;
 mod reports;
 mod triage;
 
@@ -32,7 +33,7 @@ pub(crate) fn routers() -> (Routes, Routes) {
 
 fn api() -> Api {
     let mut api = Api::new();
-    for add in [catalog::routes, audits::routes, reports::routes, triage::routes] {
+    for add in [catalog::routes, audits::routes, reports::routes, proofs::routes, triage::routes] {
         add(&mut api);
     }
     api

@@ -28,7 +28,7 @@ struct ScanRequest {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct Presentation {
+pub(super) struct Presentation {
     /// `json` by default. `dashboard` is the data that the live dashboard draws, in a form that may change.
     format: Option<Format>,
     /// List findings from this severity up.
@@ -56,7 +56,7 @@ pub(super) fn routes(api: &mut Api) {
     giving_report(reading.query::<Comparison>().refuses(&[409])).to(report);
 }
 
-fn giving_report(operation: Operation<'_>) -> Operation<'_> {
+pub(super) fn giving_report(operation: Operation<'_>) -> Operation<'_> {
     operation
         .query::<Presentation>()
         .gives::<Report>(200)
@@ -74,7 +74,7 @@ async fn scan(
     Query(presentation): Query<Presentation>,
     Body(ScanRequest { code }): Body<ScanRequest>,
 ) -> Result<Response, Problem> {
-    jobs.service.quickly(|service, stop| Ok(presentation.render(service.scan(code, stop)?))).await
+    jobs.service.quickly(|service, stop| Ok(presentation.render(service.scan(code, stop)?.report))).await
 }
 
 async fn report(
@@ -94,7 +94,7 @@ async fn report(
 }
 
 impl Presentation {
-    fn render(self, mut report: Report) -> Response {
+    pub(super) fn render(self, mut report: Report) -> Response {
         let Self { format, min_severity, title, client, auditor } = self;
         let (format, cover) = (format.unwrap_or(Format::Json), Cover { title, client, auditor });
         let presentation = miesc_render::Presentation { format, min_severity, cover, is_for_screen: false };

@@ -163,7 +163,7 @@ impl Tool for ThreatModel {
     type Answer = ThreatSection;
 
     async fn run(self, Call { assistant, .. }: &Call) -> Result<ThreatSection, Problem> {
-        let report = assistant.service.quickly(|service, stop| service.scan(or_root(self.code), stop)).await?;
+        let report = assistant.service.quickly(|service, stop| service.scan(or_root(self.code), stop)).await?.report;
         let (complete, gaps) = (report.complete, gaps(&report));
         let Some(mut model) = report.threat_model else {
             return Err(Problem::invalid(format!("there is no code to make a threat model of: {}", gaps.join("; "))));

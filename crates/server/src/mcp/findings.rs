@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use miesc_driver::Audited;
 use miesc_engine::{Info, Progress};
 use miesc_findings::{
     AnalyzerRun, Classifications, Evidence, EvidenceLevel, Finding, Location, Report, Severity, SeverityCounts,
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
 use super::pages::abridged;
+use super::silence;
 use super::tool::{Call, Tool, or_root};
 use crate::problem::Problem;
 use crate::request::{AuditOptions, Code, any_case};
@@ -63,6 +65,8 @@ pub(super) struct Digest {
     complete: bool,
     /// Why it is not complete.
     gaps: Vec<String>,
+    /// What a lack of findings says nothing about, and what to do for it.
+    not_covered: Vec<String>,
     files_examined: usize,
     /// The analyzers that ran.
     analyzers: Vec<String>,
@@ -117,7 +121,7 @@ impl Recent {
         kept.truncate(KEPT_REPORTS);
     }
 
-    fn digest(&self, mut report: Report, least: Option<Severity>) -> Digest {
+    fn digest(&self, Audited { project, mut report, .. }: Audited, least: Option<Severity>) -> Digest {
         self.keep(report.findings.clone());
         report.retain_from(least.unwrap_or(Severity::Medium));
         let names = |skipped| {
@@ -127,6 +131,7 @@ impl Recent {
         Digest {
             complete: report.complete,
             gaps: gaps(&report),
+            not_covered: silence::not_covered(&project, &report),
             files_examined: report.coverage.files_examined.len(),
             analyzers: names(false),
             skipped: names(true),
@@ -187,8 +192,8 @@ impl Tool for Scan {
     type Answer = Digest;
 
     async fn run(self, Call { assistant, .. }: &Call) -> Result<Digest, Problem> {
-        let report = assistant.service.quickly(|service, stop| service.scan(or_root(self.code), stop)).await?;
-        Ok(assistant.recent.digest(report, self.min_severity))
+        let scanned = assistant.service.quickly(|service, stop| service.scan(or_root(self.code), stop)).await?;
+        Ok(assistant.recent.digest(scanned, self.min_severity))
     }
 }
 
@@ -206,13 +211,13 @@ impl Tool for Audit {
         let progress: Arc<dyn Progress> = Arc::new(Herald { sender, steps: AtomicUsize::new(0) });
         let mut audit = std::pin::pin!(service.in_lane(&service.workers, move |_, stop| {
             run.plan.cancellation = stop;
-            Ok(run.execute(&progress)?.report)
+            Ok(run.execute(&progress)?)
         }));
         loop {
             let (steps, message) = tokio::select! {
                 biased;
                 Some(step) = news.recv() => step,
-                report = &mut audit => return Ok(assistant.recent.digest(report?, min_severity)),
+                audited = &mut audit => return Ok(assistant.recent.digest(audited?, min_severity)),
             };
             if let Some(token) = context.meta.get_progress_token() {
                 let note = ProgressNotificationParam::new(token, steps as f64).with_total(total as f64);

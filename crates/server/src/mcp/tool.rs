@@ -21,6 +21,7 @@ pub(super) trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const PAGED: Option<&str>;
     /// Whether it may fetch a compiler, or reach a service that the operator has allowed.
     const USES_NETWORK: bool = false;
+    const IS_READ_ONLY: bool = true;
     type Answer: Serialize + JsonSchema + 'static;
 
     fn run(self, call: &Call) -> impl Future<Output = Result<Self::Answer, Problem>> + Send;
@@ -53,7 +54,7 @@ pub(super) fn entry<T: Tool>() -> Entry {
     let description = input.remove("description").and_then(|text| Some(text.as_str()?.replace('\n', " ")));
     let tool = rmcp::model::Tool::new(T::NAME, description.unwrap_or_default(), input)
         .with_raw_output_schema(output.into())
-        .annotate(ToolAnnotations::new().read_only(true).open_world(T::USES_NETWORK));
+        .annotate(ToolAnnotations::new().read_only(T::IS_READ_ONLY).destructive(false).open_world(T::USES_NETWORK));
     Entry { tool, call: |arguments, call| Box::pin(answer::<T>(arguments, call)) }
 }
 

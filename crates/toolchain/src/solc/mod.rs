@@ -134,6 +134,15 @@ impl Compilers {
         self.get(&newest.unwrap_or(Version::new(0, 8, 39)), stop, notify)
     }
 
+    /// For plain Solidity of our own making: the one of `--solc`, or else the newest on the machine, from 0.8 on.
+    pub fn any_checked(&self, stop: Stop, notify: Notify) -> Result<Solc> {
+        let mut at_hand = self.forced()?.into_iter().chain(self.installed().pop_last());
+        match at_hand.find(|version| *version >= Version::new(0, 8, 0)) {
+            Some(version) => self.get(&version, stop, notify),
+            None => self.recent(stop, notify),
+        }
+    }
+
     /// solc-js, whatever else is on the machine. Unlike most native builds it has a solver built in.
     pub fn get_js(&self, version: &Version, stop: Stop, notify: Notify) -> Result<Solc> {
         if !js::installed(&self.store).contains(version) {

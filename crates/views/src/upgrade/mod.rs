@@ -9,7 +9,7 @@ mod verdict;
 use miesc_findings::threats::Place;
 use miesc_sema::model::ContractId;
 use miesc_sema::{Facts, Model};
-pub use pairs::{Pairing, named, pair};
+pub use pairs::{Pairing, named, pair, versions};
 use schemars::JsonSchema;
 use serde::Serialize;
 pub use verdict::{NotCompared, PairingError, Verdict};

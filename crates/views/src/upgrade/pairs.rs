@@ -1,9 +1,12 @@
 //! Which contract of a new version succeeds which of the old.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use miesc_project::Project;
 use miesc_sema::Model;
 use miesc_sema::model::{Contract, ContractId};
 use miesc_syntax::Loc;
-use miesc_syntax::ast::ContractKind;
+use miesc_syntax::ast::{ContractKind, Item};
 use rustc_hash::FxHashMap;
 
 use miesc_sema::{natspec, proxy};
@@ -74,6 +77,19 @@ fn finals<'m>(model: &'m Model) -> Vec<&'m Contract<'m>> {
     let has_initializer =
         |it: &Contract| it.functions.iter().any(|&id| model[id].is_entry() && model[id].is_initializer());
     stateful(model).filter(|it| !model.is_base(it.id) || model.is_deployable(it.id) && has_initializer(it)).collect()
+}
+
+/// Contracts in scope whose names differ only in their version, as `Box` and `BoxV2` do.
+pub fn versions(project: &Project) -> Vec<Vec<&str>> {
+    let mut by_stem: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for item in project.files_in_scope().flat_map(|file| &file.unit.items) {
+        if let Item::Contract(contract) = item
+            && !matches!(contract.kind, ContractKind::Interface | ContractKind::Library)
+        {
+            by_stem.entry(stem(&contract.name.name)).or_default().insert(contract.name.name.as_str());
+        }
+    }
+    by_stem.into_values().filter(|names| names.len() > 1).map(Vec::from_iter).collect()
 }
 
 /// `Box` for `Box`, `BoxV2` and `Box_v2`.

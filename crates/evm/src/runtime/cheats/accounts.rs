@@ -11,6 +11,7 @@ use revm::state::Bytecode;
 use super::{Answer, CREATE2_DEPLOYER, Cheat, DONE, UNKNOWN, apply_block, one, word};
 use crate::runtime::Context;
 use crate::runtime::machine::{Outcome, commit};
+use crate::runtime::state::State;
 
 pub(super) const SIGNATURES: &str = "
     deal(address,uint256) etch(address,bytes) load(address,bytes32) store(address,bytes32,bytes32)
@@ -132,10 +133,15 @@ fn records(cheat: &mut Cheat, name: &str, args: &[V]) -> Answer {
     DONE
 }
 
+/// With the changes of the transaction that is under way.
+pub(super) fn state_so_far(context: &Context) -> State {
+    let mut state = context.journaled_state.database.clone();
+    commit(&mut state, &context.journaled_state.inner.state, &mut Outcome::default());
+    state
+}
+
 fn take_snapshot(cheat: &mut Cheat) -> usize {
-    let journal = &cheat.context.journaled_state;
-    let mut state = journal.database.clone();
-    commit(&mut state, &journal.inner.state, &mut Outcome::default());
+    let mut state = state_so_far(cheat.context);
     // Only accounts and the clock are taken back, and a chain of snapshots in snapshots would be dropped by recursion.
     state.cheats = Arc::default();
     cheat.cheats.work += WORK_OF_A_SNAPSHOT + state.own_bytes();
@@ -145,7 +151,7 @@ fn take_snapshot(cheat: &mut Cheat) -> usize {
 }
 
 /// The accounts that the transaction has loaded stay loaded, since its open frames may still revert.
-fn go_back(cheat: &mut Cheat, snapshot: &crate::runtime::state::State) {
+fn go_back(cheat: &mut Cheat, snapshot: &State) {
     let journal = &mut cheat.context.journaled_state;
     let failed = super::has_failed(&journal.inner.state);
     let mut restored = snapshot.clone();

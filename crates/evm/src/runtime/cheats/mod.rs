@@ -12,6 +12,7 @@ mod signing;
 mod table;
 mod text;
 mod transactions;
+mod transcript;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -29,6 +30,7 @@ use self::expectations::Expectations;
 pub(crate) use self::files::{LIBRARY_DEPLOYER, linked_code};
 pub(super) use self::mocks::mocked;
 use self::senders::Senders;
+pub(crate) use self::transcript::{Act, Move, Transcript};
 use super::keys::Key;
 use super::probe::Probe;
 use super::program::Build;
@@ -117,6 +119,7 @@ pub(crate) struct Notes {
 pub(crate) struct Cheats {
     /// Taken only if this is set.
     pub notes: Option<Notes>,
+    pub transcript: Option<Transcript>,
     open: Vec<Open>,
     senders: Senders,
     expectations: Expectations,
@@ -203,7 +206,7 @@ impl Cheats {
     pub(super) fn begin(&mut self, context: &Context) {
         let (notes, known_keys) = (self.notes.take(), std::mem::take(&mut self.known_keys));
         let senders = context.journaled_state.database.cheats.senders.clone();
-        *self = Self { notes, known_keys, senders, ..Self::default() };
+        *self = Self { notes, transcript: self.transcript.take(), known_keys, senders, ..Self::default() };
     }
 
     /// A prank that `setUp` leaves running goes on in the test.
@@ -243,8 +246,9 @@ impl Cheats {
             },
             _ => {}
         }
+        let mut is_pranked = false;
         if !open.is_aside {
-            self.senders.apply(context, depth, input);
+            is_pranked = self.senders.apply(context, depth, input);
         }
         match input {
             FrameInput::Call(call) if !open.is_aside => {
@@ -254,11 +258,20 @@ impl Cheats {
                 let is_root = self.open.first().is_none_or(|root| root.target == call.target_address);
                 open.is_test =
                     from_test && (is_root || call.scheme == CallScheme::DelegateCall || probe.identify(call).is_test);
+                // An attacker's contract may inherit forge-std, and is then still theirs.
+                open.is_test &= !is_pranked || self.transcript.is_none();
                 if from_test && !open.is_test {
-                    self.note_deed(context, call, data);
+                    let call = call.clone();
+                    self.transcribe_frame(context, input);
+                    self.note_deed(context, &call, data);
                 }
             }
-            FrameInput::Create(create) => open.caller = create.caller(),
+            FrameInput::Create(create) => {
+                open.caller = create.caller();
+                if from_test {
+                    self.transcribe_frame(context, input);
+                }
+            }
             _ => {}
         }
         self.open.push(open);
@@ -273,6 +286,7 @@ impl Cheats {
         }
         let depth = self.open.len();
         context.tx.caller = open.origin_before;
+        self.transcribe_end(result);
         self.senders.finish(depth);
         if let (Some(notes), FrameResult::Create(outcome)) = (&mut self.notes, &*result) {
             notes.creators.extend(outcome.address.map(|made| (made, open.caller)));

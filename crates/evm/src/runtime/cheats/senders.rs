@@ -88,8 +88,9 @@ fn callers(cheat: &Cheat) -> Vec<V> {
 }
 
 impl Senders {
-    pub(super) fn apply(&self, context: &mut Context, depth: usize, input: &mut FrameInput) {
-        let Some(it) = self.0.iter().find(|it| it.depth == depth) else { return };
+    /// Says whether the frame now comes from another.
+    pub(super) fn apply(&self, context: &mut Context, depth: usize, input: &mut FrameInput) -> bool {
+        let Some(it) = self.0.iter().find(|it| it.depth == depth) else { return false };
         match input {
             FrameInput::Call(call) if call.scheme == CallScheme::DelegateCall && it.covers_delegatecall => {
                 (call.caller, call.target_address) = (it.sender, it.sender);
@@ -111,10 +112,11 @@ impl Senders {
                 }
                 create.set_call(if uses_factory { CREATE2_DEPLOYER } else { it.sender });
             }
-            _ => return,
+            _ => return false,
         }
         let Ok(_) = context.journaled_state.load_account(it.sender);
         context.tx.caller = it.origin.unwrap_or(context.tx.caller);
+        true
     }
 
     /// A frame that was opened at this depth has ended.

@@ -94,13 +94,13 @@ pub(super) fn name(build: &Build, selector: [u8; 4]) -> String {
 impl Entry {
     pub(super) fn run(&self, cheat: &mut Cheat, data: &[u8]) -> Answer {
         let handler = self.handler.map_err(Failure::Unavailable)?;
-        if self.params.as_tuple().is_some_and(<[_]>::is_empty) {
-            return handler(cheat, &self.name, &[]);
-        }
-        match self.params.abi_decode_params(data) {
-            Ok(DynSolValue::Tuple(args)) => handler(cheat, &self.name, &args),
-            Ok(_) => Err(UNKNOWN),
-            Err(_) => Err("the arguments of the cheatcode cannot be decoded".into()),
-        }
+        let args = match self.params.abi_decode_params(data) {
+            _ if self.params.as_tuple().is_some_and(<[_]>::is_empty) => Vec::new(),
+            Ok(DynSolValue::Tuple(args)) => args,
+            Ok(_) => return Err(UNKNOWN),
+            Err(_) => return Err("the arguments of the cheatcode cannot be decoded".into()),
+        };
+        cheat.cheats.transcribe_cheatcode(cheat.context, cheat.caller, &self.name, &args);
+        handler(cheat, &self.name, &args)
     }
 }

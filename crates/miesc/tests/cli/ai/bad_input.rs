@@ -63,16 +63,18 @@ fn a_server_that_dies_breaks_or_stalls() {
 fn a_cut_or_invalid_answer_is_tried_three_times_and_never_read() {
     let cut = chatting(|question| said(&yes(&question).to_string(), "length"));
     assert_incomplete(&audit_bank(&cut, &[]), "failed", "cut short, 3 times");
-    assert_eq!(cut.questions().len(), 2 * 3);
-    for content in ["Critical reentrancy on line 18!", "{}", "{\"purpose\": true}"] {
+    assert_eq!(cut.questions().len(), 3);
+    for content in ["Critical reentrancy on line 18!", "{}", "{\"bugs\": true}"] {
         assert_incomplete(&audit_bank(&chatting(move |_| said(content, "stop")), &[]), "failed", "no valid answer");
     }
 
     let flawed = |is_flawed: fn(&Question) -> bool| {
         Server::with_model(move |question| if is_flawed(question) { json!({ "bugs": 1 }) } else { no(question) })
     };
-    let run = audit_bank(&flawed(|question| question.data("function") == "withdraw"), &[]);
-    assert_incomplete(&run, "partial", "`withdraw` was not examined, since the model gave no valid answer");
+    let tree =
+        Tree::of(&[("Bank.sol", FIXED_BANK), ("Till.sol", "contract Till { uint a; function f() public { a++; } }")]);
+    let run = audit(&tree, &flawed(|question| question.data("contract") == "Till"), "ai-audit", &[]);
+    assert_incomplete(&run, "partial", "`Till` was not examined, since the model gave no valid answer");
     assert_eq!(audit_bank(&flawed(|question| !question.prompt.contains("Correct that")), &[]).code, 0);
 
     let replies = Mutex::new(vec![Reply::Json(503, Value::Null)]);
@@ -99,13 +101,17 @@ fn nothing_is_cut_silently() {
             .collect()
     };
     let run = audit(&tree, &server, "ai-audit", &[]);
-    assert_incomplete(&run, "partial", "`whole` was not examined, since it does not fit the model's context");
-    assert_eq!(gaps(&run)[1], "short: the model's context had no room for helper");
+    assert_incomplete(
+        &run,
+        "partial",
+        "`whole` and 1 more were not examined, since it does not fit the model's context",
+    );
+    assert_eq!(gaps(&run)[1], "short: the model's context had no room for whole, helper");
     assert!(server.questions().iter().all(|question| !question.prompt.contains("total += 1")));
 
     let refusing = chatting(|_| Reply::Json(400, json!({ "error": "the input length exceeds the context length" })));
     assert_incomplete(&audit_bank(&refusing, &[]), "partial", "--model-context");
-    let limited = audit_bank(&server, &["--model-functions", "1"]);
+    let limited = audit(&Tree::of(&[("Bank.sol", FIXED_BANK)]), &server, "ai-rag", &["--model-functions", "1"]);
     assert_eq!(gaps(&limited), ["deposit: it is not among the 1 riskiest; raise --model-functions"]);
 }
 

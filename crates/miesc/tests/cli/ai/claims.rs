@@ -81,41 +81,15 @@ fn a_logic_bug_needs_the_scenario_the_property_and_the_right_names() {
 }
 
 #[test]
-fn an_audit_keeps_what_exists_and_survives_the_critic() {
-    let server = Server::with_model(|question| match () {
-        () if question.asks("bugs") && question.data("function") == "withdraw" => json!({ "bugs": [
-            { "weakness": "unchecked-call", "reason": "The result is ignored", "code": "require(success" },
-            { "weakness": "tx-origin", "reason": "It trusts the origin", "code": "require(tx.origin == owner)" },
-        ] }),
-        () if question.asks("present") && question.prompt.contains("Reentrancy:") => {
-            json!({ "reason": "It pays first", "present": true, "code": CALL })
-        }
-        () if question.asks("holds") => json!({ "reason": "", "holds": question.data("claim").contains("pays first") }),
-        () if question.asks("purpose") => json!({ "purpose": "It keeps savings" }),
-        () => no(question),
-    });
-    let report = audit(&Tree::of(&[("Bank.sol", BANK)]), &server, "ai-audit", &[]).json();
-    assert_eq!(claims(&report, "ai-audit"), ["Bank.sol:18 audit suggested"]);
-    assert_eq!(report["findings"][0]["message"], "The model says: It pays first.");
-    assert_noted(&report, "ai-audit", "1 kept, 1 rejected on checking, 1 dropped");
-
-    let questions = server.questions();
-    let broad: Vec<_> =
-        questions.iter().filter(|it| it.asks("bugs")).map(|it| (it.data("function"), it.data("purpose"))).collect();
-    assert_eq!(broad, [("withdraw", "It keeps savings"), ("deposit", "It keeps savings")], "the riskiest first");
-}
-
-#[test]
 fn a_document_is_retrieved_by_meaning_and_must_say_what_is_cited() {
     // It shares no word with the code, so only the embeddings can find it.
     let spec = "\u{feff}# Überblick\r\n\r\nNothing here.\r\n# Charges\r\nOur levy is one percent at most.\r\n";
     let tree = Tree::of(&[("Till.sol", TILL), ("my docs/spéc.md", spec), ("my docs/old.pdf", "%PDF")]);
+    tree.write("my docs/annex.md", "Too much to be shown whole. ".repeat(200));
     let with = |citation: &'static str, holds: bool| {
         let server = Server::with_model(move |question| match () {
             () if question.asks("passages") => {
-                assert!(
-                    question.prompt.contains("P1: # Charges Our levy") && !question.prompt.contains("Nothing here")
-                );
+                assert!(question.prompt.contains("P1: # Charges Our levy") && !question.prompt.contains("P9"));
                 json!({ "passages": ["P1"] })
             }
             () if question.asks("citation") => json!({ "citation": citation, "holds": holds }),
@@ -130,6 +104,16 @@ fn a_document_is_retrieved_by_meaning_and_must_say_what_is_cited() {
     assert_noted(&report, "ai-rag", "old.pdf");
     assert_noted(&with("levy is two percent", true), "ai-rag", "0 kept, 0 rejected on checking, 1 dropped");
     assert_noted(&with("levy is one percent", false), "ai-rag", "0 kept, 1 rejected");
+}
+
+#[test]
+fn a_readme_that_fits_goes_in_whole_without_its_folder_tree() {
+    let readme =
+        "# Layout\n├── Till.sol\n└── pay\n# One\na\n# Two\nb\n# Three\nc\n# Promise\nNobody ever loses money.\n";
+    let server = Server::with_model(no);
+    audit(&Tree::of(&[("Till.sol", TILL), ("README.md", readme)]), &server, "ai-rag", &[]);
+    let prompt = &server.questions()[0].prompt;
+    assert!(prompt.contains("P5: # Promise Nobody ever loses money.") && !prompt.contains('├'), "{prompt}");
 }
 
 #[test]
@@ -187,8 +171,8 @@ fn answers_are_constrained_seeded_and_cached() {
     assert_eq!(asked(&["--seed", "7"]), (first.0.clone(), 0));
     assert_eq!([asked(&["--seed", "7", "--no-cache"]), asked(&[])], [first.clone(), first]);
 
-    let request = server.requests().into_iter().find(|it| it.question().is_some_and(|it| it.asks("holds"))).unwrap();
-    assert!(request.body.find("\"reason\":{") < request.body.find("\"holds\":{"), "the reason comes first");
+    let request = server.requests().into_iter().find(|it| it.question().is_some_and(|it| it.asks("bugs"))).unwrap();
+    assert!(request.body.find("\"reason\":{") < request.body.find("\"severity\":{"), "the reason comes first");
     let body = request.json();
     let sent = ["/model", "/truncate", "/shift", "/options/temperature", "/options/seed", "/options/num_ctx"];
     assert_eq!(json!(sent.map(|it| body.pointer(it))), json!(["near:latest:local", false, false, 0, 7, 4096]));

@@ -1,5 +1,6 @@
 //! The analyzers that ask a model: against scripted servers, and once against the real Ollama.
 
+mod audits;
 mod bad_input;
 mod claims;
 #[cfg(unix)]
@@ -15,7 +16,6 @@ use miesc_ai::check::Pair;
 use self::server::{Question, Reply, Server, about, said};
 use crate::*;
 
-const CALL: &str = "msg.sender.call{value: amount}(\"\")";
 /// For each bug of `ai-logic`, the parts of its pair that play the two roles.
 const ROLES: [(&str, [(&str, &str); 2]); 10] = [
     ("first-deposit", [("supply", "supply"), ("deposit", "amount")]),
@@ -59,8 +59,9 @@ fn yes(question: &Question) -> Value {
         (_, Some((_, quote))) => (*quote).to_owned(),
         ("citation", _) => question.data("passage").split(' ').take(5).collect::<Vec<_>>().join(" "),
         ("weakness", _) => "reentrancy".to_owned(),
+        ("severity", _) => "High".to_owned(),
         ("body", _) => "return address(target).balance == 0;".to_owned(),
-        ("reason" | "purpose" | "meaning" | "explanation", _) => "So it seems".to_owned(),
+        ("reason" | "meaning" | "explanation", _) => "So it seems".to_owned(),
         _ => statement.to_owned(),
     })
 }

@@ -74,3 +74,20 @@ fn a_harness_saves_what_held_and_halmos_finds_what_the_fuzzer_misses() {
     assert!(harness.contains(harmless) && !harness.contains(COVERED), "{harness}");
     assert_eq!(harness.matches("assert(harness.echidna_").count(), 2);
 }
+
+#[test]
+fn a_property_of_solvency_is_tried_in_the_projects_own_world() {
+    const SOLVENT: &str =
+        "return BondPoolToken(target.token()).balanceOf(address(target)) + target.parked() >= target.totalBonded();";
+    let server = Server::with_model(|question| {
+        let body = if question.data("contract") == "BondPool" { SOLVENT } else { "return true;" };
+        json!({ "meaning": "It holds what it owes", "body": body })
+    });
+    let tree = crate::prove::protocol("tundra");
+    let report =
+        Run::of(crate::prove::with_compiler(command(&tree, &server, &AUDIT)).args(["--no-cache", "--skip", "halmos"]))
+            .json();
+    let finding = &report["findings"][0];
+    assert!(finding["location"]["function"] == "leaveEarly", "{report}");
+    assert!(text(&finding["evidence"]["assumptions"][0]).contains(".setUp` does it"), "{finding}");
+}

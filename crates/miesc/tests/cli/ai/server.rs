@@ -144,11 +144,12 @@ pub(super) fn about(request: &Request) -> Reply {
         "/api/tags" => json!({ "models": [
             { "name": "near:latest", "digest": "1" },
             { "name": "embed:latest", "digest": "2" },
+            { "name": "wide:latest", "digest": "4" },
             { "name": "far:latest", "digest": "3", "remote_model": "big", "remote_host": "http://127.0.0.1:1" },
         ] }),
         "/api/show" => json!({
             "capabilities": [if text(&body["model"]).starts_with("embed") { "embedding" } else { "completion" }],
-            "model_info": { "general.architecture": "llama", "llama.context_length": 4096 },
+            "model_info": { "general.architecture": "llama", "llama.context_length": if body["model"] == "wide:latest" { 16384 } else { 4096 } },
         }),
         "/api/embed" => {
             let is_about_charges = |input: &Value| ["fee", "levy"].iter().any(|word| text(input).contains(word));

@@ -1,0 +1,98 @@
+//! Going in and straight out again, and having more.
+
+use alloy_dyn_abi::DynSolValue;
+use alloy_primitives::U256;
+
+use super::exits::Exits;
+use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
+use crate::runtime::state::State;
+use crate::step::Step;
+use crate::values::Purpose;
+use crate::worlds::cast::Actor;
+use crate::worlds::{Asset, Source};
+
+const REPEATS: u8 = 3;
+
+impl Judge<'_> {
+    /// The outsider's calls come last, pay with no time passed, and pay again each time that they are repeated.
+    pub(super) fn round_trip(&mut self, asset: usize, case: &Case) -> Option<Cause> {
+        let world = self.world;
+        let first = case.steps.iter().position(|step| !step.actor.is_honest())?;
+        let trip = &case.steps[first..];
+        let is_plain = |step: &Step| {
+            matches!(step.actor, Actor::Outsider | Actor::Accomplice) && !step.names(&world.cast.honest(), world)
+        };
+        let is_trip = trip.len() >= 2 && trip.iter().all(is_plain) && trip[1..].iter().all(|step| step.wait == 0);
+        let is_trip = is_trip && case.outsiders().all(super::ran_audited_code);
+        if world.source != Source::Fixture || !world.cast.is_outsider_a_stranger || !is_trip || self.has_gifts(case) {
+            return None;
+        }
+        let is_minted = matches!(world.assets[asset], Asset::Token(token) if world.is_audited(token));
+        let pays_halfway = self.profit(asset, &case.steps[..case.steps.len() - 1]).is_some();
+        // Otherwise the last call alone is what pays, as a faucet's or a keeper's does.
+        let alone = [&case.steps[..first], &[Step { wait: trip[0].wait, ..trip[trip.len() - 1].clone() }]].concat();
+        if is_minted || pays_halfway || self.profit(asset, &alone).is_some() || self.trades(asset, case.steps) {
+            return None;
+        }
+        // An order or a position may get a new number each time.
+        let grows = [0, 1].into_iter().any(|stride| {
+            let (mut steps, mut profit) = (case.steps.to_vec(), self.profit(asset, case.steps));
+            (1..=REPEATS).all(|round| {
+                steps.extend(trip.iter().map(|step| self.renumbered(step, round * stride)));
+                let earlier = std::mem::replace(&mut profit, self.profit(asset, &steps));
+                profit > earlier
+            })
+        });
+        grows.then_some(Cause::RoundTrip)
+    }
+
+    /// A deposit that is priced before interest is added. The last step pays in, and was made in `before`. The outsider
+    /// makes the same call and leaves at once. A bonus or an ownerless balance would pay no less on half the amount.
+    pub(super) fn instant_profit(&mut self, case: &Case, before: &State, exits: &Exits) -> Option<Verdict> {
+        let (world, (last, earlier)) = (self.world, case.steps.split_last()?);
+        let entry = self.outsiders_copy(last, U256::MAX);
+        let is_alone = earlier.iter().all(|step| step.actor.is_honest()) && !entry.names(&self.users(case), world);
+        if world.source != Source::Fixture || !world.cast.is_outsider_a_stranger || !is_alone || self.has_gifts(case) {
+            return None;
+        }
+        let (asset, profit, mut trip) = self.in_and_out(&entry, before, exits)?;
+        let mut half = entry;
+        half.call.value >>= 1;
+        self.edit_numbers(&mut half.call, |purpose, it| if purpose == Purpose::Amount { it >> 1 } else { it });
+        let (same, lesser, _) = self.in_and_out(&half, before, exits)?;
+        if same != asset || lesser >= profit - (profit >> 4) {
+            return None;
+        }
+        trip[0].wait = last.wait;
+        let demonstration = Some(Demonstration { steps: [earlier, &trip].concat(), culprit: earlier.len() });
+        let harm =
+            Harm::Theft { asset: world.assets[asset], fair: world.outsider_start[asset], cause: Cause::RoundTrip };
+        Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
+    }
+
+    /// The one asset that a step pays in, how much more of it comes back, and the steps.
+    fn in_and_out(&mut self, entry: &Step, state: &State, exits: &Exits) -> Option<(usize, U256, Vec<Step>)> {
+        let (world, start) = (self.world, &self.world.outsider_start);
+        self.machine.restore(state);
+        entry.run(world, &mut self.machine);
+        let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
+        let paid: Vec<_> = (0..held.len()).filter(|&asset| held[asset] < start[asset]).collect();
+        let &[asset] = &paid[..] else { return None };
+        let steps = [vec![entry.clone()], exits.leave(Actor::Outsider, &mut self.machine).steps].concat();
+        let end = world.holdings(&world.cast.outsiders(), &mut self.machine);
+        (end[asset] > start[asset] && gain::dominates(&end, start)).then(|| (asset, end[asset] - start[asset], steps))
+    }
+
+    /// The last id is that of the order, where one before it may be that of the market.
+    fn renumbered(&self, step: &Step, increase: u8) -> Step {
+        let mut step = Step { wait: 0, ..step.clone() };
+        let params = &self.world.functions[step.call.function].params;
+        if let Some(((param, _), DynSolValue::Uint(id, _))) = params.last().zip(step.call.args.last_mut())
+            && Purpose::of(&param.name) == Purpose::Id
+            && id.bit_len() < 8
+        {
+            *id += U256::from(increase);
+        }
+        step
+    }
+}
