@@ -65,7 +65,8 @@ impl Facts<'_, '_> {
     }
 
     pub fn origin(&self, term: TermId) -> Origin {
-        self.origins[term.index()]
+        // While the guards are being solved, what earlier transactions stored is not known yet.
+        self.origins.get(term.index()).copied().unwrap_or_else(|| self.terms.origin(term))
     }
 
     /// Whether an outsider can make this account be one of their own, at this step.
