@@ -84,6 +84,12 @@ for (const [transport, open] of Object.entries(TRANSPORTS)) {
       const withdraw = bank.entry_points.find(({ header }) => header.includes("withdraw"));
       const [payout] = withdraw.outside_calls;
       assert.deepEqual([payout.call, payout.writes_after], ["msg.sender.call()", ["balances", "totalDeposits"]]);
+      const narrowed = await call("describe_contract", { sources: { "Bank.sol": BANK }, function: "deposit" });
+      assert.deepEqual(
+        narrowed.entry_points.map(({ callers, writes }) => [callers, writes]),
+        [["anyone", ["balances", "totalDeposits"]]],
+      );
+      assert.match(await refusal("describe_contract", { contract: "Owned", variable: "fe" }), /no variable `fe`/);
       const [setFee] = (await call("describe_contract", { contract: "Owned" })).entry_points;
       assert.deepEqual([setFee.access, setFee.roles, setFee.writes], ["role", ["owner"], ["fee"]]);
       assert.match(setFee.guards.join(), /^in onlyOwner: .*require\(msg\.sender == owner\)/);

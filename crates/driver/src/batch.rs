@@ -28,6 +28,7 @@ impl BatchPlan {
     pub fn new(given: Source) -> Result<Self> {
         let resolved = given.resolve(None)?;
         let Settings { scan, audit } = &resolved.settings;
+        ensure!(scan.policies.is_none(), "policies are written for one project, so a batch takes none");
         if let Some((kept, failing)) = scan.min_severity.zip(FailOn::least(scan.fail_on)) {
             ensure!(kept <= failing, "--min-severity would drop findings that --fail-on counts; raise --fail-on");
         }
@@ -35,7 +36,7 @@ impl BatchPlan {
         if audit.layers.is_empty() && audit.only.is_empty() {
             plan.analyzers.clear();
         }
-        for built_in in plan::scan(&resolved).analyzers {
+        for built_in in plan::scan(&resolved)?.analyzers {
             let name = built_in.analyzer.info().name;
             let is_chosen = plan::names(&plan).contains(&name);
             if !is_chosen && !audit.skip.iter().any(|skipped| skipped == name) {

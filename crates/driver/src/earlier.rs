@@ -134,6 +134,7 @@ impl Mirror<'_> {
             scope_file: now.scope_file.as_ref().map(copy).transpose()?,
             remaps: moved(&now.remaps, &format!("={from}"), &format!("={to}")),
             working_dir: Some(working_dir),
+            ..LoadOptions::default()
         }))
     }
 

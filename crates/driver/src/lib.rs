@@ -12,6 +12,7 @@ pub mod harnesses;
 mod home;
 pub mod merge;
 mod plan;
+pub mod policies;
 pub mod registry;
 mod review;
 mod run;

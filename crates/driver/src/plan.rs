@@ -23,15 +23,22 @@ impl Depth {
     pub const AUDIT: Self = Self::Audit(Outputs { emit_tests: None, coverage: None });
 }
 
-pub(crate) fn scan(resolved: &Resolved) -> Plan {
-    Plan { analyzers: registry::built_in().instant(), offline: true, ..without_analyzers(resolved) }
+pub(crate) fn scan(resolved: &Resolved) -> Result<Plan> {
+    let analyzers = with_policies(&registry::built_in(), &resolved.settings)?.instant();
+    Ok(Plan { analyzers, offline: true, ..without_analyzers(resolved) })
+}
+
+fn with_policies(registry: &Registry, settings: &Settings) -> Result<Registry> {
+    let policies = settings.scan.policies.as_deref().map(crate::policies::read).transpose()?;
+    Ok(Registry::new(registry.analyzers().iter().cloned().chain(policies).collect()))
 }
 
 pub(crate) fn audit(resolved: &Resolved, outputs: &Outputs) -> Result<Plan> {
     let Settings { scan, audit } = &resolved.settings;
     let selection = Selection { layers: audit.layers.clone(), only: audit.only.clone(), skip: audit.skip.clone() };
     let plan = Plan {
-        analyzers: all_analyzers(&resolved.settings, outputs.clone())?.select(&selection)?,
+        analyzers: with_policies(&all_analyzers(&resolved.settings, outputs.clone())?, &resolved.settings)?
+            .select(&selection)?,
         budget: audit.budget,
         seed: audit.seed.unwrap_or_default(),
         offline: scan.offline == Some(true),

@@ -32,7 +32,7 @@ pub struct Request {
     pub depth: Depth,
     /// These overrule the settings files.
     pub settings: Source,
-    /// Whether the audited tree's `miesc.toml`, triage file and suppressing comments count.
+    /// Whether the audited tree's `miesc.toml`, policies, triage file and suppressing comments count.
     pub trusts_tree: bool,
     pub baseline: Option<Baseline>,
     /// In place of the project's own.
@@ -86,10 +86,13 @@ impl Run {
             Input::Upload(_) => (Vec::new(), None),
         };
         let heeds_project = trusts_tree && !matches!(input, Input::Upload(_));
-        let resolved = settings.resolve(heeds_project.then_some(&paths))?;
+        let mut resolved = settings.resolve(heeds_project.then_some(&paths))?;
+        if heeds_project && resolved.settings.scan.policies.is_none() {
+            resolved.settings.scan.policies = crate::policies::find(&paths)?;
+        }
         let options = LoadOptions { working_dir, ..resolved.settings.scan.load_options(paths) };
         let plan = match &depth {
-            Depth::Scan => plan::scan(&resolved),
+            Depth::Scan => plan::scan(&resolved)?,
             Depth::Audit(outputs) => plan::audit(&resolved, outputs)?,
         };
         plan::log(&plan);

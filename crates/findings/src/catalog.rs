@@ -9,6 +9,8 @@ use crate::Severity;
 
 /// The id for a check that no table knows.
 pub const UNCLASSIFIED: &str = "unclassified";
+/// The entry for a policy, or a Semgrep rule, that the user wrote.
+pub const CUSTOM_RULE: &str = "custom-rule";
 
 const FILES: [&str; 10] = [
     include_str!("../catalog/access.toml"),

@@ -90,11 +90,12 @@ impl Report {
         crate::tracking::track_related(project, &mut self.findings);
     }
 
-    /// Changes the findings and keeps the summary true, also of the findings that are not listed.
+    /// Changes the findings and keeps the threat model and the summary true, that also of the findings that are not listed.
     pub(crate) fn revise(&mut self, change: impl FnOnce(&mut Vec<Finding>)) {
         self.findings.iter().for_each(|finding| self.summary.tally(finding, -1));
         change(&mut self.findings);
         self.findings.iter().for_each(|finding| self.summary.tally(finding, 1));
+        self.threat_model.iter_mut().for_each(|model| model.link(&self.findings));
     }
 
     /// `fail_on` is the least severity that fails the run, if any does.

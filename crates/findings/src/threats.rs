@@ -9,9 +9,9 @@ use miesc_syntax::Loc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Location};
+use crate::{Finding, Location, Severity, Standing};
 
-/// It covers the contracts in scope that can be deployed and that no other inherits.
+/// It covers the contracts in scope that are deployed: those that no other inherits, and those whose heirs are only variants.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ThreatModel {
     pub assets: Vec<Asset>,
@@ -25,7 +25,7 @@ pub struct ThreatModel {
 }
 
 /// Whole lines of a file.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Place {
     pub file: String,
     pub line: u32,
@@ -86,6 +86,9 @@ pub struct Power {
     /// Phrases such as "sets `fee`".
     pub effects: Vec<String>,
     pub place: Place,
+    /// The timelock that it starts or waits for. Some of its effects may still come at once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delay: Option<String>,
 }
 
 /// The least grave first.
@@ -107,6 +110,15 @@ pub struct EntryPoint {
     pub roles: Vec<String>,
     pub payable: bool,
     pub place: Place,
+    /// Who can make it change something, with code between backticks.
+    #[serde(default)]
+    pub callers: String,
+    /// What `access` and `callers` rest on, and the code does not show.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assumptions: Vec<String>,
+    /// The gravest of its changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub impact: Option<Impact>,
 }
 
 /// Who can make a function change something.
@@ -121,7 +133,7 @@ pub enum Access {
     /// Whoever has a signature or a proof.
     Signature,
     Role,
-    /// The source of a modifier is missing.
+    /// The code that decides is missing, or was not followed.
     Unknown,
 }
 
@@ -157,13 +169,27 @@ pub struct Threat {
     pub contract: String,
     /// With code between backticks.
     pub description: String,
-    /// What the code does about it, if anything.
+    /// What can go wrong, in the same words for every contract.
+    #[serde(default)]
+    pub kind: String,
+    /// The roles, variables or other contracts that it is about.
+    #[serde(default)]
+    pub subjects: Vec<String>,
+    #[serde(default)]
+    pub functions: Vec<String>,
+    /// What the code does about it, unless a finding shows that to be too little.
     pub mitigation: Option<String>,
+    /// What the code does about it, if a finding shows that to be too little.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failed_mitigation: Option<String>,
+    /// What must be true outside the code for it to do no harm.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assumption: Option<String>,
     /// The functions that it concerns.
     pub places: Vec<Place>,
     /// The catalog ids of the bugs that would make it real.
     pub weaknesses: Vec<String>,
-    /// The ids of the findings of those weaknesses in those places.
+    /// The ids of the findings of those weaknesses in those places, but for false positives and the fixed or suppressed.
     pub findings: Vec<String>,
 }
 
@@ -222,7 +248,9 @@ impl ThreatModel {
     /// Ties each threat to its findings, and puts the threats that have any first.
     pub fn link(&mut self, findings: &[Finding]) {
         let mut by_line: BTreeMap<(&str, u32), Vec<usize>> = BTreeMap::new();
-        for (index, finding) in findings.iter().enumerate().filter(|(_, it)| !it.is_suggestion()) {
+        // A risk that the owners accept is still there.
+        let stands = |it: &Finding| (it.status.is_active() || it.status == Standing::Accepted) && !it.is_suggestion();
+        for (index, finding) in findings.iter().enumerate().filter(|(_, it)| stands(it)) {
             let related = finding.related.iter().map(|related| &related.location);
             for Location { file, line, .. } in related.chain([&finding.location]) {
                 by_line.entry((file, *line)).or_default().push(index);
@@ -236,11 +264,26 @@ impl ThreatModel {
                     .collect::<Vec<_>>()
             };
             let near: BTreeSet<usize> = threat.places.iter().flat_map(within).collect();
-            let fitting =
-                near.into_iter().map(|index| &findings[index]).filter(|it| threat.weaknesses.contains(&it.weakness));
-            threat.findings = fitting.map(|finding| finding.id.clone()).collect();
+            let fitting: Vec<_> =
+                near.into_iter().map(|it| &findings[it]).filter(|it| threat.is_shown_by(it)).collect();
+            threat.findings = fitting.iter().map(|finding| finding.id.clone()).collect();
+            let defence = threat.mitigation.take().or(threat.failed_mitigation.take());
+            if fitting.iter().any(|finding| finding.severity >= Severity::Medium || finding.is_proven()) {
+                threat.failed_mitigation = defence;
+            } else {
+                threat.mitigation = defence;
+            }
         }
         self.threats.sort_by_key(|threat| (threat.findings.is_empty(), threat.mitigation.is_some()));
+    }
+}
+
+impl Threat {
+    /// A proven loss of funds makes a theft real, whatever bug is behind it.
+    fn is_shown_by(&self, finding: &Finding) -> bool {
+        let is_theft = self.weaknesses.iter().any(|it| it == "unprotected-withdrawal");
+        self.weaknesses.contains(&finding.weakness)
+            || is_theft && finding.is_proven() && !finding.evidence.balances.is_empty()
     }
 }
 

@@ -13,8 +13,8 @@ use anyhow::Result;
 use clap::{ArgAction, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::commands::{
-    analyze, batch, harness, init, ir, manuals, merge, model_check, report, rules, serve, threat_model, tools, triage,
-    upgrade_check,
+    analyze, batch, harness, init, inspect, ir, lsp, manuals, merge, model_check, report, rules, serve, threat_model,
+    tools, triage, upgrade_check,
 };
 
 /// A scan makes millions of small allocations on every core.
@@ -62,13 +62,18 @@ enum Command {
     Harness(harness::HarnessArgs),
     /// Decide on findings, one by one or from a script, and record your own
     Triage(triage::TriageArgs),
-    /// Write a commented miesc.toml, and a GitHub workflow if asked
+    /// Write a commented miesc.toml, and policies or a GitHub workflow if asked
     Init(init::InitArgs),
     /// Compare the storage layouts of two versions of upgradeable contracts
     #[command(after_help = upgrade_check::EXIT_CODES)]
     UpgradeCheck(upgrade_check::UpgradeCheckArgs),
     /// Show the roles, assets, trust boundaries and threats of a project
     ThreatModel(threat_model::ThreatModelArgs),
+    /// Show a project's size, entry points, state, calls, inheritance or storage layout
+    #[command(after_help = inspect::EXIT_CODES)]
+    Inspect(inspect::InspectArgs),
+    /// Serve an editor by the Language Server Protocol, on standard input and output
+    Lsp(lsp::LspArgs),
     /// Serve the REST API, the live dashboard and MCP over HTTP
     Serve(Box<serve::ServeArgs>),
     /// Serve a coding assistant by the Model Context Protocol, on standard input and output
@@ -118,6 +123,8 @@ fn run(Cli { command, verbose }: Cli, matches: &ArgMatches) -> Result<ExitCode> 
         Command::Man(args) => manuals::man(&args, Cli::command()),
         Command::UpgradeCheck(args) => upgrade_check::run(&args),
         Command::ThreatModel(args) => threat_model::run(args, matches),
+        Command::Inspect(args) => inspect::run(args, matches),
+        Command::Lsp(_) => lsp::run(),
         Command::Merge(args) => merge::run(args),
         Command::Harness(args) => harness::run(args),
         Command::Serve(args) => serve::http(*args),

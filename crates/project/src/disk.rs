@@ -8,7 +8,7 @@ use miesc_syntax::SourceText;
 use crate::graph::{Description, Store};
 use crate::layout::Layout;
 use crate::resolve::Resolver;
-use crate::{MAX_FILE_BYTES, ProblemKind, Subproject, paths, read};
+use crate::{ProblemKind, Subproject, Unsaved, paths};
 
 pub(crate) const OUTSIDE_ROOTS: &str = "it leads outside the folders given by --root";
 
@@ -24,6 +24,7 @@ pub(crate) struct Disk<'a> {
     pub base: &'a Path,
     pub roots: &'a [PathBuf],
     pub resolver: Resolver<'a>,
+    pub unsaved: &'a Unsaved,
 }
 
 impl Store for Disk<'_> {
@@ -45,7 +46,7 @@ impl Store for Disk<'_> {
     }
 
     fn read(&self, file: &DiskFile) -> Result<SourceText, ProblemKind> {
-        read::text(&file.real, MAX_FILE_BYTES)
+        self.unsaved.read(&file.real)
     }
 
     fn resolve(&self, importer: &DiskFile, import: &str) -> Result<DiskFile, String> {

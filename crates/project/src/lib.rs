@@ -21,6 +21,7 @@ mod read;
 mod remapping;
 mod resolve;
 mod scope;
+mod unsaved;
 mod versions;
 pub mod whole_file;
 
@@ -30,3 +31,4 @@ pub use options::LoadOptions;
 pub use paths::join_import;
 pub use problem::{Problem, ProblemKind, UsageError};
 pub use read::{MAX_FILE_BYTES, read_text};
+pub use unsaved::Unsaved;

@@ -85,6 +85,9 @@ impl Project {
             found: BTreeMap::new(),
         };
         for Target { reached, real, layout } in on_disk {
+            for new in options.unsaved.new_files(real).filter(|new| layout.reserved_around(new).is_none()) {
+                discovery.add_file(new.clone(), new.clone(), layouts.owner(new.parent().unwrap_or(real)));
+            }
             match real.is_dir() {
                 true => discovery.add_folder(real.clone(), layout.clone()),
                 false => discovery.add_file(reached.clone(), real.clone(), layout.clone()),
@@ -94,7 +97,7 @@ impl Project {
         project.report_configurations(found.values().map(|file| &*file.layout));
         let resolver = Resolver::new(&layouts, &remappings, working_dir, found.values());
         graph.add(
-            &Disk { base: &project.base, roots, resolver },
+            &Disk { base: &project.base, roots, resolver, unsaved: &options.unsaved },
             found.into_values().map(|file| (file, true)).collect(),
         );
 

@@ -19,6 +19,7 @@ pub struct LoadOptions {
     pub remaps: Vec<String>,
     /// What the relative paths above start from. `None` is the process's own.
     pub working_dir: Option<PathBuf>,
+    pub unsaved: crate::Unsaved,
 }
 
 impl LoadOptions {

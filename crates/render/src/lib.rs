@@ -1,9 +1,11 @@
 //! Every output format of every command. Each is made from a result alone, without the audited tree.
 
+mod blocks;
 mod document;
 mod format;
 pub mod gitlab;
 pub mod html;
+pub mod inspect;
 pub mod json;
 pub mod markdown;
 pub mod model_check;
@@ -21,5 +23,6 @@ mod wording;
 
 pub use document::Cover;
 pub use format::{Format, Presentation};
+pub use markdown::escape::sentence as markdown_sentence;
 pub use untrusted::{lines, one_line};
 pub use wording::problem_line;

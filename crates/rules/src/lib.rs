@@ -18,6 +18,7 @@ mod one_cause;
 mod overview;
 mod pass;
 mod places;
+pub mod policies;
 mod practices;
 mod registry;
 mod report;

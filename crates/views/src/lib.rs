@@ -1,6 +1,8 @@
-//! What an auditor reads besides findings: threat models, comparisons of upgrades, and outlines of contracts.
+//! What an auditor reads besides findings: the map of the code and its views, threat models, and comparisons of upgrades.
 
-mod access;
+pub mod access;
+pub mod inspect;
+pub mod map;
 pub mod outline;
 pub mod threats;
 pub mod upgrade;

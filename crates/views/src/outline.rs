@@ -2,19 +2,14 @@
 
 use itertools::Itertools;
 use miesc_findings::threats::{Access, Place};
-use miesc_sema::Facts;
 use miesc_sema::ir::CallKind;
-use miesc_sema::term::TermId;
-use miesc_sema::trace::{Call, Entry, EntryKind, Event, EventKind, Test};
-use miesc_syntax::Span;
+use miesc_sema::trace::{Call, EntryId, Event};
+use miesc_sema::{Facts, naming};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use miesc_sema::{effects, naming, roles};
-
-use crate::access;
-
-const MAX_GUARD_BYTES: usize = 240;
+use crate::inspect::Filter;
+use crate::map::{CodeMap, Entry, Options, on_one_line};
 
 /// A public or external function, with its modifiers and internal calls followed.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -24,6 +19,11 @@ pub struct Function {
     pub place: Place,
     /// Who can make it change something. Null if it changes nothing.
     pub access: Option<Access>,
+    /// The same in words, or who can call it if it changes nothing.
+    pub callers: String,
+    /// What `access` and `callers` rest on, and the code does not show.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub assumptions: Vec<String>,
     /// The roles that its changes ask for.
     pub roles: Vec<String>,
     /// The checks that can revert it, as they are written, each with the modifier or helper that holds it.
@@ -49,60 +49,43 @@ pub struct OutsideCall {
 }
 
 /// Those that can change something come first.
-pub fn functions(facts: &Facts) -> Vec<Function> {
-    let external = facts.entries.iter().filter(|entry| entry.kind == EntryKind::External);
-    let mut functions: Vec<_> = external.filter_map(|entry| function(facts, entry)).collect();
+pub fn functions(facts: &Facts, filter: &Filter) -> Vec<Function> {
+    let map = CodeMap::build(
+        facts.model,
+        &Options { also: facts.contract.into_iter().collect(), ..Options::default() },
+        || false,
+    );
+    // A facet's entry points are listed under its diamond.
+    let traced = |entry: &Entry| facts.entries.iter().find(|it| it.function == entry.function).map(|it| it.id);
+    let has_own = map.entries().any(|entry| Some(entry.contract) == facts.contract);
+    let entries =
+        map.entries().filter(|entry| !entry.is_deployment && (!has_own || Some(entry.contract) == facts.contract));
+    let chosen =
+        entries.filter(|entry| filter.keeps_function_and_variable(facts.model, entry)).unique_by(|it| it.function);
+    let mut functions: Vec<_> = chosen.filter_map(|entry| function(facts, entry, traced(entry)?)).collect();
     functions.sort_by_key(|function| function.access.is_none());
     functions
 }
 
-fn function(facts: &Facts, entry: &Entry) -> Option<Function> {
+fn function(facts: &Facts, entry: &Entry, traced: EntryId) -> Option<Function> {
     let model = facts.model;
     let function = &model[entry.function?];
-    let (events, changes): (_, Vec<_>) = (facts.events_of(entry.id), effects::changes(facts, entry.id).collect());
-    let caveats = [
-        (!entry.missing_code.is_empty(), "the source of a modifier or a hook is missing"),
-        (entry.truncated, "it is too long for all of its calls to be followed"),
-        (entry.always_reverts, "it always reverts"),
-    ];
+    let can_change = entry.changes().next().is_some() || function.is_payable();
+    let reverts = facts[traced].always_reverts.then_some("it always reverts");
+    let calls = facts.calls_in(traced).map(|(event, call)| outside_call(facts, event, call));
     Some(Function {
         header: on_one_line(model.text(function.header())),
         place: Place::new(model.project, function.loc()),
-        access: access::to_function(facts, function, &changes),
-        roles: changes
-            .iter()
-            .flat_map(|event| roles::required(facts, event.arm))
-            .map(|role| role.name)
-            .unique()
-            .collect(),
-        guards: events.iter().filter_map(|event| guard(facts, event)).unique().collect(),
-        reads: variables(facts, events.iter().filter_map(Event::read)),
-        writes: variables(facts, facts.writes_in(entry.id).map(|(_, write)| write.place)),
-        outside_calls: facts
-            .calls_in(entry.id)
-            .map(|(event, call)| outside_call(facts, event, call))
-            .unique()
-            .collect(),
-        caveats: caveats.into_iter().filter_map(|(applies, caveat)| applies.then_some(caveat)).collect(),
+        access: can_change.then(|| entry.callers.access()),
+        callers: entry.callers_in_words(model),
+        assumptions: entry.all_assumptions(),
+        roles: entry.changes().flat_map(|step| step.callers.roles()).map(|role| role.name.clone()).unique().collect(),
+        guards: entry.checks.clone(),
+        reads: entry.reads.iter().map(|read| read.target.clone()).unique().collect(),
+        writes: entry.writes().map(|step| step.target.clone()).unique().collect(),
+        outside_calls: calls.unique().collect(),
+        caveats: entry.gaps.iter().copied().chain(reverts).collect(),
     })
-}
-
-fn guard(facts: &Facts, event: &Event) -> Option<String> {
-    let EventKind::Condition(_, Test::Require | Test::Assert) = event.kind else { return None };
-    let (source, span) = (&facts.model.file(event.loc.file).source, event.loc.span);
-    // The place of an `if` is only its condition, and its lines show which way that goes.
-    let lines = Span::new(source.line_start(source.line(span.start)), source.line_span(source.line(span.end)).end);
-    let text = source.slice(if lines.range().len() <= MAX_GUARD_BYTES { lines } else { span });
-    let cut = text.floor_char_boundary(MAX_GUARD_BYTES);
-    let text = on_one_line(&text[..cut]) + if cut < text.len() { "…" } else { "" };
-    Some(match facts[event.frame].function.filter(|&holder| Some(holder) != facts[event.entry].function) {
-        Some(holder) => format!("in {}: {text}", facts.model[holder].name()),
-        None => text,
-    })
-}
-
-fn on_one_line(code: &str) -> String {
-    code.split_whitespace().collect::<Vec<_>>().join(" ").replace("( ", "(").replace(" )", ")")
 }
 
 fn outside_call(facts: &Facts, event: &Event, call: &Call) -> OutsideCall {
@@ -121,10 +104,6 @@ fn outside_call(facts: &Facts, event: &Event, call: &Call) -> OutsideCall {
         call: text,
         value: call.ether().map(|value| facts.show(value)),
         read_only: call.read_only,
-        writes_after: variables(facts, later.map(|(_, write)| write.place)),
+        writes_after: later.map(|(_, write)| naming::variable_name(facts, write.place)).unique().collect(),
     }
-}
-
-fn variables(facts: &Facts, places: impl Iterator<Item = TermId>) -> Vec<String> {
-    places.map(|place| naming::variable_name(facts, place)).unique().collect()
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use miesc_engine::{Cost, Info, Layer, Technique};
-use miesc_findings::{Observation, catalog};
+use miesc_findings::{Observation, Severity, catalog};
 use miesc_project::Project;
 use miesc_syntax::FileId;
 use miesc_toolchain::{Error, Habits, Package, Program, Registry, Result, Sources};
@@ -188,8 +188,32 @@ impl Report {
             let weakness = named.or_else(|| crate::checks::by_swc(metadata["swc"].as_str()?));
             let mut mapping = maps("", weakness.map_or(catalog::UNCLASSIFIED, |entry| &entry.id));
             mapping.severity = metadata["at-most"].as_str().and_then(|name| name.parse().ok());
-            Ok(mapping.observe(&found.check_id, loc, message, severity).with_confidence(CONFIDENCE))
+            let mut message = message.clone();
+            if !is_ours(&found.check_id) {
+                let meant = severity_of(severity).min(mapping.severity.unwrap_or(Severity::High));
+                // An external tool cannot raise a weakness above its usual severity.
+                if weakness.is_none_or(|entry| entry.severity < meant) {
+                    mapping.weakness = catalog::CUSTOM_RULE;
+                }
+                mapping.severity = Some(meant);
+                message = format!("{} (rule `{}`)", message.trim(), found.check_id);
+            }
+            Ok(mapping.observe(&found.check_id, loc, &message, severity).with_confidence(CONFIDENCE))
         };
         self.results.iter().map(observe).collect()
+    }
+}
+
+fn is_ours(rule: &str) -> bool {
+    RULES.lines().any(|line| line.strip_prefix("  - id: ") == Some(rule))
+}
+
+/// Semgrep has two scales. Only a proof makes a finding Critical.
+fn severity_of(name: &str) -> Severity {
+    match name {
+        "CRITICAL" | "HIGH" | "ERROR" => Severity::High,
+        "MEDIUM" | "WARNING" => Severity::Medium,
+        "LOW" | "INFO" => Severity::Low,
+        _ => Severity::Informational,
     }
 }

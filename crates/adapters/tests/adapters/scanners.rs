@@ -95,6 +95,22 @@ fn each_semgrep_rule_fires_where_it_is_meant_to_and_the_users_rules_join_in() {
 }
 
 #[test]
+fn a_semgrep_rule_of_the_user_s_keeps_its_id_and_severity() {
+    let dir = tempfile::tempdir().unwrap();
+    let rules = "rules:
+- {id: no-a, languages: [solidity], severity: ERROR, message: Not a, pattern: 'a()'}
+- {id: no-b, languages: [solidity], severity: WARNING, message: Not b, pattern: 'b()', metadata: {weakness: reentrancy}}
+- {id: no-c, languages: [solidity], severity: ERROR, message: Not c, pattern: 'c()', metadata: {weakness: gas}}";
+    std::fs::write(dir.path().join("house.yaml"), rules).unwrap();
+    install("semgrep");
+    let toolbox = toolbox_with(store(), Options { semgrep_rules: vec![dir.path().to_owned()], ..Options::default() });
+    let source = "contract C { function f() external {\na();\nb();\nc();\n} }";
+    let run = Run::with(toolbox, "semgrep", Project::from_sources([("C.sol", source)]));
+    let expected = ["2 High custom-rule no-a: a()", "3 Medium reentrancy no-b: b()", "4 High custom-rule no-c: c()"];
+    assert_eq!(run.complete(), expected);
+}
+
+#[test]
 fn smtchecker_proves_one_assertion_and_refutes_another() {
     let source = "pragma solidity ^0.8.19;\ncontract C {\nfunction good(uint8 x) external pure { assert(uint256(x) < 256); }\nfunction bad(uint256 x) external pure { assert(x != 7); }\n}";
     let run = Run::with(toolbox(), "smtchecker", Project::from_sources([("C.sol", source)]));

@@ -70,6 +70,7 @@ impl SettingsFile {
         }
         let folder = path.parent().unwrap_or(path);
         settings.scan.scope = settings.scan.scope.map(|scope| folder.join(scope));
+        settings.scan.policies = settings.scan.policies.map(|policies| folder.join(policies));
         settings.audit.model.knowledge.iter_mut().for_each(|documents| *documents = folder.join(&documents));
         settings.audit.semgrep_rules.iter_mut().for_each(|rules| *rules = folder.join(&rules));
         if let Some(Setup::Named { file, .. }) = &mut settings.audit.setup {
@@ -94,6 +95,9 @@ impl SettingsFile {
         }
         if let Some(Setup::Named { file, .. }) = &audit.setup {
             ensure_inside(root, file, "`setup`")?;
+        }
+        if let Some(policies) = &scan.policies {
+            ensure_inside(root, policies, "`policies`")?;
         }
         if let Some(scope) = &scan.scope {
             ensure_inside(root, scope, "`scope`")?;

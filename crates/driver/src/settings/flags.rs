@@ -47,6 +47,9 @@ pub struct ScanSettings {
     /// Never use the network, not even for a missing compiler
     #[arg(long, env = "MIESC_OFFLINE", switch = ())]
     pub offline: Option<bool>,
+    /// Rules of your own [default: the project's miesc-policies.toml]
+    #[arg(long, env = "MIESC_POLICIES", value_name = "FILE")]
+    pub policies: Option<PathBuf>,
 
     /// Report only on files that match; may be repeated
     #[arg(long, env = "MIESC_INCLUDE", value_name = "GLOB", help_heading = "Scope")]
@@ -81,7 +84,7 @@ pub struct CoverSettings {
 impl ScanSettings {
     pub fn load_options(&self, paths: Vec<PathBuf>) -> LoadOptions {
         let Self { include, exclude, scope, remap, .. } = self.clone();
-        LoadOptions { paths, include, exclude, scope_file: scope, remaps: remap, working_dir: None }
+        LoadOptions { paths, include, exclude, scope_file: scope, remaps: remap, ..LoadOptions::default() }
     }
 }
 
@@ -211,6 +214,7 @@ impl Settings {
             jobs: strong.jobs.or(weak.jobs),
             no_cache: strong.no_cache.or(weak.no_cache),
             offline: strong.offline.or(weak.offline),
+            policies: strong.policies.or(weak.policies),
             include: list(strong.include, weak.include),
             exclude: list(strong.exclude, weak.exclude),
             scope: strong.scope.or(weak.scope),

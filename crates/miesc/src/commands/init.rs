@@ -1,14 +1,17 @@
-//! `miesc init`: a settings file, and a workflow if asked.
+//! `miesc init`: a settings file, and policies or a workflow if asked.
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use miesc_driver::settings::Source;
+use miesc_driver::{Input, Request, Run, policies};
 use miesc_project::whole_file;
 use miesc_render::one_line;
+use miesc_views::upgrade::Verdict;
 
 use crate::output;
 
@@ -23,11 +26,17 @@ pub(crate) struct InitArgs {
     /// Also write a GitHub workflow that reports to code scanning
     #[arg(long, visible_alias = "github")]
     workflow: bool,
+    /// Also write down who may call what today, so that a scan reports a guard that is lost
+    #[arg(long)]
+    policies: bool,
 }
 
-pub(crate) fn run(InitArgs { folder, workflow }: InitArgs) -> Result<ExitCode> {
+pub(crate) fn run(InitArgs { folder, workflow, policies }: InitArgs) -> Result<ExitCode> {
     ensure!(folder.is_dir(), "{} is not a folder", folder.display());
     create(&folder.join("miesc.toml"), SETTINGS)?;
+    if policies {
+        create(&folder.join(policies::FILE_NAME), &policies_of_today(&folder)?)?;
+    }
     if workflow {
         // GitHub reads workflows only at the repository's root.
         let real = folder.canonicalize()?;
@@ -41,6 +50,19 @@ pub(crate) fn run(InitArgs { folder, workflow }: InitArgs) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn policies_of_today(folder: &Path) -> Result<String> {
+    let root = folder.canonicalize()?;
+    let input = Input::Confined { path: root.clone(), root, roots: Vec::new() };
+    let run = Run::prepare(Request::scan(input, Source::variables()?))?;
+    miesc_driver::start_threads(run.resolved.settings.scan.jobs)?;
+    let project = run.project()?;
+    // A guard whose source is missing would be left out unseen.
+    if let Some(gap) = Verdict::gaps(&project).next() {
+        bail!("policies cannot be written while some code is not read: {gap}");
+    }
+    policies::of_today(&project).context("no function in scope has a guard, so there are no policies to write")
 }
 
 /// Whether it was written. A file that is there is left alone.

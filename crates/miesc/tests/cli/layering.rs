@@ -20,7 +20,7 @@ const ROWS: &[&[&str]] = &[
     ANALYZERS,
     &["render"],
     &["driver"],
-    &["batch", "server"],
+    &["batch", "lsp", "server"],
     &["miesc"],
 ];
 
@@ -30,6 +30,7 @@ const BARRED: &[(&str, &[&str])] = &[
     ("evm", &["syntax", "project", "sema", "findings", "engine"]),
     ("render", ANALYZERS),
     ("batch", ANALYZERS),
+    ("lsp", ANALYZERS),
     ("server", ANALYZERS),
     ("miesc", ANALYZERS),
 ];

@@ -12,11 +12,15 @@ mod formats;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod init;
+mod inspect;
 mod layering;
 mod log;
+#[cfg(unix)]
+mod lsp;
 mod merge;
 #[cfg(unix)]
 mod mutation;
+mod policies;
 mod released;
 mod rules;
 mod scan;

@@ -33,3 +33,25 @@ fn code_that_was_not_read_makes_the_model_incomplete() {
     assert!(run.code == 3 && run.stdout.contains("incomplete"), "{run:?}");
     Tree::of(&[]).run(&["threat-model"]).assert_told(2, &["no code"]);
 }
+
+#[test]
+fn a_finding_takes_a_mitigation_away_until_it_is_dismissed() {
+    let tree = Tree::of(&[("Bank.sol", BANK)]);
+    let theft = || {
+        let model = tree.run(&["threat-model", "--format", "json"]).json();
+        items(&model["threats"]).find(|it| text(&it["kind"]).contains("more than is theirs")).unwrap().clone()
+    };
+    let id = reentrancy(&tree.scan(&[]).1)["id"].clone();
+    let shown = theft();
+    assert!(
+        shown["mitigation"].is_null() && shown["failed_mitigation"].is_string() && shown["findings"][0] == id,
+        "{shown}"
+    );
+    let page = tree.run(&["threat-model"]).stdout;
+    assert!(page.contains("Not mitigated") && !page.contains("Mitigated:"), "{page}");
+    assert!(page.find("What anyone can call").unwrap() < page.find("\nThreats").unwrap());
+
+    tree.write("Bank.sol", BANK.replace("        (bool success", "// miesc-ignore reentrancy: a test\n(bool success"));
+    let dismissed = theft();
+    assert!(dismissed["mitigation"].is_string() && items(&dismissed["findings"]).count() == 0, "{dismissed}");
+}

@@ -6,7 +6,7 @@ use pulldown_cmark_to_cmark::{Options, cmark_with_options};
 use crate::untrusted::{one_line, source_line};
 
 /// A sentence with code between backticks, on one line and fit for a table's cell.
-pub(crate) fn sentence(text: &str) -> String {
+pub fn sentence(text: &str) -> String {
     let text = one_line(text);
     if text.matches('`').count() % 2 == 1 || text.contains("``") {
         return plain(&text);

@@ -1,6 +1,6 @@
 //! The client report in Markdown, and a short form for a pull request.
 
-mod escape;
+pub(crate) mod escape;
 mod finding;
 mod short;
 mod threats;

@@ -1,14 +1,14 @@
 //! The threat model by itself, as `miesc threat-model` shows it.
 
-mod markdown;
+mod diagram;
 mod sections;
-mod text;
 
 use miesc_findings::threats::ThreatModel;
 use miesc_findings::{Finding, Report};
 use serde::Serialize;
 
-use crate::{Format, json};
+pub(crate) use self::sections::standing;
+use crate::{Format, blocks, json};
 
 pub const FORMATS: &[Format] = &[Format::Text, Format::Json, Format::Markdown];
 const SCHEMA_VERSION: u32 = 1;
@@ -31,7 +31,7 @@ pub fn render(report: &Report, format: Format) -> Option<String> {
     let document = Document { schema_version: SCHEMA_VERSION, complete: report.complete, model, findings };
     Some(match format {
         Format::Json => json::pretty(&document),
-        Format::Markdown => markdown::render(&document),
-        _ => text::render(&document),
+        Format::Markdown => blocks::markdown("Threat model", &sections::blocks(&document)),
+        _ => blocks::text(&sections::blocks(&document)),
     })
 }

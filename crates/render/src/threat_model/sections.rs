@@ -1,98 +1,102 @@
-//! The threat model in words, which text and Markdown each lay out. Code stands between backticks.
+//! The threat model in words. It leads with who can do what.
 
-use miesc_findings::threats::{Access, AssetKind, EntryPoint, Place, Role, Stride, Threat};
+use miesc_findings::threats::{Access, AssetKind, EntryPoint, Impact, Role, Threat, ThreatModel};
 
-use super::Document;
+use super::{Document, diagram};
+use crate::blocks::{Block, code, codes, grouped, section};
 
 /// The gravest effects of a power are shown, and JSON has the rest.
 const MAX_EFFECTS: usize = 3;
 
-pub(super) enum Block {
-    Section(&'static str),
-    Heading(String),
-    Sentence(String),
-    /// An item of a list, and remarks on it.
-    Item(String, Vec<String>),
-    Table(&'static [&'static str], Vec<Vec<String>>),
-}
-
 pub(super) fn blocks(document: &Document) -> Vec<Block> {
     let model = document.model;
-    let unmitigated = model.threats.iter().filter(|threat| threat.mitigation.is_none()).count();
-    let mut blocks = vec![Block::Sentence(format!(
-        "Roles: {}. Entry points: {}. Threats: {}, of which {unmitigated} with no mitigation in the code.{}",
-        model.roles.len(),
+    let count = |access| model.entry_points.iter().filter(|entry| entry.access == access).count();
+    let (guarded, unknown) = (count(Access::Role), count(Access::Unknown));
+    let real = model.threats.iter().filter(|threat| !threat.findings.is_empty()).count();
+    let lead = Block::Sentence(format!(
+        "Entry points: {}, of which {} need no role, {guarded} need one, and {unknown} have unknown callers. \
+         Roles: {}. Threats with a finding: {real} of {}.{}",
         model.entry_points.len(),
+        model.entry_points.len() - guarded - unknown,
+        model.roles.len(),
         model.threats.len(),
         if document.complete { "" } else { " Some code could not be read, so the model is incomplete." }
-    ))];
-    let mut section = |title, content: Vec<Block>| {
-        if content.iter().any(|block| !matches!(block, Block::Table(_, rows) if rows.is_empty())) {
-            blocks.push(Block::Section(title));
-            blocks.extend(content);
+    ));
+    let is_open = |access| !matches!(access, Access::Role | Access::Unknown);
+    let sections = [
+        vec![lead],
+        section("What anyone can call", vec![callers(model, is_open)]),
+        section("What only a role can call", vec![callers(model, |access| access == Access::Role)]),
+        section("What has unknown callers", vec![callers(model, |access| access == Access::Unknown)]),
+        section("What this assumes", assumptions(&model.entry_points)),
+        diagram::of(model).map(Block::Mermaid).into_iter().collect(),
+        section("What each key can do", model.roles.iter().flat_map(role).collect()),
+        section("Assets", vec![assets(model)]),
+        section("Trust boundaries", vec![dependencies(model)]),
+        section("Threats", threats(document)),
+    ];
+    sections.into_iter().flatten().collect()
+}
+
+fn callers(model: &ThreatModel, is_wanted: fn(Access) -> bool) -> Block {
+    let entries = model.entry_points.iter().filter(|entry| is_wanted(entry.access));
+    let name = |entry: &EntryPoint| code(&entry.function) + if entry.payable { " (payable)" } else { "" };
+    let mut rows = Vec::new();
+    for (contract, mut entries) in grouped(entries, |entry| &entry.contract) {
+        entries.sort_by_key(|entry| entry.access);
+        for ((callers, is_assumed), alike) in grouped(entries, |it| (&it.callers, !it.assumptions.is_empty())) {
+            let names: Vec<_> = grouped(alike, |it| name(it)).into_iter().map(|(name, _)| name).collect();
+            rows.push(vec![
+                code(contract),
+                callers.clone() + if is_assumed { " (assumed)" } else { "" },
+                names.join(", "),
+            ]);
         }
+    }
+    Block::Table(&["Contract", "Caller", "Functions"], rows)
+}
+
+fn assumptions(entries: &[EntryPoint]) -> Vec<Block> {
+    let all = entries.iter().flat_map(|entry| entry.assumptions.iter().map(move |it| (it, &entry.contract)));
+    let item = |(assumption, users): (&String, Vec<(_, &String)>)| {
+        Block::Item(format!("In {}: {assumption}.", codes(users.into_iter().map(|(_, contract)| contract))), Vec::new())
     };
-    section("What each key can do", model.roles.iter().flat_map(role).collect());
-
-    let assets = model.assets.iter().map(|asset| {
-        let what = match asset.kind {
-            AssetKind::Ether => "ether".to_owned(),
-            AssetKind::Token => format!("the token {}", code(&asset.name)),
-            AssetKind::Balances => format!("the balances {}", code(&asset.name)),
-        };
-        vec![code(&asset.contract), what, codes(&asset.moved_by)]
-    });
-    section("Assets", vec![Block::Table(&["Contract", "Asset", "Moved by"], assets.collect())]);
-    section(
-        "Entry points",
-        vec![Block::Table(&["Contract", "Caller", "Functions"], entry_points(&model.entry_points))],
-    );
-
-    let dependencies = model.dependencies.iter().map(|it| {
-        let within = it.implemented_by.as_ref().map_or("outside".to_owned(), |name| code(name));
-        let name = format!("{} ({within}{})", code(&it.name), if it.delegated { ", by `delegatecall`" } else { "" });
-        vec![code(&it.contract), name, it.chosen_by.name().to_owned(), codes(&it.calls)]
-    });
-    section(
-        "Trust boundaries",
-        vec![Block::Table(&["Contract", "Relies on", "Chosen by", "Calls"], dependencies.collect())],
-    );
-
-    let mut threats: Vec<_> = model.threats.iter().collect();
-    threats.sort_by_key(|threat| threat.category);
-    let of_category = |threats: &[&Threat]| {
-        let heading = Block::Heading(Stride::name(threats[0].category).to_owned());
-        [heading].into_iter().chain(threats.iter().map(|it| threat(document, it))).collect::<Vec<_>>()
-    };
-    section("Threats", threats.chunk_by(|a, b| a.category == b.category).flat_map(of_category).collect());
-    blocks
+    grouped(all, |(assumption, _)| *assumption).into_iter().map(item).collect()
 }
 
 fn role(role: &Role) -> Vec<Block> {
-    let grants = role
-        .granted_by
-        .iter()
-        .map(|grant| format!("{} with {}", callers(grant.access, &grant.roles), code(&grant.function)));
+    let givers = grouped(&role.granted_by, |grant| giver(grant.access, &grant.roles)).into_iter();
+    let grants: Vec<_> =
+        givers.map(|(who, grants)| format!("{who} with {}", codes(grants.iter().map(|it| &it.function)))).collect();
     let mut about = match role.in_scope {
-        false => "It is kept out of scope.".to_owned(),
-        true if role.granted_by.is_empty() => "It is fixed at deployment.".to_owned(),
-        true => format!("It is given by {}.", grants.collect::<Vec<_>>().join("; by ")),
+        false => "It is kept out of scope, so who gives it is unknown.".to_owned(),
+        true if grants.is_empty() => "No function gives it after deployment.".to_owned(),
+        true => format!("It is given by {}.", grants.join("; by ")),
     };
     if !role.can_take.is_empty() {
         about += &format!(" It can also become {}.", codes(&role.can_take));
     }
-    let powers = role.powers.iter().map(|power| {
-        vec![
-            power.impact.name().to_owned(),
-            code(&format!("{}.{}", power.contract, power.function)),
-            effects(&power.effects),
-        ]
-    });
-    vec![
-        Block::Heading(code(&role.id())),
-        Block::Sentence(about),
-        Block::Table(&["Can", "With", "Which"], powers.collect()),
-    ]
+    // Plain settings are many, and their names say what they set.
+    let (settings, graver): (Vec<_>, Vec<_>) =
+        role.powers.iter().partition(|it| it.impact == Impact::Settings && it.delay.is_none());
+    let mut rows = Vec::new();
+    for power in graver {
+        let which = power.delay.iter().cloned().chain([effects(&power.effects)]).collect::<Vec<_>>().join("; ");
+        rows.push(vec![power.impact.name().to_owned(), code(&format!("{}.{}", power.contract, power.function)), which]);
+    }
+    for (contract, powers) in grouped(settings, |power| &power.contract) {
+        let (with, which) = match powers.as_slice() {
+            [only] => (code(&format!("{contract}.{}", only.function)), effects(&only.effects)),
+            _ => (code(contract), codes(powers.iter().map(|power| &power.function))),
+        };
+        rows.push(vec![Impact::Settings.name().to_owned(), with, which]);
+    }
+    vec![Block::Heading(code(&role.id())), Block::Sentence(about), Block::Table(&["Can", "With", "Which"], rows)]
+}
+
+fn giver(access: Access, roles: &[String]) -> String {
+    let open = (access != Access::Role || roles.is_empty()).then(|| access.name().to_owned());
+    open.into_iter().chain(roles.iter().map(|role| code(role))).collect::<Vec<_>>().join(" or ")
 }
 
 fn effects(all: &[String]) -> String {
@@ -102,50 +106,59 @@ fn effects(all: &[String]) -> String {
     }
 }
 
-fn entry_points(entries: &[EntryPoint]) -> Vec<Vec<String>> {
-    let mut rows = Vec::new();
-    for contract in entries.chunk_by(|a, b| a.contract == b.contract) {
-        let mut contract: Vec<_> = contract.iter().collect();
-        contract.sort_by_key(|entry| (entry.access, &entry.roles));
-        for alike in contract.chunk_by(|a, b| (a.access, &a.roles) == (b.access, &b.roles)) {
-            let mut names: Vec<_> =
-                alike.iter().map(|it| code(&it.function) + if it.payable { " (payable)" } else { "" }).collect();
-            names.dedup();
-            rows.push(vec![code(&alike[0].contract), callers(alike[0].access, &alike[0].roles), names.join(", ")]);
+fn assets(model: &ThreatModel) -> Block {
+    let rows = model.assets.iter().map(|asset| {
+        let what = match asset.kind {
+            AssetKind::Ether => "ether".to_owned(),
+            AssetKind::Token => format!("the token {}", code(&asset.name)),
+            AssetKind::Balances => format!("the balances {}", code(&asset.name)),
+        };
+        vec![code(&asset.contract), what, codes(&asset.moved_by)]
+    });
+    Block::Table(&["Contract", "Asset", "Moved by"], rows.collect())
+}
+
+fn dependencies(model: &ThreatModel) -> Block {
+    let rows = model.dependencies.iter().map(|it| {
+        let within = it.implemented_by.as_ref().map_or("outside".to_owned(), |name| code(name));
+        let name = format!("{} ({within}{})", code(&it.name), if it.delegated { ", by `delegatecall`" } else { "" });
+        vec![code(&it.contract), name, it.chosen_by.name().to_owned(), codes(&it.calls)]
+    });
+    Block::Table(&["Contract", "Relies on", "Chosen by", "Calls"], rows.collect())
+}
+
+/// Each kind of threat is stated once, and under it each thing that the code does about it.
+fn threats(document: &Document) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    // The model has those with findings first, and then those with no mitigation.
+    for ((category, kind), alike) in grouped(&document.model.threats, |it| (it.category, &it.kind)) {
+        blocks.push(Block::Heading(format!("{}: {}", category.name(), kind.trim_end_matches('.'))));
+        for (standing, threats) in grouped(alike, |threat| standing(threat)) {
+            blocks.push(Block::Item(standing, threats.into_iter().flat_map(|it| occurrence(document, it)).collect()));
         }
     }
-    rows
+    blocks
 }
 
-fn threat(document: &Document, threat: &Threat) -> Block {
-    let mut remarks =
-        vec![format!("Mitigation: {}", threat.mitigation.as_deref().unwrap_or("none found in the code."))];
-    remarks.extend(
-        threat.places.first().map(|Place { file, line, .. }| format!("Code: {}", code(&format!("{file}:{line}")))),
-    );
+pub(crate) fn standing(threat: &Threat) -> String {
+    match threat {
+        Threat { failed_mitigation: Some(it), .. } => {
+            format!("Not mitigated, as the findings show. What the code does is too little: {it}")
+        }
+        Threat { mitigation: Some(it), .. } => format!("Mitigated: {it}"),
+        Threat { assumption: Some(it), .. } if threat.findings.is_empty() => format!("Assumed: {it}"),
+        _ => "No mitigation found in the code.".to_owned(),
+    }
+}
+
+fn occurrence(document: &Document, threat: &Threat) -> Vec<String> {
+    let about = if threat.subjects.is_empty() { String::new() } else { format!(" ({})", codes(&threat.subjects)) };
     let findings = document.findings.iter().filter(|finding| threat.findings.contains(&finding.id));
-    remarks.extend(findings.map(|it| {
-        format!(
-            "Finding: {} {}, {} at {}",
-            it.severity,
-            it.weakness,
-            it.id,
-            code(&format!("{}:{}", it.location.file, it.location.line))
-        )
-    }));
-    Block::Item(format!("{}: {}", code(&threat.contract), threat.description), remarks)
-}
-
-fn callers(access: Access, roles: &[String]) -> String {
-    let open = (access != Access::Role || roles.is_empty()).then(|| access.name().to_owned());
-    open.into_iter().chain(roles.iter().map(|role| code(role))).collect::<Vec<_>>().join(" or ")
-}
-
-/// A path may hold any character, and must not end its own quotation.
-fn code(text: &str) -> String {
-    format!("`{}`", crate::one_line(text).replace('`', "'"))
-}
-
-fn codes(texts: &[String]) -> String {
-    texts.iter().map(|text| code(text)).collect::<Vec<_>>().join(", ")
+    let findings = findings.map(|it| {
+        let place = code(&format!("{}:{}", it.location.file, it.location.line));
+        format!("Finding: {} {}, {} at {place}", it.severity, it.weakness, it.id)
+    });
+    let place = threat.places.first().map(|it| format!(", at {}", code(&format!("{}:{}", it.file, it.line))));
+    let line = format!("{}{about}: {}{}", code(&threat.contract), codes(&threat.functions), place.unwrap_or_default());
+    [line].into_iter().chain(findings).collect()
 }

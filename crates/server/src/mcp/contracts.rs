@@ -5,6 +5,7 @@ use miesc_sema::model::ContractId;
 use miesc_sema::{Facts, Model};
 use miesc_syntax::Loc;
 use miesc_syntax::ast::ContractKind;
+use miesc_views::inspect::Filter;
 use miesc_views::outline;
 use miesc_views::upgrade::{self, Change, NotCompared, PairingError, Row, Verdict};
 use schemars::JsonSchema;
@@ -29,6 +30,10 @@ pub(super) struct DescribeContract {
     code: Code,
     /// `Name` or `path/File.sol:Name`. It may be left out if there is only one.
     contract: Option<String>,
+    /// Only the entry points of this name, or that run a function of this name.
+    function: Option<String>,
+    /// Only the entry points that read or write this variable.
+    variable: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -57,6 +62,8 @@ impl Tool for DescribeContract {
             let id = choose(&model, self.contract.as_deref())
                 .map_err(|why| Problem::invalid(abridged([vec![why], gaps.clone()].concat(), MAX_GAPS).join("; ")))?;
             let contract = &model[id];
+            let filter = Filter { contract: None, function: self.function, variable: self.variable };
+            filter.check(&model).map_err(|error| Problem::invalid(error.to_string()))?;
             gaps.extend(
                 contract.missing_bases.iter().map(|base| format!("the source of its base `{base}` is missing")),
             );
@@ -72,7 +79,7 @@ impl Tool for DescribeContract {
                 ),
                 state: abridged(state.collect(), MAX_NAMES),
                 gaps: abridged(gaps, MAX_GAPS),
-                entry_points: outline::functions(&Facts::of(&model, id)).into_iter().map(shortened).collect(),
+                entry_points: outline::functions(&Facts::of(&model, id), &filter).into_iter().map(shortened).collect(),
             })
         };
         call.assistant.service.quickly(describe).await

@@ -3,8 +3,9 @@
 //! Each query says of an entry point whether it is exposed, and with which mitigation. Entry points with the same
 //! answer make one threat.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use miesc_findings::threats::{Access, Chooser, Stride, Threat};
 use miesc_sema::facts::Usage;
 use miesc_sema::ir::CallKind;
@@ -17,24 +18,34 @@ use super::{ACCESS_BUGS, list};
 use miesc_sema::{effects, naming};
 
 struct Exposure {
-    /// `{}` stands for the functions.
-    description: String,
+    /// `{}` stands for the functions, and `{subject}` for what else it concerns.
+    description: &'static str,
+    subject: Option<String>,
     mitigation: Option<&'static str>,
+    assumption: Option<&'static str>,
 }
 
 type Query = fn(&Reader, &Door) -> Vec<Exposure>;
 
-const QUERIES: &[(Stride, Query, &[&str])] = &[
-    (Stride::Spoofing, origin, &["tx-origin"]),
+/// Each with its category, what can go wrong in any contract, and the weaknesses that would make it real.
+const QUERIES: &[(Stride, Query, &str, &[&str])] = &[
+    (Stride::Spoofing, origin, "A contract passes for a role, because `tx.origin` is checked.", &["tx-origin"]),
     (
         Stride::Spoofing,
         signature,
+        "A signature is used twice.",
         &["signature-replay", "signature-malleability", "signature-verification", "hash-collision"],
     ),
-    (Stride::Tampering, reentry, &["reentrancy", "read-only-reentrancy"]),
+    (
+        Stride::Tampering,
+        reentry,
+        "Code of an outsider's choice calls back before the work is done.",
+        &["reentrancy", "read-only-reentrancy"],
+    ),
     (
         Stride::Tampering,
         outflow,
+        "Someone with no role takes out more than is theirs.",
         &[
             "unprotected-withdrawal",
             "arbitrary-transfer-from",
@@ -45,46 +56,76 @@ const QUERIES: &[(Stride, Query, &[&str])] = &[
             "precision-loss",
             "share-inflation",
             "logic-error",
+            "reentrancy",
         ],
     ),
     (
         Stride::Tampering,
         answers,
+        "Another contract reports a false or manipulated amount.",
         &["spot-price-oracle", "stale-price", "fee-on-transfer", "missing-slippage", "strict-balance"],
     ),
-    (Stride::Repudiation, silence, &["missing-event"]),
-    (Stride::InformationDisclosure, secret, &["private-data", "order-dependence"]),
-    (Stride::DenialOfService, growth, &["unbounded-loop", "failed-call-dos"]),
-    (Stride::DenialOfService, switch, &["missing-access-control"]),
-    (Stride::ElevationOfPrivilege, first_caller, &["unprotected-initializer", "incomplete-initialization"]),
-    (Stride::ElevationOfPrivilege, takeover, ACCESS_BUGS),
+    (Stride::Repudiation, silence, "A role acts unnoticed, since no event is emitted.", &["missing-event"]),
+    (
+        Stride::InformationDisclosure,
+        secret,
+        "Anyone reads an answer that the contract pays for.",
+        &["private-data", "order-dependence"],
+    ),
+    (
+        Stride::DenialOfService,
+        growth,
+        "A list grows until a loop over it runs out of gas.",
+        &["unbounded-loop", "failed-call-dos"],
+    ),
+    (Stride::DenialOfService, switch, "A role halts functions that others rely on.", &["missing-access-control"]),
+    (
+        Stride::ElevationOfPrivilege,
+        first_caller,
+        "An outsider initializes a contract before its deployer does.",
+        &["unprotected-initializer", "incomplete-initialization"],
+    ),
+    (Stride::ElevationOfPrivilege, takeover, "Anyone takes a role, or control of a contract.", ACCESS_BUGS),
 ];
 
 pub(super) fn of_contract(reader: &Reader, doors: &[Door]) -> Vec<Threat> {
     let mut threats = Vec::new();
-    for &(category, query, weaknesses) in QUERIES {
-        let mut groups: BTreeMap<_, Vec<&Door>> = BTreeMap::new();
+    for &(category, query, kind, weaknesses) in QUERIES {
+        let mut groups: BTreeMap<_, (Vec<&Door>, BTreeSet<String>)> = BTreeMap::new();
         for door in doors {
-            for Exposure { description, mitigation } in query(reader, door) {
-                let group = groups.entry((description, mitigation)).or_default();
-                group.extend(Some(door).filter(|_| group.last().is_none_or(|last| last.entry != door.entry)));
+            for Exposure { description, subject, mitigation, assumption } in query(reader, door) {
+                let (doors, subjects) = groups.entry((description, mitigation, assumption)).or_default();
+                doors.extend(Some(door).filter(|_| doors.last().is_none_or(|last| last.entry != door.entry)));
+                subjects.extend(subject);
             }
         }
-        threats.extend(groups.into_iter().map(|((description, mitigation), doors)| Threat {
-            category,
-            contract: reader.name.clone(),
-            description: description.replacen("{}", &list(doors.iter().map(|door| &door.function)), 1),
-            mitigation: mitigation.map(str::to_owned),
-            places: doors.iter().map(|door| door.place.clone()).collect(),
-            weaknesses: weaknesses.iter().map(|&id| id.to_owned()).collect(),
-            findings: Vec::new(),
-        }));
+        for ((description, mitigation, assumption), (doors, subjects)) in groups {
+            let functions: Vec<_> = doors.iter().map(|door| door.function.clone()).unique().collect();
+            threats.push(Threat {
+                category,
+                contract: reader.name.clone(),
+                description: description.replacen("{}", &list(functions.iter()), 1).replacen(
+                    "{subject}",
+                    &list(subjects.iter()),
+                    1,
+                ),
+                kind: kind.to_owned(),
+                subjects: subjects.into_iter().collect(),
+                functions,
+                mitigation: mitigation.map(str::to_owned),
+                failed_mitigation: None,
+                assumption: assumption.map(str::to_owned),
+                places: doors.iter().map(|door| door.place.clone()).collect(),
+                weaknesses: weaknesses.iter().map(|&id| id.to_owned()).collect(),
+                findings: Vec::new(),
+            });
+        }
     }
     threats
 }
 
-fn exposed(is_exposed: bool, description: &str, mitigation: Option<&'static str>) -> Vec<Exposure> {
-    is_exposed.then(|| Exposure { description: description.to_owned(), mitigation }).into_iter().collect()
+fn exposed(is_exposed: bool, description: &'static str, mitigation: Option<&'static str>) -> Vec<Exposure> {
+    is_exposed.then_some(Exposure { description, subject: None, mitigation, assumption: None }).into_iter().collect()
 }
 
 fn conditions(reader: &Reader, door: &Door) -> impl Iterator<Item = TermId> {
@@ -144,7 +185,7 @@ fn reentry(reader: &Reader, door: &Door) -> Vec<Exposure> {
 
 fn outflow(reader: &Reader, door: &Door) -> Vec<Exposure> {
     let facts = reader.facts;
-    let payments = facts.payments_in(door.entry).filter(|(event, payment)| {
+    let payments = reader.payments(door).filter(|(event, payment)| {
         facts.is_open(event) && payment.to != TermId::THIS && !facts.is_caller(payment.from)
     });
     let mitigations = payments.map(|(event, payment)| {
@@ -177,11 +218,11 @@ fn answers(reader: &Reader, door: &Door) -> Vec<Exposure> {
             && reader.is_dependency(event, call)
     });
     let exposure = |(event, call)| Exposure {
-        description: format!("A false or manipulated amount from `{}` misleads {{}}.", naming::interface(facts, call)),
-        mitigation: match reader.chooser(event, call) {
-            Chooser::Anyone => None,
-            _ => Some("The caller cannot pick the address; its answer is trusted."),
-        },
+        description: "A false or manipulated amount from {subject} misleads {}.",
+        subject: Some(naming::interface(facts, call)),
+        mitigation: None,
+        assumption: (reader.chooser(event, call) != Chooser::Anyone)
+            .then_some("The answer is trusted. The caller cannot pick the address."),
     };
     relied_on.map(exposure).collect()
 }
@@ -223,7 +264,9 @@ fn growth(reader: &Reader, door: &Door) -> Vec<Exposure> {
         .flat_map(|condition| facts.sources(condition))
         .filter(|&size| facts.updaters(size).any(|(_, write)| facts.accumulates(write)));
     let exposure = |size| Exposure {
-        description: format!("`{}` grows until {{}} runs out of gas.", naming::variable_name(facts, size)),
+        description: "The growth of {subject} makes {} run out of gas.",
+        subject: Some(naming::variable_name(facts, size)),
+        assumption: None,
         mitigation: facts
             .updaters(size)
             .all(|(event, _)| !facts.is_open(event))
@@ -251,7 +294,9 @@ fn switch(reader: &Reader, door: &Door) -> Vec<Exposure> {
             })
     };
     let exposure = |flag| Exposure {
-        description: format!("A role sets `{}` and so halts {{}}.", naming::variable_name(facts, flag)),
+        description: "A role sets {subject} and so halts {}.",
+        subject: Some(naming::variable_name(facts, flag)),
+        assumption: None,
         mitigation: None,
     };
     flags.filter(is_thrown).map(exposure).collect()
@@ -262,9 +307,14 @@ fn first_caller(reader: &Reader, door: &Door) -> Vec<Exposure> {
     let mut latches = facts.writes_in(door.entry).filter_map(|(event, _)| facts.latch(event));
     let is_used_up =
         latches.any(|latch| facts.writers(latch).any(|(event, _)| facts[event.entry].kind == EntryKind::Deployment));
-    let mitigation = is_used_up
-        .then_some("The constructor locks the implementation. A proxy must still make the call as it is deployed.");
-    exposed(door.access == Access::Once, "An outsider calls {} before the deployer does.", mitigation)
+    let assumption = if is_used_up {
+        "The constructor locks the implementation, and each proxy makes the call as it is deployed."
+    } else {
+        "The call is made in the transaction that deploys the contract."
+    };
+    let description = "An outsider calls {} before the deployer does.";
+    let exposure = Exposure { description, subject: None, mitigation: None, assumption: Some(assumption) };
+    (door.access == Access::Once).then_some(exposure).into_iter().collect()
 }
 
 fn takeover(reader: &Reader, door: &Door) -> Vec<Exposure> {

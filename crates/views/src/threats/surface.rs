@@ -1,30 +1,20 @@
-//! What one contract exposes: its entry points, roles, assets and dependencies.
+//! What one contract exposes: its entry points, assets and dependencies.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use miesc_findings::threats::{Access, Asset, AssetKind, Chooser, Dependency, Impact, Place, Threat};
-use miesc_sema::Facts;
-use miesc_sema::facts::{self, Access as Guarded};
+use miesc_findings::threats::{Access, Asset, AssetKind, Chooser, Dependency, Place, Threat};
 use miesc_sema::ir::CallKind;
-use miesc_sema::model::{ContractId, Type};
-use miesc_sema::term::{Origin, Sort, Term, TermId};
-use miesc_sema::trace::{ArmId, Call, Entry, EntryId, EntryKind, Event, EventId};
+use miesc_sema::term::{Origin, TermId};
+use miesc_sema::trace::{Call, EntryId, EntryKind, Event};
+use miesc_sema::{Facts, effects, facts, naming};
 use miesc_syntax::Loc;
-use rustc_hash::FxHashMap;
 
-use super::{impact, stride};
-use crate::access;
-use miesc_sema::roles::{self, Keeper, Role};
-use miesc_sema::{effects, naming, proxy};
+use super::stride;
+use crate::map::{self, Entry, Sheet};
 
 /// All that the threat model keeps of a contract once its trace is gone.
 pub struct Surface {
-    pub(super) contract: ContractId,
-    pub(super) doors: Vec<Door>,
-    /// The roles that it keeps, by name, each with the functions that give it.
-    pub(super) offices: BTreeMap<String, Vec<Giver>>,
-    /// The views that other contracts may ask, as `isAdmin()`, each with the office that it tells of.
-    pub(super) answers: BTreeMap<String, String>,
+    pub(super) sheet: Sheet,
     pub(super) assets: Vec<Asset>,
     pub(super) dependencies: Vec<Dependency>,
     pub(super) threats: Vec<Threat>,
@@ -34,70 +24,31 @@ pub struct Surface {
 pub(super) struct Door {
     pub entry: EntryId,
     pub function: String,
+    /// By the contract's own checks.
     pub access: Access,
     pub payable: bool,
     pub place: Place,
-    /// What each role can do through it.
-    pub powers: BTreeMap<Role, BTreeSet<(Impact, String)>>,
-    /// Whether the roles must wait for a time that was stored earlier.
-    pub delayed: bool,
-}
-
-pub(super) struct Giver {
-    pub function: String,
-    pub access: Access,
-    pub roles: Vec<Role>,
 }
 
 pub(super) struct Reader<'f> {
     pub facts: &'f Facts<'f, 'f>,
     pub name: String,
-    required: FxHashMap<ArmId, Vec<Role>>,
 }
 
 impl Surface {
-    /// `None` for a base, a library or an abstract contract, which are seen in the contracts that use them.
+    /// `None` for a library, an abstract contract or a mere base, which are seen in the contracts that use them.
     pub fn of(facts: &Facts) -> Option<Self> {
-        let model = facts.model;
-        let contract = facts.contract.map(|id| &model[id]).filter(|it| model.is_final(it.id))?;
-        let mut reader = Reader { facts, name: contract.name().to_string(), required: FxHashMap::default() };
-        let upgrades: Vec<_> = proxy::upgrades(facts).iter().map(|(event, _)| event.id).collect();
-        let external = facts.entries.iter().filter(|entry| entry.kind == EntryKind::External && !entry.always_reverts);
-        let doors: Vec<_> = external.clone().filter_map(|entry| reader.door(entry, &upgrades)).collect();
-
-        let mut kept: Vec<_> = doors.iter().flat_map(|door| door.powers.keys().cloned()).collect();
-        let mut answers = BTreeMap::new();
-        for entry in external.filter(|entry| matches!(facts.terms.sort(entry.returned), Sort::Address | Sort::Bool)) {
-            if let Some(role @ Role { keeper: Keeper::Place(_), .. }) = roles::kept(facts, entry.returned) {
-                answers.insert(format!("{}()", facts.name(entry.id)), role.name.clone());
-                kept.push(role);
-            }
-        }
-        let getters = model
-            .state_variables(contract.id)
-            .filter(|&id| model[id].is_public() && (model[id].ty.is_address() || model[id].ty.element() == Type::Bool));
-        for id in getters {
-            let name = model[id].name().to_string();
-            answers.insert(format!("{name}()"), name.clone());
-            let place = facts.terms.find(&Term::State(id));
-            kept.push(Role { name, keeper: place.map_or(Keeper::Code, Keeper::Place) });
-        }
-        let mut offices = BTreeMap::new();
-        for Role { name, keeper } in kept {
-            match keeper {
-                Keeper::Place(place) => offices.entry(name).or_insert_with(|| reader.givers(place)),
-                Keeper::Code => offices.entry(name).or_default(),
-                Keeper::Other(_) => continue,
-            };
-        }
-        let (assets, dependencies, threats) =
-            (reader.assets(&doors), reader.dependencies(), stride::of_contract(&reader, &doors));
-        Some(Self { contract: contract.id, doors, offices, answers, assets, dependencies, threats })
+        let contract = facts.contract.filter(|&id| map::is_deployed(facts.model, id))?;
+        let sheet = Sheet::of(facts, None)?;
+        let reader = Reader { facts, name: facts.model[contract].name().to_string() };
+        let doors: Vec<_> = super::doors(facts.model, &sheet).filter_map(|entry| reader.door(entry)).collect();
+        let (assets, dependencies) = (reader.assets(&doors), reader.dependencies());
+        Some(Self { assets, dependencies, threats: stride::of_contract(&reader, &doors), sheet })
     }
 }
 
 impl Reader<'_> {
-    pub(super) fn place(&self, loc: Loc) -> Place {
+    fn place(&self, loc: Loc) -> Place {
         Place::new(self.facts.model.project, loc)
     }
 
@@ -105,56 +56,22 @@ impl Reader<'_> {
         self.place(effects::place_in_scope(self.facts, event).unwrap_or(event.loc))
     }
 
-    fn required(&mut self, arm: ArmId) -> &[Role] {
-        self.required.entry(arm).or_insert_with(|| roles::required(self.facts, arm))
-    }
-
-    fn door(&mut self, entry: &Entry, upgrades: &[EventId]) -> Option<Door> {
-        let facts = self.facts;
-        let function = entry.function.map(|id| &facts.model[id]).filter(|function| !function.is_read_only())?;
-        let changes: Vec<_> = effects::changes(facts, entry.id).collect();
-        let access = access::to_function(facts, function, &changes)?;
-        let mut powers: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-        for event in changes.into_iter().filter(|event| facts.access(event) > Guarded::Anyone) {
-            for role in self.required(event.arm) {
-                let (impact, effect) = match upgrades.contains(&event.id) {
-                    true => (Impact::Code, "replaces the implementation".to_owned()),
-                    false => impact::describe(facts, event),
-                };
-                let is_membership =
-                    event.write().is_some_and(|it| facts.guard(event.arm).cell == Some(facts.cell(it.place)));
-                let impact = if is_membership { impact.max(Impact::Roles) } else { impact };
-                powers.entry(role.clone()).or_default().insert((impact, effect));
-            }
-        }
-        let waits = |condition| facts.origin(condition).contains(Origin::TIMESTAMP | Origin::STORED_TIME);
+    fn door(&self, entry: &Entry) -> Option<Door> {
+        let function = &self.facts.model[entry.function?];
+        let callers = entry.changes().map(|step| step.callers.clone()).reduce(|a, b| a.or(&b));
         Some(Door {
-            entry: entry.id,
-            function: function.name().to_owned(),
-            access,
+            entry: entry.trace,
+            function: entry.name.clone(),
+            access: callers.as_ref().unwrap_or(&entry.callers).access(),
             payable: function.is_payable(),
             place: self.place(function.loc()),
-            powers,
-            delayed: facts.conditions(entry.root).any(waits),
         })
     }
 
-    fn givers(&mut self, place: TermId) -> Vec<Giver> {
-        let facts = self.facts;
-        let mut givers: Vec<Giver> = Vec::new();
-        for (event, _) in
-            roles::grants(facts, place).filter(|(event, _)| facts[event.entry].kind == EntryKind::External)
-        {
-            let function = facts.name(event.entry).to_owned();
-            if givers.iter().all(|giver| giver.function != function) {
-                givers.push(Giver {
-                    function,
-                    access: access::to_step(facts, event),
-                    roles: self.required(event.arm).to_vec(),
-                });
-            }
-        }
-        givers
+    /// A function that is not payable has no `msg.value` to pass on.
+    pub(super) fn payments(&self, door: &Door) -> impl Iterator<Item = (&Event, facts::Payment)> {
+        let payable = door.payable;
+        self.facts.payments_in(door.entry).filter(move |(_, payment)| payable || payment.amount != TermId::VALUE)
     }
 
     fn assets(&self, doors: &[Door]) -> Vec<Asset> {
@@ -169,13 +86,15 @@ impl Reader<'_> {
             if door.payable {
                 note(AssetKind::Ether, "ether".to_owned(), door.place.clone(), None);
             }
-            for (event, payment) in facts.payments_in(door.entry) {
+            for (event, payment) in self.payments(door) {
                 let kind = if payment.asset == facts::Asset::Ether { AssetKind::Ether } else { AssetKind::Token };
                 let mover = (payment.to != TermId::THIS).then_some(&door.function);
-                note(kind, impact::asset_name(facts, &payment), self.place_of(event), mover);
+                note(kind, map::asset_name(facts, &payment), self.place_of(event), mover);
             }
-            for (event, write) in facts.writes_in(door.entry).filter(|(_, write)| effects::moves_balance(facts, write))
-            {
+            for (event, write) in facts.writes_in(door.entry) {
+                if !map::moves_balance(facts, write) {
+                    continue;
+                }
                 note(
                     AssetKind::Balances,
                     naming::variable_name(facts, write.place),

@@ -1,5 +1,6 @@
 //! Some of these tests run real compilers and libraries, which they fetch from npm on first use.
 
+mod callers;
 mod layouts;
 mod npm;
 mod threats;

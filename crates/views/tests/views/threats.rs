@@ -4,7 +4,7 @@ use miesc_views::threats::{self, Surface};
 
 use crate::*;
 
-fn model_of(project: &Project) -> ThreatModel {
+pub(crate) fn model_of(project: &Project) -> ThreatModel {
     let model = Model::build(project);
     let surfaces: Vec<_> =
         survey(&model, || false, Surface::of).into_iter().filter_map(|it| it.result.unwrap()).collect();

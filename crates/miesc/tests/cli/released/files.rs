@@ -19,6 +19,12 @@ fn copy_of(names: &[&str]) -> Tree {
     tree
 }
 
+/// The one threat of the released sources that 0.1.0 called mitigated has a finding. The mended bank's has none.
+fn with_a_mitigation(tree: Tree) -> Tree {
+    tree.write("src/Mended.sol", FIXED_BANK);
+    tree
+}
+
 fn json_lines(text: &str) -> Value {
     text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
 }
@@ -80,7 +86,10 @@ fn a_report_opens_whole_and_renders_in_every_format() {
 
 #[test]
 fn a_new_report_has_every_field_of_the_old_one() {
-    assert_same_fields(&read_json(&released("report.json")), &copy_of(&["src", TRIAGE]).scan(&["src"]).1);
+    assert_same_fields(
+        &read_json(&released("report.json")),
+        &with_a_mitigation(copy_of(&["src", TRIAGE])).scan(&["src"]).1,
+    );
 }
 
 #[test]
@@ -150,7 +159,7 @@ fn a_batch_is_collected_whole_from_its_journal_and_resumes() {
 #[test]
 fn a_threat_model_has_its_fields_roles_and_entry_points() {
     let old = read_json(&released("threat-model.json"));
-    let now = copy_of(&["src"]).run(&["threat-model", "src", "--format", "json"]).json();
+    let now = with_a_mitigation(copy_of(&["src"])).run(&["threat-model", "src", "--format", "json"]).json();
     assert_same_fields(&old, &now);
     for (list, keys) in [
         ("roles", &["contract", "name"][..]),
