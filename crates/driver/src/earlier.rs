@@ -129,12 +129,12 @@ impl Mirror<'_> {
         let globs = |globs| moved(globs, &globset::escape(&from), &globset::escape(&to));
         Ok(Some(LoadOptions {
             paths,
-            unsaved: Default::default(),
             include: globs(&now.include),
             exclude: globs(&now.exclude),
             scope_file: now.scope_file.as_ref().map(copy).transpose()?,
             remaps: moved(&now.remaps, &format!("={from}"), &format!("={to}")),
             working_dir: Some(working_dir),
+            ..LoadOptions::default()
         }))
     }
 
