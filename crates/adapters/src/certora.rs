@@ -8,7 +8,7 @@ use miesc_findings::GapKind;
 use miesc_harness::{TestResult, Verdict};
 use miesc_project::Project;
 use miesc_syntax::Loc;
-use miesc_toolchain::{Confinement, Outcome, Package, Program, Registry, Result, Sources};
+use miesc_toolchain::{Confinement, Outcome, Package, Program, Registry, Result, Settings, Sources};
 use semver::Version;
 use serde_json::{Map, Value, json};
 
@@ -21,16 +21,67 @@ const KEY: &str = "CERTORAKEY";
 const CONFIG: &str = "miesc.conf";
 const CONFIDENCE: f32 = 0.8;
 /// The settings of the project's `.conf` files that we pass on. Others can name programs and servers.
-const HARMLESS: [&str; 9] = [
+const HARMLESS: &[&str] = &[
+    "address",
+    "assume_no_casting_overflow",
+    "auto_dispatcher",
+    "coinbase_mode",
+    "contract_extensions",
+    "contract_extensions_override",
+    "contract_recursion_limit",
+    "disable_internal_function_instrumentation",
+    "disable_solc_optimizers",
+    "dynamic_bound",
+    "dynamic_dispatch",
+    "exclude_method",
     "exclude_rule",
+    "function_finder_mode",
+    "global_timeout",
     "hashing_length_bound",
+    "include_empty_fallback",
+    "independent_satisfy",
     "link",
     "loop_iter",
+    "method",
+    "multi_assert_check",
+    "nondet_difficult_funcs",
+    "nondet_minimal_difficulty",
+    "optimistic_contract_recursion",
     "optimistic_fallback",
     "optimistic_hashing",
     "optimistic_loop",
+    "optimistic_summary_recursion",
     "parametric_contracts",
+    "precise_bitwise_ops",
+    "prototype",
+    "prover_args",
     "rule",
+    "rule_sanity",
+    "safe_casting_builtin",
+    "smt_timeout",
+    "smt_use_bv",
+    "solc_evm_version",
+    "solc_optimize",
+    "solc_via_ir",
+    "storage_extension_annotation",
+    "storage_extension_harnesses",
+    "strict_solc_optimizer",
+    "struct_link",
+    "summary_recursion_limit",
+    "unchecked_overflow_builtin",
+    "yul_optimizer_steps",
+];
+/// Those that change no verdict, or that our copy of the source and our compiler stand in for.
+const NEEDLESS: [&str; 9] = [
+    "build_cache",
+    "msg",
+    "packages",
+    "packages_path",
+    "process",
+    "server",
+    "solc",
+    "solc_allow_path",
+    "wait_for_results",
 ];
 
 pub(crate) struct Certora;
@@ -111,15 +162,14 @@ fn verify(tool: &Program, session: &Session, key: &std::ffi::OsStr, root: &Path,
         let file = verified.files.iter().find(|file| file.disk_path == path.canonicalize().ok())?;
         Some(format!("{}:{}", sources.name(file.id), name.or_else(|| Path::new(written).file_stem()?.to_str())?))
     };
-    settings.retain(|name, _| HARMLESS.contains(&name.as_str()));
+    let dropped = keep_harmless(&mut settings, &unit.settings).join(", ");
+    if !dropped.is_empty() {
+        session.note(format!("{} ran without {dropped}, so its verdicts may differ from yours", conf.display()));
+    }
     let mut settings = Value::Object(settings);
     settings["files"] = paths.iter().zip(&entries).filter_map(staged).collect();
     (settings["verify"], settings["solc"]) = (json!(verify), json!(unit.solc.program.path()));
     (settings["wait_for_results"], settings["disable_local_typechecking"]) = (json!("all"), json!(true));
-    settings["solc_via_ir"] = json!(unit.settings.via_ir);
-    if unit.settings.optimizer {
-        settings["solc_optimize"] = json!(unit.settings.optimizer_runs.to_string());
-    }
 
     let stage = sources.stage(&verified.import_closure(unit.roots.iter().copied()))?;
     let mut process = tool.clone().using(&unit.solc.program).process(stage.path()).env(KEY, key);
@@ -157,6 +207,21 @@ fn verify(tool: &Program, session: &Session, key: &std::ffi::OsStr, root: &Path,
     session.settle(first, Ok(()))
 }
 
+/// Fills in how the project is compiled, where the file is silent. Gives the names of what it drops and may matter.
+fn keep_harmless(settings: &mut Map<String, Value>, compiler: &Settings) -> Vec<String> {
+    let matters = |name: &&String| !HARMLESS.contains(&name.as_str()) && !NEEDLESS.contains(&name.as_str());
+    let dropped = settings.keys().filter(matters).cloned().collect();
+    settings.retain(|name, _| HARMLESS.contains(&name.as_str()));
+    settings.entry("solc_via_ir").or_insert(json!(compiler.via_ir));
+    if compiler.optimizer {
+        settings.entry("solc_optimize").or_insert(json!(compiler.optimizer_runs.to_string()));
+    }
+    if let Some(evm_version) = &compiler.evm_version {
+        settings.entry("solc_evm_version").or_insert(json!(evm_version));
+    }
+    dropped
+}
+
 /// The rules that were not proved. `None` unless the client came to judge the results.
 pub fn verdicts(log: &str) -> Option<Vec<Verdict>> {
     let log = crate::checks::without_colours(log);
@@ -177,4 +242,21 @@ pub fn verdicts(log: &str) -> Option<Vec<Verdict>> {
         verdicts.push(Verdict::new(rule, result));
     }
     (!verdicts.is_empty()).then_some(verdicts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_that_decide_a_verdict_are_kept_and_programs_are_not() {
+        let kept = json!({ "method": ["f()"], "solc_evm_version": "paris", "struct_link": ["A:token=T"] });
+        let mut settings = kept.as_object().unwrap().clone();
+        settings.extend(["build_script", "solc"].map(|name| (name.to_owned(), json!("./run"))));
+        let compiler =
+            Settings { optimizer: false, optimizer_runs: 200, via_ir: true, evm_version: Some("osaka".into()) };
+
+        assert_eq!(keep_harmless(&mut settings, &compiler), ["build_script"]);
+        assert_eq!((settings.remove("solc_via_ir"), Value::Object(settings)), (Some(json!(true)), kept));
+    }
 }

@@ -6,10 +6,10 @@ use miesc_engine::{Cost, Info, Layer, Technique};
 use miesc_harness::Verdict;
 use miesc_project::Project;
 use miesc_syntax::ast::Function;
-use miesc_toolchain::{Output, Package, Process, Program, Result};
+use miesc_toolchain::{Ending, Error, Output, Package, Process, Program, Result};
 
 use crate::session::Session;
-use crate::testing::{self, Tester, Trial};
+use crate::testing::{self, Tested, Tester, Trial};
 use crate::{Adapter, Profile, Toolbox, suite};
 
 pub(crate) const COMPILE: &str = "crytic-compile==0.4.2";
@@ -28,6 +28,14 @@ pub(crate) trait PropertyFuzzer: Sync {
 
     /// `None` unless the campaign came to its end.
     fn read(output: &Output) -> Option<Vec<Verdict>>;
+
+    /// The failures in the log of a campaign that did not.
+    fn failures(log: &str) -> Vec<Verdict>;
+
+    /// Why it did not.
+    fn crash(output: Output) -> Error {
+        output.into_crash()
+    }
 }
 
 /// The adapter of a [`PropertyFuzzer`].
@@ -60,9 +68,14 @@ impl<F: PropertyFuzzer> Tester for Crytic<F> {
         format!("{target}Harness")
     }
 
-    fn run(trial: &Trial) -> Result<Option<Vec<Verdict>>> {
-        let Some(output) = trial.run(F::campaign(trial))? else { return Ok(None) };
-        F::read(&output).map(Some).ok_or_else(|| output.into_crash())
+    fn run(trial: &Trial) -> Result<Tested> {
+        Ok(match trial.run_keeping_output(F::campaign(trial))? {
+            Ending::Stopped { stdout } => Tested::OutOfTime(F::failures(&stdout)),
+            Ending::Exited(output) => match F::read(&output) {
+                Some(verdicts) => Tested::Wholly(verdicts),
+                None => Tested::Crashed(F::failures(&output.stdout), F::crash(output)),
+            },
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 //! Its JSON does not say which test failed, so we read its text.
 
 use miesc_harness::{TestResult, Verdict};
-use miesc_toolchain::{Output, Package, Process, Published, Registry, Release};
+use miesc_toolchain::{Error, Output, Package, Process, Published, Registry, Release};
 use semver::Version;
 use serde_json::json;
 
@@ -11,6 +11,9 @@ use crate::crytic::{self, CALLS, PropertyFuzzer};
 use crate::testing::{self, Trial};
 
 const CONFIG: &str = ".echidna.yaml";
+
+/// A worker's last words in the log. Echidna goes on to list every property that it had not broken as `passing`.
+const WORKER_DIED: [&str; 2] = ["] Crashed:", "] Killed ("];
 
 const RELEASE: Release = Release {
     repository: "crytic/echidna",
@@ -49,11 +52,45 @@ impl PropertyFuzzer for Echidna {
         // It exits with 1 for a failed test and for an error alike.
         verdicts(&output.stdout)
     }
+
+    fn failures(log: &str) -> Vec<Verdict> {
+        failures(log)
+    }
+
+    fn crash(mut output: Output) -> Error {
+        if let Some(words) = last_words_of_worker(&output.stdout) {
+            output.stderr = format!("a worker died: {words}");
+        }
+        output.into_crash()
+    }
 }
 
-/// `None` unless the campaign came to its closing summary.
+fn last_words_of_worker(log: &str) -> Option<&str> {
+    let (_, rest) = WORKER_DIED.into_iter().find_map(|mark| log.split_once(mark))?;
+    Some(rest.trim_start().lines().next().unwrap_or_default())
+}
+
+/// Each failure as it is logged when it is found, before its calls are shrunk.
+pub fn failures(log: &str) -> Vec<Verdict> {
+    let log = crate::checks::without_colours(log);
+    let mut lines = log.lines().peekable();
+    let mut failures = Vec::new();
+    while let Some(line) = lines.next() {
+        let name = line.split_once("] Test ").and_then(|(_, rest)| rest.trim_end().strip_suffix(" falsified!"));
+        let Some(name) = name else { continue };
+        let sequence = std::iter::from_fn(|| lines.next_if(|line| !line.is_empty() && !line.starts_with('[')));
+        let calls = sequence.filter_map(testing::parse_call).collect();
+        failures.push(Verdict::new(name, TestResult::Failed { reason: "it does not hold".to_owned(), calls }));
+    }
+    failures
+}
+
+/// `None` unless the campaign came to its closing summary with its worker alive.
 pub fn verdicts(text: &str) -> Option<Vec<Verdict>> {
     let text = crate::checks::without_colours(text);
+    if last_words_of_worker(&text).is_some() {
+        return None;
+    }
     let calls = text.lines().rev().find_map(|line| line.strip_prefix("Total calls: "))?;
     let mut lines = text.lines().peekable();
     let mut verdicts = Vec::new();
@@ -64,6 +101,7 @@ pub fn verdicts(text: &str) -> Option<Vec<Verdict>> {
         let details: Vec<_> = std::iter::from_fn(|| lines.next_if(|line| line.starts_with(' '))).collect();
         let result = match status.split_whitespace().next()? {
             "passing" | "passed!" | "verified" => TestResult::Held(format!("over {calls} random calls")),
+            "failed" => TestResult::Failed { reason: "it is false before any call".to_owned(), calls: Vec::new() },
             word if word.starts_with("failed!") => {
                 let reason = details.iter().find_map(|line| line.trim().strip_prefix("Reason: "));
                 let calls =

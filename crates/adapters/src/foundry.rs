@@ -13,7 +13,7 @@ use serde_json::Value;
 use toml::toml;
 
 use crate::session::Session;
-use crate::testing::{self, Tester, Trial};
+use crate::testing::{self, Tested, Tester, Trial};
 use crate::{Adapter, Profile, Toolbox, forge, suite};
 
 pub(crate) struct Foundry;
@@ -47,7 +47,7 @@ impl Tester for Foundry {
         format!("{target}Test")
     }
 
-    fn run(trial: &Trial) -> Result<Option<Vec<Verdict>>> {
+    fn run(trial: &Trial) -> Result<Tested> {
         let seed = format!("{:#x}", trial.session.cx.seed());
         let more = toml! { fuzz.seed = seed  invariant.runs = 64  invariant.depth = 64 };
         let process = trial.process().file(forge::CONFIG, forge::config(trial.solc, trial.settings, more));
@@ -55,12 +55,12 @@ impl Tester for Foundry {
         let process = process.args(["test", "--json", "--match-path", trial.file]);
         let process = process.args(["--match-contract", &format!("^{}$", trial.contract.replace('$', "\\$"))]);
         let process = process.args(["--match-test", r"^(test[\w$]*\([^)]|invariant|statefulFuzz)"]);
-        let Some(output) = trial.run(process)? else { return Ok(None) };
+        let Some(output) = trial.run(process)? else { return Ok(Tested::OutOfTime(Vec::new())) };
         // It exits with 1 for a failed test and for a failed build alike.
         if !output.stdout.starts_with('{') {
             return Err(output.into_crash());
         }
-        verdicts(&output.stdout).map(Some)
+        verdicts(&output.stdout).map(Tested::Wholly)
     }
 }
 

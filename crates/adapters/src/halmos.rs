@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use toml::toml;
 
 use crate::session::Session;
-use crate::testing::{self, Tester, Trial};
+use crate::testing::{self, Tested, Tester, Trial};
 use crate::{Adapter, Profile, Toolbox, forge, suite};
 
 const REPORT: &str = ".report.json";
@@ -51,7 +51,7 @@ impl Tester for Halmos {
         format!("{target}Test")
     }
 
-    fn run(trial: &Trial) -> Result<Option<Vec<Verdict>>> {
+    fn run(trial: &Trial) -> Result<Tested> {
         // A `@custom:halmos` comment can name a solver to run or turn on `ffi`. The length stays.
         for entry in walkdir::WalkDir::new(trial.dir).into_iter().flatten().filter(|it| it.file_type().is_file()) {
             let is_source = entry.path().extension().is_some_and(|ending| ending == "sol");
@@ -69,9 +69,9 @@ impl Tester for Halmos {
         let process = trial.process().file(forge::CONFIG, config).file(REPORT, "");
         let process = process.args(["--no-status", "--json-output", REPORT, "--contract", trial.contract]);
         let process = process.args(["--function", "check_", "--loop", LOOP_BOUND, "--solver-timeout-assertion", "20s"]);
-        let Some(output) = trial.run(process)? else { return Ok(None) };
+        let Some(output) = trial.run(process)? else { return Ok(Tested::OutOfTime(Vec::new())) };
         match fs::read_to_string(trial.dir.join(REPORT)) {
-            Ok(json) if !json.is_empty() => verdicts(&json).map(Some),
+            Ok(json) if !json.is_empty() => verdicts(&json).map(Tested::Wholly),
             _ => Err(output.into_crash()),
         }
     }
@@ -84,10 +84,16 @@ pub(crate) fn check(toolbox: &Toolbox, cx: &Context, target: &Target, harness: &
     session.note_confinement("halmos", &tool.program);
     match testing::try_harness::<Halmos>(&tool.program, &session, target, harness, session.allowance(Halmos::ALLOWANCE))
     {
-        Err(error) if error.is_malfunction() => {
+        Ok(Tested::Wholly(verdicts)) => Ok(verdicts),
+        Ok(Tested::OutOfTime(_)) if cx.should_stop() => Err(Error::Stopped),
+        Ok(Tested::OutOfTime(failures)) => {
+            session.left_unfinished(target.loc(), format!("Halmos's time for `{}` ran out", target.name()));
+            Ok(failures)
+        }
+        Ok(Tested::Crashed(_, error)) | Err(error) if error.is_malfunction() => {
             Ok(vec![Verdict::new("setUp", TestResult::Undecided(error.to_string()))])
         }
-        verdicts => verdicts,
+        Ok(Tested::Crashed(_, error)) | Err(error) => Err(error),
     }
 }
 

@@ -107,7 +107,7 @@ fn search(
         process.args(["--txlimit", "2", "--smt.solver", "z3", "--core.procs", "1", "--core.timeout", &seconds]);
     let process = process.args(["--thorough-mode", "--exclude", NOT_RUN, "--no-colors", "--workspace", WORKSPACE]);
     let Some(output) = session.run_until(Instant::now() + time, process)? else {
-        session.cx.gap(GapKind::Undecided, loc, format!("Manticore gave no answer in {} s", time.as_secs()));
+        session.lacked_time(loc, end, format!("Manticore gave no answer in {} s", time.as_secs()));
         return Ok(());
     };
     // It writes a summary for every run that ends, and findings only if it has any.

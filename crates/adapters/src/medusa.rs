@@ -17,11 +17,7 @@ const FAILED: i32 = 7;
 const RELEASE: Release = Release {
     repository: "crytic/medusa",
     tag: "v1.5.1",
-    archives: &[
-        ("linux", "x86_64", "medusa-linux-x64.tar.gz"),
-        ("macos", "x86_64", "medusa-mac-x64.tar.gz"),
-        ("macos", "aarch64", "medusa-mac-arm64.tar.gz"),
-    ],
+    archives: &[("linux", "x86_64", "medusa-linux-x64.tar.gz"), ("macos", "aarch64", "medusa-mac-arm64.tar.gz")],
     hash: Published::Sigstore,
     with: &[crytic::COMPILE],
 };
@@ -63,12 +59,21 @@ impl PropertyFuzzer for Medusa {
         }
         verdicts(&output.stdout)
     }
+
+    fn failures(log: &str) -> Vec<Verdict> {
+        let mut verdicts = results(&crate::checks::without_colours(log)).unwrap_or_default();
+        verdicts.retain(|verdict| matches!(verdict.result, TestResult::Failed { .. }));
+        verdicts
+    }
 }
 
 /// `None` unless the campaign came to its closing summary. A failure is printed twice, and the later one counts.
 pub fn verdicts(text: &str) -> Option<Vec<Verdict>> {
     let text = crate::checks::without_colours(text);
-    let (text, _) = text.rsplit_once("Test summary: ")?;
+    results(text.rsplit_once("Test summary: ")?.0)
+}
+
+fn results(text: &str) -> Option<Vec<Verdict>> {
     let mut results: BTreeMap<&str, TestResult> = BTreeMap::new();
     let mut current = "";
     for line in text.lines() {

@@ -1,4 +1,4 @@
-//! Oyente, in a container. Written from its source, and never run against the real tool.
+//! Oyente. Written from its source, and never run against the real tool.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -17,8 +17,10 @@ use crate::checks::{self, maps};
 use crate::session::Session;
 use crate::{Adapter, Mapping, Profile, focus, legacy};
 
-const CONTEXT: &str = "https://github.com/enzymefinance/oyente.git#69dc0a905d37ae27e9055ccae930e30752b398fb";
-/// The one in its image.
+/// Its package on PyPI does not build, and the image of its Dockerfile lacks a module that it imports.
+const HOW_TO_GET: &str =
+    "put `oyente` on PATH yourself, from github.com/enzymefinance/oyente, with solc 0.4.19 and the `evm` of geth 1.7.3";
+/// The newest that it supports.
 const COMPILER: Version = Version::new(0, 4, 19);
 const SOURCE: &str = "Source.sol";
 const SECONDS_EACH: &str = "60";
@@ -41,7 +43,7 @@ pub(crate) struct Oyente;
 impl Adapter for Oyente {
     fn profile(&self) -> Profile {
         let info = Info::external("oyente", Layer::Symbolic, Technique::Symbolic, Cost::Minutes, "GPL-3.0-only");
-        let registry = Registry::Container { context: CONTEXT, stage: Some("cli") };
+        let registry = Registry::Manual { how: HOW_TO_GET };
         let habits = Habits { version: VersionQuery::Assumed(0, 2, 7), ..Habits::default() };
         let package = Package { habits, ..Package::new("oyente", Version::new(0, 2, 7), registry) };
         Profile { tried: false, compiles: false, ..Profile::new(info.yielding(Yield::Low).on_request(), package) }
@@ -57,7 +59,7 @@ fn search(tool: &Program, session: &Session, file: &File) -> Result<()> {
     let process = tool.process(dir.path()).file(SOURCE, file.source.as_str());
     let process = process.arg("--source").arg(dir.path().join(SOURCE));
     // Its exit code is 1 both for a result and for a crash. Only its files, one for each contract, tell them apart.
-    let output = session.run(process.args(["--json", "--global-timeout", SECONDS_EACH]))?;
+    let output = session.run(process.args(["--json", "--assertion", "--global-timeout", SECONDS_EACH]))?;
     let paths = fs::read_dir(dir.path()).map_err(Error::at(dir.path()))?.flatten().map(|entry| entry.path());
     let reports: Vec<_> = paths.filter(|path| path.extension().is_some_and(|ending| ending == "json")).collect();
     if reports.is_empty() || output.stderr.contains("Traceback (") {

@@ -68,8 +68,7 @@ impl Adapter for Securify2 {
     fn profile(&self) -> Profile {
         let info = Info::external("securify2", Layer::Static, Technique::Static, Cost::Minutes, "Apache-2.0");
         let habits = Habits { version: VersionQuery::Assumed(0, 0, 1), ..Habits::default() };
-        let package =
-            Package::new("securify2", Version::new(0, 0, 1), Registry::Container { context: CONTEXT, stage: None });
+        let package = Package::new("securify2", Version::new(0, 0, 1), Registry::Container { context: CONTEXT });
         let package = Package { executable: "securify", habits, ..package };
         Profile { tried: false, compiles: false, ..Profile::new(info.yielding(Yield::Low), package) }
     }

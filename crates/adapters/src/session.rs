@@ -10,7 +10,7 @@ use miesc_findings::{GapKind, Observation};
 use miesc_project::{File, Project};
 use miesc_syntax::ast::Item;
 use miesc_syntax::{FileId, Loc, Span};
-use miesc_toolchain::{Error, Outcome, Output, Process, Program, Result, Selection, Sources, Unit};
+use miesc_toolchain::{Ending, Error, Outcome, Output, Process, Program, Result, Selection, Sources, Unit};
 use semver::Version;
 
 use crate::{Toolbox, precision};
@@ -40,8 +40,11 @@ pub(crate) struct Session<'a> {
     tool: &'static str,
     retries_left: Cell<usize>,
     examined_any: Cell<bool>,
-    /// Whether a report went unchecked against our facts for lack of time. Such a result must not be cached.
+    /// Whether work was left undone for lack of time, such as a test or a check of a report against our facts.
     is_cut_short: Cell<bool>,
+    /// Whether any search ended in an answer, and whether any did not.
+    has_answered: Cell<bool>,
+    has_lacked_time: Cell<bool>,
     first_failure: OnceCell<String>,
     why_idle: OnceCell<String>,
     notes: RefCell<BTreeSet<String>>,
@@ -49,9 +52,20 @@ pub(crate) struct Session<'a> {
 
 impl<'a> Session<'a> {
     pub(crate) fn new(cx: &'a Context, toolbox: &'a Toolbox, tool: &'static str) -> Self {
-        let (examined_any, is_cut_short, first_failure, why_idle, notes) = Default::default();
-        let (sources, retries_left) = (Sources::new(cx.project()), Cell::new(MOST_RETRIES));
-        Self { cx, toolbox, sources, tool, retries_left, examined_any, is_cut_short, first_failure, why_idle, notes }
+        Self {
+            cx,
+            toolbox,
+            sources: Sources::new(cx.project()),
+            tool,
+            retries_left: Cell::new(MOST_RETRIES),
+            examined_any: Cell::default(),
+            is_cut_short: Cell::default(),
+            has_answered: Cell::default(),
+            has_lacked_time: Cell::default(),
+            first_failure: OnceCell::new(),
+            why_idle: OnceCell::new(),
+            notes: RefCell::default(),
+        }
     }
 
     pub(crate) fn project(&self) -> &'a Project {
@@ -63,22 +77,47 @@ impl<'a> Session<'a> {
         process.run(&|| cx.should_stop())
     }
 
-    /// When a search that would like `wanted` has to end.
-    pub(crate) fn allowance(&self, wanted: Duration) -> Instant {
+    /// When its searches have to end: within its share of the budget or, if there is none, after the `usual` time.
+    pub(crate) fn allowance(&self, usual: Duration) -> Instant {
         let now = Instant::now();
-        now + wanted.min(self.cx.deadline().saturating_duration_since(now).mul_f64(PLANNED))
+        let planned = self.cx.deadline().saturating_duration_since(now).mul_f64(PLANNED);
+        now + if self.cx.has_budget() { planned } else { planned.min(usual) }
     }
 
-    /// `None` if the process had to be stopped at `end`, which unlike the deadline is no failure.
+    /// `None` if the process had to be stopped at `end`. The caller then says what was lost, with [`Self::lacked_time`].
     pub(crate) fn run_until(&self, end: Instant, process: Process) -> Result<Option<Output>> {
-        let cx = self.cx;
-        match process.run(&|| Instant::now() >= end || cx.should_stop()) {
-            Err(Error::Stopped) if !cx.should_stop() => {
-                tracing::info!("a run of {} was stopped at the end of its allowance", self.tool);
-                Ok(None)
-            }
-            outcome => outcome.map(Some),
+        match self.run_keeping_output(end, process)? {
+            Ending::Exited(output) => Ok(Some(output)),
+            Ending::Stopped { .. } if self.cx.should_stop() => Err(Error::Stopped),
+            Ending::Stopped { .. } => Ok(None),
         }
+    }
+
+    /// For a tool that prints results as it goes.
+    pub(crate) fn run_keeping_output(&self, end: Instant, process: Process) -> Result<Ending> {
+        let cx = self.cx;
+        let ending = process.run_until(&|| Instant::now() >= end || cx.should_stop())?;
+        match ending {
+            Ending::Exited(_) => self.has_answered.set(true),
+            Ending::Stopped { .. } => tracing::info!("a run of {} was stopped at the end of its time", self.tool),
+        }
+        Ok(ending)
+    }
+
+    /// Records a search that gave no answer in time. If no other did, the tool has timed out. It also has if the
+    /// allowance, which ends at `end`, came from `--budget` and is what stopped the search.
+    pub(crate) fn lacked_time(&self, loc: Loc, end: Instant, detail: impl Into<String>) {
+        self.cx.gap(GapKind::Undecided, loc, detail);
+        self.has_lacked_time.set(true);
+        if self.cx.has_budget() && Instant::now() >= end {
+            self.is_cut_short.set(true);
+        }
+    }
+
+    /// Records tests whose time ran out. They may have been about to fail, so the tool has timed out.
+    pub(crate) fn left_unfinished(&self, loc: Loc, detail: impl Into<String>) {
+        self.cx.gap(GapKind::Undecided, loc, detail);
+        self.is_cut_short.set(true);
     }
 
     /// Compiles the files in scope that are `wanted`, and calls `analyze` on each group.
@@ -213,7 +252,7 @@ impl<'a> Session<'a> {
         match (outcome, self.first_failure.into_inner()) {
             (Err(Error::Stopped), _) => Err(Stopped),
             (Err(error), _) => Err(Failed(error.to_string())),
-            _ if self.is_cut_short.get() => Err(Stopped),
+            _ if self.is_cut_short.get() || self.has_lacked_time.get() && !self.has_answered.get() => Err(Stopped),
             _ if self.examined_any.get() => Ok(()),
             (_, Some(reason)) => Err(Failed(reason)),
             _ => Err(NotApplicable(self.why_idle.into_inner().unwrap_or_else(|| "it has nothing to work on".into()))),

@@ -84,7 +84,9 @@ fn check(session: &Session, unit: &Unit, file: &File, end: Instant) -> Result<()
     });
     let dir = scratch_dir()?;
     let process = solc.program.process(dir.path()).arg("--standard-json").input(input.to_string().into_bytes());
-    let answers = match session.run_until(end.min(Instant::now() + MOST_FOR_A_FILE), process)? {
+    // Under a large budget a hard file may take longer.
+    let own_end = (Instant::now() + MOST_FOR_A_FILE).max(crate::testing::part_of(end, 3));
+    let answers = match session.run_until(end.min(own_end), process)? {
         Some(output) => Some(doubts(&output.success()?.stdout, sources)?),
         None => None,
     };
@@ -94,7 +96,7 @@ fn check(session: &Session, unit: &Unit, file: &File, end: Instant) -> Result<()
     places.dedup();
     for loc in places {
         match answers.as_ref().map(|doubts| doubts.get(&loc)) {
-            None => cx.gap(GapKind::Undecided, loc, "the solver's time ran out"),
+            None => session.lacked_time(loc, end, "the solver's time ran out"),
             Some(Some(Doubt::Undecided)) => {
                 cx.gap(GapKind::Undecided, loc, "the solver could neither prove nor refute it");
             }

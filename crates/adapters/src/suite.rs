@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use miesc_project::{ExclusionSource, File, LoadOptions, Project, ProjectKind};
+use miesc_project::{ExclusionSource, File, LoadOptions, ProblemKind, Project, ProjectKind};
 use miesc_syntax::ast::{Contract, Function, Item};
 use miesc_syntax::{Loc, Span};
 use miesc_toolchain::{Error, Result};
@@ -25,7 +25,7 @@ pub(crate) fn load_foundry(project: &Project, remaps: &[String]) -> std::result:
     if !has_files(&tests) {
         return Ok(None);
     }
-    match tests.problems.iter().find(|problem| problem.kind.makes_incomplete()) {
+    match tests.problems.iter().find(|it| it.kind.makes_incomplete() && it.kind != ProblemKind::NoCode) {
         Some(problem) => Err(format!("the tests cannot be loaded: {problem}")),
         None => Ok(Some(tests)),
     }

@@ -1,4 +1,4 @@
-//! What the tools that run tests share. Each runs the project's own tests, and then the harnesses that we generate.
+//! What the tools that run tests share. Each runs the harnesses that we generate, and the project's own tests.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use miesc_harness::{Code, Move, Target, TestResult, Verdict};
 use miesc_project::{File, Project};
 use miesc_syntax::Loc;
 use miesc_syntax::ast::{ContractKind, Function};
-use miesc_toolchain::{Error, Outcome, Output, Process, Program, Result, Settings, Solc, Sources, scratch_dir};
+use miesc_toolchain::{Ending, Error, Outcome, Output, Process, Program, Result, Settings, Solc, Sources, scratch_dir};
 use semver::Version;
 
 use crate::checks::maps;
@@ -28,8 +28,16 @@ pub(crate) trait Tester {
     /// The contract of a harness that the tool is pointed at, from the name of the contract under test.
     fn entry(target: &str) -> String;
 
-    /// A verdict for each test of the trial's contract. `None` if the time ran out before any.
-    fn run(trial: &Trial) -> Result<Option<Vec<Verdict>>>;
+    fn run(trial: &Trial) -> Result<Tested>;
+}
+
+/// How a trial ended.
+pub(crate) enum Tested {
+    /// With a verdict for each test of its contract.
+    Wholly(Vec<Verdict>),
+    /// With the failures that it had printed by then.
+    OutOfTime(Vec<Verdict>),
+    Crashed(Vec<Verdict>, Error),
 }
 
 /// One run of a tool on one contract of a staged project.
@@ -53,6 +61,10 @@ impl Trial<'_> {
         self.session.run_until(self.end, process)
     }
 
+    pub(crate) fn run_keeping_output(&self, process: Process) -> Result<Ending> {
+        self.session.run_keeping_output(self.end, process)
+    }
+
     /// The limit to give the tool, which leaves it time to compile and to report.
     pub(crate) fn seconds(&self) -> u64 {
         (self.end.saturating_duration_since(Instant::now()).as_secs() / 2).max(1)
@@ -67,14 +79,16 @@ pub(crate) fn parse_call(text: &str) -> Option<Move> {
 }
 
 pub(crate) fn analyze<T: Tester>(tool: &Program, session: &Session) -> Result<()> {
-    let end = session.allowance(T::ALLOWANCE * 2);
-    let halfway = part_of(end, 2);
-    for tests in [Some(session.project()), session.toolbox.suite(session.project())].into_iter().flatten() {
-        run_own::<T>(tool, session, tests, halfway)?;
-    }
+    let own: Vec<_> =
+        [Some(session.project()), session.toolbox.suite(session.project())].into_iter().flatten().collect();
+    let has_own_tests = own.iter().any(|tests| tests.files_in_scope().flat_map(test_contracts::<T>).next().is_some());
+    // The harnesses go first, since they seldom need their half of the time, and the project's tests often need more.
     targets::with(session, |targets| {
-        run_harnesses::<T>(tool, session, targets, end.min(Instant::now() + T::ALLOWANCE))
+        let halves = if has_own_tests { 2 } else { 1 };
+        run_harnesses::<T>(tool, session, targets, part_of(session.allowance(T::ALLOWANCE * halves), halves as usize))
     })?;
+    let end = session.allowance(T::ALLOWANCE);
+    own.into_iter().try_for_each(|tests| run_own::<T>(tool, session, tests, end))?;
     session.idle("there is no test for it, and no contract for which a harness could be made");
     Ok(())
 }
@@ -134,24 +148,40 @@ fn run_own<T: Tester>(tool: &Program, session: &Session, tests: &Project, end: I
                     );
                 };
                 let home = subject(file, "", &[]);
-                session.settle(home.file, verdicts::<T>(&trial, home).map(|all| all.into_iter().for_each(record)))?;
+                account(session, home, contract, T::run(&trial), record)?;
             }
         }
     }
     Ok(())
 }
 
-fn verdicts<T: Tester>(trial: &Trial, home: Loc) -> Result<Vec<Verdict>> {
-    match T::run(trial)? {
-        Some(verdicts) if verdicts.is_empty() => {
-            Err(Error::unreadable("the tool", format!("it ran no test of `{}`", trial.contract)))
+/// Hands each verdict on `contract` to `judge`, and charges what went wrong to the code at `home`.
+fn account(
+    session: &Session,
+    home: Loc,
+    contract: &str,
+    tested: Result<Tested>,
+    judge: impl Fn(Verdict),
+) -> Result<()> {
+    let (verdicts, crash) = match tested {
+        Ok(Tested::Wholly(none)) if none.is_empty() => {
+            (none, Some(Error::unreadable("the tool", format!("it ran no test of `{contract}`"))))
         }
-        Some(verdicts) => Ok(verdicts),
-        None => {
-            trial.session.cx.gap(GapKind::Undecided, home, format!("the time for `{}` ran out", trial.contract));
-            Ok(Vec::new())
+        Ok(Tested::Wholly(verdicts)) => (verdicts, None),
+        Ok(Tested::OutOfTime(failures)) => {
+            session.left_unfinished(home, format!("the time for `{contract}` ran out"));
+            (failures, session.cx.should_stop().then_some(Error::Stopped))
         }
+        Ok(Tested::Crashed(failures, error)) => (failures, Some(error)),
+        Err(error) => (Vec::new(), Some(error)),
+    };
+    if verdicts.iter().any(|verdict| !matches!(verdict.result, TestResult::Undecided(_))) {
+        session.settle(home.file, Ok(()))?;
+    } else if crash.is_none() {
+        session.idle("none of the tests could be decided; `coverage.gaps` says why");
     }
+    verdicts.into_iter().for_each(judge);
+    crash.map_or(Ok(()), |error| session.settle(home.file, Err(error)))
 }
 
 pub(crate) fn record(session: &Session, loc: Loc, test: &str, result: &TestResult) {
@@ -200,10 +230,8 @@ fn run_harnesses<T: Tester>(tool: &Program, session: &Session, targets: &[Target
                 unconfirmed.with_severity(Severity::Informational).with_confidence(UNCONFIRMED_CONFIDENCE)
             }));
         };
-        session.settle(
-            target.loc().file,
-            try_harness::<T>(tool, session, target, harness, end).map(|all| all.into_iter().for_each(judge)),
-        )?;
+        let tested = try_harness::<T>(tool, session, target, harness, end);
+        account(session, target.loc(), &T::entry(target.name()), tested, judge)?;
     }
     Ok(())
 }
@@ -214,11 +242,11 @@ pub(crate) fn try_harness<T: Tester>(
     target: &Target,
     harness: &str,
     end: Instant,
-) -> Result<Vec<Verdict>> {
+) -> Result<Tested> {
     let Session { cx, toolbox, .. } = session;
     let solc = &toolbox.compilers.recent(&|| cx.should_stop(), &|notice| cx.notify(notice))?;
     let (dir, file, contract) = (scratch_dir()?, "Harness.sol", &T::entry(target.name()));
     std::fs::write(dir.path().join(file), harness).map_err(Error::at(dir.path()))?;
     let settings = &Settings { optimizer: false, optimizer_runs: 200, via_ir: false, evm_version: None };
-    verdicts::<T>(&Trial { session, solc, settings, dir: dir.path(), file, contract, tool, end }, target.loc())
+    T::run(&Trial { session, solc, settings, dir: dir.path(), file, contract, tool, end })
 }

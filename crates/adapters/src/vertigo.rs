@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use miesc_engine::{Cost, Info, Layer, Technique, Yield};
-use miesc_findings::{GapKind, Observation};
+use miesc_findings::Observation;
 use miesc_project::Project;
 use miesc_syntax::{Loc, Span};
 use miesc_toolchain::{Error, Habits, Outcome, Package, Program, Registry, Result, Sources, VersionQuery};
@@ -68,7 +68,7 @@ impl Adapter for Vertigo {
                 let mutate = || {
                     let arguments = ["run", "--scope-file", SCOPE, "--exclude-regex", "^$"];
                     let Some(output) = session.run_until(end, process.args(arguments))? else {
-                        cx.gap(GapKind::Undecided, Loc::new(own.id, Span::default()), "the time for mutants ran out");
+                        session.lacked_time(Loc::new(own.id, Span::default()), end, "the time for mutants ran out");
                         return Ok(());
                     };
                     let Some(found) = survivors(&output.stdout, own) else {

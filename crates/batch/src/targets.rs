@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use miesc_project::MAX_FILE_BYTES;
+use miesc_project::{MAX_FILE_BYTES, path_list};
 use miesc_syntax::SourceText;
 
 use crate::digest::Digest;
@@ -17,6 +17,8 @@ pub struct Targets {
     base: PathBuf,
     /// Distinct, and in the order of the results.
     names: Vec<Box<Path>>,
+    /// What else the folder holds that might have been meant as a target, in order of name.
+    pub left_out: Vec<PathBuf>,
 }
 
 /// The targets of one shard.
@@ -30,14 +32,18 @@ impl Targets {
     /// `input` is a folder of targets, or a list of them.
     pub fn find(input: &Path, out: &Folder) -> Result<Self> {
         let find = || {
+            let mut left_out = Vec::new();
             let (base, mut names) = if fs::metadata(input)?.is_dir() {
-                (path::absolute(input)?, in_folder(input, out)?)
+                (path::absolute(input)?, in_folder(input, out, &mut left_out)?)
             } else {
-                (path::absolute(input)?.parent().unwrap_or(input).to_owned(), in_list(input)?)
+                let base = path::absolute(input)?.parent().unwrap_or(input).to_owned();
+                let names = in_list(input, &base)?;
+                (base, names)
             };
+            left_out.sort_unstable();
             names.sort_unstable_by(|a, b| (a.to_string_lossy(), a).cmp(&(b.to_string_lossy(), b)));
             names.dedup();
-            anyhow::Ok(Self { base, names })
+            anyhow::Ok(Self { base, names, left_out })
         };
         find().with_context(|| format!("cannot take targets from {}", input.display()))
     }
@@ -74,7 +80,7 @@ fn is_source_or_bundle(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("sol") || ending.eq_ignore_ascii_case("json"))
 }
 
-fn in_folder(folder: &Path, out: &Folder) -> Result<Vec<Box<Path>>> {
+fn in_folder(folder: &Path, out: &Folder, left_out: &mut Vec<PathBuf>) -> Result<Vec<Box<Path>>> {
     let out = out.root().canonicalize().or_else(|_| std::path::absolute(out.root()))?;
     let depth = out.strip_prefix(folder.canonicalize()?).ok().map(|inner| inner.components().count());
     ensure!(depth != Some(0), "it is also --out; name another folder for the results");
@@ -84,27 +90,34 @@ fn in_folder(folder: &Path, out: &Folder) -> Result<Vec<Box<Path>>> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let (name, path) = (entry.file_name(), entry.path());
-        let is_project =
-            || path.is_dir() && path.canonicalize().is_ok_and(|it| it != out) && !Folder::holds_batch(&path);
-        if !name.as_encoded_bytes().starts_with(b".") && (is_source_or_bundle(&path) || is_project()) {
+        let holds_results =
+            path.is_dir() && (path.canonicalize().is_ok_and(|it| it == out) || Folder::holds_batch(&path));
+        let is_hidden = name.as_encoded_bytes().starts_with(b".");
+        if !is_hidden && !holds_results && (is_source_or_bundle(&path) || path.is_dir()) {
             names.push(PathBuf::from(name).into());
+        } else if !holds_results && name != ".git" {
+            left_out.push(name.into());
         }
     }
     ensure!(!names.is_empty(), "it holds no .sol file, .json bundle or folder");
     Ok(names)
 }
 
-fn in_list(list: &Path) -> Result<Vec<Box<Path>>> {
+fn in_list(list: &Path, base: &Path) -> Result<Vec<Box<Path>>> {
     ensure!(!is_source_or_bundle(list), "name a folder, or a list with a path a line; `miesc scan` takes one file");
     let metadata = list.metadata()?;
     // A pipe could not be read again by a resumed run, or by the tasks of a cluster.
     ensure!(metadata.is_file() && metadata.len() <= MAX_LIST_BYTES, "a list must be a plain file of at most 256 MB");
     let text = SourceText::decode(&fs::read(list)?);
     ensure!(!text.as_str().contains('\0'), "it is not text; a list has a path a line");
-    let lines = text.as_str().split(['\n', '\r']).map(str::trim).filter(|line| !line.starts_with('#'));
-    let unquoted = lines.map(|line| line.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(line));
-    let tidy = |line| Path::new(line).components().collect::<PathBuf>().into();
-    let names: Vec<_> = unquoted.map(|it| it.trim_start_matches("./")).filter(|it| !it.is_empty()).map(tidy).collect();
+    let tidy = |entry: &str| {
+        // On Unix a backslash can also be part of a name.
+        let is_as_written = !entry.contains('\\') || base.join(entry).exists() || Path::new(entry).exists();
+        let entry = if is_as_written { entry.to_owned() } else { entry.replace('\\', "/") };
+        Path::new(entry.trim_start_matches("./")).components().collect::<PathBuf>()
+    };
+    let paths = path_list::entries(text.as_str()).map(tidy).filter(|path| !path.as_os_str().is_empty());
+    let names: Vec<Box<Path>> = paths.map(Into::into).collect();
     ensure!(!names.is_empty(), "the list is empty");
     Ok(names)
 }

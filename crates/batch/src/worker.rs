@@ -60,6 +60,8 @@ fn load(plan: &BatchPlan, target: &Path) -> Result<(Digest, Project)> {
     };
     let options = LoadOptions { paths: vec![path], working_dir, ..plan.options.clone() };
     let mut project = rayon::scope(|_| Project::load(&options))?;
+    // The globs are for all targets.
+    project.problems.retain(|problem| !matches!(problem.kind, miesc_project::ProblemKind::IdleGlob { .. }));
 
     let is_lone = !is_folder
         && project.problems.is_empty()

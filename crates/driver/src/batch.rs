@@ -54,6 +54,7 @@ impl BatchPlan {
         settings::anchor_remaps(&mut options.remaps, &env::current_dir()?);
         // A bad glob or remapping is wrong usage now, and not a failure of every target later.
         options.check()?;
+        crate::cache::CacheFolder::from_env()?;
         Ok(Self { resolved, plan, options })
     }
 
@@ -106,6 +107,7 @@ impl BatchPlan {
     pub fn analyse(&self, target: &Arc<Project>) -> Report {
         let silent: Arc<dyn Progress> = Arc::new(Silent);
         let mut report = miesc_engine::run(target, &self.plan, &silent);
+        crate::cache::keep_within_limit(&self.plan);
         report.retain_from(self.settings().scan.min_severity.unwrap_or(Severity::Informational));
         report
     }

@@ -68,7 +68,7 @@ impl Earlier {
 }
 
 fn scratch() -> Result<TempDir> {
-    tempfile::tempdir().context("cannot make a scratch folder")
+    Ok(miesc_toolchain::scratch_dir()?)
 }
 
 fn extract(repository: &Repository, commit: &str, into: &Path, links: &mut Vec<(PathBuf, PathBuf)>) -> Result<()> {

@@ -6,6 +6,7 @@
 //! into the result, and the client holds the plan's `Cancellation`.
 
 mod batch;
+pub mod cache;
 mod earlier;
 mod git;
 pub mod harnesses;

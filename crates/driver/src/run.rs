@@ -7,8 +7,9 @@ use anyhow::{Context, Result};
 use miesc_engine::{Plan, Progress};
 use miesc_findings::Report;
 use miesc_findings::triage::Ledger;
-use miesc_project::{LoadOptions, Project};
+use miesc_project::{LoadOptions, ProblemKind, Project};
 
+use crate::cache::{self, CacheFolder};
 use crate::review::{self, Review};
 use crate::settings::{Resolved, Source};
 use crate::{Baseline, Depth, Home, plan};
@@ -92,6 +93,8 @@ impl Run {
             Depth::Scan => plan::scan(&resolved),
             Depth::Audit(outputs) => plan::audit(&resolved, outputs)?,
         };
+        // A wrong limit is wrong usage now, and not passed over after the run.
+        CacheFolder::from_env()?;
         plan::log(&plan);
         Ok(Self { plan, resolved, options, input, depth, trusts_tree, baseline, triage_file })
     }
@@ -131,13 +134,25 @@ impl Run {
         rayon::spawn(|| _ = miesc_findings::catalog::all());
         let Self { input, options, .. } = self;
         // The pool's threads have the stack that parsing needs.
-        let project = rayon::scope(|_| match input {
+        let mut project = rayon::scope(|_| match input {
             Input::Paths(_) => Project::load(options),
             Input::Confined { roots, .. } => Project::load_within(options, roots),
             Input::Upload(bundle) => Project::from_bundle(UPLOAD, bundle, options),
         })?;
+        project.problems.retain(|problem| !self.is_meant_for_other_code(&problem.kind));
         log_project(&project);
         Ok(project)
+    }
+
+    /// The globs of a settings file are for the whole project, or for many, so they need not match in one part.
+    fn is_meant_for_other_code(&self, problem: &ProblemKind) -> bool {
+        let ProblemKind::IdleGlob { setting, .. } = problem else { return false };
+        let origins = &self.resolved.scope_origins;
+        let origin = if *setting == ProblemKind::INCLUSION { &origins.include } else { &origins.exclude };
+        let is_whole = |path: &PathBuf| path.join("miesc.toml").is_file();
+        let has_whole_project =
+            self.options.paths.iter().any(is_whole) || self.options.paths.is_empty() && is_whole(&".".into());
+        self.resolved.files.contains(origin) && !has_whole_project
     }
 }
 
@@ -150,6 +165,7 @@ impl Loaded {
     /// Runs the plan, and then applies suppressing comments, the baseline and triage.
     pub fn analyse(&self, plan: &Plan, progress: &Arc<dyn Progress>) -> Audited {
         let mut report = miesc_engine::run(&self.project, plan, progress);
+        cache::keep_within_limit(plan);
         review::annotate(&mut report, &self.project, self.home(), self.trusts_tree);
         if self.will_be_followed {
             report.track_related(&self.project);

@@ -4,6 +4,7 @@ use std::fs;
 use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use miesc_findings::execution::Execution;
 use miesc_findings::{GapKind, Observation, Proof, Severity, catalog};
@@ -63,7 +64,10 @@ pub(crate) struct Entry {
 impl Entry {
     /// A damaged entry counts as none.
     pub(crate) fn load(&self, project: &Project) -> Option<Output> {
-        let stored = fs::read(self.folder.join(&self.name)).ok();
+        let path = self.folder.join(&self.name);
+        let stored = fs::read(&path).ok();
+        // What was used longest ago is pruned first.
+        let _ = fs::File::options().append(true).open(&path).and_then(|file| file.set_modified(SystemTime::now()));
         let output = stored.and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok()?.restore(project));
         // The engine names an analyzer's thread after it.
         let analyzer = std::thread::current();

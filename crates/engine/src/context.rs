@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use miesc_findings::execution::Execution;
 use miesc_findings::threats::ThreatModel;
@@ -40,7 +40,10 @@ pub struct Context {
     pub(crate) seed: u64,
     pub(crate) offline: bool,
     pub(crate) named: bool,
+    /// The end of its share of the time.
     pub(crate) deadline: Instant,
+    /// The end of the whole budget, if there is one.
+    pub(crate) budget_end: Option<Instant>,
     pub(crate) cancellation: Cancellation,
     pub(crate) notify: Box<dyn Fn(String) + Send + Sync>,
     pub(crate) output: Mutex<Output>,
@@ -72,6 +75,7 @@ impl Context {
             offline: false,
             named: true,
             deadline: Instant::now() + crate::Cost::Minutes.limit(),
+            budget_end: None,
             cancellation: Cancellation::default(),
             notify: Box::new(drop),
             output: Mutex::default(),
@@ -84,10 +88,17 @@ impl Context {
         Self { cancellation, notify: Box::new(notify), ..self }
     }
 
+    /// As `--budget` would, for running one analyzer by itself. Its share is `share`, and it is stopped after `budget`.
+    #[must_use]
+    pub fn with_budget(self, share: Duration, budget: Duration) -> Self {
+        let now = Instant::now();
+        Self { deadline: now + share, budget_end: Some(now + budget), ..self }
+    }
+
     /// For running an analyzer on another project, as a part of this run.
     pub fn for_project(&self, project: Arc<Project>) -> Self {
-        let Self { seed, offline, deadline, .. } = *self;
-        Self { seed, offline, deadline, cancellation: self.cancellation.clone(), ..Self::new(project) }
+        let Self { seed, offline, deadline, budget_end, .. } = *self;
+        Self { seed, offline, deadline, budget_end, cancellation: self.cancellation.clone(), ..Self::new(project) }
     }
 
     pub fn project(&self) -> &Project {
@@ -118,13 +129,19 @@ impl Context {
         self.offline
     }
 
+    /// When a search should plan to end. Work that is lost if it is stopped, such as compiling, may go on after it.
     pub fn deadline(&self) -> Instant {
         self.deadline
     }
 
-    /// Whether the deadline has passed or the user has interrupted the run.
+    /// Whether the user set a budget, which then takes the place of an analyzer's own limits.
+    pub fn has_budget(&self) -> bool {
+        self.budget_end.is_some()
+    }
+
+    /// Whether all time is up, or the user has interrupted the run.
     pub fn should_stop(&self) -> bool {
-        self.cancellation.is_cancelled() || Instant::now() >= self.deadline
+        self.cancellation.is_cancelled() || Instant::now() >= self.budget_end.unwrap_or(self.deadline)
     }
 
     pub fn report(&self, observation: Observation) {

@@ -1,11 +1,13 @@
 //! One analyzer's run, from the check that it is available to its status.
 
+use std::collections::HashSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use miesc_findings::{AnalyzerRun, Status, Witness};
+use miesc_findings::{AnalyzerRun, Observation, Status, Witness};
 use miesc_project::{ProblemKind, Project};
+use miesc_syntax::Loc;
 
 use crate::{Availability, Cache, Context, Error, Info, Output, Selected, SharedPass};
 
@@ -15,6 +17,8 @@ pub(crate) struct Job {
     pub cache: Option<Cache>,
     pub budget: Option<Duration>,
     pub started: Instant,
+    /// Whether it has run before, for less time. What that left in the cache is then replaced.
+    pub is_second_try: bool,
     pub version: OnceLock<String>,
 }
 
@@ -36,6 +40,28 @@ impl Finished {
         let Info { name, technique, built_in, .. } = self.info;
         Witness { name, technique, built_in, observations: &self.output.observations }
     }
+
+    /// The better of two tries, with the observations and the time of both.
+    pub(crate) fn or_second_try(self, second: Self, project: &Project) -> Self {
+        let got_through = |it: &Self| matches!(it.run.status, Status::Ok | Status::Partial);
+        let (mut best, other) =
+            if got_through(&self) && !got_through(&second) { (self, second) } else { (second, self) };
+        let observations = &mut best.output.observations;
+        let known: HashSet<_> = observations.iter().map(identity).collect();
+        observations.extend(other.output.observations.into_iter().filter(|it| !known.contains(&identity(it))));
+        best.run.raw_findings = count_in_scope(observations, project);
+        best.run.duration_ms += other.run.duration_ms;
+        best.run.notes.push("it ran a second time, with what was left of the budget".to_owned());
+        best
+    }
+}
+
+fn identity(observation: &Observation) -> (Loc, String, bool) {
+    (observation.loc, observation.check.clone(), observation.proof.is_some())
+}
+
+fn count_in_scope(observations: &[Observation], project: &Project) -> usize {
+    observations.iter().filter(|it| it.place_in_scope(project).is_some()).count()
 }
 
 /// Runs a shared pass on this thread, for those of the jobs that can start.
@@ -93,7 +119,7 @@ impl Job {
             let earlier: Vec<_> = cx.findings.iter().map(|finding| (&finding.id, finding.severity as u8)).collect();
             Some(cache.entry(&cx.project, (analyzer.info().name, version, settings, cx.seed, self.budget, earlier)))
         });
-        if let Some(output) = entry.as_ref().and_then(|entry| entry.load(&cx.project)) {
+        if let Some(output) = entry.as_ref().filter(|_| !self.is_second_try).and_then(|entry| entry.load(&cx.project)) {
             *cx.output() = output;
             return Ok(Source::Cache);
         }
@@ -137,7 +163,7 @@ impl Job {
             status,
             reason,
             duration_ms: self.started.elapsed().as_millis() as u64,
-            raw_findings: output.observations.iter().filter(|o| o.place_in_scope(project).is_some()).count(),
+            raw_findings: count_in_scope(&output.observations, project),
             named: self.selected.named || self.version.get().is_none() && self.selected.analyzer.is_configured(),
             cached,
             notes: std::mem::take(&mut output.notes),

@@ -7,6 +7,7 @@ mod context;
 mod job;
 mod registry;
 mod run;
+mod running;
 mod schedule;
 
 pub use analyzer::{Analyzer, Availability, Cost, Error, Info, Needs, PassMember, SharedPass, Yield};

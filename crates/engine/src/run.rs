@@ -1,22 +1,17 @@
 //! Runs the stages in order, and each stage's analyzers side by side.
 
 use std::collections::BTreeMap;
-use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, OnceLock};
-use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use miesc_findings::{AnalyzerRun, CoverageBuilder, Finding, Provenance, Report, ScopeOrigins, Status, merge};
 use miesc_project::Project;
 use miesc_sema::Analysis;
 
-use crate::budget::Shares;
-use crate::job::{Finished, Job, Source, execute_together};
-use crate::{Cache, Cancellation, Context, Error, Info, Selected, schedule};
-
-/// How long an analyzer that was told to stop has to end its processes, before the run goes on without it.
-const GRACE: Duration = Duration::from_secs(2);
-const POLL: Duration = Duration::from_millis(50);
+use crate::budget::{Shares, deserves_second_try};
+use crate::job::{Finished, Job};
+use crate::running::{Placed, Running};
+use crate::{Cache, Cancellation, Context, Info, Selected, schedule};
 
 #[derive(Clone, Default)]
 pub struct Plan {
@@ -49,21 +44,8 @@ impl Progress for Silent {}
 /// Always gives a report: whatever goes wrong is in it.
 pub fn run(project: &Arc<Project>, plan: &Plan, progress: &Arc<dyn Progress>) -> Report {
     let started_at = SystemTime::now();
-    let started = Instant::now();
-    let stages = schedule::stages(&plan.analyzers);
-    let budget = plan.budget.map(|budget| (budget, Shares::of(&stages)));
-    let run = Run { project, plan, progress, analysis: Arc::default() };
-
-    // By position in the plan, so that nothing in the report depends on the schedule.
-    let mut finished: BTreeMap<usize, Finished> = BTreeMap::new();
-    for (index, stage) in stages.iter().enumerate() {
-        let allowance =
-            budget.as_ref().map(|(all, shares)| shares.of_stage(index, all.saturating_sub(started.elapsed())));
-        let earlier: Arc<[Finding]> = merged(project, &finished).into();
-        let jobs: Vec<_> = stage.iter().map(|(_, selected)| Arc::new(run.job(selected, allowance, &earlier))).collect();
-        let positions = stage.iter().map(|&(position, _)| position);
-        finished.extend(positions.zip(run_side_by_side(&jobs, progress.as_ref())));
-    }
+    let budget_end = plan.budget.map(|budget| Instant::now() + budget);
+    let finished = Run { project, plan, progress, budget_end, analysis: Arc::default() }.all_stages();
     let mut findings = merged(project, &finished);
     let mut finished: Vec<_> = finished.into_values().collect();
 
@@ -107,11 +89,68 @@ struct Run<'r> {
     project: &'r Arc<Project>,
     plan: &'r Plan,
     progress: &'r Arc<dyn Progress>,
+    budget_end: Option<Instant>,
     analysis: Arc<OnceLock<Analysis>>,
 }
 
 impl Run<'_> {
-    fn job(&self, selected: &Selected, allowance: Option<Duration>, findings: &Arc<[Finding]>) -> Job {
+    /// By position in the plan, so that nothing in the report depends on the schedule.
+    fn all_stages(&self) -> BTreeMap<usize, Finished> {
+        let stages = schedule::stages(&self.plan.analyzers);
+        let shares = self.budget_end.map(|_| Shares::of(&stages));
+        let mut running = Running::new(self.progress.as_ref());
+        let (mut finished, mut ended_jobs) = (BTreeMap::new(), Vec::new());
+        for (index, stage) in stages.iter().enumerate() {
+            let share = shares.as_ref().map(|shares| shares.of_stage(index, self.time_left()));
+            let earlier: Arc<[Finding]> = merged(self.project, &finished).into();
+            running.start(
+                stage.iter().map(|&(position, it)| (position, Arc::new(self.job(it, share, &earlier)))).collect(),
+            );
+            // One that needs more than its share goes on beside the later stages, since stopping it would waste its work.
+            while running.has_any_in_time() {
+                self.collect(&mut running, &mut finished, &mut ended_jobs);
+            }
+        }
+        loop {
+            running.start(ended_jobs.drain(..).filter_map(|job| self.second_try(job, &finished)).collect());
+            if running.is_empty() {
+                return finished;
+            }
+            self.collect(&mut running, &mut finished, &mut ended_jobs);
+        }
+    }
+
+    fn collect(&self, running: &mut Running, finished: &mut BTreeMap<usize, Finished>, ended_jobs: &mut Vec<Placed>) {
+        let Some(((position, job), latest)) = running.poll() else { return };
+        let best = match finished.remove(&position) {
+            Some(first) => first.or_second_try(latest, self.project),
+            None => latest,
+        };
+        finished.insert(position, best);
+        ended_jobs.push((position, job));
+    }
+
+    /// What the stages leave of the budget goes to the analyzers that their share cut short, side by side.
+    fn second_try(&self, (position, first): Placed, finished: &BTreeMap<usize, Finished>) -> Option<Placed> {
+        let left = self.time_left();
+        if !deserves_second_try(&first, &finished[&position], left) {
+            return None;
+        }
+        tracing::info!(
+            analyzer = first.selected.analyzer.info().name,
+            ?left,
+            "trying again with the rest of the budget"
+        );
+        let job = Job { is_second_try: true, ..self.job(&first.selected, Some(left), &first.cx.findings) };
+        Some((position, Arc::new(job)))
+    }
+
+    /// Zero if there is no budget.
+    fn time_left(&self) -> Duration {
+        self.budget_end.map_or(Duration::ZERO, |end| end.saturating_duration_since(Instant::now()))
+    }
+
+    fn job(&self, selected: &Selected, share: Option<Duration>, findings: &Arc<[Finding]>) -> Job {
         let Info { name, cost, .. } = selected.analyzer.info();
         let (plan, progress) = (self.plan, Arc::clone(self.progress));
         let started = Instant::now();
@@ -121,63 +160,13 @@ impl Run<'_> {
             seed: plan.seed,
             offline: plan.offline,
             named: selected.named,
-            deadline: started + allowance.unwrap_or(cost.limit()),
+            deadline: started + share.unwrap_or(cost.limit()),
+            budget_end: self.budget_end,
             cancellation: plan.cancellation.clone(),
             notify: Box::new(move |message| progress.notice(name, &message)),
             ..Context::new(Arc::clone(self.project))
         };
         let (selected, cache) = (selected.clone(), plan.cache.clone());
-        Job { selected, cx, cache, budget: plan.budget, started, version: OnceLock::new() }
+        Job { selected, cx, cache, budget: plan.budget, started, is_second_try: false, version: OnceLock::new() }
     }
-}
-
-/// The positions of the jobs that each thread runs: one job, or all that share a pass.
-fn threads(jobs: &[Arc<Job>]) -> Vec<Vec<usize>> {
-    let mut threads: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-    for (index, job) in jobs.iter().enumerate() {
-        let analyzer = &job.selected.analyzer;
-        threads.entry(analyzer.shared_pass().map_or(analyzer.info().name, |pass| pass.name)).or_default().push(index);
-    }
-    threads.into_values().collect()
-}
-
-/// The threads are not scoped, so that an analyzer that ignores its deadline cannot hold up the report.
-fn start_thread(jobs: &[Arc<Job>], indices: &[usize], done: &Sender<(usize, Result<Source, Error>)>) {
-    let own: Vec<_> = indices.iter().map(|&index| Arc::clone(&jobs[index])).collect();
-    let thread = thread::Builder::new().name(own[0].selected.analyzer.info().name.to_owned());
-    let (own_indices, sender) = (indices.to_vec(), done.clone());
-    let spawned = thread.stack_size(miesc_syntax::STACK_BYTES).spawn(move || {
-        let results = match own[0].selected.analyzer.shared_pass() {
-            Some(pass) => execute_together(pass, &own.iter().map(Arc::as_ref).collect::<Vec<_>>()),
-            None => vec![own[0].execute()],
-        };
-        // The run may have gone on without them.
-        own_indices.into_iter().zip(results).for_each(|result| drop(sender.send(result)));
-    });
-    if let Err(error) = spawned {
-        let failure = Error::Failed(format!("cannot start a thread: {error}"));
-        indices.iter().for_each(|&index| drop(done.send((index, Err(failure.clone())))));
-    }
-}
-
-fn run_side_by_side(jobs: &[Arc<Job>], progress: &dyn Progress) -> Vec<Finished> {
-    let (sender, results) = mpsc::channel();
-    jobs.iter().for_each(|job| progress.started(&job.selected.analyzer.info()));
-    threads(jobs).iter().for_each(|indices| start_thread(jobs, indices, &sender));
-
-    let mut finished: Vec<Option<Finished>> = jobs.iter().map(|_| None).collect();
-    let mut told_to_stop: Vec<Option<Instant>> = vec![None; jobs.len()];
-    while finished.iter().any(Option::is_none) {
-        let overdue = |index: &usize| {
-            jobs[*index].cx.should_stop() && told_to_stop[*index].get_or_insert_with(Instant::now).elapsed() >= GRACE
-        };
-        let result = results.recv_timeout(POLL).ok().or_else(|| {
-            let index = (0..jobs.len()).filter(|&index| finished[index].is_none()).find(overdue)?;
-            Some((index, Err(Error::Stopped)))
-        });
-        if let Some((index, result)) = result.filter(|(index, _)| finished[*index].is_none()) {
-            progress.finished(&finished[index].insert(jobs[index].finish(result)).run);
-        }
-    }
-    finished.into_iter().flatten().collect()
 }

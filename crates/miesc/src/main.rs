@@ -75,6 +75,8 @@ enum Command {
     Mcp(Box<serve::McpArgs>),
     /// Show which analyzers can run, or install and remove external tools
     Tools(tools::ToolsArgs),
+    /// Show where the cache is and how large, or empty it
+    Cache(commands::cache::CacheArgs),
     /// Measure whether a local language model tells bugs from their fixes
     #[command(after_help = model_check::EXIT_CODES)]
     ModelCheck(model_check::ModelCheckArgs),
@@ -124,6 +126,7 @@ fn run(Cli { command, verbose }: Cli, matches: &ArgMatches) -> Result<ExitCode> 
         Command::Mcp(args) => serve::mcp(*args),
         Command::ModelCheck(args) => model_check::run(args),
         Command::Tools(args) => tools::run(args),
+        Command::Cache(args) => commands::cache::run(args),
         Command::Ir(args) => ir::print(args),
         Command::Rules(args) => rules::list(&args),
         Command::Explain(args) => rules::explain(&args),

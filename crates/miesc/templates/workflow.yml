@@ -25,8 +25,8 @@ jobs:
       - name: Fetch MIESC
         uses: actions/checkout@v5
         with:
-          # The OWNER/NAME that holds MIESC's source. Add a `ref` to pin its version.
-          repository: ${{ vars.MIESC_REPOSITORY }}
+          # The repository that holds MIESC's source. Add a `ref` to pin its version.
+          repository: "<owner>/<name>"
           # There its example contracts are out of scope.
           path: node_modules/miesc-action
           persist-credentials: false

@@ -8,19 +8,23 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use crate::config::LEFTOVERS;
 use crate::disk::{DiskFile, OUTSIDE_ROOTS};
 use crate::layout::{self, Layout, Layouts, Reserved};
+use crate::resolve::Resolver;
 use crate::scope::Scope;
 use crate::{Exclusion, ExclusionSource, Problem, ProblemKind, Project, ProjectKind, paths};
 
 pub(crate) struct Discovery<'a> {
     pub layouts: &'a Layouts,
-    pub scope: &'a mut Scope,
+    pub scope: &'a Scope,
     pub working_dir: &'a Path,
     /// Takes the exclusions and problems.
     pub project: &'a mut Project,
     /// The files in scope, by real path.
     pub found: BTreeMap<PathBuf, DiskFile>,
+    /// The projects whose root was walked.
+    pub whole_projects: Vec<Arc<Layout>>,
 }
 
 /// A file or folder on the way down from a named path.
@@ -42,13 +46,15 @@ struct Walk {
     pending: VecDeque<Place>,
     /// Followed after all real folders, so that a file with two names gets its own.
     links: VecDeque<Place>,
-    visited: FxHashSet<PathBuf>,
+    /// With whether it was reached outside the source folder, from which a link may lead to it again.
+    visited: FxHashSet<(PathBuf, bool)>,
     in_scope: usize,
 }
 
 impl Discovery<'_> {
     /// A file that the user names is in scope whatever the layout says.
     pub(crate) fn add_file(&mut self, reached: PathBuf, real: PathBuf, layout: Arc<Layout>) {
+        let layout = layout.building(&reached);
         let bases = [self.working_dir, &layout.root];
         let passed_over = self.scope.passes_over(&reached, &bases, None);
         match self.scope.excludes(&reached, &bases).or(passed_over) {
@@ -82,8 +88,27 @@ impl Discovery<'_> {
         }
     }
 
+    /// Adds what Hardhat's `npmFilesToBuild` names, since the project deploys it as it does its own contracts.
+    pub(crate) fn add_package_files(&mut self, resolver: &Resolver) {
+        for layout in std::mem::take(&mut self.whole_projects) {
+            let config = layout.root.join(layout.origin.unwrap_or_default());
+            let importer = DiskFile { reached: config.clone(), real: config, layout: Arc::clone(&layout) };
+            for import in &layout.package_files {
+                match resolver.resolve(&importer, import) {
+                    Ok(file) if paths::is_within(&file.real, &self.project.roots) => {
+                        self.add_file(file.reached, file.real, file.layout);
+                    }
+                    refused => {
+                        let cause = refused.err().unwrap_or_else(|| OUTSIDE_ROOTS.to_owned());
+                        self.report(&importer.real, ProblemKind::UnresolvedImport { import: import.clone(), cause });
+                    }
+                }
+            }
+        }
+    }
+
     fn list(&mut self, mut folder: Place, walk: &mut Walk) {
-        if !walk.visited.insert(folder.real.clone()) {
+        if !walk.visited.insert((folder.real.clone(), folder.layout.outside_sources(&folder.reached).is_some())) {
             return;
         }
         let listing = fs::read_dir(&folder.real).and_then(|entries| {
@@ -103,9 +128,14 @@ impl Discovery<'_> {
             folder.reached.clone_from(&folder.real);
             folder.layout = nested;
         }
+        if folder.real == folder.layout.root {
+            self.whole_projects.push(Arc::clone(&folder.layout));
+        }
         for (name, kind) in entries {
             let entry = Place { reached: folder.reached.join(&name), real: folder.real.join(&name), ..folder.clone() };
-            if kind.is_symlink() {
+            if !kind.is_dir() && paths::is_leftover(&entry.real) {
+                self.exclude_by_layout(&entry.reached, &entry.layout, Reserved { role: LEFTOVERS, origin: None });
+            } else if kind.is_symlink() {
                 walk.links.push_back(entry);
             } else if kind.is_dir() && name != ".git" {
                 self.visit_folder(entry, walk);
@@ -164,10 +194,13 @@ impl Discovery<'_> {
         walk.pending.push_back(folder);
     }
 
-    fn visit_file(&mut self, file: Place, walk: &mut Walk) {
+    fn visit_file(&mut self, mut file: Place, walk: &mut Walk) {
+        file.layout = file.layout.building(&file.reached);
         let bases = [self.working_dir, &walk.start, &file.layout.root];
         let by_name = file.layout.reserved_file(&file.reached).filter(|_| !walk.starts_in_reserved);
-        let reserved = file.within.or_else(|| by_name.map(|reserved| (file.reached.clone(), reserved)));
+        let unbuilt = file.layout.unbuilt(&file.reached, &walk.start).filter(|_| !walk.starts_in_reserved);
+        let on_its_own = by_name.map(|reserved| (&*file.reached, reserved)).or(unbuilt);
+        let reserved = file.within.or(on_its_own.map(|(path, reserved)| (path.to_owned(), reserved)));
         let passed_over = self.scope.passes_over(&file.reached, &bases, reserved.as_ref().map(|(path, _)| &**path));
         if let Some(source) = self.scope.excludes(&file.reached, &bases) {
             self.exclude(&file.reached, source);

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use crate::config::{self, Compilers, Config, DEPENDENCIES, MOCKS, TESTS};
+use crate::config::{self, Compilers, Config, DEPENDENCIES, MOCKS, NOT_A_SOURCE, Profiles, SKIPPED, TESTS, foundry};
 use crate::remapping::Remapping;
 use crate::{MAX_FILE_BYTES, ProblemKind, ProjectKind, paths, read};
 
@@ -23,6 +23,8 @@ const HARDHAT: &[&str] = &[
 const TRUFFLE: &[&str] = &["truffle-config.js", "truffle.js"];
 const REMAPPINGS: &str = "remappings.txt";
 const PACKAGE: &str = "package.json";
+/// Where the Certora Prover's harnesses are kept, for which projects add a profile.
+const CERTORA: &str = "certora";
 pub(crate) const NODE_MODULES: &str = "node_modules";
 /// Why [`Layout::may_read`] refuses.
 pub(crate) const FORBIDDEN: &str = "it leads outside the project, to a file that is not named *.sol";
@@ -47,15 +49,25 @@ pub(crate) struct Layout {
     pub libraries: Vec<PathBuf>,
     /// In rising order of precedence.
     pub remappings: Vec<Remapping>,
+    pub include_paths: Vec<PathBuf>,
+    /// Files of packages that it builds as its own, each as an import would name it.
+    pub package_files: Vec<String>,
     pub problems: Vec<(PathBuf, ProblemKind)>,
+    /// The name of its first framework's configuration file.
+    pub origin: Option<&'static str>,
     sources: Vec<PathBuf>,
+    /// Whether a framework names a source folder that exists, so that it builds nothing else.
+    builds_only_sources: bool,
+    skip: Vec<foundry::Glob>,
+    /// As Foundry's other profiles lay it out, where they build other files.
+    profiles: Vec<Arc<Layout>>,
     reserved: FxHashMap<PathBuf, Reserved>,
     reserved_endings: Vec<(&'static str, Reserved)>,
     configured: Arc<Compilers>,
     build_info: Vec<PathBuf>,
     // Read on first use, which for most dependencies is never.
     recorded: OnceLock<Arc<Compilers>>,
-    package_name: OnceLock<Option<String>>,
+    package: OnceLock<Value>,
     installed: OnceLock<Vec<PathBuf>>,
 }
 
@@ -63,12 +75,28 @@ impl Layout {
     /// The layout that the files in `root` define, or the plain one.
     pub(crate) fn read(root: &Path) -> Self {
         let mut layout = Self::empty(root);
-        if let Some((name, text)) = layout.read_first(FOUNDRY) {
-            let config = config::foundry::read(&text).unwrap_or_else(|cause| {
-                layout.problems.push((root.join(name), ProblemKind::InvalidConfig(cause)));
-                config::foundry::defaults()
-            });
-            layout.add(ProjectKind::Foundry, Some(name), config);
+        let Some((name, text)) = layout.read_first(FOUNDRY) else { return layout.completed(None) };
+        let read = Profiles::parse(&text).and_then(|all| Ok((foundry::read(&all, &Profiles::selected(), root)?, all)));
+        let (selected, profiles) = read.unwrap_or_else(|cause| {
+            layout.problems.push((root.join(name), ProblemKind::InvalidConfig(cause)));
+            (foundry::defaults(root), Profiles::default())
+        });
+        for mut other in profiles.names().filter_map(|profile| foundry::read(&profiles, profile, root).ok()) {
+            let is_harness = |folder: &String| Path::new(folder).iter().any(|part| part == CERTORA);
+            let is_root = |folder: &String| root.starts_with(paths::normalize(&root.join(folder)));
+            other.sources.retain(|folder| !is_harness(folder) && !is_root(folder));
+            if !other.sources.is_empty() && (&other.sources, &other.skip) != (&selected.sources, &selected.skip) {
+                layout.profiles.push(Arc::new(Self::empty(root).completed(Some(other))));
+            }
+        }
+        layout.completed(Some(selected))
+    }
+
+    /// With a profile of Foundry's, if there is one, and then all other configuration.
+    fn completed(self, profile: Option<Config>) -> Self {
+        let mut layout = self;
+        if let Some(config) = profile {
+            layout.add(ProjectKind::Foundry, Some(FOUNDRY[0]), config);
         }
         if let Some((name, text)) = layout.read_first(HARDHAT) {
             layout.add(ProjectKind::Hardhat, Some(name), config::hardhat::read(&text));
@@ -83,6 +111,7 @@ impl Layout {
             layout.add_remappings(&text);
         }
         layout.keep_sources_in_scope();
+        layout.builds_only_sources = layout.origin.is_some() && layout.sources.iter().any(|folder| folder.is_dir());
         layout
     }
 
@@ -102,14 +131,20 @@ impl Layout {
             kind: ProjectKind::Plain,
             libraries: Vec::new(),
             remappings: Vec::new(),
+            include_paths: Vec::new(),
+            package_files: Vec::new(),
             problems: Vec::new(),
+            origin: None,
             sources: Vec::new(),
+            builds_only_sources: false,
+            skip: Vec::new(),
+            profiles: Vec::new(),
             reserved: FxHashMap::default(),
             reserved_endings: Vec::new(),
             configured: Arc::default(),
             build_info: Vec::new(),
             recorded: OnceLock::new(),
-            package_name: OnceLock::new(),
+            package: OnceLock::new(),
             installed: OnceLock::new(),
         }
     }
@@ -129,7 +164,7 @@ impl Layout {
             self.configured = config.compilers.into();
         }
         if self.kind == ProjectKind::Plain {
-            self.kind = kind;
+            (self.kind, self.origin) = (kind, origin);
         }
         let resolve = |folder: &String| paths::normalize(&self.root.join(folder));
         let sources: Vec<PathBuf> = config.sources.iter().map(resolve).collect();
@@ -142,6 +177,9 @@ impl Layout {
             .extend(config.excluded_endings.iter().map(|&(end, role)| (end, Reserved { role, origin })));
         self.libraries.extend(config.libraries.iter().map(resolve));
         self.build_info.extend(config.build_info.iter().map(resolve));
+        self.include_paths.extend(config.include_paths.iter().map(resolve));
+        self.package_files.extend(config.package_files);
+        self.skip.extend(config.skip);
         self.sources.extend(sources);
         self.remappings.extend(config.remappings);
     }
@@ -152,7 +190,7 @@ impl Layout {
             if line.is_empty() || line.starts_with('#') || line.starts_with("//") {
                 continue;
             }
-            match Remapping::parse_folder(line) {
+            match Remapping::parse_foundry(line) {
                 Some(remapping) => remappings.push(remapping),
                 None => {
                     let cause = format!("line {} is not PREFIX=FOLDER", index + 1);
@@ -191,6 +229,42 @@ impl Layout {
         inside.filter_map(|folder| Some((folder, self.reserved_folder(folder)?))).last()
     }
 
+    /// The layout of the profile that builds `file`: the selected one, or else the first other that does.
+    pub(crate) fn building(self: &Arc<Self>, file: &Path) -> Arc<Self> {
+        let is_settled = self.profiles.is_empty() || self.builds(file) || self.reserved_around(file).is_some();
+        let other = if is_settled { None } else { self.profiles.iter().find(|profile| profile.builds(file)) };
+        Arc::clone(other.unwrap_or(self))
+    }
+
+    fn builds(&self, file: &Path) -> bool {
+        self.sources.iter().any(|folder| file.starts_with(folder)) && !self.skips(file)
+    }
+
+    fn skips(&self, file: &Path) -> bool {
+        !self.skip.is_empty() && self.skip.iter().any(|glob| glob.matches(&paths::relative(file, &self.root)))
+    }
+
+    /// The outermost folder or file around `path` that has nothing to do with a source folder.
+    pub(crate) fn outside_sources<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        let own = || self.sources.iter();
+        if !self.builds_only_sources || own().any(|folder| path.starts_with(folder)) {
+            return None;
+        }
+        let all = || own().chain(self.profiles.iter().flat_map(|profile| &profile.sources));
+        let is_apart = |outer: &&Path| outer.starts_with(&self.root) && !all().any(|folder| folder.starts_with(outer));
+        path.ancestors().take_while(is_apart).last()
+    }
+
+    /// The folder or file by which the framework leaves `file` unbuilt, unless that holds the folder which was `named`.
+    pub(crate) fn unbuilt<'p>(&self, file: &'p Path, named: &Path) -> Option<(&'p Path, Reserved)> {
+        if let Some(outer) = self.outside_sources(file) {
+            return (!named.starts_with(outer))
+                .then_some((outer, Reserved { role: NOT_A_SOURCE, origin: self.origin }));
+        }
+        let is_named = || named != self.root && self.skips(&named.join("_.sol"));
+        (self.skips(file) && !is_named()).then_some((file, Reserved { role: SKIPPED, origin: self.origin }))
+    }
+
     /// Reports quote what is read, so the audited tree must not be able to point at the user's other files.
     pub(crate) fn may_read(&self, real: &Path) -> bool {
         paths::is_solidity(real) || real.starts_with(&self.root)
@@ -206,12 +280,10 @@ impl Layout {
         recorded.filter(|recorded| recorded.names_a_version()).unwrap_or(&self.configured).clone()
     }
 
-    pub(crate) fn package_name(&self) -> Option<&str> {
-        let read_name = || {
-            let text = read::text(&self.root.join(PACKAGE), MAX_FILE_BYTES).ok()?;
-            Some(serde_json::from_str::<Value>(text.as_str()).ok()?["name"].as_str()?.to_owned())
-        };
-        self.package_name.get_or_init(read_name).as_deref()
+    /// Its `package.json`, or null.
+    pub(crate) fn package(&self) -> &Value {
+        let read = || serde_json::from_str(read::text(&self.root.join(PACKAGE), MAX_FILE_BYTES).ok()?.as_str()).ok();
+        self.package.get_or_init(|| read().unwrap_or_default())
     }
 
     /// The folder of each dependency in the library folders, then of each in their own `lib`, and so on.

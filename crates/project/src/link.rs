@@ -51,8 +51,12 @@ pub(crate) fn link(graph: Graph, project: &mut Project) {
     }
 
     versions::close_over_imports(&mut project.files, &mut project.problems);
-    for (file, (compilers, unit_name)) in project.files.iter_mut().zip(configured) {
-        file.compiler = compilers.choose(&unit_name, &file.versions);
+    for (index, (compilers, unit_name)) in configured.iter().enumerate() {
+        let roots = (!compilers.restrictions.is_empty()).then_some(project.files[index].id);
+        let closure: Vec<_> =
+            project.import_closure(roots).iter().map(|id| configured[id.index()].1.as_str()).collect();
+        let file = &mut project.files[index];
+        file.compiler = compilers.choose_restricted(unit_name, &closure, &mut file.versions);
         if let Some(version) = &file.compiler.version {
             file.versions = VersionRange::exact(version);
         }

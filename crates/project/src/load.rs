@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use miesc_syntax::SourceText;
+use miesc_syntax::ast::Item;
 
 use crate::bundle::{self, Bundle};
+use crate::config::{LEFTOVERS, SKIPPED};
 use crate::discover::Discovery;
 use crate::disk::{Disk, OUTSIDE_ROOTS};
-use crate::graph::Graph;
+use crate::graph::{Graph, Node};
 use crate::layout::{FORBIDDEN, Layout, Layouts};
 use crate::link::link;
 use crate::memory::Memory;
@@ -36,9 +38,9 @@ impl Project {
 
     /// Loads the text of a bundle as if it were the file `name`, and never touches the disk.
     pub fn from_bundle(name: &str, text: &str, options: &LoadOptions) -> Result<Self, UsageError> {
-        let mut scope = Scope::of_globs(options)?;
+        let scope = Scope::of_globs(options)?;
         let (mut graph, mut project) = (Graph::default(), Self::default());
-        Bundle { path: name.into(), text, is_alone: true }.load(&mut scope, &[], &mut graph, &mut project);
+        Bundle { path: name.into(), text, is_alone: true }.load(&scope, &[], &mut graph, &mut project);
         project.exclusions.sort();
         project.exclusions.dedup();
         if graph.nodes.is_empty() && !project.exclusions.is_empty() {
@@ -58,7 +60,7 @@ impl Project {
         let working_dir = options.working_dir.as_deref().unwrap_or(Path::new("."));
         let working_dir = &working_dir.canonicalize().map_err(UsageError::WorkingDir)?;
         let remappings = options.remappings()?;
-        let mut scope = Scope::new(options, working_dir)?;
+        let scope = Scope::new(options, working_dir)?;
         let layouts = Layouts::default();
         let (mut graph, mut project) = (Graph::default(), Self { roots: roots.into(), ..Self::default() });
 
@@ -72,17 +74,18 @@ impl Project {
                 Some(Err(problem)) => project.problems.push(Problem::new(path, problem)),
                 Some(Ok(text)) => {
                     let bundle = Bundle { path, text: text.as_str(), is_alone: targets.len() == 1 };
-                    bundle.load(&mut scope, &remappings, &mut graph, &mut project);
+                    bundle.load(&scope, &remappings, &mut graph, &mut project);
                 }
             }
         }
 
         let mut discovery = Discovery {
             layouts: &layouts,
-            scope: &mut scope,
+            scope: &scope,
             working_dir,
             project: &mut project,
             found: BTreeMap::new(),
+            whole_projects: Vec::new(),
         };
         for Target { reached, real, layout } in on_disk {
             match real.is_dir() {
@@ -90,21 +93,46 @@ impl Project {
                 false => discovery.add_file(reached.clone(), real.clone(), layout.clone()),
             }
         }
+        let resolver = Resolver::new(&layouts, &remappings, working_dir, discovery.found.values());
+        discovery.add_package_files(&resolver);
         let found = discovery.found;
         project.report_configurations(found.values().map(|file| &*file.layout));
-        let resolver = Resolver::new(&layouts, &remappings, working_dir, found.values());
         graph.add(
             &Disk { base: &project.base, roots, resolver },
             found.into_values().map(|file| (file, true)).collect(),
         );
 
         project.settle_scope(&targets, &scope, working_dir, graph.nodes.is_empty());
+        project.report_files_without_code(&targets, &graph);
         link(graph, &mut project);
+        if !scope.selects() {
+            project.restore_what_is_imported();
+        }
         Ok(project)
     }
 
+    fn report_files_without_code(&mut self, targets: &[Target], graph: &Graph) {
+        for Node { description, parsed, in_scope, .. } in graph.nodes.iter().flatten() {
+            let is_empty = parsed.errors.is_empty() && parsed.unit.items.iter().all(|it| matches!(it, Item::Pragma(_)));
+            if *in_scope && is_empty && targets.iter().any(|it| description.disk_path.as_ref() == Some(&it.real)) {
+                self.problems.push(Problem::new(description.path.clone(), ProblemKind::NoCode));
+            }
+        }
+    }
+
+    /// A file that was passed over for its name is built and deployed all the same if a source imports it.
+    fn restore_what_is_imported(&mut self) {
+        let files = &mut self.files;
+        self.exclusions.retain(|Exclusion { path, source }| {
+            let is_by_name = matches!(source, ExclusionSource::Layout { role: SKIPPED | LEFTOVERS, .. });
+            let loaded = files.binary_search_by(|file| file.path.cmp(path)).ok().filter(|_| is_by_name);
+            loaded.inspect(|&index| files[index].in_scope = true).is_none()
+        });
+    }
+
     fn report_configurations<'a>(&mut self, layouts: impl Iterator<Item = &'a Layout>) {
-        let distinct: BTreeMap<_, _> = layouts.map(|layout| (layout.root.as_os_str(), layout)).collect();
+        let faulty = layouts.filter(|layout| !layout.problems.is_empty());
+        let distinct: BTreeMap<_, _> = faulty.map(|layout| (layout.root.as_os_str(), layout)).collect();
         for (path, kind) in distinct.values().flat_map(|layout| &layout.problems) {
             self.problems.push(Problem::new(paths::relative(path, &self.base), kind.clone()));
         }
@@ -119,8 +147,12 @@ impl Project {
         self.exclusions.dedup();
 
         let roots = targets.iter().flat_map(|target| [target.real.as_path(), &target.layout.root]);
-        for (scope_file, entry) in scope.unmatched(&roots.chain([working_dir]).collect::<Vec<_>>()) {
+        let bases: Vec<_> = roots.chain([working_dir]).collect();
+        for (scope_file, entry) in scope.unmatched(&bases) {
             self.problems.push(Problem::new(scope_file, ProblemKind::UnmatchedScopeEntry(entry)));
+        }
+        if !is_empty {
+            self.problems.extend(scope.idle_globs(&bases).map(|kind| Problem::new(named.join(", "), kind)));
         }
         if is_empty && !self.exclusions.is_empty() {
             self.problems.push(Problem::new(named.join(", "), ProblemKind::NothingInScope));

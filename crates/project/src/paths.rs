@@ -35,6 +35,12 @@ pub(crate) fn is_solidity(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sol"))
 }
 
+/// `._A.sol` holds what macOS knows about `A.sol`, and `.#A.sol` is an editor's lock on it.
+pub(crate) fn is_leftover(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    is_solidity(path) && (name.starts_with(b"._") || name.starts_with(b".#"))
+}
+
 /// Whether solc reads this import relative to the importing file.
 pub(crate) fn is_relative_import(import: &str) -> bool {
     matches!(import.split('/').next(), Some("." | ".."))

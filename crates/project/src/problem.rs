@@ -60,9 +60,19 @@ pub enum ProblemKind {
     EscapingPath(String),
     #[error("the scope entry \"{0}\" matches no Solidity file")]
     UnmatchedScopeEntry(String),
+    #[error("the {setting} `{glob}` matches none of the files here")]
+    IdleGlob { setting: &'static str, glob: String },
+    #[error("the file holds no code")]
+    NoCode,
+    #[error("it is a proxy, and the code of its implementation{} is not in the download", .address.as_ref().map(|it| format!(" at {it}")).unwrap_or_default())]
+    ProxyOnly { address: Option<String>, is_alone: bool },
 }
 
 impl ProblemKind {
+    /// The `setting` of an [`Self::IdleGlob`].
+    pub const INCLUSION: &str = "inclusion";
+    pub const EXCLUSION: &str = "exclusion";
+
     pub fn next_step(&self) -> &'static str {
         match self {
             Self::MissingPath => "check the spelling and the working directory",
@@ -81,12 +91,20 @@ impl ProblemKind {
             Self::InvalidBundle(_) => "give solc standard JSON, a build-info file or a saved Etherscan response",
             Self::EscapingPath(_) => "check where the bundle came from",
             Self::UnmatchedScopeEntry(_) => "correct the entry; paths start at the scope file or the working directory",
+            Self::IdleGlob { .. } => "check its spelling; a glob starts at the working directory or the project's root",
+            Self::NoCode => "check that it was saved or downloaded whole",
+            Self::ProxyOnly { .. } => "download the implementation's source, and name it too",
         }
     }
 
     /// Whether code that was asked for may have gone unexamined or been misread. If not, this is only a warning.
     pub fn makes_incomplete(&self) -> bool {
-        !matches!(self, Self::EscapingPath(_) | Self::LinkLoop)
+        match self {
+            Self::EscapingPath(_) | Self::LinkLoop | Self::IdleGlob { .. } => false,
+            // Another of the named paths may be the implementation.
+            Self::ProxyOnly { is_alone, .. } => *is_alone,
+            _ => true,
+        }
     }
 }
 

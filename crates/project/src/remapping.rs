@@ -1,5 +1,7 @@
 //! Import remappings, applied as solc applies them.
 
+use crate::path_list;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Remapping {
     context: String,
@@ -17,11 +19,22 @@ impl Remapping {
 
     /// Reads one that a person wrote. As in Foundry, `oz/=lib/oz` means `oz/=lib/oz/`.
     pub(crate) fn parse_folder(text: &str) -> Option<Self> {
-        let mut remapping = Self::parse(text)?;
+        let mut remapping = Self::parse(&path_list::unquoted(text.trim()).replace('\\', "/"))?;
         if remapping.prefix.ends_with('/') && !remapping.target.is_empty() && !remapping.target.ends_with('/') {
             remapping.target.push('/');
         }
         remapping.context = remapping.context.trim_start_matches("./").into();
+        Some(remapping)
+    }
+
+    /// Reads one of Foundry's, where `oz=lib/oz` means `oz/=lib/oz/` too, and so does not catch `oz-extras/`.
+    pub(crate) fn parse_foundry(text: &str) -> Option<Self> {
+        let mut remapping = Self::parse_folder(text)?;
+        for side in [&mut remapping.prefix, &mut remapping.target] {
+            if !(side.is_empty() || side.ends_with('/') || side.ends_with(".sol")) {
+                side.push('/');
+            }
+        }
         Some(remapping)
     }
 

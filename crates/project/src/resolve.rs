@@ -6,10 +6,11 @@ use std::sync::RwLock;
 
 use rustc_hash::FxHashMap;
 
+use crate::config::exports;
 use crate::disk::DiskFile;
 use crate::layout::{FORBIDDEN, Layout, Layouts, NODE_MODULES};
-use crate::paths;
 use crate::remapping::{self, Remapping};
+use crate::{ProjectKind, paths};
 
 /// Where in a dependency its importable files can start.
 pub(crate) const SOURCE_FOLDERS: [&str; 3] = ["src", "contracts", ""];
@@ -81,8 +82,9 @@ impl<'a> Resolver<'a> {
         self.in_libraries(project, import)
             .or_else(|| is_dependency.then(in_other_projects).flatten())
             .or_else(|| self.probe(&project.root.join(import)))
-            .or_else(|| self.in_node_modules(folder, import))
-            .or_else(|| self.in_node_modules(&project.root, import))
+            .or_else(|| project.include_paths.iter().find_map(|included| self.probe(&included.join(import))))
+            .or_else(|| self.in_node_modules(project, folder, import))
+            .or_else(|| self.in_node_modules(project, &project.root, import))
             .or_else(in_project)
             .or_else(|| self.by_remappings_of_libraries(project, import))
             .or_else(in_other_projects)
@@ -112,8 +114,9 @@ impl<'a> Resolver<'a> {
 
     fn at_target(&self, project: &Layout, target: &str) -> Option<Found> {
         // npm may have moved the package up to a workspace's `node_modules`.
-        let hoisted =
-            || self.in_node_modules(&project.root, target.trim_start_matches("./").strip_prefix("node_modules/")?);
+        let hoisted = || {
+            self.in_node_modules(project, &project.root, target.trim_start_matches("./").strip_prefix("node_modules/")?)
+        };
         self.probe(&project.root.join(target)).or_else(hoisted)
     }
 
@@ -124,8 +127,9 @@ impl<'a> Resolver<'a> {
         {
             return self.at_target(project, &remapping.apply(import));
         }
-        let by_own_name =
-            || self.in_package(&project.root, import.strip_prefix(project.package_name()?)?.strip_prefix('/')?);
+        let by_own_name = || {
+            self.in_package(&project.root, import.strip_prefix(project.package()["name"].as_str()?)?.strip_prefix('/')?)
+        };
         self.probe(&project.root.join(import)).or_else(|| self.in_libraries(project, import)).or_else(by_own_name)
     }
 
@@ -146,13 +150,21 @@ impl<'a> Resolver<'a> {
         })
     }
 
-    fn in_node_modules(&self, from: &Path, import: &str) -> Option<Found> {
+    fn in_node_modules(&self, project: &Layout, from: &Path, import: &str) -> Option<Found> {
         let name_length = import.match_indices('/').nth(usize::from(import.starts_with('@')))?.0;
         let (name, rest) = (&import[..name_length], &import[name_length + 1..]);
         from.ancestors().find_map(|folder| {
             let package = folder.join(NODE_MODULES).join(name);
-            self.probe(&package.join(rest)).or_else(|| self.in_package(&package, rest))
+            let (as_written, exported) = (|| self.probe(&package.join(rest)), || self.exported(&package, rest));
+            // Only Hardhat heeds `exports`.
+            let is_hardhat = project.kind == ProjectKind::Hardhat;
+            let found = if is_hardhat { exported().or_else(as_written) } else { as_written().or_else(exported) };
+            found.or_else(|| self.in_package(&package, rest))
         })
+    }
+
+    fn exported(&self, package: &Path, subpath: &str) -> Option<Found> {
+        self.probe(&package.join(exports::resolve(&self.layouts.at(package)?.package()["exports"], subpath)?))
     }
 
     fn in_package(&self, package: &Path, file: &str) -> Option<Found> {

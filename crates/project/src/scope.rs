@@ -1,5 +1,6 @@
 //! The user's changes to the scope: inclusions, exclusions and a scope file.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
@@ -7,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::config::{BUILD_OUTPUT, DEPENDENCIES};
 use crate::layout::Reserved;
-use crate::{ExclusionSource, LoadOptions, MAX_FILE_BYTES, UsageError, paths, read};
+use crate::{ExclusionSource, LoadOptions, MAX_FILE_BYTES, ProblemKind, UsageError, path_list, paths, read};
 
 pub(crate) struct Scope {
     include: Patterns,
@@ -19,7 +20,6 @@ struct ScopeFile {
     name: String,
     folder: PathBuf,
     entries: Patterns,
-    matched: Vec<bool>,
 }
 
 impl Scope {
@@ -29,11 +29,9 @@ impl Scope {
     }
 
     pub(crate) fn of_globs(options: &LoadOptions) -> Result<Self, UsageError> {
-        Ok(Self {
-            include: Patterns::new(&options.include, false)?,
-            exclude: Patterns::new(&options.exclude, false)?,
-            list: None,
-        })
+        let patterns =
+            |globs: &[String]| Patterns::new(globs.iter().map(|glob| path_list::glob(glob)).collect(), false);
+        Ok(Self { include: patterns(&options.include)?, exclude: patterns(&options.exclude)?, list: None })
     }
 
     /// The exclusion that covers a file or a whole folder. Patterns may start from any of `bases`.
@@ -53,21 +51,16 @@ impl Scope {
         }
     }
 
-    fn selects(&self) -> bool {
+    pub(crate) fn selects(&self) -> bool {
         self.list.is_some() || !self.include.written.is_empty()
     }
 
     /// Why a file is not among those that the user selects, if it is not. `reserved` is the file or folder by which the
     /// layout leaves it out: selecting a folder above that, like naming one, does not bring it back.
-    pub(crate) fn passes_over(
-        &mut self,
-        file: &Path,
-        bases: &[&Path],
-        reserved: Option<&Path>,
-    ) -> Option<ExclusionSource> {
-        let listed = self.list.as_mut().is_some_and(|list| list.mark(file, bases, reserved));
-        if listed || (!self.selects() && reserved.is_none()) || !self.include.matching(file, bases, reserved).is_empty()
-        {
+    pub(crate) fn passes_over(&self, file: &Path, bases: &[&Path], reserved: Option<&Path>) -> Option<ExclusionSource> {
+        let is_listed = self.list.as_ref().is_some_and(|list| list.has(file, bases, reserved));
+        let is_included = !self.include.matching(file, bases, reserved).is_empty();
+        if is_listed || is_included || (!self.selects() && reserved.is_none()) {
             return None;
         }
         Some(
@@ -80,10 +73,16 @@ impl Scope {
     /// The scope file's name with each entry that matched nothing, and is not merely outside the named paths.
     pub(crate) fn unmatched(&self, bases: &[&Path]) -> Vec<(String, String)> {
         let Some(list) = &self.list else { return Vec::new() };
-        let exists = |entry: &str| bases.iter().chain([&list.folder.as_path()]).any(|base| base.join(entry).exists());
-        let entries = list.entries.written.iter().zip(&list.matched);
-        let unmatched = entries.filter(|&(entry, matched)| !matched && !exists(entry));
-        unmatched.map(|(entry, _)| (list.name.clone(), entry.clone())).collect()
+        let bases = [bases, &[&list.folder]].concat();
+        list.entries.unmatched(&bases).map(|entry| (list.name.clone(), entry.clone())).collect()
+    }
+
+    /// Likewise the inclusions and exclusions.
+    pub(crate) fn idle_globs(&self, bases: &[&Path]) -> impl Iterator<Item = ProblemKind> {
+        let both = [(ProblemKind::INCLUSION, &self.include), (ProblemKind::EXCLUSION, &self.exclude)];
+        both.into_iter().flat_map(move |(setting, globs)| {
+            globs.unmatched(bases).map(move |glob| ProblemKind::IdleGlob { setting, glob: glob.clone() })
+        })
     }
 }
 
@@ -94,23 +93,20 @@ impl ScopeFile {
         let mut folder = working_dir.join(path).canonicalize().map_err(|error| refuse(error.to_string()))?;
         let text = read::text(&folder, MAX_FILE_BYTES).map_err(|problem| refuse(problem.to_string()))?;
         folder.pop();
-        let lines = text.as_str().lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-        let entries: Vec<String> = lines.map(|line| line.replace('\\', "/")).collect();
-        Ok(Self { name, folder, matched: vec![false; entries.len()], entries: Patterns::new(&entries, true)? })
+        let entries = path_list::entries(text.as_str()).map(|entry| entry.replace('\\', "/")).collect();
+        Ok(Self { name, folder, entries: Patterns::new(entries, true)? })
     }
 
-    fn mark(&mut self, file: &Path, bases: &[&Path], top: Option<&Path>) -> bool {
-        let matching = self.entries.matching(file, &[bases, &[&self.folder]].concat(), top);
-        for &entry in &matching {
-            self.matched[entry] = true;
-        }
-        !matching.is_empty()
+    fn has(&self, file: &Path, bases: &[&Path], top: Option<&Path>) -> bool {
+        !self.entries.matching(file, &[bases, &[&self.folder]].concat(), top).is_empty()
     }
 }
 
 /// Globs as in `.gitignore`: `*` stops at a slash, a bare name matches at any depth, and a folder covers its contents.
 struct Patterns {
     written: Vec<String>,
+    /// For each of them, whether it has matched yet.
+    has_matched: Vec<Cell<bool>>,
     globs: GlobSet,
     /// For each glob, its place in `written`.
     origins: Vec<usize>,
@@ -120,7 +116,7 @@ struct Patterns {
 
 impl Patterns {
     /// `are_paths` is for a list of paths, where a bare name matches only at the top and `[` may be just a character.
-    fn new(written: &[String], are_paths: bool) -> Result<Self, UsageError> {
+    fn new(written: Vec<String>, are_paths: bool) -> Result<Self, UsageError> {
         let invalid =
             |glob: &str, error: globset::Error| UsageError::Glob { glob: glob.into(), cause: error.kind().to_string() };
         let compile = |glob: &str| GlobBuilder::new(glob).literal_separator(true).build();
@@ -142,7 +138,14 @@ impl Patterns {
         }
         let globs = globs.build().map_err(|error| invalid(&written.join(" "), error))?;
         let names = written.iter().flat_map(|text| text.split(['/', '{', ',', '}'])).map(String::from).collect();
-        Ok(Self { written: written.into(), globs, origins, names })
+        Ok(Self { has_matched: vec![Cell::new(false); written.len()], written, globs, origins, names })
+    }
+
+    /// Those that matched nothing, and do not name a file or a folder that was merely not walked.
+    fn unmatched(&self, bases: &[&Path]) -> impl Iterator<Item = &String> {
+        let exists = move |text: &str| bases.iter().any(|base| base.join(text.trim_end_matches("/**")).exists());
+        let all = self.written.iter().zip(&self.has_matched);
+        all.filter(move |(text, has_matched)| !has_matched.get() && !exists(text)).map(|(text, _)| text)
     }
 
     /// The patterns that match `path` or a folder around it, up to `top`, as seen from one of `bases`.
@@ -165,6 +168,7 @@ impl Patterns {
                 Err(_) => search(paths::relative(path, base).as_ref(), |pattern| pattern.starts_with("../")),
             }
         }
+        found.iter().for_each(|&index| self.has_matched[index].set(true));
         found
     }
 }

@@ -91,11 +91,8 @@ impl Writer<'_> {
             "message": message(&one_paragraph(finding), &finding.description),
             "locations": [location],
             "relatedLocations": related.collect::<Vec<_>>(),
-            // GitHub reads only the first of these, in this form.
-            "partialFingerprints": {
-                "primaryLocationLineHash": format!("{}:1", finding.id.trim_start_matches("MIESC-")),
-                "miescId/v1": finding.id,
-            },
+            // GitHub's upload action adds the `primaryLocationLineHash`, and warns of any that is not its own.
+            "partialFingerprints": { "miescId/v1": finding.id },
             "properties": {
                 "severity": finding.severity,
                 "confidence": finding.confidence,
@@ -120,7 +117,12 @@ impl Writer<'_> {
             let text = format!("only the first {MAX_RESULTS} of {} findings are given", report.findings.len());
             notifications.push(json!({ "level": "warning", "message": { "text": text } }));
         }
-        json!({ "executionSuccessful": report.complete, "toolExecutionNotifications": notifications })
+        json!({
+            // GitHub's code scanning refuses the results of a run that was not successful.
+            "executionSuccessful": !report.is_empty_handed(),
+            "toolExecutionNotifications": notifications,
+            "properties": { "complete": report.complete },
+        })
     }
 
     fn problem(&self, problem: &Problem) -> Value {

@@ -16,11 +16,15 @@ pub fn render(verdict: &Verdict, format: Format) -> String {
         return json::pretty(verdict);
     }
     let mut text: String = verdict.contracts.iter().map(upgrade).collect();
-    let mut left_out: Vec<_> = verdict.not_compared.iter().collect();
-    left_out.sort_by_key(|it| &it.reason);
-    for alike in left_out.chunk_by(|a, b| a.reason == b.reason) {
-        let names: Vec<_> = alike.iter().map(|it| it.contract.as_str()).collect();
-        text += &format!("Not compared, because {}: {}\n", one_line(&alike[0].reason), names.join(", "));
+    let is_compared = |name: &str| verdict.contracts.iter().any(|upgrade| upgrade.new == name);
+    let mut left_out: Vec<_> =
+        verdict.not_compared.iter().map(|it| (is_compared(&it.contract), &it.reason, it.contract.as_str())).collect();
+    left_out.sort_by_key(|&(in_part, reason, _)| (in_part, reason));
+    for alike in left_out.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+        let (in_part, reason, _) = alike[0];
+        let names: Vec<_> = alike.iter().map(|&(.., name)| name).collect();
+        let extent = if in_part { "Compared only in part" } else { "Not compared" };
+        text += &format!("{extent}, because {}: {}\n", one_line(reason), names.join(", "));
     }
     let (all, unsafe_ones) = (verdict.contracts.len(), verdict.contracts.iter().filter(|it| !it.safe).count());
     let (style, word) = match (unsafe_ones, verdict.complete) {

@@ -48,7 +48,7 @@ pub fn hashed_text(terms: &Terms, term: TermId) -> Option<&[u8]> {
     }
 }
 
-fn left_aligned(text: &[u8]) -> Option<U256> {
+pub(crate) fn left_aligned(text: &[u8]) -> Option<U256> {
     let mut word = [0; 32];
     word.get_mut(..text.len())?.copy_from_slice(text);
     Some(U256::from_be_bytes(word))

@@ -151,6 +151,10 @@ fn comparison(text: &mut &str) -> Option<(&'static str, Vec<u64>)> {
     while parts.len() < 3 && eat(text, ".") {
         parts.push(part(text)?);
     }
+    // solc reads `^0.8.24.0` as `^0.8.24 0`.
+    if parts.len() == 3 {
+        eat(text, ".");
+    }
     Some((operator, parts.into_iter().map_while(|part| part).collect()))
 }
 
@@ -222,6 +226,8 @@ mod tests {
             ("\"0.8.19\"", "0.8.19"),
             ("^ 0.4.24", "^0.4.24"),
             ("~0.4.24", "^0.4.24"),
+            ("^0.8.24.0", "^0.8.24"),
+            ("^0.8.24.1", "<0.0.0"),
             ("^0", "<1.0.0"),
             ("^1.2.3", "^1.2.3"),
             ("~1.2.3", ">=1.2.3 <1.3.0"),

@@ -50,6 +50,9 @@ function parseCommandLine() {
       "include-path": { type: "string", multiple: true, default: [] },
       optimize: { type: "boolean", default: false },
       "optimize-runs": { type: "string", default: "200" },
+      // With --standard-json, solc takes these two and still prints its answer. Certora's client passes them.
+      "output-dir": { type: "string", short: "o" },
+      overwrite: { type: "boolean" },
       "standard-json": { type: "boolean" },
       version: { type: "boolean" },
       "via-ir": { type: "boolean" },
@@ -193,6 +196,7 @@ function answer() {
   if (options["standard-json"]) {
     return `${compile(loadCompiler(), fs.readFileSync(positionals[0] ?? 0, "utf8"), importReader(options, []))}\n`;
   }
+  if (options["output-dir"]) throw new Error("--output-dir works only with --standard-json.");
   if (options["combined-json"]) return `${combinedJson(options["combined-json"].split(","), options, positionals)}\n`;
   throw new Error("Give --version, --standard-json or --combined-json.");
 }

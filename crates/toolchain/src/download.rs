@@ -3,6 +3,8 @@
 use std::io::Read;
 use std::time::Duration;
 
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+
 use crate::{Error, Result, Stop};
 
 /// Short, so that a network which swallows packets soon gives way to another source.
@@ -24,9 +26,17 @@ pub(crate) fn download(url: &str, stop: Stop) -> Result<Vec<u8>> {
 }
 
 fn get(url: &str) -> std::result::Result<Vec<u8>, ureq::Error> {
-    let config = ureq::get(url).config().timeout_resolve(Some(PATIENCE)).timeout_connect(Some(PATIENCE));
-    let response = config.timeout_global(Some(LONGEST_DOWNLOAD)).build().call()?;
+    let config = ureq::Agent::config_builder().tls_config(TlsConfig::builder().root_certs(trusted_roots()).build());
+    let config = config.timeout_resolve(Some(PATIENCE)).timeout_connect(Some(PATIENCE));
+    let response = config.timeout_global(Some(LONGEST_DOWNLOAD)).build().new_agent().get(url).call()?;
     let mut body = Vec::new();
     response.into_body().into_with_config().limit(LARGEST_DOWNLOAD).reader().read_to_end(&mut body)?;
     Ok(body)
+}
+
+/// Mozilla's authorities and the machine's own, among which is that of a company's proxy.
+fn trusted_roots() -> RootCerts {
+    let machines = rustls_native_certs::load_native_certs().certs;
+    let all = machines.iter().chain(webpki_root_certs::TLS_SERVER_ROOT_CERTS);
+    RootCerts::new_with_certs(&all.map(|root| Certificate::from_der(root).to_owned()).collect::<Vec<_>>())
 }

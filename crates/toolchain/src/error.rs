@@ -29,6 +29,10 @@ pub enum Error {
     NoHome,
     #[error("{}: {source}", path.display())]
     File { path: PathBuf, source: io::Error },
+    #[error("cannot use the temporary folder {}: {cause}; make room there, or name another in TMPDIR", folder.display())]
+    Scratch { folder: PathBuf, cause: io::ErrorKind },
+    #[error("{solc} cannot compile even an empty contract: {cause}; delete {} and run again, or name another compiler with --solc", path.display())]
+    DamagedCompiler { solc: String, path: PathBuf, cause: Box<Error> },
     #[error("cannot download {url}: {cause}")]
     Download { url: String, cause: String },
     #[error("downloads from the release site are switched off")]

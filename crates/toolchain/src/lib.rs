@@ -9,6 +9,7 @@ mod error;
 mod package;
 mod process;
 mod program;
+mod scratch;
 mod solc;
 mod sources;
 mod store;
@@ -17,14 +18,10 @@ pub use compile::{Compilation, CompiledFile, Diagnostic, Group, Outcome, Selecti
 pub use error::{Error, Result};
 pub use package::{Installed, Package, Published, RELEASE_SITE, Registry, Release};
 pub use process::{
-    Confinement, Container, MEMORY_LIMIT, OUTPUT_LIMIT, Output, Process, Resident, Sandbox, Stop, shut_down,
+    Confinement, Container, Ending, MEMORY_LIMIT, OUTPUT_LIMIT, Output, Process, Resident, Sandbox, Stop, shut_down,
 };
 pub use program::{Habits, Program, VersionQuery, has_node, write_executable};
+pub use scratch::{scratch_dir, sweep_scratch};
 pub use solc::{CompilerChoice, CompilerOptions, Compilers, Notify, OFFICIAL_MIRROR, Solc};
 pub use sources::Sources;
 pub use store::Store;
-
-/// An empty folder for one run of a program. It is removed when dropped.
-pub fn scratch_dir() -> Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix("miesc-").tempdir().map_err(Error::at(&std::env::temp_dir()))
-}

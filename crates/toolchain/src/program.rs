@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use miesc_project::whole_file::{self, Access};
 use semver::Version;
 
-use crate::process::{Confinement, Output, Process};
+use crate::process::{Confinement, Process};
 use crate::{Error, Result, scratch_dir};
 
 /// How long a program may take to answer a trivial question, on a busy machine.
@@ -200,17 +200,23 @@ fn interpreter_of(script: &Path) -> Option<PathBuf> {
 
 /// Node's real executable, behind whatever shim is on `PATH`.
 pub(crate) fn node() -> Result<&'static Program> {
-    static NODE: OnceLock<Option<Program>> = OnceLock::new();
-    let locate = || {
-        let question = Process::trusted(&find_on_path("node")?, &env::temp_dir()).args(["-p", "process.execPath"]);
-        let answer = question.run(&within_probe_time()).and_then(Output::success).ok()?;
-        Program::adopt(answer.stdout.trim_end().into()).ok().map(|(node, _)| node)
+    static NODE: OnceLock<Program> = OnceLock::new();
+    if let Some(node) = NODE.get() {
+        return Ok(node);
+    }
+    let shim = find_on_path("node").ok_or(Error::Missing("Node.js 20 or later"))?;
+    let dir = scratch_dir()?;
+    let answer = match Process::trusted(&shim, dir.path()).args(["-p", "process.execPath"]).run(&within_probe_time()) {
+        Err(Error::Stopped) => return Err(Error::NoVersion(shim)),
+        outcome => outcome?.success()?,
     };
-    NODE.get_or_init(locate).as_ref().ok_or(Error::Missing("Node.js 20 or later"))
+    let (node, _) = Program::adopt(answer.stdout.trim_end().into())?;
+    Ok(NODE.get_or_init(|| node))
 }
 
+/// Whether it is installed. If it does not start, whatever needs it says why.
 pub fn has_node() -> bool {
-    node().is_ok()
+    find_on_path("node").is_some()
 }
 
 /// Relative entries of `PATH` are passed over, because they would lead into the audited tree.

@@ -10,7 +10,7 @@ use miesc_project::{File, Project, join_import};
 use miesc_syntax::{FileId, Loc, Span};
 use tempfile::TempDir;
 
-use crate::{Error, Result};
+use crate::{Result, scratch};
 
 #[derive(Debug)]
 pub struct Sources<'p> {
@@ -75,8 +75,8 @@ impl<'p> Sources<'p> {
         let dir = crate::scratch_dir()?;
         for &file in files {
             let path = dir.path().join(self.name(file));
-            fs::create_dir_all(path.parent().unwrap_or(dir.path())).map_err(Error::at(&path))?;
-            fs::write(&path, self.staged_text(file)).map_err(Error::at(&path))?;
+            let written = fs::create_dir_all(path.parent().unwrap_or(dir.path()));
+            written.and_then(|()| fs::write(&path, self.staged_text(file))).map_err(scratch::unusable)?;
         }
         Ok(dir)
     }

@@ -46,7 +46,7 @@ impl Store {
 
     /// The folder of a finished install.
     pub fn get(&self, name: &str, version: &Version) -> Option<PathBuf> {
-        Some(self.folder(name, version)).filter(|dir| dir.join(COMPLETE).is_file())
+        Some(self.folder(name, version)).filter(|dir| is_install(dir))
     }
 
     pub fn versions(&self, name: &str) -> Vec<Version> {
@@ -109,6 +109,10 @@ impl Store {
             }
         }
     }
+}
+
+pub(crate) fn is_install(dir: &Path) -> bool {
+    dir.join(COMPLETE).is_file()
 }
 
 fn remove_folder(dir: &Path) -> Result<()> {

@@ -65,8 +65,9 @@ impl Log {
 
     pub(super) fn testimonies(&self, locate: Locate) -> Result<Vec<Testimony>, String> {
         let testimony = |run: &Run| {
-            let has_failed =
-                run.results.is_none() || run.invocations.iter().any(|it| it["executionSuccessful"] == false);
+            let is_unfinished =
+                |it: &Value| it["executionSuccessful"] == false || it["properties"]["complete"] == false;
+            let has_failed = run.results.is_none() || run.invocations.iter().any(is_unfinished);
             let failure = has_failed.then(|| "its own report says that it did not finish".to_owned());
             let observations = run.faults().map(|item| run.observation(item, locate)).collect::<Result<_, _>>()?;
             Ok(Testimony {

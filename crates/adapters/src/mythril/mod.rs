@@ -53,17 +53,7 @@ impl Adapter for Mythril {
                 .unzip();
             let runs = first.iter().chain(&rest).filter(|(_, modules)| !modules.is_empty());
             runs.into_iter().try_for_each(|(target, modules)| {
-                let time = end.saturating_duration_since(Instant::now()).min(MOST_FOR_A_RUN);
-                if time <= OVERHEAD {
-                    session.idle("--budget leaves it too little time to start");
-                    session.cx.gap(
-                        GapKind::Undecided,
-                        target.loc(),
-                        format!("no time was left for {}", names(modules)),
-                    );
-                    return Ok(());
-                }
-                session.settle(target.loc().file, search(tool, session, target, modules, time))
+                session.settle(target.loc().file, search(tool, session, target, modules, end))
             })
         })?;
         session.idle("there is no contract to deploy, only interfaces, libraries or bases");
@@ -84,15 +74,21 @@ fn names(modules: &BTreeSet<&str>) -> String {
     modules.iter().copied().collect::<Vec<_>>().join(",")
 }
 
-fn search(tool: &Program, session: &Session, target: &Target, modules: &BTreeSet<&str>, time: Duration) -> Result<()> {
-    let (cx, dir, limit, started) = (session.cx, scratch_dir()?, time - OVERHEAD, Instant::now());
+fn search(tool: &Program, session: &Session, target: &Target, modules: &BTreeSet<&str>, end: Instant) -> Result<()> {
+    let (cx, started) = (session.cx, Instant::now());
+    let time = end.saturating_duration_since(started).min(MOST_FOR_A_RUN);
+    if time <= OVERHEAD {
+        session.lacked_time(target.loc(), started, format!("no time was left for {}", names(modules)));
+        return Ok(());
+    }
+    let (dir, limit) = (scratch_dir()?, time - OVERHEAD);
     let process = tool.process(dir.path()).file("creation.hex", target.creation_code());
     let process = process.args(["analyze", "--codefile", "creation.hex", "--no-onchain-data", "--outform", "json"]);
     let process =
         process.args(["--transaction-count", TRANSACTIONS, "--solver-timeout", "20000", "--modules", &names(modules)]);
     let process = process.args(["--execution-timeout", &limit.as_secs().max(1).to_string()]);
     let Some(output) = session.run_until(started + time, process)? else {
-        cx.gap(GapKind::Undecided, target.loc(), format!("Mythril gave no answer in {} s", time.as_secs()));
+        session.lacked_time(target.loc(), end, format!("Mythril gave no answer in {} s", time.as_secs()));
         return Ok(());
     };
     let report = match Report::parse(&output.stdout) {

@@ -224,6 +224,22 @@ fn split_place(place: &str) -> Option<(&str, u32)> {
     Some((name, lines.split('-').next()?.parse().ok()?))
 }
 
+/// How each message starts that Slither logs when it goes on without some code.
+const GAVE_UP: &[&str] = &[
+    "Impossible to generate IR",
+    "Contract level using for",
+    "Error when folding",
+    "Missing enum ",
+    "Missing event ",
+    "Missing function ",
+    "Missing inheritance ",
+    "Missing modifier ",
+    "Missing params ",
+    "Missing state variable ",
+    "Missing struct ",
+    "Missing using for ",
+];
+
 /// The code that Slither gave up on, of which only its log tells: it still reports success.
 pub fn gaps(log: &str, sources: &Sources) -> Vec<(Option<Loc>, String)> {
     let place = |word: &str| {
@@ -232,7 +248,9 @@ pub fn gaps(log: &str, sources: &Sources) -> Vec<(Option<Loc>, String)> {
         Some(Loc::new(file.id, focus::operation_at(file, file.source.line_start(line))))
     };
     let gap = |line: &str| {
-        let (_logger, words) = line.strip_prefix("ERROR:")?.split_once(':')?;
+        // With `--json` its log has neither levels nor the loggers' names.
+        let bare = || GAVE_UP.iter().any(|start| line.starts_with(start)).then_some(line);
+        let words = line.strip_prefix("ERROR:").and_then(|rest| Some(rest.split_once(':')?.1)).or_else(bare)?;
         let detail = format!("Slither could not model this: {}", without_places(words).trim().trim_end_matches(':'));
         Some((words.split([' ', '(', ')']).find_map(place), detail))
     };

@@ -101,7 +101,7 @@ impl Suite {
         let test = wake()?.args(["test", "--no-s", "--seed", &seed, "--tb=no", "-rfEp", FOLDER]);
         let test = self.files.iter().fold(test, |process, (name, text)| process.file(name, text));
         let Some(output) = session.run_until(end, test)? else {
-            cx.gap(GapKind::Undecided, self.subject(project, &sources, ""), "the time for the Wake tests ran out");
+            session.left_unfinished(self.subject(project, &sources, ""), "the time for the Wake tests ran out");
             return Ok(());
         };
         let Some((_, summary)) = output.stdout.rsplit_once(SUMMARY) else { return Err(output.into_crash()) };

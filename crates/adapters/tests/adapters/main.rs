@@ -7,6 +7,7 @@ mod scanners;
 mod searchers;
 mod slither;
 mod solhint;
+mod unfinished;
 mod untrusted;
 
 use std::path::Path;
@@ -65,8 +66,12 @@ impl Run {
     }
 
     fn with(toolbox: Toolbox, name: &str, project: Project) -> Self {
+        Self::in_context(toolbox, name, project, |cx| cx)
+    }
+
+    fn in_context(toolbox: Toolbox, name: &str, project: Project, change: impl FnOnce(Context) -> Context) -> Self {
         let project = Arc::new(project);
-        let cx = Context::new(Arc::clone(&project));
+        let cx = change(Context::new(Arc::clone(&project)));
         let analyzer = miesc_adapters::analyzers(&Arc::new(toolbox)).find(|analyzer| analyzer.info().name == name);
         Self { result: analyzer.unwrap().analyze(&cx), output: cx.take_output(), project }
     }

@@ -102,6 +102,12 @@ fn echidna_is_read_from_its_summary_and_not_its_log() {
 }
 
 #[test]
+fn echidna_fails_a_property_that_is_false_from_the_start() {
+    let sample = "echidna_never: failed with no transactions made ⁉️ \n\nTotal calls: 0\n";
+    assert_eq!(brief(echidna::verdicts(sample)), ["echidna_never failed: "]);
+}
+
+#[test]
 fn medusa_counts_a_failure_once() {
     let failure = "⇾ [FAILED] Property Test: H.property_safe()\nTest for method \"H.property_safe()\" failed after the following call sequence:\n\
         [Call Sequence]\n1) H.call_deposit(uint256,uint256)(0, 5) (block=2, time=3, gas=9, gasprice=1, value=0, sender=0x10000)\n\

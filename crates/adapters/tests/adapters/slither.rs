@@ -95,6 +95,15 @@ fn functions_that_slither_gave_up_on_are_gaps() {
 }
 
 #[test]
+fn the_real_slither_tells_of_a_function_that_it_gave_up_on() {
+    let source = "pragma solidity 0.8.19;\ncontract Grid {\nfunction corner() public pure returns (uint8) { return [[1, 2], [3, 4]][0][0]; }\n}";
+    let run = Run::of("slither", Project::from_sources([("Grid.sol", source)]));
+    let [(_, loc, detail)] = &run.output.gaps[..] else { panic!("{:?}", run.output) };
+    assert_eq!(run.project.files[0].source.line(loc.span.start), 3);
+    assert!(detail.ends_with("Impossible to generate IR for Grid.corner"), "{detail}");
+}
+
+#[test]
 fn our_export_gives_what_slither_finds_when_it_compiles_by_itself() {
     for (path, text) in [("Shop.sol", SHOP.to_owned()), ("my shöp [2]/Shop.sol", SHOP.replace('\n', "\r\n"))] {
         assert_eq!(Run::of("slither", Project::from_sources([(path, text)])).complete(), IN_THE_SHOP);

@@ -111,6 +111,7 @@ impl SettingsFile {
         let root = globset::escape(&root.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
         let scan = &mut self.settings.scan;
         for glob in scan.include.iter_mut().chain(&mut scan.exclude) {
+            *glob = miesc_project::path_list::glob(glob);
             if glob.trim_end_matches('/').contains('/') && !glob.starts_with("**/") {
                 *glob = format!("{root}/{}", glob.trim_start_matches("./").trim_start_matches('/'));
             }

@@ -105,6 +105,20 @@ pub fn variable_name(key: &str) -> String {
     format!("MIESC_{}", key.to_uppercase())
 }
 
+/// A number of bytes, as `500M` or `4G`.
+pub fn size(text: &str) -> Result<u64, &'static str> {
+    let bytes = || {
+        let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
+        let shift = match unit.trim().to_ascii_uppercase().as_str() {
+            "M" | "MB" | "MIB" => 20,
+            "G" | "GB" | "GIB" => 30,
+            _ => return None,
+        };
+        Some(u64::from(number.parse::<u32>().ok().filter(|&number| number > 0)?) << shift)
+    };
+    bytes().ok_or("expected a whole number with its unit, such as 500M or 4G")
+}
+
 /// Under `MIESC_HOME`, or else under the user's cache folder.
 pub(crate) fn cache_folder() -> Option<PathBuf> {
     match std::env::var_os("MIESC_HOME").filter(|home| !home.is_empty()) {

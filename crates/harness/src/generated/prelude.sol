@@ -90,6 +90,19 @@ abstract contract Harness {
         return Person(payable(deployer)).create(value, bytes.concat(code, args));
     }
 
+    /// Medusa 1.5.1 keeps the caller's own memory as the code. So the call's data is never overwritten, and memory
+    /// is grown past the 16 KiB up to which Medusa would hand it on to a later call.
+    function etch(address where, bytes memory code) internal {
+        bytes memory data = abi.encodeCall(Cheats.etch, (where, code));
+        address cheats = address(vm);
+        bool ok;
+        assembly {
+            mstore(add(mload(0x40), 0x4000), 0)
+            ok := call(gas(), cheats, 0, add(data, 32), mload(data), 0, 0)
+        }
+        require(ok, "the set-up failed: code could not be placed");
+    }
+
     function prepare(address from, address to, uint256 value, bytes memory data) internal returns (bytes memory output) {
         bool ok;
         (ok, output) = Person(payable(from)).act(to, value, data, false);

@@ -59,7 +59,7 @@ impl<'a> Setup<'a> {
                 let code = helper.map_or_else(|| bytes(&[0]), |helper| format!("type({}).runtimeCode", helper.name));
                 let funding =
                     (*stand_in == StandIn::Token).then(|| format!("vm.deal({address}, {});", number(cast::ENDOWMENT)));
-                [format!("vm.etch({address}, {code});")].into_iter().chain(funding).collect()
+                [format!("etch({address}, {code});")].into_iter().chain(funding).collect()
             }
             Action::Deploy { program, nonce, args, value, libraries } => {
                 let (made, built) = (cast::DEPLOYER.create(*nonce), &self.subject.build.programs[*program]);
@@ -75,7 +75,7 @@ impl<'a> Setup<'a> {
                 funding.into_iter().chain([deployment]).collect()
             }
             Action::Proxy { address, implementation } => {
-                vec![format!("vm.etch({address}, {}.code);", self.address(*implementation))]
+                vec![format!("etch({address}, {}.code);", self.address(*implementation))]
             }
             Action::Call { from, function, args, value, made } => {
                 let (to, data) = (self.address(function.contract), self.encoded(Some(function), args));

@@ -14,6 +14,8 @@ use crate::output;
 
 const SETTINGS: &str = include_str!("../../templates/miesc.toml");
 const WORKFLOW: &str = include_str!("../../templates/workflow.yml");
+/// In the workflow. No repository can have this name, so one that is left there fetches nobody's code.
+const NO_REPOSITORY: &str = "<owner>/<name>";
 
 #[derive(Args)]
 pub(crate) struct InitArgs {
@@ -23,9 +25,19 @@ pub(crate) struct InitArgs {
     /// Also write a GitHub workflow that reports to code scanning
     #[arg(long, visible_alias = "github")]
     workflow: bool,
+    /// The GitHub repository that the workflow takes MIESC from [default: the one that this build was released from]
+    #[arg(long, value_name = "OWNER/NAME", env = "MIESC_REPOSITORY", value_parser = repository)]
+    repository: Option<String>,
 }
 
-pub(crate) fn run(InitArgs { folder, workflow }: InitArgs) -> Result<ExitCode> {
+fn repository(text: &str) -> Result<String, &'static str> {
+    let is_name =
+        |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_.".contains(&it));
+    let is_valid = text.split_once('/').is_some_and(|(owner, name)| is_name(owner) && is_name(name));
+    is_valid.then(|| text.to_owned()).ok_or("expected OWNER/NAME, as in a repository's address on GitHub")
+}
+
+pub(crate) fn run(InitArgs { folder, workflow, repository }: InitArgs) -> Result<ExitCode> {
     ensure!(folder.is_dir(), "{} is not a folder", folder.display());
     create(&folder.join("miesc.toml"), SETTINGS)?;
     if workflow {
@@ -36,8 +48,11 @@ pub(crate) fn run(InitArgs { folder, workflow }: InitArgs) -> Result<ExitCode> {
         let inside = serde_json::to_string(&inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))?;
         ensure!(!inside.contains("${{"), "GitHub would read the folder's name as an expression; rename it");
         let path = root.as_ref().unwrap_or(&folder).join(".github/workflows/miesc.yml");
-        if create(&path, &WORKFLOW.replace("path: \".\"", &format!("path: {inside}")))? {
-            output::tell("Set the repository's variable MIESC_REPOSITORY to the OWNER/NAME that holds MIESC.");
+        // It is written out, since a pull request from a fork cannot read the repository's variables.
+        let repository = repository.as_deref().or(option_env!("MIESC_RELEASED_FROM"));
+        let text = WORKFLOW.replace(NO_REPOSITORY, repository.unwrap_or(NO_REPOSITORY));
+        if create(&path, &text.replace("path: \".\"", &format!("path: {inside}")))? && repository.is_none() {
+            output::tell(&format!("In it, replace {NO_REPOSITORY} with the GitHub repository that holds MIESC."));
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -1,5 +1,6 @@
 pub(crate) mod analyze;
 pub(crate) mod batch;
+pub(crate) mod cache;
 pub(crate) mod harness;
 pub(crate) mod init;
 pub(crate) mod ir;

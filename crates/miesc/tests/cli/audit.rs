@@ -124,7 +124,38 @@ fn a_time_out_ends_the_whole_process_tree_and_keeps_what_was_found() {
 
 #[test]
 fn a_signal_ends_the_whole_process_tree_and_still_gives_a_report() {
-    ["-INT", "-TERM"].into_iter().for_each(interrupt);
+    ["-INT", "-TERM"].into_iter().chain(cfg!(target_os = "linux").then_some("-HUP")).for_each(interrupt);
+}
+
+#[test]
+fn scratch_copies_are_private_and_those_of_a_killed_run_are_swept() {
+    let tree = Tree::of(&[("../tmp/.keep", "")]);
+    let scratch =
+        || -> Vec<_> { fs::read_dir(tree.path("../tmp")).unwrap().flatten().filter(|it| it.path().is_dir()).collect() };
+    let audit = |script: &str| {
+        with_broken_tool(&tree, script, &[]).env("TMPDIR", tree.path("../tmp")).stdout(Stdio::null()).spawn().unwrap()
+    };
+    let sleep = format!("sleep 600.3{}", std::process::id());
+    let mut killed = audit(&sleep);
+    wait_until_running(&sleep, 1);
+    audit("exit 1").wait().unwrap();
+    let modes: Vec<_> =
+        scratch().iter().map(|folder| folder.metadata().unwrap().permissions().mode() & 0o777).collect();
+    assert_eq!(modes, [0o700], "that of the run which is under way");
+
+    killed.kill().and_then(|()| killed.wait()).unwrap();
+    wait_until_running(&sleep, 0);
+    assert_eq!(scratch().len(), 1);
+    audit("exit 1").wait().unwrap();
+    assert_eq!(scratch().len(), 0);
+}
+
+#[test]
+fn a_missing_temporary_folder_is_named_as_the_cause() {
+    let tree = Tree::of(&[("Bank.sol", FIXED_BANK)]);
+    let mut audit = tree.command(&["audit", "--only", "static,fuzz", "--solc", "0.8.19", "--no-cache"]);
+    let run = Run::of(audit.env("MIESC_HOME", env!("CARGO_TARGET_TMPDIR")).env("TMPDIR", tree.path("../gone")));
+    run.assert_told(3, &["cannot use the temporary folder", "TMPDIR"]);
 }
 
 fn interrupt(signal: &str) {

@@ -127,3 +127,20 @@ fn a_file_s_name_stays_text() {
         assert!(code == 1 && !(stdout + &stderr).contains(['\u{1b}', '\u{7}', '\u{202e}']), "{format}");
     }
 }
+
+#[test]
+fn an_idle_exclusion_is_told_unless_it_is_for_the_rest_of_the_project() {
+    let tree = Tree::of(&[("src/Fixed.sol", FIXED_BANK), ("miesc.toml", "exclude = ['*Mock.sol']")]);
+    for (args, warnings) in [(&[][..], 1), (&["src/Fixed.sol"], 0), (&["src/Fixed.sol", "--exclude", "typo"], 1)] {
+        let (code, report) = tree.scan(args);
+        assert_eq!((code, items(&report["coverage"]["problems"]).count()), (0, warnings), "{args:?}");
+    }
+}
+
+#[test]
+fn incomplete_sarif_can_be_uploaded_and_stays_incomplete_when_it_is_merged() {
+    let tree = Tree::of(&[("A.sol", "import './Gone.sol'; contract A {}")]);
+    assert_eq!(tree.run(&["scan", "--output", "a.sarif"]).code, 3);
+    assert_eq!(read_json(&tree.path("a.sarif"))["runs"][0]["invocations"][0]["executionSuccessful"], true);
+    assert_eq!(tree.run(&["merge", "a.sarif", "--format", "json"]).json()["complete"], false);
+}

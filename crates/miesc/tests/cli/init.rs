@@ -29,3 +29,12 @@ fn completions_and_manual_pages_cover_the_commands() {
     tree.run(&["man", "--output", "man1"]).assert_told(0, &[]);
     assert!(fs::read_to_string(tree.path("man1/miesc-triage-set.1")).unwrap().contains("false\\-positive"));
 }
+
+#[test]
+fn the_workflow_names_the_repository_itself_for_the_sake_of_forks() {
+    let tree = Tree::of(&[(".git/HEAD", "")]);
+    tree.run(&["init", "--workflow", "--repository", "a/b\"c"]).assert_told(2, &["OWNER/NAME"]);
+    tree.run(&["init", "--workflow", "--repository", "acme/miesc"]).assert_told(0, &[]);
+    let workflow = fs::read_to_string(tree.path(".github/workflows/miesc.yml")).unwrap();
+    assert!(workflow.contains("repository: \"acme/miesc\"") && !workflow.contains("vars."), "{workflow}");
+}

@@ -7,7 +7,10 @@ mod bad_input;
 mod baseline;
 #[cfg(unix)]
 mod batch;
+mod cache;
 mod cases;
+#[cfg(unix)]
+mod forge;
 mod formats;
 #[cfg(target_os = "linux")]
 mod full_disk;

@@ -1,6 +1,7 @@
 //! Loads standard JSON and verified-source downloads. Nothing is unpacked, and their paths are only names.
 
 mod formats;
+mod own_code;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,9 +9,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::formats::looks_like_json;
-use crate::config::DEPENDENCIES;
+use self::own_code::OwnCode;
 use crate::graph::Graph;
-use crate::layout::{Layout, Reserved};
+use crate::layout::Reserved;
 use crate::memory::{Memory, Unit};
 use crate::remapping::Remapping;
 use crate::scope::Scope;
@@ -25,13 +26,7 @@ pub(crate) struct Bundle<'a> {
 }
 
 impl Bundle<'_> {
-    pub(crate) fn load(
-        self,
-        scope: &mut Scope,
-        user_remappings: &[Remapping],
-        graph: &mut Graph,
-        project: &mut Project,
-    ) {
+    pub(crate) fn load(self, scope: &Scope, user_remappings: &[Remapping], graph: &mut Graph, project: &mut Project) {
         let contents = match formats::read(self.text) {
             Ok(contents) => contents,
             Err(cause) => return project.problems.push(Problem::new(self.path, ProblemKind::InvalidBundle(cause))),
@@ -45,13 +40,15 @@ impl Bundle<'_> {
         }
 
         let prefix = if self.is_alone { String::new() } else { format!("{}/", self.path) };
-        let layout = Layout::conventional();
-        // A verified proxy can consist of library code alone.
-        let has_own_code = memory.units.iter().any(|unit| reserved(&layout, unit).is_none());
+        if let Some(address) = contents.proxy_to {
+            let kind = ProblemKind::ProxyOnly { address, is_alone: self.is_alone };
+            project.problems.push(Problem::new(self.path.clone(), kind));
+        }
+        let own_code = OwnCode::of(&memory.units, contents.contract.as_deref(), contents.contract_file.as_deref());
         let mut roots = Vec::new();
         for (index, unit) in memory.units.iter_mut().enumerate() {
             let (path, bases) = (Path::new(&unit.path), [Path::new("")]);
-            let reserved = reserved(&layout, unit).filter(|_| has_own_code);
+            let reserved = own_code.reserved(unit);
             let passed_over = scope.passes_over(path, &bases, reserved.map(|(folder, _)| folder));
             let left_out = match reserved {
                 None => passed_over.map(|source| (path, source)),
@@ -68,14 +65,6 @@ impl Bundle<'_> {
         }
         graph.add(&memory, roots);
     }
-}
-
-/// The folder that puts a source out of scope, if one does.
-fn reserved<'u>(layout: &Layout, unit: &'u Unit) -> Option<(&'u Path, Reserved)> {
-    let is_package = unit.name.starts_with('@') || unit.name.contains("://");
-    let (top, _) = unit.path.split_once('/')?;
-    let package = is_package.then_some((Path::new(top), Reserved { role: DEPENDENCIES, origin: None }));
-    package.or_else(|| layout.reserved_around(Path::new(&unit.path)))
 }
 
 /// Gives each source a distinct path that stays inside the bundle. Returns the names that pointed outside it.

@@ -16,6 +16,7 @@ pub(crate) fn read(text: &str) -> Config {
     let artifacts = path("artifacts", "artifacts");
     let mut config = Config {
         sources: path("sources", "contracts"),
+        package_files: script.values_of("npmFilesToBuild").flat_map(|files| folders(&files, &[])).collect(),
         excluded_endings: vec![(".t.sol", TESTS)],
         build_info: artifacts.iter().map(|folder| format!("{folder}/build-info")).collect(),
         compilers: script
@@ -40,6 +41,7 @@ fn compilers(solidity: &Value) -> Compilers {
     Compilers {
         choices: listed.iter().map(compiler).filter(|choice| *choice != CompilerSettings::default()).collect(),
         overrides: overrides.map(|(file, entry)| (file.clone(), compiler(entry))).collect(),
+        ..Compilers::default()
     }
 }
 

@@ -1,8 +1,11 @@
 //! Frameworks' configuration files, read as data.
 
 pub(crate) mod build_info;
+pub(crate) mod exports;
 pub(crate) mod foundry;
 pub(crate) mod hardhat;
+mod profiles;
+mod restriction;
 mod script;
 pub(crate) mod truffle;
 
@@ -12,6 +15,8 @@ use miesc_syntax::VersionRange;
 use semver::Version;
 use serde_json::Value;
 
+pub(crate) use self::profiles::Profiles;
+use self::restriction::Restriction;
 use crate::CompilerSettings;
 use crate::remapping::Remapping;
 
@@ -20,6 +25,9 @@ pub(crate) const TESTS: &str = "tests";
 pub(crate) const MOCKS: &str = "mocks";
 pub(crate) const SCRIPTS: &str = "scripts";
 pub(crate) const BUILD_OUTPUT: &str = "build output";
+pub(crate) const NOT_A_SOURCE: &str = "outside the source folder";
+pub(crate) const SKIPPED: &str = "matches `skip`";
+pub(crate) const LEFTOVERS: &str = "left by an editor or by macOS";
 
 /// What one configuration file says, with its framework's defaults. Paths are relative to the project's root.
 #[derive(Debug, Default)]
@@ -32,6 +40,12 @@ pub(crate) struct Config {
     /// Folders that hold one dependency to a subfolder.
     pub libraries: Vec<String>,
     pub remappings: Vec<Remapping>,
+    /// More folders that imports start from.
+    pub include_paths: Vec<String>,
+    /// Source files that are not built unless they are imported.
+    pub skip: Vec<foundry::Glob>,
+    /// Files of packages that are built as the project's own are, each as an import would name it.
+    pub package_files: Vec<String>,
     /// Folders that may hold build-info files.
     pub build_info: Vec<String>,
     pub compilers: Compilers,
@@ -64,6 +78,10 @@ pub(crate) struct Compilers {
     pub choices: Vec<CompilerSettings>,
     /// For single files, by their path from the root.
     pub overrides: BTreeMap<String, CompilerSettings>,
+    /// Foundry's demands on some files, and so on all that import them.
+    pub restrictions: Vec<Restriction>,
+    /// What Foundry may use in place of its first choice, to meet them.
+    pub alternatives: Vec<CompilerSettings>,
 }
 
 impl Compilers {
@@ -82,11 +100,32 @@ impl Compilers {
             (None, None) => CompilerSettings::default(),
         }
     }
+
+    /// As [`Self::choose`], for a file that is compiled together with `closure`. It narrows `allowed`.
+    pub(crate) fn choose_restricted(
+        &self,
+        file: &str,
+        closure: &[&str],
+        allowed: &mut VersionRange,
+    ) -> CompilerSettings {
+        let applies = |restriction: &&Restriction| closure.iter().any(|name| restriction.paths.matches(name));
+        let restrictions: Vec<_> = self.restrictions.iter().filter(applies).collect();
+        for restriction in &restrictions {
+            let narrowed = allowed.intersect(&restriction.versions);
+            if !narrowed.is_empty() {
+                *allowed = narrowed;
+            }
+        }
+        let first = self.choose(file, allowed);
+        let mut candidates = [&first].into_iter().chain(&self.alternatives);
+        let chosen = candidates.find(|settings| restrictions.iter().all(|restriction| restriction.admits(settings)));
+        CompilerSettings { version: first.version.clone(), ..chosen.unwrap_or(&first).clone() }
+    }
 }
 
 impl From<CompilerSettings> for Compilers {
     fn from(only: CompilerSettings) -> Self {
-        Self { choices: vec![only], overrides: BTreeMap::new() }
+        Self { choices: vec![only], ..Self::default() }
     }
 }
 

@@ -111,3 +111,12 @@ fn how_files_are_saved_changes_nothing() {
         assert_eq!(file.source.line(file.unit.imports().next().unwrap().span.start), 3);
     }
 }
+
+#[test]
+fn a_named_file_with_no_code_is_not_audited() {
+    let tree =
+        Tree::new(&[("Empty.sol", ""), ("Cut.sol", "// MIT\npragma solidity ^0.8.0;"), ("A.sol", "contract A {}")]);
+    let project = tree.load(&["A.sol", "Cut.sol", "Empty.sol"]);
+    assert_eq!(problems(&project), ["Cut.sol: the file holds no code", "Empty.sol: the file holds no code"]);
+    assert_eq!(problems(&tree.load(&[])), [""; 0]);
+}

@@ -105,3 +105,62 @@ fn what_is_no_bundle_is_refused_with_the_cause() {
         assert!(matches!(&problems[..], [only] if only.contains(cause)), "{problems:?}");
     }
 }
+
+#[test]
+fn the_deployed_contract_and_its_package_are_in_scope_wherever_they_lie() {
+    for home in ["@acme/core", "lib/core", "node_modules/@acme/core", "contracts/mocks"] {
+        let [vault, math, nested] = ["Vault.sol", "utils/Math.sol", "lib/oz/O.sol"].map(|it| format!("{home}/{it}"));
+        let files = [
+            ("contracts/Import.sol", "// contract Vault"),
+            (&*vault, "contract Vault {}"),
+            (&*math, ""),
+            (&*nested, ""),
+            ("@acme/other/O.sol", ""),
+            ("lib/other/O.sol", ""),
+        ];
+        let project = load(&etherscan(&sources(&files).to_string()));
+        let mut expected = ["contracts/Import.sol", &vault, &math];
+        expected.sort_unstable();
+        assert_eq!(in_scope(&project), expected);
+    }
+}
+
+#[test]
+fn a_proxy_alone_is_incomplete() {
+    let address = format!("0x{}", "ab".repeat(20));
+    let code = "contract P {}";
+    for record in [
+        json!({ "SourceCode": code, "Proxy": "1", "Implementation": address }),
+        json!({ "SourceCode": code, "IsProxy": "true", "ImplementationAddress": address }),
+    ] {
+        let tree = Tree::new(&[("proxy.json", &record.to_string()), ("logic.json", &etherscan("contract Vault {}"))]);
+        let alone = tree.load(&["proxy.json"]);
+        assert!(alone.problems[0].kind.makes_incomplete() && problems(&alone)[0].contains(&address));
+        assert!(!tree.load(&["proxy.json", "logic.json"]).problems[0].kind.makes_incomplete());
+    }
+}
+
+#[test]
+fn blockscout_lists_further_files_apart() {
+    let record = json!({
+        "SourceCode": importing(&["oz/Token.sol"]), "FileName": "src/Vault.sol", "ContractName": "Vault",
+        "AdditionalSources": [{ "Filename": "lib/oz/Token.sol", "SourceCode": "" }], "IsProxy": "false",
+        "CompilerVersion": "v0.8.19+commit.7dd6d404", "OptimizationUsed": "true", "OptimizationRuns": 7,
+        "CompilerSettings": { "remappings": ["oz/=lib/oz/"], "viaIR": true },
+    });
+    let project = load(&json!({ "result": [record] }).to_string());
+    assert_eq!((targets(&project, "src/Vault.sol"), problems(&project)), (vec!["lib/oz/Token.sol"], vec![]));
+    let compiler = &project.file_at("src/Vault.sol").unwrap().compiler;
+    assert_eq!((compiler.optimizer, compiler.optimizer_runs, compiler.via_ir), (Some(true), Some(7), Some(true)));
+}
+
+#[test]
+fn metadata_names_its_compiler_and_its_contract() {
+    let metadata = json!({
+        "compiler": { "version": "0.8.19+commit.7dd6d404" }, "language": "Solidity",
+        "settings": { "compilationTarget": { "lib/core/A.sol": "A" } },
+        "sources": sources(&[("lib/core/A.sol", ""), ("lib/oz/O.sol", "")]),
+    });
+    let project = load(&metadata.to_string());
+    assert_eq!((in_scope(&project), versions(&project, "lib/core/A.sol")), (vec!["lib/core/A.sol"], "0.8.19".into()));
+}

@@ -63,7 +63,8 @@ fn hardhat_takes_an_override_or_the_newest_compiler_that_fits() {
 fn a_configuration_cannot_name_a_program_or_add_flags() {
     let config = "[profile.default]\nsolc = './bin/solc'\nevm_version = 'paris --allow-paths /'";
     let project = Tree::new(&[("foundry.toml", config), ("src/A.sol", "")]).load(&[]);
-    assert_eq!(compiler(&project, "src/A.sol"), CompilerSettings::default());
+    let usual = CompilerSettings { evm_version: Some("osaka".into()), ..CompilerSettings::default() };
+    assert_eq!(compiler(&project, "src/A.sol"), usual);
 }
 
 #[test]

@@ -127,3 +127,25 @@ fn a_linked_files_imports_start_at_the_link() {
     tree.link("app/src/A.sol", "../../shared/A.sol");
     assert_eq!(targets(&tree.load(&["app"]), "shared/A.sol"), ["app/src/B.sol"]);
 }
+
+#[test]
+fn hardhat_follows_exports_and_builds_the_files_of_packages_that_it_names() {
+    let files = ["dist/A.sol", "A.sol", "dist/deep/B.sol", "other/C.sol", "dist/Proxy.sol"];
+    let tree = Tree::new(&[("contracts/Main.sol", &importing(&["@o/p/A.sol", "@o/p/x/B.sol", "@o/p/C.sol"]))]);
+    files.iter().for_each(|file| tree.write(&format!("node_modules/@o/p/{file}"), ""));
+    tree.write(
+        "node_modules/@o/p/package.json",
+        r#"{"exports": {"./*.sol": "./dist/*.sol", "./x/*": {"default": "./dist/deep/*"}, "./C.sol": ["./other/C.sol"]}}"#,
+    );
+    tree.write("hardhat.config.ts", "({ solidity: { npmFilesToBuild: ['@o/p/Proxy.sol', '@o/p/Gone.sol'] } })");
+
+    let project = tree.load(&[]);
+    let in_package = |file| format!("node_modules/@o/p/{file}");
+    assert_eq!(
+        targets(&project, "contracts/Main.sol"),
+        ["dist/A.sol", "dist/deep/B.sol", "other/C.sol"].map(in_package)
+    );
+    assert_eq!(in_scope(&project), ["contracts/Main.sol", "node_modules/@o/p/dist/Proxy.sol"]);
+    assert!(matches!(&problems(&project)[..], [only] if only.contains("@o/p/Gone.sol")));
+    assert_eq!(in_scope(&tree.load(&["contracts"])), ["contracts/Main.sol"]);
+}

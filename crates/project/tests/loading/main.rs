@@ -3,6 +3,7 @@
 mod bad_input;
 mod bundles;
 mod compilers;
+mod foundry;
 mod imports;
 mod scope;
 

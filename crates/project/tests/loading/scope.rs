@@ -59,8 +59,54 @@ fn configured_folders_replace_the_usual_ones() {
     ] {
         let tree = Tree::of_empty_files(&["lib/code/A.sol", "lib/code/mocks/M.sol", "checks/C.sol", "test/T.sol"]);
         tree.write(name, text);
-        assert_eq!(in_scope(&tree.load(&[])), ["lib/code/A.sol", "test/T.sol"], "{name}");
+        let project = tree.load(&[]);
+        assert_eq!(in_scope(&project), ["lib/code/A.sol"], "{name}");
+        assert!(exclusions(&project).contains(&format!("test: outside the source folder, by the layout in {name}")));
     }
+}
+
+#[test]
+fn only_the_source_folder_is_in_scope_unless_more_is_asked_for() {
+    let tree = Tree::of_empty_files(&[
+        "foundry.toml",
+        "Loose.sol",
+        "certora/harness/H.sol",
+        "packages/app/contracts/App.sol",
+        "packages/app/hardhat.config.js",
+        "src/A.sol",
+    ]);
+    assert_eq!(in_scope(&tree.load(&[])), ["packages/app/contracts/App.sol", "src/A.sol"]);
+    assert_eq!(in_scope(&tree.load(&["certora/harness"])), ["certora/harness/H.sol"]);
+    assert_eq!(in_scope(&tree.load_with(|it| it.include = strings(&["certora/**"]))), ["certora/harness/H.sol"]);
+    fs::remove_dir_all(tree.path("src")).unwrap();
+    assert_eq!(in_scope(&tree.load(&[])).len(), 3, "with no source folder, nothing says where the code is");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_source_folder_may_be_a_link_and_leftovers_are_no_sources() {
+    let tree = Tree::of_empty_files(&["foundry.toml", "code/A.sol"]);
+    tree.link("src", "code");
+    tree.write("code/._A.sol", b"\0\x05\x16\x07\0\x02\0\0Mac OS X");
+    tree.link("code/.#A.sol", "me@here.1234:1700000000");
+    let project = tree.load(&[]);
+    assert_eq!((in_scope(&project), problems(&project)), (vec!["code/A.sol"], vec![]));
+}
+
+#[test]
+fn backslashes_and_quotes_work_in_every_list() {
+    let tree = foundry();
+    tree.write("scope.txt", "\"src\\core\\lib\\Math.sol\"\r'src/Vault.sol'");
+    assert_eq!(in_scope(&tree.load_with(|it| it.scope_file = Some("scope.txt".into()))), &SOURCES[..2]);
+    assert_eq!(in_scope(&tree.load_with(|it| it.include = strings(&["'src\\core\\**\\*.sol'"]))), &SOURCES[1..]);
+    assert_eq!(in_scope(&tree.load_with(|it| it.exclude = strings(&["src\\core"]))), &SOURCES[..1]);
+}
+
+#[test]
+fn a_glob_that_matches_nothing_gets_a_warning() {
+    let project = foundry().load_with(|it| it.exclude = strings(&["src/cor/**", "Trial.sol", "lib/dep/**"]));
+    assert_eq!(problems(&project), [".: the exclusion `src/cor/**` matches none of the files here"]);
+    assert!(!project.problems[0].kind.makes_incomplete());
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn a_result_has_an_encoded_uri_a_tight_region_and_a_tagged_rule() {
     assert_eq!(result["locations"][0]["physicalLocation"], expected);
     assert_eq!(result["relatedLocations"][0]["message"]["text"], "cleared here");
     assert_eq!([&result["level"], &run["results"][1]["level"]], ["error", "note"]);
-    assert!(result["partialFingerprints"]["primaryLocationLineHash"].is_string());
+    assert_eq!(result["partialFingerprints"], json!({ "miescId/v1": bank_report().findings[0].id }));
 
     let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().unwrap() as usize];
     assert_eq!([&rule["id"], &rule["properties"]["security-severity"]], ["reentrancy", "8.0"]);
@@ -50,6 +50,6 @@ fn a_clean_run_is_a_whole_log_whose_rules_keep_to_github_s_limits() {
 fn an_incomplete_run_says_why() {
     let run = run_of(&report(&Project::from_sources([("A.sol", "import 'gone.sol';")]), &[]));
     let invocation = &run["invocations"][0];
-    assert_eq!(invocation["executionSuccessful"], false);
+    assert_eq!([&invocation["executionSuccessful"], &invocation["properties"]["complete"]], [true, false]);
     assert!(invocation["toolExecutionNotifications"][0]["message"]["text"].as_str().unwrap().contains("gone.sol"));
 }

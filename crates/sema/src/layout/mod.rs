@@ -1,5 +1,7 @@
 //! Where a contract keeps its variables, by the rules of solc and with no compiler.
 
+mod placed;
+mod slot_values;
 mod types;
 
 use std::cell::{Cell, RefCell};
@@ -9,6 +11,7 @@ use crate::model::{ContractId, Site, StructId, Symbol};
 use crate::{Model, U256};
 use miesc_syntax::Loc;
 use miesc_syntax::ast::{self, Storage};
+pub use placed::{Placed, PlacedStruct};
 use rustc_hash::FxHashMap;
 pub use types::{Size, Ty};
 
@@ -28,8 +31,6 @@ pub enum Error {
     UnknownType(String),
     #[error("the value of `{0}` is not known")]
     UnknownNumber(String),
-    #[error("`{0}` is a storage location of no known formula; only `erc7201:` is")]
-    UnknownFormula(String),
     #[error("it does not fit in storage, or its structs nest more than {MAX_DEPTH} deep")]
     TooLarge,
 }
@@ -65,6 +66,7 @@ pub struct Record {
 pub struct Layout {
     pub storage: Record,
     pub transient: Record,
+    /// Those that the contract and its bases declare. [`Layouts::placed`] follows the code to all that it uses.
     pub namespaces: Vec<Namespace>,
 }
 
@@ -145,23 +147,44 @@ impl<'m> Layouts<'m> {
         Ok(Record { items, slots: next.aligned().ok_or(Error::TooLarge)?.slot - base })
     }
 
-    fn namespaces(&self, id: ContractId) -> Result<Vec<Namespace>> {
-        let model = self.model;
+    fn namespaces(&self, contract: ContractId) -> Result<Vec<Namespace>> {
         let mut namespaces = Vec::new();
-        for base in model[id].linearization.iter().rev().map(|&base| &model[base]) {
-            for item in &base.ast.items {
-                let ast::Item::Struct(ast) = item else { continue };
-                let Some(id) = natspec::tag(model, Loc::new(base.file, ast.span), "storage-location") else { continue };
-                let Some(&Symbol::Struct(record)) = model.members(base.id, &ast.name.name).first() else { continue };
-                let name = id.strip_prefix("erc7201:").ok_or_else(|| Error::UnknownFormula(id.clone()))?;
-                namespaces.push(Namespace {
-                    root: constant::erc7201(name.as_bytes()),
-                    id,
-                    record: self.record(record)?,
-                });
+        for (declaration, id) in self.annotated_structs(contract) {
+            if let Some(root) = root_by_formula(&id) {
+                namespaces.push(Namespace { id, root, record: self.record(declaration)? });
             }
         }
         Ok(namespaces)
+    }
+
+    /// The structs of a contract and its bases that have a storage location, each with it.
+    fn annotated_structs(&self, contract: ContractId) -> Vec<(StructId, String)> {
+        let model = self.model;
+        let mut annotated = Vec::new();
+        for base in model[contract].linearization.iter().rev().map(|&base| &model[base]) {
+            for item in &base.ast.items {
+                if let ast::Item::Struct(ast) = item
+                    && let Some(&Symbol::Struct(declaration)) = model.members(base.id, &ast.name.name).first()
+                {
+                    annotated.extend(self.storage_location(declaration).map(|id| (declaration, id)));
+                }
+            }
+        }
+        annotated
+    }
+
+    fn storage_location(&self, id: StructId) -> Option<String> {
+        let declaration = &self.model[id];
+        natspec::tag(self.model, Loc::new(declaration.site.file, declaration.ast.span), "storage-location")
+    }
+}
+
+/// The first slot of `erc7201:ID` or `erc8042:ID`.
+fn root_by_formula(location: &str) -> Option<U256> {
+    match location.split_once(':')? {
+        ("erc7201", id) => Some(constant::erc7201(id.as_bytes())),
+        ("erc8042", id) => Some(constant::keccak(id.as_bytes())),
+        _ => None,
     }
 }
 

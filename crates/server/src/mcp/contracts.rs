@@ -269,7 +269,8 @@ impl Tool for UpgradeCheck {
 
 impl Upgrades {
     fn new(Verdict { safe, complete, contracts, not_compared, .. }: Verdict, mut gaps: Vec<String>) -> Self {
-        let left_out = |NotCompared { contract, reason, .. }| format!("{contract} is not compared, because {reason}");
+        let left_out =
+            |NotCompared { contract, reason, .. }| format!("{contract} is not wholly compared, because {reason}");
         gaps.extend(not_compared.into_iter().map(left_out));
         let compared = contracts.iter().map(|upgrade| format!("{}={}", upgrade.old, upgrade.new)).collect();
         let mut changes = Vec::new();

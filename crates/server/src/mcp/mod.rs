@@ -6,6 +6,7 @@ mod findings;
 mod pages;
 mod tool;
 
+use std::io::Read;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::Context;
@@ -18,6 +19,7 @@ use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::io::{AsyncWriteExt, DuplexStream};
 
 use self::findings::Recent;
 use self::pages::Pages;
@@ -54,10 +56,23 @@ struct Assistant {
 /// Serves one client on standard input and output, until it leaves or `stop` is set.
 pub fn serve_standard_streams(service: Arc<Service>, stop: &Cancellation) -> anyhow::Result<()> {
     service::run_until(stop, async {
-        let session = Assistant::new(service).serve(rmcp::transport::stdio()).await;
+        let session = Assistant::new(service).serve((standard_input()?, tokio::io::stdout())).await;
         session.context("no MCP client spoke on standard input; an assistant starts this command")?.waiting().await?;
         Ok(())
     })
+}
+
+/// Read on a thread of its own. Tokio's own reader cannot be cancelled, so its runtime would wait for a line to come.
+fn standard_input() -> std::io::Result<DuplexStream> {
+    const CHUNK: usize = 1 << 16;
+    let ((mut writer, reader), runtime) = (tokio::io::duplex(CHUNK), tokio::runtime::Handle::current());
+    std::thread::Builder::new().spawn(move || {
+        let mut chunk = vec![0; CHUNK];
+        while let Ok(length @ 1..) = std::io::stdin().read(&mut chunk)
+            && runtime.block_on(writer.write_all(&chunk[..length])).is_ok()
+        {}
+    })?;
+    Ok(reader)
 }
 
 pub(crate) fn over_http(service: Arc<Service>) -> StreamableHttpService<impl ServerHandler, LocalSessionManager> {

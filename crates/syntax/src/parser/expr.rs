@@ -164,11 +164,15 @@ impl Parser<'_> {
     }
 
     fn named_values(&mut self) -> Parse<Vec<(Ident, Expr)>> {
-        self.in_braces(|p| {
-            let name = p.ident()?;
-            p.expect(T::Colon)?;
-            Ok((name, p.expr()?))
-        })
+        // solc 0.4.11 takes a comma after the last one.
+        let values = self.in_braces(|p| p.unless_at(T::CloseBrace, Self::named_value))?;
+        Ok(values.into_iter().flatten().collect())
+    }
+
+    fn named_value(&mut self) -> Parse<(Ident, Expr)> {
+        let name = self.ident()?;
+        self.expect(T::Colon)?;
+        Ok((name, self.expr()?))
     }
 
     fn primary(&mut self) -> Parse<ExprKind> {

@@ -50,3 +50,9 @@ fn only_valid_sizes_name_types() {
         assert_eq!(Elementary::from_name(name), None, "{name}");
     }
 }
+
+#[test]
+fn named_arguments_may_end_in_a_comma() {
+    assert_eq!(messages(&parse(&in_function("S({a: 1,});"))), [""; 0]);
+    assert_eq!(messages(&parse(&in_function("S({a: 1,, b: 2});"))).len(), 1);
+}

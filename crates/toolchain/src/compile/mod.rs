@@ -189,7 +189,7 @@ impl Compilation<'_> {
     fn attempt(&mut self, group: Group, is_remainder: bool) -> Result<Option<Unit>> {
         let solc = match self.compilers.get(&group.version, self.stop, self.notify) {
             Ok(solc) => solc,
-            Err(Error::Stopped) => return Err(Error::Stopped),
+            Err(error @ (Error::Stopped | Error::Scratch { .. })) => return Err(error),
             Err(error) => {
                 self.do_without(&group, &error);
                 return Ok(None);
@@ -199,9 +199,14 @@ impl Compilation<'_> {
             match standard_json::run(&self.compilers.answers, &solc, self.sources, &group, self.selection, self.stop) {
                 Ok(Ok(unit)) => return Ok(Some(unit)),
                 Ok(Err(errors)) => errors,
-                Err(crash) if crash.is_malfunction() => {
-                    vec![Diagnostic { message: crash.to_string(), code: None, loc: None }]
-                }
+                Err(crash) if crash.is_malfunction() => match solc.check(self.stop) {
+                    Ok(()) => vec![Diagnostic { message: crash.to_string(), code: None, loc: None }],
+                    Err(damage @ Error::DamagedCompiler { .. }) => {
+                        self.do_without(&group, &damage);
+                        return Ok(None);
+                    }
+                    Err(error) => return Err(error),
+                },
                 Err(error) => return Err(error),
             };
         let roomier = match group.settings.optimizer {
@@ -220,7 +225,7 @@ impl Compilation<'_> {
         let installed = self.compilers.installed();
         for &root in &group.roots {
             self.complaints.entry(root).or_insert_with(|| match error {
-                Error::Offline(_) => error.to_string(),
+                Error::Offline(_) | Error::DamagedCompiler { .. } => error.to_string(),
                 _ => format!("cannot get solc {}: {error}; install it, or name another with --solc", group.version),
             });
             self.postpone(root, |versions| versions.retain(|v| *v != group.version && installed.contains(v)));

@@ -122,6 +122,20 @@ impl Solc {
         Ok(self.program.process(dir.path()).arg("--standard-json").input(input).run(stop)?.success()?.stdout)
     }
 
+    /// Tells a compiler that is broken from one that some source breaks.
+    pub(super) fn check(&self, stop: Stop) -> Result<()> {
+        match self.compile_text("contract Empty {}", &["abi"], stop) {
+            Err(cause) if cause.is_malfunction() => {
+                let program = self.program.path();
+                // The store has a folder for each version, which is fetched again once it is gone.
+                let folder = program.parent().filter(|folder| crate::store::is_install(folder));
+                let path = folder.unwrap_or(program).to_owned();
+                Err(Error::DamagedCompiler { solc: self.to_string(), path, cause: Box::new(cause) })
+            }
+            outcome => outcome.map(drop),
+        }
+    }
+
     /// The `outputs` of each contract in a text that imports nothing, or the compiler's errors.
     pub fn compile_text(
         &self,

@@ -10,11 +10,10 @@ use crate::{Confinement, Error, Process, Program, Result, Stop};
 /// The file of an install that names the engine which holds the image.
 const ENGINE: &str = "engine";
 
-pub(super) fn build(image: &str, context: &str, stage: Option<&str>, dir: &Path, stop: Stop) -> Result<()> {
+pub(super) fn build(image: &str, context: &str, dir: &Path, stop: Stop) -> Result<()> {
     let found = ["podman", "docker"].into_iter().find_map(|name| Some((name, find_on_path(name)?)));
     let (name, engine) = found.ok_or(Error::Missing("Docker or Podman"))?;
-    let build = Process::trusted(&engine, dir).args(["build", "--tag", image]);
-    build.args(stage.into_iter().flat_map(|stage| ["--target", stage])).arg(context).run(stop)?.success()?;
+    Process::trusted(&engine, dir).args(["build", "--tag", image, context]).run(stop)?.success()?;
     fs::write(dir.join(ENGINE), name).map_err(Error::at(dir))
 }
 

@@ -51,7 +51,6 @@ pub enum Registry {
     /// An image that Docker or Podman builds from a repository at a commit, and whose entry point is the tool.
     Container {
         context: &'static str,
-        stage: Option<&'static str>,
     },
     /// In no registry. `how` tells the user what to do.
     Manual {
@@ -113,9 +112,9 @@ impl Package {
                 npm("install", &format!("{}@{version}", npm::for_this_machine(prefix)), dir, stop)
             }
             Registry::Release(release) => release.install(store, self.executable, release_site, dir, stop),
-            Registry::Container { context, stage } => {
+            Registry::Container { context } => {
                 release_site.ok_or(Error::DownloadsOff)?;
-                container::build(&self.image(), context, stage, dir, stop)
+                container::build(&self.image(), context, dir, stop)
             }
             Registry::Manual { how } => Err(Error::NotInstallable(how)),
         }

@@ -53,6 +53,10 @@ impl Release {
         let site = site.ok_or(Error::DownloadsOff)?.trim_end_matches('/');
         let name = self.archive().ok_or(Error::NoArchive)?;
         let url = format!("{site}/{}/releases/download/{}/{name}", self.repository, self.tag);
+        // GNU tar leaves this format to another program.
+        if OS == "linux" && name.ends_with(".xz") && find_on_path("xz").is_none() {
+            return Err(Error::Missing("xz"));
+        }
         let published = self.hash.of(&url, stop)?;
         let archive = download(&url, stop)?;
         let actual = format!("{:x}", Sha256::digest(&archive));

@@ -7,7 +7,7 @@ mod tree;
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,6 +20,7 @@ pub use resident::Resident;
 pub use sandbox::{Confinement, Sandbox};
 use tree::Tree;
 
+use crate::scratch::{self, scratch_file};
 use crate::{Error, Result};
 
 /// The most that a process may print. The syntax trees of a large project reach a tenth of it.
@@ -36,10 +37,12 @@ static SHUTTING_DOWN: AtomicBool = AtomicBool::new(false);
 /// Every run holds this for reading.
 static RUNS: RwLock<()> = RwLock::new(());
 
-/// Stops every run on any thread, waits until their processes are gone, and refuses new ones. Call it before exiting.
+/// Stops every run on any thread, waits until their processes are gone, and refuses new ones.
+/// It also removes the scratch folders. Call it before exiting.
 pub fn shut_down() {
     SHUTTING_DOWN.store(true, Ordering::Relaxed);
     drop(RUNS.write());
+    scratch::remove_all();
 }
 
 /// A command that is ready to run.
@@ -110,18 +113,30 @@ impl Process {
     }
 
     /// Runs to the end. However this returns, no process of the tree is left.
-    pub fn run(mut self, stop: Stop) -> Result<Output> {
+    pub fn run(self, stop: Stop) -> Result<Output> {
+        match self.run_until(stop)? {
+            Ending::Exited(output) => Ok(output),
+            Ending::Stopped { .. } => Err(Error::Stopped),
+        }
+    }
+
+    /// As [`Self::run`], for a program that prints results as it goes.
+    pub fn run_until(mut self, stop: Stop) -> Result<Ending> {
         let _running = RUNS.read().unwrap_or_else(PoisonError::into_inner);
         let stop = || SHUTTING_DOWN.load(Ordering::Relaxed) || stop();
         if stop() {
-            return Err(Error::Stopped);
+            return Ok(Ending::Stopped { stdout: String::new() });
         }
-        self.supervise(&stop).unwrap_or_else(|source| Err(Error::Run { program: self.name, source }))
+        let streams = [scratch_file(&self.input)?, scratch_file(b"")?, scratch_file(b"")?];
+        let ending = self.supervise(streams, &stop);
+        // With no room left its output is cut short, whatever its exit status says.
+        scratch_file(b"room")?;
+        ending.unwrap_or_else(|source| Err(Error::Run { program: self.name, source }))
     }
 
     // Files stand in for pipes: Node drops what a pipe has not taken when a script calls `exit`,
     // and a stray grandchild could hold a pipe open for ever.
-    fn supervise(&mut self, stop: Stop) -> io::Result<Result<Output>> {
+    fn supervise(&mut self, [mut stdin, stdout, stderr]: [File; 3], stop: Stop) -> io::Result<Result<Ending>> {
         let dir = self.command.get_current_dir().unwrap_or(Path::new("."));
         for (name, text) in &self.files {
             let path = dir.join(name);
@@ -130,8 +145,6 @@ impl Process {
             let _ = fs::remove_file(&path);
             fs::write(path, text)?;
         }
-        let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-        stdin.write_all(&self.input)?;
         stdin.rewind()?;
         let mut tree = Tree::spawn(self.command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?))?;
 
@@ -149,15 +162,17 @@ impl Process {
                 }
             }
             match status {
-                Some(status) => break status,
-                None if stop() => return Ok(Err(Error::Stopped)),
+                Some(_) => break status,
+                None if stop() => break None,
                 None => std::thread::sleep(nap),
             }
             nap = LONGEST_NAP.min(nap * 2);
         };
         drop(tree);
+        let stdout = text_of(stdout)?;
+        let Some(status) = status else { return Ok(Ok(Ending::Stopped { stdout })) };
         tracing::debug!(program = self.name, %status, "a process ended");
-        Ok(Ok(Output { program: self.name.clone(), status, stdout: text_of(stdout)?, stderr: text_of(stderr)? }))
+        Ok(Ok(Ending::Exited(Output { program: self.name.clone(), status, stdout, stderr: text_of(stderr)? })))
     }
 }
 
@@ -166,6 +181,15 @@ fn text_of(mut file: File) -> io::Result<String> {
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+#[derive(Debug)]
+pub enum Ending {
+    Exited(Output),
+    /// With what it had printed by then.
+    Stopped {
+        stdout: String,
+    },
 }
 
 /// What a finished process left.

@@ -22,8 +22,8 @@ pub struct Resident {
 
 impl Resident {
     pub fn start(name: &'static str, mut command: Command, memory_limit: u64) -> Result<Self> {
-        let mut start = || {
-            let complaints = tempfile::tempfile()?;
+        let complaints = crate::scratch::scratch_file(b"")?;
+        let start = || {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(complaints.try_clone()?);
             let mut tree = Tree::spawn(&mut command)?;
             let (requests, output) = tree.take_pipes().expect("both were asked for");

@@ -52,6 +52,7 @@ impl Confinement {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sandbox {
     bwrap: PathBuf,
+    setsid: Option<&'static str>,
 }
 
 impl Sandbox {
@@ -59,7 +60,8 @@ impl Sandbox {
         if !cfg!(target_os = "linux") {
             return Err("confinement needs Linux".to_owned());
         }
-        let sandbox = Self { bwrap: find_on_path("bwrap").ok_or("bubblewrap is not installed")? };
+        let setsid = ["/usr/bin/setsid", "/bin/setsid"].into_iter().find(|path| Path::new(path).is_file());
+        let sandbox = Self { bwrap: find_on_path("bwrap").ok_or("bubblewrap is not installed")?, setsid };
         let dir = crate::scratch_dir().map_err(|error| error.to_string())?;
         let trial = Process::new(&sandbox.bwrap, sandbox.command(Path::new("/bin/sh"), &[], dir.path()));
         match trial.args(["-c", ":"]).run(&within_probe_time()).and_then(super::Output::success) {
@@ -71,13 +73,20 @@ impl Sandbox {
     /// Starts `program` in `dir`, the only place where its writes last. Paths are the same inside as outside.
     pub(crate) fn command(&self, program: &Path, readable: &[PathBuf], dir: &Path) -> Command {
         let mut command = Command::new(&self.bwrap);
-        command.args(["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]);
+        command.args(["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]);
         command.args(["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]);
+        // A session of its own keeps the program from the user's terminal. With `--new-session` the sandbox's first
+        // process leaves our process group before it arranges to die with us, and outlives a kill in between. So that
+        // one stays in the group, with no way to open the terminal, and only the program leaves.
+        match self.setsid {
+            Some(_) => command.args(["--ro-bind", "/dev/null", "/dev/tty"]),
+            None => command.arg("--new-session"),
+        };
         let own = readable.iter().filter(|path| !SYSTEM.iter().any(|system| path.starts_with(system)));
         for path in SYSTEM.iter().map(Path::new).chain(own.map(PathBuf::as_path)) {
             command.arg("--ro-bind-try").args([path, path]);
         }
-        command.arg("--bind").args([dir, dir]).arg("--chdir").arg(dir).arg("--").arg(program);
+        command.arg("--bind").args([dir, dir]).arg("--chdir").arg(dir).arg("--").args(self.setsid).arg(program);
         command
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use semver::Version;
 
 use crate::package::npm;
-use crate::program::{find_on_path, node, write_executable};
+use crate::program::{find_on_path, has_node, node, write_executable};
 use crate::{Error, Process, Program, Result, Stop, Store};
 
 pub(super) const ENTRY: &str = "solc-js";
@@ -18,7 +18,7 @@ const SCRIPT: &str = include_str!("../../js/solc.js");
 const REPUBLISHED: [Version; 3] = [Version::new(0, 8, 7), Version::new(0, 8, 14), Version::new(0, 8, 23)];
 
 pub(super) fn installed(store: &Store) -> Vec<Version> {
-    let can_run = store.get(BINDINGS_ENTRY, &BINDINGS_VERSION).is_some() && node().is_ok();
+    let can_run = store.get(BINDINGS_ENTRY, &BINDINGS_VERSION).is_some() && has_node();
     if can_run { store.versions(ENTRY) } else { Vec::new() }
 }
 

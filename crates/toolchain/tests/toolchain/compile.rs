@@ -189,3 +189,23 @@ fn a_later_run_takes_the_stored_output_unless_it_is_damaged() {
     fs::write(&stored, "{").unwrap();
     assert_eq!(contracts(), ["A"]);
 }
+
+#[test]
+fn a_foundry_project_gets_the_newest_evm_that_its_compiler_knows() {
+    let project = load(&[("foundry.toml", "[profile.default]\nsolc = '0.8.24'"), ("src/A.sol", "")]);
+    let plan = compilers(CompilerOptions::default()).plan(&project).unwrap();
+    assert_eq!(plan[0].settings.evm_version.as_deref(), Some("cancun"));
+}
+
+#[test]
+fn a_damaged_compiler_is_not_blamed_on_the_source() {
+    let dir = tempfile::tempdir().unwrap();
+    let solc = crate::script(dir.path(), "[ \"$1\" = --version ] && echo 0.8.39 && exit\necho 'bad magic' >&2; exit 1");
+    let options = CompilerOptions { solc: Some(solc.to_str().unwrap().parse().unwrap()), ..Default::default() };
+    let (_, failures) = compile_with(&Project::from_sources([("A.sol", "contract A {}")]), &compilers(options));
+    let reason = &failures["A.sol"];
+    assert!(
+        reason.starts_with("solc 0.8.39 cannot compile even an empty contract") && reason.contains("bad magic"),
+        "{reason}"
+    );
+}

@@ -61,3 +61,10 @@ fn errors_give_a_failing_status() {
         assert!(!output.status.success() && output.stderr.contains(words), "{output:?}");
     }
 }
+
+#[test]
+fn certoras_command_line_is_taken() {
+    let input = json!({ "language": "Solidity", "sources": { "Token.sol": { "urls": ["Token.sol"] } } });
+    let args = ["-o", "out/", "--overwrite", "--allow-paths", ".,.", "--standard-json"];
+    assert!(solc("0.8.39", &args, &input).success().unwrap().stdout.contains("lib/Base.sol"));
+}

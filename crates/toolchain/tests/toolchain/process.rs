@@ -123,3 +123,24 @@ fn a_sandbox_hides_files_and_the_network() {
         assert!(succeeds(&bash.clone().with_confinement(unconfined()), &forbidden), "{forbidden}");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sandbox_stays_in_our_process_group_and_has_no_terminal() {
+    let dir = tempdir().unwrap();
+    // Inside, a group or a session whose leader is outside shows as 0.
+    let body = "cut -d' ' -f5 /proc/1/stat; cut -d' ' -f6 /proc/$$/stat; echo $$; stat -c %t:%T /dev/tty";
+    let output = shell(dir.path(), body).run(&never).unwrap();
+    let [group_of_first, session, own_id, device] = output.stdout.lines().collect::<Vec<_>>()[..] else {
+        panic!("{output:?}")
+    };
+    assert_eq!((group_of_first, session, device), ("0", own_id, "1:3"));
+}
+
+#[test]
+fn what_a_stopped_program_printed_is_kept() {
+    let dir = tempdir().unwrap();
+    let ending =
+        shell(dir.path(), "echo found; touch stop; sleep 3600").run_until(&|| dir.path().join("stop").exists());
+    assert!(matches!(&ending, Ok(miesc_toolchain::Ending::Stopped { stdout }) if stdout == "found\n"), "{ending:?}");
+}

@@ -10,14 +10,14 @@ use super::{Change, Row, Variable};
 use miesc_sema::layout::{Item, Layouts, Record, Result, Ty};
 use miesc_sema::natspec;
 
-pub(super) struct Comparison<'a> {
-    pub old: &'a Layouts<'a>,
-    pub new: &'a Layouts<'a>,
+pub(super) struct Comparison<'a, 'm> {
+    pub old: &'a Layouts<'m>,
+    pub new: &'a Layouts<'m>,
     /// Why each pair of structs does not fit, if it does not. A pair being compared fits, which ends recursion.
     pub structs: FxHashMap<(StructId, StructId), Option<String>>,
 }
 
-impl Comparison<'_> {
+impl Comparison<'_, '_> {
     /// A row for each variable, in the order of their places.
     pub(super) fn rows(&mut self, old: &Record, new: &Record) -> Result<Vec<Row>> {
         let successors = self.successors(old, new);

@@ -4,6 +4,7 @@
 
 mod compare;
 mod pairs;
+mod placed;
 mod verdict;
 
 use miesc_findings::threats::Place;
@@ -15,7 +16,7 @@ use serde::Serialize;
 pub use verdict::{NotCompared, PairingError, Verdict};
 
 use self::compare::Comparison;
-use miesc_sema::layout::{self, Item, Layouts, Record};
+use miesc_sema::layout::{self, Item, Layouts};
 use miesc_sema::proxy;
 
 #[derive(Debug, Serialize)]
@@ -26,12 +27,18 @@ pub struct Upgrade {
     /// Faults that belong to no one variable.
     pub problems: Vec<String>,
     pub areas: Vec<Area>,
+    /// Storage that could not be compared. A [`Verdict`] lists it.
+    #[serde(skip)]
+    pub blind_spots: Vec<NotCompared>,
+    /// Whether the old version has no variable, struct or fixed slot to compare.
+    #[serde(skip)]
+    pub compared_nothing: bool,
 }
 
 /// Ordinary storage, transient storage or a namespace.
 #[derive(Debug, Serialize)]
 pub struct Area {
-    /// `storage`, `transient`, or a namespace's id.
+    /// `storage`, `transient`, a namespace's id, or the name of a struct that code places without one.
     pub name: String,
     /// The slot that a namespace's slots are counted from.
     pub root: Option<String>,
@@ -89,9 +96,9 @@ impl Upgrade {
         let mut upgrade = Self::of_layouts(old, new)?;
         let upgrades_itself = |it: Version| proxy::upgrades_itself(&Facts::of(it.model, it.contract));
         if upgrades_itself(old) && !upgrades_itself(new) {
-            upgrade
-                .problems
-                .push(format!("`{}` has no working upgrade function, so this upgrade would be the last", upgrade.new));
+            let problem =
+                format!("`{}` has no working upgrade function, so this upgrade would be the last", upgrade.new);
+            upgrade.problems.insert(0, problem);
             upgrade.safe = false;
         }
         Ok(upgrade)
@@ -101,37 +108,28 @@ impl Upgrade {
         let (old_layouts, new_layouts) = (Layouts::new(old.model), Layouts::new(new.model));
         let (before, after) = (old_layouts.contract(old.contract)?, new_layouts.contract(new.contract)?);
         let mut comparison = Comparison { old: &old_layouts, new: &new_layouts, structs: Default::default() };
-        let mut areas =
-            vec![Area { name: "storage".into(), root: None, rows: comparison.rows(&before.storage, &after.storage)? }];
-        let mut problems = Vec::new();
-
-        let (nothing, mut seen) = (Record::default(), Vec::new());
-        for namespace in before.namespaces.iter().chain(&after.namespaces) {
-            if seen.contains(&&namespace.id) {
-                continue;
-            }
-            seen.push(&namespace.id);
-            let [old, new] =
-                [&before, &after].map(|it| it.namespaces.iter().filter(|it| it.id == namespace.id).collect::<Vec<_>>());
-            if new.len() > 1 {
-                problems.push(format!("two structs share the namespace `{}`", namespace.id));
-            }
-            let [old, new] = [old, new].map(|found| found.first().map_or(&nothing, |it| &*it.record));
-            areas.push(Area {
-                name: namespace.id.clone(),
-                root: Some(format!("{:#066x}", namespace.root)),
-                rows: comparison.rows(old, new)?,
-            });
-        }
+        let rows = comparison.rows(&before.storage, &after.storage)?;
+        let mut upgrade = Self {
+            old: old.model[old.contract].name().to_string(),
+            new: new.model[new.contract].name().to_string(),
+            safe: false,
+            problems: Vec::new(),
+            areas: vec![Area { name: "storage".into(), root: None, rows }],
+            blind_spots: Vec::new(),
+            compared_nothing: false,
+        };
+        let (old_placed, new_placed) = (old_layouts.placed(old.contract)?, new_layouts.placed(new.contract)?);
+        upgrade.compare_placed(&mut comparison, &old_placed, &new_placed)?;
+        upgrade.find_collisions(&new_layouts, &after, &new_placed)?;
 
         // Nothing in transient storage outlives a transaction.
         let mut rows = comparison.rows(&before.transient, &after.transient)?;
         rows.iter_mut().for_each(|row| row.problem = None);
-        areas.push(Area { name: "transient".into(), root: None, rows });
-        areas.retain(|area| !area.rows.is_empty());
+        upgrade.areas.push(Area { name: "transient".into(), root: None, rows });
+        upgrade.areas.retain(|area| !area.rows.is_empty());
 
-        let [old, new] = [old, new].map(|it| it.model[it.contract].name().to_string());
-        let mut upgrade = Self { old, new, safe: false, problems, areas };
+        upgrade.compared_nothing =
+            before.storage.items.is_empty() && old_placed.structs.is_empty() && old_placed.slots_written.is_empty();
         let safe = upgrade.faults().next().is_none();
         upgrade.safe = safe;
         Ok(upgrade)

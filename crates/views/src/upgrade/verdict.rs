@@ -18,7 +18,8 @@ pub struct Verdict {
     pub not_compared: Vec<NotCompared>,
 }
 
-#[derive(Serialize)]
+/// A contract that was not compared, or a part of its storage.
+#[derive(Debug, Serialize)]
 pub struct NotCompared {
     pub contract: String,
     pub reason: String,
@@ -57,14 +58,20 @@ impl Verdict {
         let (mut contracts, mut not_compared) = (Vec::new(), Vec::new());
         for (before, after) in pairs {
             match Upgrade::check(Version { model: old, contract: before }, Version { model: new, contract: after }) {
-                Ok(upgrade) => contracts.push(upgrade),
+                Ok(upgrade) if upgrade.safe && upgrade.compared_nothing => {
+                    not_compared.push(nothing_to_compare(upgrade));
+                }
+                Ok(mut upgrade) => {
+                    not_compared.append(&mut upgrade.blind_spots);
+                    contracts.push(upgrade);
+                }
                 Err(error) => {
                     let contract = new[after].name().to_string();
                     not_compared.push(NotCompared { contract, reason: error.to_string(), is_failure: true });
                 }
             }
         }
-        let complete = is_whole && not_compared.is_empty();
+        let complete = is_whole && !contracts.is_empty() && !not_compared.iter().any(|it| it.is_failure);
         let passed_over =
             |(contract, reason): (_, &str)| NotCompared { contract, reason: reason.into(), is_failure: false };
         not_compared.extend(left_out.into_iter().map(passed_over));
@@ -80,6 +87,14 @@ impl Verdict {
             .filter(|file| !file.errors.is_empty())
             .map(|file| format!("{} has a syntax error; `miesc scan` shows it", file.path));
         unread.chain(unparsed)
+    }
+}
+
+/// A contract with no storage is passed over. One whose slots are all computed should have been compared.
+fn nothing_to_compare(Upgrade { new, mut blind_spots, .. }: Upgrade) -> NotCompared {
+    match blind_spots.pop() {
+        Some(blind_spot) => NotCompared { is_failure: true, ..blind_spot },
+        None => NotCompared { contract: new, reason: "its old version stores nothing".to_owned(), is_failure: false },
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod layouts;
 mod npm;
+mod placed;
 mod threats;
 mod upgrades;
 

@@ -96,3 +96,14 @@ fn an_implementation_must_keep_its_upgrade_function() {
     assert!(check(&old, &old, "Box").safe && check(&new, &old, "Box").safe);
     assert!(check(&old, &new, "Box").problems[0].contains("no working upgrade function"));
 }
+
+#[test]
+fn every_contract_of_openzeppelin_can_succeed_itself() {
+    for version in ["4.9.6", "5.4.0"] {
+        let project = load(package("@openzeppelin/contracts-upgradeable", version), &[]);
+        let verdict = upgrade::Verdict::of(&project, &project, &[]).unwrap();
+        let faults: Vec<_> = verdict.contracts.iter().flat_map(Upgrade::faults).collect();
+        let unknown: Vec<_> = verdict.not_compared.iter().filter(|it| it.is_failure).collect();
+        assert!(faults.is_empty() && unknown.is_empty() && verdict.contracts.len() > 30, "{faults:?} {unknown:?}");
+    }
+}

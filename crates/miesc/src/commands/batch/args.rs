@@ -43,7 +43,7 @@ pub(super) struct Options {
     #[arg(long, value_name = "TIME", value_parser = settings::duration)]
     pub timeout: Option<Duration>,
     /// Give up on a target that takes more memory than this, on Linux
-    #[arg(long, value_name = "SIZE", default_value = "4G", value_parser = size)]
+    #[arg(long, value_name = "SIZE", default_value = "4G", value_parser = miesc_driver::settings::size)]
     pub memory: u64,
     /// Analyse again the targets that failed or are incomplete
     #[arg(long)]
@@ -99,17 +99,4 @@ fn for_batches(arg: Arg) -> Arg {
         id if NOT_FOR_BATCHES.contains(&id) => arg.hide(true),
         _ => arg,
     }
-}
-
-fn size(text: &str) -> Result<u64, &'static str> {
-    let bytes = || {
-        let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
-        let shift = match unit.trim().to_ascii_uppercase().as_str() {
-            "M" | "MB" | "MIB" => 20,
-            "G" | "GB" | "GIB" => 30,
-            _ => return None,
-        };
-        Some(u64::from(number.parse::<u32>().ok().filter(|&number| number > 0)?) << shift)
-    };
-    bytes().ok_or("expected a whole number with its unit, such as 500M or 4G")
 }

@@ -4,6 +4,7 @@ mod args;
 mod progress;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{env, thread};
 
@@ -40,6 +41,9 @@ pub(crate) fn run(BatchArgs { collection, options, scan, audit }: BatchArgs, mat
     let (input, out) = options.input.as_ref().zip(options.out.as_ref()).context("name the targets and --out")?;
     let out = &Folder::new(out);
     let targets = &Targets::find(input, out)?;
+    if !options.task {
+        tell_left_out(&targets.left_out);
+    }
     if options.slurm && !options.task {
         return submit(&options, &plan, targets, out);
     }
@@ -50,6 +54,17 @@ pub(crate) fn run(BatchArgs { collection, options, scan, audit }: BatchArgs, mat
     let Some(shard) = shard else { return collect(std::slice::from_ref(out), out, plan.settings().scan.fail_on) };
     output::tell(&format!("Shard {shard} is finished. `miesc batch collect` joins the shards."));
     Ok(ExitCode::SUCCESS)
+}
+
+fn tell_left_out(names: &[PathBuf]) {
+    const MOST_NAMED: usize = 5;
+    let mut named: Vec<_> = names.iter().take(MOST_NAMED).map(|name| name.display().to_string()).collect();
+    if names.len() > MOST_NAMED {
+        named.push(format!("and {} more", names.len() - MOST_NAMED));
+    }
+    if !named.is_empty() {
+        output::tell_warning(&format!("left out as hidden, or not named *.sol or *.json: {}", named.join(", ")));
+    }
 }
 
 /// `None` if it was interrupted.

@@ -91,7 +91,7 @@ fn files_bundles_and_projects_are_targets_and_a_bad_one_costs_only_itself() {
         ("in/README.md", ""),
         ("in/.hidden/Bank.sol", BANK),
     ]);
-    tree.run(&["batch", "in", "--out", "out"]).assert_told(1, &["6 of 6 targets"]);
+    tree.run(&["batch", "in", "--out", "out"]).assert_told(1, &["6 of 6 targets", "*.json: .hidden, README.md"]);
     let expected =
         ["Bank.sol complete", "Broken.sol incomplete", "bundle.json complete", "empty failed", "other.json failed"];
     assert_eq!(tree.statuses(), [&expected[..], &["project complete"]].concat());
@@ -207,4 +207,11 @@ fn wrong_usage_is_refused_before_anything_is_written() {
         tree.run(&[&["batch"], args].concat()).assert_told(2, &[words]);
     }
     assert!(!tree.path("out").exists() && tree.read("taken/summary.json") == "mine");
+}
+
+#[test]
+fn a_list_from_windows_is_read() {
+    let tree = Tree::of(&[("in/a/Bank.sol", FIXED_BANK), ("list.txt", "\"in\\a\\Bank.sol\"\r\n'.\\in\\a'\r\n")]);
+    tree.run(&["batch", "list.txt", "--out", "out"]).assert_told(0, &[]);
+    assert_eq!(tree.statuses(), ["in/a complete", "in/a/Bank.sol complete"]);
 }
