@@ -15,9 +15,11 @@ defaults:
 
 env:
   RUSTUP_TOOLCHAIN: "1.95"
+  # Built into the executable, for `miesc init --workflow`.
+  MIESC_RELEASED_FROM: ${{ github.repository }}
 
 jobs:
-  packages:
+  crates:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
@@ -50,9 +52,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # The oldest runners, so that the executables need no newer glibc.
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { runner: macos-15, target: aarch64-apple-darwin }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
           - { runner: windows-2025, target: x86_64-pc-windows-msvc }
@@ -63,8 +64,16 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo install --locked --path crates/miesc --root "$NAME" --no-track
+      - name: Build on Debian 11, so that the executable needs no newer glibc than 2.31
+        if: runner.os == 'Linux'
+        run: |
+          docker run --rm --user "$(id -u):$(id -g)" --env MIESC_RELEASED_FROM --volume "$PWD:/source" --workdir /source \
+            "docker.io/library/rust:$RUSTUP_TOOLCHAIN-bullseye" cargo install --locked --path crates/miesc --root "$NAME" --no-track
+      - name: Build
+        if: runner.os != 'Linux'
+        run: |
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+          cargo install --locked --path crates/miesc --root "$NAME" --no-track
       - name: Scan the bank
         run: |
           "$NAME/bin/miesc" scan examples/FixedBank.sol
@@ -82,9 +91,38 @@ jobs:
           path: dist
           if-no-files-found: error
 
+  packages:
+    needs: build
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v5
+        with:
+          path: archives
+          merge-multiple: true
+      - name: Make the npm package and the wheels
+        run: |
+          cd archives
+          for archive in *.tar.gz; do tar -xzf "$archive"; done
+          unzip -q ./*.zip
+          executables=()
+          for executable in miesc-*/bin/miesc*; do
+            folder=${executable%%/*}
+            executables+=("${folder#miesc-}=$executable")
+          done
+          ../scripts/package ../dist "${executables[@]}"
+      - run: scripts/check-packages dist
+      - uses: actions/upload-artifact@v4
+        with:
+          name: packages
+          path: dist
+          if-no-files-found: error
+
   release:
     if: github.ref_type == 'tag'
-    needs: [packages, container, build]
+    needs: [crates, container, packages]
     runs-on: ubuntu-24.04
     permissions:
       contents: write

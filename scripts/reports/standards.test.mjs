@@ -50,8 +50,10 @@ test("the workflow passes actionlint", { skip: !onPath("actionlint") && "actionl
   assert.equal(status, 0, stdout + stderr);
 });
 
-test("the release workflow passes actionlint", { skip: !onPath("actionlint") && "actionlint is not installed" }, () => {
-  const { status, stdout, stderr } = project({}).run("actionlint", [path.join(ROOT, ".github/workflows/release.yml")]);
+test("our own workflows pass actionlint", { skip: !onPath("actionlint") && "actionlint is not installed" }, () => {
+  const folder = path.join(ROOT, ".github/workflows");
+  const workflows = fs.readdirSync(folder).map((name) => path.join(folder, name));
+  const { status, stdout, stderr } = project({}).run("actionlint", workflows);
   assert.equal(status, 0, stdout + stderr);
 });
 
