@@ -44,8 +44,9 @@ impl Finished {
     /// The better of two tries, with the observations and the time of both.
     pub(crate) fn or_second_try(self, second: Self, project: &Project) -> Self {
         let got_through = |it: &Self| matches!(it.run.status, Status::Ok | Status::Partial);
-        let (mut best, other) =
-            if got_through(&self) && !got_through(&second) { (self, second) } else { (second, self) };
+        let got_less_far = second.run.status == Status::TimedOut && second.run.duration_ms < self.run.duration_ms;
+        let is_first_better = got_less_far || got_through(&self) && !got_through(&second);
+        let (mut best, other) = if is_first_better { (self, second) } else { (second, self) };
         let observations = &mut best.output.observations;
         let known: HashSet<_> = observations.iter().map(identity).collect();
         observations.extend(other.output.observations.into_iter().filter(|it| !known.contains(&identity(it))));
