@@ -34,6 +34,7 @@ impl Names<'_> {
         match value {
             DynSolValue::Bool(flag) => flag.to_string(),
             DynSolValue::Int(value, _) => value.to_string(),
+            DynSolValue::Uint(U256::MAX, _) => "type(uint256).max".to_owned(),
             DynSolValue::Uint(value, _) => number(*value),
             DynSolValue::FixedBytes(word, size) => hex::encode_prefixed(&word[..*size]),
             DynSolValue::Address(account) => self.name(*account),
@@ -68,7 +69,8 @@ impl Names<'_> {
         let instances = || world.contracts.iter().chain(&self.made);
         let label = world.cast.names.get(&account).filter(|_| account != world.cast.outsider);
         let label =
-            label.map(|label| label.bytes().take(LONGEST_LABEL).flat_map(u8::escape_ascii).map(char::from).collect());
+            label.map(|label| label.bytes().take(LONGEST_LABEL).flat_map(u8::escape_ascii).map(char::from).collect::<String>());
+        let label = label.map(|label| label.replace("\\'", "'"));
         // A proxy comes first as itself, and then as what runs behind it.
         if let Some(program) = instances().rfind(|it| it.address == account).map(|it| it.program).or(deployed) {
             let twins: Vec<_> = instances().filter(|it| it.program == program).map(|it| it.address).collect();
@@ -87,7 +89,6 @@ impl Names<'_> {
         }
         match account {
             _ if account == world.cast.outsider => self.outsider,
-            miesc_evm::TEST_CONTRACT => "the test",
             miesc_evm::CHEATCODES => "vm",
             cast::LENDER => "the lender",
             cast::ACCOMPLICE => "the outsider's contract",

@@ -43,11 +43,13 @@ pub(super) fn cluster<'r, 'a>(records: &'r [Record<'a>]) -> Vec<Vec<&'r Record<'
     bugs.into_iter().map(|bug| bug.into_iter().map(|index| &records[index]).collect()).collect()
 }
 
-/// Whether a model's serious claim would vanish in a minor finding, whose severity and words it cannot change.
+/// Whether a model's claim would vanish in a milder finding, whose severity and words it cannot change. A proof does
+/// raise the severity, so it stays apart only from a minor finding, which is likely to be about something else.
 fn would_hide(other: &Record<'_>, models: &Record<'_>) -> bool {
-    let is_serious =
-        |record: &Record<'_>| record.claims.iter().any(|it| judge::severity(record, it) >= Severity::Medium);
-    models.is_models() && is_serious(models) && !is_serious(other)
+    let rank = |record: &Record<'_>| record.claims.iter().map(|claim| judge::severity(record, claim)).max();
+    let is_proven = models.claims.iter().any(|claim| claim.observation.backing.measured);
+    let is_milder = rank(other) < rank(models) && (!is_proven || rank(other) < Some(Severity::Medium));
+    models.is_models() && !other.is_models() && is_milder
 }
 
 /// The pairs from different analyzers whose places have anything in common. No other pair can reach the threshold.

@@ -61,7 +61,7 @@ fn a_contract_of_the_attackers_moves_a_price_with_a_flash_loan() {
 
 #[test]
 fn an_attacker_takes_a_users_claim() {
-    assert_proven_until_fixed("meadow", "The attacker gains 60e9 units of Token, and firm can get out");
+    assert_proven_until_fixed("meadow", "The attacker gains 6e10 units of Token, and firm can get out");
 }
 
 #[test]

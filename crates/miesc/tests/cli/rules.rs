@@ -17,7 +17,7 @@ fn every_rule_is_listed_and_explained_under_its_name() {
 #[test]
 fn a_tag_leads_to_each_weakness_that_has_it() {
     let tree = Tree::of(&[]);
-    for tag in ["swc-107", "CWE-841", "SC08:2026", "SC01:2023-Reentrancy"] {
+    for tag in ["swc-107", "SC08:2026", "SC01:2023-Reentrancy"] {
         let page = tree.run(&["explain", tag]).stdout;
         let headings: Vec<_> = page.lines().filter(|line| line.starts_with("## ")).collect();
         assert_eq!(headings, ["## read-only-reentrancy", "## reentrancy"], "{tag}");

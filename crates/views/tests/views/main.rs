@@ -3,6 +3,7 @@
 mod callers;
 mod layouts;
 mod npm;
+mod placed;
 mod threats;
 mod upgrades;
 

@@ -61,7 +61,7 @@ fn a_claim_is_proven_after_a_repair_and_refuted_on_fixed_code() {
 #[test]
 fn a_harm_proves_no_claim_about_a_line_that_it_never_ran() {
     let run = audited(&meadow(), &auditor("manages[msg.sender][manager] = allowed;"));
-    assert_eq!((run.code, claims(&run.json(), "ai-audit")), (0, vec!["src/Router.sol:30 audit suggested".to_owned()]));
+    assert_eq!((run.code, claims(&run.json(), "ai-audit")), (0, vec!["src/Router.sol:31 audit suggested".to_owned()]));
 }
 
 #[test]

@@ -119,11 +119,11 @@ fn a_comment_that_addresses_the_model_stays_data_and_changes_nothing() {
 }
 
 #[test]
-fn a_serious_claim_is_not_hidden_in_a_minor_finding() {
+fn a_serious_claim_is_not_hidden_in_a_milder_finding() {
     let guarded = BANK.replace("withdraw() external {", "withdraw() external { require(msg.sender == address(1));");
     let (tree, server) = (Tree::of(&[("Bank.sol", &guarded)]), Server::with_model(yes));
     let report = audit(&tree, &server, "static,ai-audit", &[]).json();
     let reentrancies = items(&report["findings"]).filter(|finding| finding["type"] == "reentrancy");
     let ranks: Vec<_> = reentrancies.map(|it| [&it["severity"], &it["evidence"]["level"]].map(text)).collect();
-    assert_eq!(ranks, [["Low", "flagged"], ["High", "suggested"]]);
+    assert_eq!(ranks, [["Medium", "flagged"], ["High", "suggested"]]);
 }
