@@ -31,6 +31,10 @@ test("the database opens whole, its waiting audit is run, and its decision holds
   assertWhole(audit, await server.ok("GET", `/audits/${audit.id}`));
   assertWhole(report, await server.ok("GET", `/audits/${audit.id}/report`));
 
+  const sources = { "Other.sol": released("src/Bank.sol").toString() };
+  const suggestion = await server.ok("POST", "/projects/suggest", { sources });
+  assert.deepEqual([suggestion.project, suggestion.recognised], [audit.project, true]);
+
   const [{ id }] = (await server.ok("GET", "/audits")).audits;
   await server.reaches(id, "done");
   const later = await server.ok("GET", `/audits/${id}/report?baseline=${audit.id}`);

@@ -5,7 +5,7 @@ import http from "node:http";
 import net from "node:net";
 import { test } from "node:test";
 
-import { TOKEN, hangingTool, serve, until } from "./server.mjs";
+import { TOKEN, WITH_COMPILERS, WITH_FUZZER, hangingTool, serve, until } from "./server.mjs";
 import { BANK, MIESC, ROOT, project } from "./support.mjs";
 
 const FIXED = fs.readFileSync(`${ROOT}/examples/FixedBank.sol`, "utf8").replace("FixedBank", "VulnerableBank");
@@ -84,12 +84,21 @@ test("bad requests get problem documents that name the cause", async (t) => {
     ["/scan", { ...bank, exclude: ["["] }, 422, /not a valid glob/],
     ["/scan", { sources: many }, 413, /limit of 10000/],
     ["/scan", { path: "." }, 403, /--root/],
-    ["/scan?format=pdf", bank, 400, /sarif/],
+    ["/scan?format=docx", bank, 400, /sarif/],
     ["/audits", { ...bank, solc: "./solc" }, 422, /unknown field `solc`/],
     ["/audits", { ...bank, allow_remote: ["certora"] }, 422, /unknown field/],
     ["/audits", { ...bank, only: ["slitter"] }, 422, /slither/],
     ["/audits", { ...bank, include: ["["] }, 422, /not a valid glob/],
     ["/audits", { ...bank, layers: [8] }, 422, /^`layers`: .*1 to 7/],
+    ["/audits", { files: { "../A.sol": "" } }, 422, /no path within a folder/],
+    ["/audits", { files: { "/A.sol": "" } }, 422, /no path within a folder/],
+    ["/audits", { files: { ".git/config.txt": "" } }, 422, /no path within a folder/],
+    ["/audits", { files: { "tests/test_a.py": "" } }, 422, /neither a framework's settings/],
+    ["/audits", { files: { "A.sol": "", "A.sol/B.sol": "" } }, 422, /cannot take the file/],
+    ["/audits", { files: { "A.sol": { base64: "?" } } }, 422, /cannot take the file/],
+    ["/audits", { files: { "A.sol": "", "miesc.toml": "solc-mirror = 'none'" } }, 422, /^miesc.toml: /],
+    ["/audits", { ...bank, files: { "A.sol": "" } }, 422, /only one of/],
+    ["/audits", { ...quick, skip_layers: [1] }, 422, /no analyzer is left/],
     ["/audits/none/cancel", {}, 404, /no such audit/],
     ["/nothing", {}, 404, /openapi/],
     ["/rules", {}, 405, /openapi/],
@@ -158,6 +167,10 @@ test("no path, link, import or remapping leads out of the roots", async (t) => {
     sources: { "A.sol": `import "${site.at("outside/Hidden.sol")}";` },
   });
   assert.match(upload.coverage.problems[0].reason, /not among the sources/);
+
+  const files = { "A.sol": `import "${site.at("outside/Hidden.sol")}"; contract A is Hidden {}` };
+  const folder = await server.ok("GET", `/audits/${(await server.audit({ files, only: ["static"] })).id}/report`);
+  assert.ok(!folder.complete && !JSON.stringify(folder).includes("selfdestruct"));
 
   const names = (await server.ok("GET", "/projects")).map((path) => path.split("/").pop());
   assert.deepEqual(names, ["root", "bank", "sly"]);
@@ -271,4 +284,36 @@ test("decisions lie over the project's own triage file, which is never written t
   await server.ok("DELETE", `${finding}/triage`);
   assert.equal((await server.ok("GET", finding)).status, "false-positive");
   assert.equal(fs.readFileSync(site.at("miesc-triage.jsonl"), "utf8"), before);
+});
+
+test("a decision holds when its file comes again behind another, and many are made at once or not at all", async (t) => {
+  const server = await serve(t, project({}));
+  const first = await server.audit({ sources: { "Vault.sol": BANK }, only: ["static"] });
+  const findings = (await server.ok("GET", `/audits/${first.id}/report`)).findings.map(({ id }) => id);
+  const decide = (body) => server.call("PATCH", `/audits/${first.id}/triage`, body);
+  assertProblem(await decide({ findings: [...findings, "MIESC-0"], edit: { decision: "accepted" } }), 404, /MIESC-0/);
+  assertProblem(await decide({ findings, edit: { duplicate_of: findings[0] } }), 422, /of itself/);
+  assertProblem(await decide({ findings, edit: { decision: "duplicate" } }), 422, /duplicate_of/);
+  assertProblem(await decide({ findings }), 422, /either/);
+  assert.equal((await server.ok("GET", `/audits/${first.id}`)).open.High, 1);
+  assert.equal((await decide({ findings, edit: { decision: "accepted" } })).json.length, findings.length);
+
+  const second = await server.audit({
+    sources: { "Token.sol": "contract Token {}", "Vault.sol": BANK },
+    only: ["static"],
+  });
+  assert.deepEqual([second.project, second.open.High, second.result.by_severity.High], ["Vault.sol", 0, 1]);
+  await decide({ findings, clear: true });
+  assert.equal((await server.ok("GET", `/audits/${second.id}`)).open.High, 1);
+});
+
+test("the tree's refused lowering of a proven finding stays explained beside the server's decisions", async (t) => {
+  const site = project({ "Bank.sol": BANK });
+  const { findings } = site.scan();
+  site.miesc("triage", "set", findings[0].id, "--severity=low");
+  const server = await serve(t, site, ["--root=.", ...WITH_FUZZER], WITH_COMPILERS);
+  const { id } = await server.audit({ path: "." });
+  await server.ok("PATCH", `/audits/${id}/findings/${findings.at(-1).id}/triage`, { decision: "accepted" });
+  const { remarks } = await server.ok("GET", `/audits/${id}/report?format=dashboard`);
+  assert.match(remarks[findings[0].id][0], /rated Low in the project's own triage file, which cannot/);
 });

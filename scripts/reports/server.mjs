@@ -6,12 +6,13 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
+import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { MIESC } from "./support.mjs";
 
 export const TOKEN = "the-token-of-these-tests";
-const PATIENCE_MS = 300_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 300_000);
 
 /** Compilers are fetched once, into the store that the Rust tests use. */
 export const WITH_COMPILERS = {
@@ -42,6 +43,17 @@ export function hangingTool(site) {
   return { env: { PATH: site.at("bin") }, hangOn, running };
 }
 
+/** All but those that have ended and wait to be reaped. */
+export function processes() {
+  const lines = execFileSync("ps", ["-A", "-o", "pid=,ppid=,stat=,args="], { encoding: "utf8" });
+  const rows = [...lines.matchAll(/^ *(\d+) +(\d+) +[^Z\s]\S* +(.*)$/gm)];
+  return rows.map(([, pid, parent, args]) => ({ pid: Number(pid), parent: Number(parent), args }));
+}
+
+/** A test's later hooks are skipped once one fails, and a server that is left would keep the run from ending. */
+const stops = [];
+after(() => Promise.all(stops.map((stop) => stop())));
+
 export async function serve(t, site, args = [], env = {}) {
   const port = args.some((arg) => arg.startsWith("--port")) ? [] : ["--port=0"];
   const child = spawn(MIESC, ["serve", "--data=data", ...port, ...args], {
@@ -53,6 +65,7 @@ export async function serve(t, site, args = [], env = {}) {
   const exit = once(child, "close");
   const stop = async (signal = "SIGTERM") => (child.kill(signal), (await exit)[0]);
   t.after(() => stop());
+  stops.push(stop);
   await until("it listens", () => (assert.equal(child.exitCode, null, said.stderr), said.stdout.includes("Token")));
   const [url] = said.stdout.match(/http:\/\/[\d.:]+/);
 
@@ -83,5 +96,11 @@ export async function serve(t, site, args = [], env = {}) {
       return states.includes(audit.state) && audit;
     });
   const audit = async (request) => reaches((await ok("POST", "/audits", request)).id, "done");
-  return { url, said, stop, call, ok, reaches, audit };
+  /** The processes that the server has started, and theirs. */
+  function descendants() {
+    const [all, found] = [processes(), [{ pid: child.pid }]];
+    for (const { pid } of found) found.push(...all.filter(({ parent }) => parent === pid));
+    return found.slice(1);
+  }
+  return { url, descendants, said, stop, call, ok, reaches, audit };
 }

@@ -45,3 +45,16 @@ export function project(files) {
   };
   return { at, env, write, run, miesc, scan: (...args) => JSON.parse(miesc("scan", "--format=json", ...args)) };
 }
+
+/** It authorises by `tx.origin`, and has an unchecked call. */
+export const OWNED = `pragma solidity 0.8.30;
+contract Owned {
+    address owner = msg.sender;
+    function sweep(address payable to) external { require(tx.origin == owner); to.transfer(address(this).balance); }
+    function ping(address to) external { to.call(""); }
+    receive() external payable {}
+}`;
+
+/** A contract with this many unchecked calls, one in each function. */
+export const pings = (name, count) =>
+  `pragma solidity 0.8.30;\ncontract ${name} {\n${Array.from({ length: count }, (_, n) => `function f${n}(address a) external { a.call(""); }\n`).join("")}}`;

@@ -2,16 +2,16 @@
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use miesc_findings::Report;
-use miesc_findings::triage::{self, FILE_NAME, Ledger, Trust};
+use miesc_findings::triage::{self, Entry, FILE_NAME, Ledger, Trust};
+use miesc_findings::{Provenance, Report};
 use miesc_project::Project;
 use miesc_project::whole_file::{self, Access};
 
 use crate::git::Repository;
-use crate::{Depth, settings};
+use crate::{Depth, settings, vouched};
 
 pub struct Home {
     pub root: PathBuf,
@@ -66,6 +66,14 @@ impl Home {
         tracing::info!(file = self.triage_name(), entries = ledger.entries.len(), "applying triage");
         triage::apply(report, ledger, self.trust, project, &|path| self.has_file(path, project));
         report.provenance.triage_file = Some(self.triage_name());
+        if let Some(record) = self.cached("decisions-v1", "own.jsonl") {
+            vouched::mark(&record, ledger, report);
+        }
+    }
+
+    /// Records that these decisions are the user's own. If that fails, the client report only discloses more.
+    pub fn vouch_for<'e>(&self, entries: impl Iterator<Item = &'e Entry>) -> Option<()> {
+        vouched::add(&self.cached("decisions-v1", "own.jsonl")?, entries).ok()
     }
 
     /// Whether the path of some report names a file here.
@@ -75,14 +83,30 @@ impl Home {
             || starts.into_iter().flatten().chain([&self.working_dir]).any(|start| start.join(path).is_file())
     }
 
+    /// Whether `file`, of a report with this provenance, is the file that the user `named` or lies in that folder.
+    pub fn holds(&self, named: &Path, file: &str, provenance: &Provenance) -> bool {
+        let spelt: PathBuf = named.components().filter(|part| *part != Component::CurDir).collect();
+        // A saved report may be about code that is not here.
+        let Ok(real) = named.canonicalize() else { return Path::new(file).starts_with(spelt) };
+        let in_repository = self.repository.as_ref().map(|it| it.root.join(provenance.path_in_repository(file)));
+        let places = in_repository.into_iter().chain([self.working_dir.join(file), self.root.join(file)]);
+        let found = places.filter_map(|path| path.canonicalize().ok()).next();
+        found.map_or_else(|| Path::new(file).starts_with(spelt), |path| path.starts_with(real))
+    }
+
     fn last_report_path(&self, depth: &Depth) -> Option<PathBuf> {
         let command = match depth {
             Depth::Scan => "scan",
             Depth::Audit { .. } => "audit",
         };
+        self.cached("reports-v1", &format!("{command}.json"))
+    }
+
+    /// This project's file of that name in a folder of the cache.
+    fn cached(&self, folder: &str, name: &str) -> Option<PathBuf> {
         let mut hasher = DefaultHasher::new();
         self.root.hash(&mut hasher);
-        Some(settings::cache_folder()?.join("reports-v1").join(format!("{:016x}-{command}.json", hasher.finish())))
+        Some(settings::cache_folder()?.join(folder).join(format!("{:016x}-{name}", hasher.finish())))
     }
 
     /// Keeps a report for `miesc triage`. That also works without it, so a failure is not worth telling.
@@ -91,8 +115,9 @@ impl Home {
         whole_file::store(&path, &serde_json::to_vec(report).ok()?, Access::Private).ok()
     }
 
-    pub fn last_report(&self, depth: &Depth) -> Option<Report> {
-        Report::read(&self.last_report_path(depth)?).ok()
+    /// It is an error if one was kept, and cannot be read.
+    pub fn last_report(&self, depth: &Depth) -> Result<Option<Report>> {
+        self.last_report_path(depth).filter(|path| path.exists()).map(|path| read_report(&path)).transpose()
     }
 }
 

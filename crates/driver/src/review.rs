@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use miesc_engine::{Plan, Progress};
 use miesc_findings::triage::{Ledger, Trust};
 use miesc_findings::{Report, baseline, suppress};
@@ -44,6 +44,12 @@ impl Review {
         let baseline = match baseline {
             Some(Baseline::Report(path)) => {
                 let report = Box::new(home::read_report(path)?);
+                ensure!(
+                    project.files.is_empty()
+                        || !baseline::is_unrelated(&report, project, &|path| home.has_file(path, Some(project))),
+                    "{} is about other code: it shares no file and no contract with this, so it cannot be the baseline",
+                    path.display()
+                );
                 Some(LoadedBaseline::Report { name: path.display().to_string(), report })
             }
             Some(Baseline::Reference(reference)) => {

@@ -1,9 +1,27 @@
 //! Marks findings as new, unchanged or fixed since an earlier run.
 
+use miesc_project::Project;
 use rustc_hash::FxHashSet;
 
 use crate::follow::{Examined, FileExists, Trail, absorbed, follow, same_file};
+use crate::sources::hex;
+use crate::tracking::contracts;
 use crate::{Change, EvidenceLevel, Finding, Report, Standing, Status, Technique};
+
+/// Whether `earlier` has findings, and shares no file, no file's content and no contract's name with `project`. All its
+/// findings would then seem fixed.
+pub fn is_unrelated(earlier: &Report, project: &Project, exists: FileExists<'_>) -> bool {
+    let hashes: FxHashSet<_> = project.files.iter().map(|file| hex(file.sha256)).collect();
+    let names: FxHashSet<_> = project.files.iter().flat_map(contracts).map(|it| it.name.name.as_str()).collect();
+    let is_here = |path: &str| {
+        exists(&earlier.provenance.path_in_repository(path))
+            || project.files_in_scope().any(|file| same_file(&file.path, path))
+    };
+    let mut places = earlier.findings.iter().map(|finding| &finding.location);
+    !earlier.findings.is_empty()
+        && !places.any(|at| at.contract.as_deref().is_some_and(|name| names.contains(name)))
+        && !earlier.sources.iter().any(|file| hashes.contains(&file.sha256) || is_here(&file.path))
+}
 
 /// `name` says where `earlier` came from. Compare before triage, which judges the result.
 pub fn compare(report: &mut Report, earlier: &Report, name: String, exists: FileExists<'_>) {
@@ -39,6 +57,7 @@ pub fn compare(report: &mut Report, earlier: &Report, name: String, exists: File
     }
 
     (report.fixed, report.not_rechecked, report.provenance.baseline) = (fixed, not_rechecked, Some(name));
+    report.keep_ids_distinct();
     let old_files: FxHashSet<_> = earlier.sources.iter().map(|file| &file.sha256).collect();
     let unchanged = report.sources.iter().filter(|file| old_files.contains(&file.sha256));
     let unchanged_files: FxHashSet<_> = unchanged.map(|file| file.path.clone()).collect();

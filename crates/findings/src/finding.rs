@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Backing, Balance, Change, Explanation, Location, Severity, Standing, Step, Suppression, Tracking, Triage, Weakness,
+    Backing, Balance, Change, Explanation, Location, ProofTest, Severity, Standing, Step, Suppression, Tracking,
+    Triage, Weakness,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -155,11 +156,13 @@ pub struct Evidence {
     /// All that was guessed or stood in for, to run the trace.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assumptions: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<ProofTest>,
 }
 
 impl Evidence {
     pub(crate) fn unproven(level: EvidenceLevel) -> Self {
-        Self { level, trace: Vec::new(), outcome: None, balances: Vec::new(), assumptions: Vec::new() }
+        Self { level, trace: Vec::new(), outcome: None, balances: Vec::new(), assumptions: Vec::new(), test: None }
     }
 }
 

@@ -14,7 +14,38 @@ pub(crate) type Hash = [u8; 32];
 pub(crate) struct Fingerprints {
     /// By site. The statements of a function are hashed together, since identical ones are told apart by counting.
     code: FxHashMap<Loc, Hash>,
+    statements: FxHashMap<Loc, Statement>,
     issued: Repeats,
+}
+
+/// What recognises a statement when one that is identical to it comes or goes, which changes its number.
+#[derive(Clone, Copy)]
+pub(crate) struct Statement {
+    /// The same for identical statements of one function.
+    pub text: Hash,
+    pub copies: u32,
+    /// Checksums of all statements before it, of the one before, of the one after, and of all after it.
+    pub surroundings: [u16; 4],
+}
+
+impl Statement {
+    fn all(texts: &[Hash]) -> Vec<Self> {
+        let checksum = |text: &Hash| u16::from_be_bytes([text[0], text[1]]);
+        let mut copies: FxHashMap<&Hash, u32> = FxHashMap::default();
+        let (mut before, mut after) = (0u16, 0u16);
+        for text in texts {
+            *copies.entry(text).or_default() += 1;
+            after = after.wrapping_add(checksum(text));
+        }
+        let mut statements = Vec::new();
+        for (index, text) in texts.iter().enumerate() {
+            let [previous, next] = [texts[..index].last(), texts.get(index + 1)].map(|it| it.map_or(0, checksum));
+            after = after.wrapping_sub(checksum(text));
+            statements.push(Self { text: *text, copies: copies[text], surroundings: [before, previous, next, after] });
+            before = before.wrapping_add(checksum(text));
+        }
+        statements
+    }
 }
 
 impl Fingerprints {
@@ -34,14 +65,22 @@ impl Fingerprints {
             let declaration = hash([declaration(anchor)]);
             if let Some(function) = anchor.function() {
                 let mut repeats = Repeats::default();
-                for &span in anchors.statements(file, function) {
-                    let statement = hash([&declaration, canonical(file, span).as_bytes()]);
-                    self.code.insert(Loc::new(file.id, span), repeats.distinct(statement));
+                let spans = anchors.statements(file, function);
+                let text = |span: &Span| hash([&declaration, canonical(file, *span).as_bytes()]);
+                let texts: Vec<_> = spans.iter().map(text).collect();
+                for (&span, statement) in spans.iter().zip(Statement::all(&texts)) {
+                    self.code.insert(Loc::new(file.id, span), repeats.distinct(statement.text));
+                    self.statements.insert(Loc::new(file.id, span), statement);
                 }
             }
             self.code.entry(site).or_insert(declaration);
         }
         self.code[&site]
+    }
+
+    /// Known once [`Self::code`] has been asked about the anchor, if that is in a statement.
+    pub(crate) fn statement(&self, anchor: &Anchor<'_>) -> Option<Statement> {
+        self.statements.get(&anchor.site()).copied()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Recognises the findings of an earlier run in a later one, through moves, renames and regrouping.
 
+use std::cmp::Reverse;
 use std::hash::Hash;
 use std::path::Path;
 
@@ -74,6 +75,8 @@ pub(crate) fn follow(
     pairs.link(|it| (it.place(), it.file_name()), |old, new| same_file(&old.file, &new.file));
     pairs.link(|it| (it.place(), it.file_name()), |old, _| may_have_moved(old));
     pairs.link(Trail::place, |old, _| may_have_moved(old));
+    pairs.link_renumbered(|old, new| same_file(&old.file, &new.file));
+    pairs.link_renumbered(|old, _| may_have_moved(old));
 
     // The contract has another name. Equal code is common, so it counts only where it leaves no choice.
     let mut candidates: FxHashMap<&str, usize> = FxHashMap::default();
@@ -90,17 +93,20 @@ pub(crate) fn follow(
 /// fixed may be cited too, as `setFee() onlyOwner` is for an unguarded `setRate()`.
 pub(crate) fn absorbed(before: &[Trail<'_>], found: &[Option<usize>], report: &Report) -> Vec<Vec<usize>> {
     let taken: FxHashSet<_> = found.iter().flatten().collect();
-    let mut waiting: FxHashMap<&Tracking, Vec<usize>> = FxHashMap::default();
+    let mut waiting: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     for (index, old) in before.iter().enumerate().filter(|(index, _)| !taken.contains(index)) {
-        waiting.entry(old.tracking).or_default().push(index);
+        waiting.entry(old.tracking.key()).or_default().push(index);
     }
-    let mut take = |related: &Related| {
-        let alike = waiting.get_mut(related.tracking.as_ref()?)?;
-        let file = report.provenance.path_in_repository(&related.location.file);
-        let position = alike.iter().position(|&index| same_file(&before[index].file, &file))?;
-        Some(alike.remove(position))
-    };
-    report.findings.iter().map(|finding| finding.related.iter().filter_map(&mut take).collect()).collect()
+    let mut parts = vec![Vec::new(); report.findings.len()];
+    for (finding, parts) in report.findings.iter().zip(&mut parts) {
+        for Related { tracking, location, .. } in &finding.related {
+            let Some(alike) = tracking.as_ref().and_then(|it| waiting.get_mut(&it.key())) else { continue };
+            let file = report.provenance.path_in_repository(&location.file);
+            let position = alike.iter().position(|&index| same_file(&before[index].file, &file));
+            parts.extend(position.map(|position| alike.remove(position)));
+        }
+    }
+    parts
 }
 
 struct Pairs<'t, 'a> {
@@ -118,9 +124,37 @@ impl<'t, 'a> Pairs<'t, 'a> {
         }
         for (new, found) in self.now.iter().zip(&mut self.found).filter(|(_, found)| found.is_none()) {
             let Some(alike) = waiting.get_mut(&key(new)) else { continue };
-            if let Some(position) = alike.iter().position(|&index| fits(&self.before[index], new)) {
+            let is_it = |old: &Trail<'a>| !old.tracking.is_renumbered(new.tracking) && fits(old, new);
+            if let Some(position) = alike.iter().position(|&index| is_it(&self.before[index])) {
                 let index = alike.remove(position);
                 (self.taken[index], *found) = (true, Some(index));
+            }
+        }
+    }
+
+    /// Of `a.call(""); ...; a.call("");` the second gets the first one's number once that is fixed. So where the number of
+    /// copies has changed, they are paired by the statements around them, the most alike first.
+    fn link_renumbered(&mut self, fits: impl Fn(&Trail<'a>, &Trail<'a>) -> bool) {
+        let text = |trail: &Trail<'a>| trail.tracking.statement.as_ref().map(|statement| statement.text.as_str());
+        let mut waiting: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for (index, old) in self.before.iter().enumerate().filter(|(index, _)| !self.taken[*index]) {
+            waiting.entry(text(old)).or_default().push(index);
+        }
+        waiting.remove(&None);
+        let mut candidates = Vec::new();
+        for (now, new) in self.now.iter().enumerate().filter(|(now, _)| self.found[*now].is_none()) {
+            for &before in waiting.get(&text(new)).into_iter().flatten() {
+                let old = &self.before[before];
+                let likeness = old.tracking.shared_surroundings(new.tracking);
+                if likeness > 0 && old.tracking.is_renumbered(new.tracking) && fits(old, new) {
+                    candidates.push((Reverse(likeness), before, now));
+                }
+            }
+        }
+        candidates.sort_unstable();
+        for (_, before, now) in candidates {
+            if !self.taken[before] && self.found[now].is_none() {
+                (self.taken[before], self.found[now]) = (true, Some(before));
             }
         }
     }

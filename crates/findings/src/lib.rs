@@ -33,12 +33,12 @@ pub use layer::Layer;
 pub use location::Location;
 pub use merge::{Comparison, Pair, Place, State, Witness, comparisons, merge};
 pub use model::{Answers, Backing, Explanation, Measurement, ModelScore, ModelUse};
-pub use observation::{Balance, Check, Observation, Proof, Step, Technique};
+pub use observation::{Balance, Check, Observation, Proof, ProofTest, Step, Technique};
 pub use report::{
     AnalyzerRun, LayerCounts, Outcome, Provenance, Report, Repository, SCHEMA_VERSION, SeverityCounts, Status, Summary,
 };
 pub use severity::Severity;
 pub use sources::{Excerpt, SourceFile};
-pub use standing::{Change, Decision, Overruled, Standing, Suppression, Triage, Wording};
+pub use standing::{Change, Decision, Overruled, Rating, Standing, Suppression, Triage, Wording};
 pub use stored::{ReadError, read_report_text};
-pub use tracking::Tracking;
+pub use tracking::{StatementTracking, Tracking};

@@ -28,6 +28,11 @@ pub struct Location {
 }
 
 impl Location {
+    /// How many of its lines `code_snippet` lacks.
+    pub fn lines_cut(&self) -> u32 {
+        (self.end_line - self.line).saturating_sub(self.code_snippet.matches('\n').count() as u32)
+    }
+
     /// Whether a file within our limits can have such a place. One that was read back may have been edited.
     pub(crate) fn is_sound(&self) -> bool {
         let numbers = [self.line, self.column, self.end_line, self.end_column, self.snippet_column];

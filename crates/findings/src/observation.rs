@@ -90,6 +90,17 @@ pub struct Proof {
     pub assumptions: Vec<String>,
     /// Whether the harm is a loss of funds or control, which makes the finding Critical.
     pub critical: bool,
+    #[serde(default)]
+    pub test: Option<ProofTest>,
+}
+
+/// A proof as a Foundry test, which fails until the bug is fixed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct ProofTest {
+    /// A name for its file.
+    pub file: String,
+    /// Solidity. Its last contract holds the attack.
+    pub source: String,
 }
 
 /// One transaction of a trace.

@@ -1,6 +1,7 @@
 //! The result of a run. Its JSON form is the published format, and every other format is made from it.
 
 use miesc_project::Project;
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -97,6 +98,16 @@ impl Report {
         self.findings.iter().for_each(|finding| self.summary.tally(finding, 1));
     }
 
+    /// An id can pass from a finding that is gone to an identical statement. The one that is gone then gets a `+`.
+    pub(crate) fn keep_ids_distinct(&mut self) {
+        let mut taken: FxHashSet<_> = self.findings.iter().map(|finding| finding.id.clone()).collect();
+        for gone in self.fixed.iter_mut().chain(&mut self.not_rechecked) {
+            while !taken.insert(gone.id.clone()) {
+                gone.id.push('+');
+            }
+        }
+    }
+
     /// `fail_on` is the least severity that fails the run, if any does.
     pub fn outcome(&self, fail_on: Option<Severity>) -> Outcome {
         let fails = |severity| fail_on.is_some_and(|least| severity >= least);
@@ -145,7 +156,7 @@ pub struct Summary {
     pub new: SeverityCounts,
     /// The findings that comments in the code suppress.
     pub suppressed: SeverityCounts,
-    /// The findings that triage marks as false positives, accepted or fixed.
+    /// The findings that triage marks as false positives, accepted, fixed or duplicates.
     pub dismissed: SeverityCounts,
     pub by_layer: Vec<LayerCounts>,
 }
@@ -181,7 +192,7 @@ impl Summary {
             Standing::Open if finding.is_suggestion() => &mut self.suggested,
             Standing::Open | Standing::Confirmed => &mut self.by_severity,
             Standing::Suppressed => &mut self.suppressed,
-            Standing::FalsePositive | Standing::Accepted | Standing::Fixed => &mut self.dismissed,
+            Standing::FalsePositive | Standing::Accepted | Standing::Fixed | Standing::Duplicate => &mut self.dismissed,
         };
         counts.add(finding.severity, by);
         if finding.baseline.is_some() && finding.can_fail_run() {
@@ -253,6 +264,16 @@ pub struct AnalyzerRun {
 impl AnalyzerRun {
     pub fn is_complete(&self) -> bool {
         self.status == Status::Ok || (self.status == Status::Skipped && !self.named)
+    }
+
+    /// Whether the user stopped it. Its status is `timed_out` then too.
+    pub fn was_cancelled(&self) -> bool {
+        self.status == Status::TimedOut && self.reason.as_deref() == Some("interrupted")
+    }
+
+    /// The status, for people.
+    pub fn status_name(&self) -> &'static str {
+        if self.was_cancelled() { "cancelled" } else { self.status.name() }
     }
 }
 

@@ -59,7 +59,16 @@ pub(crate) fn collect(project: &Project, findings: &[Finding], execution: Option
     project.files_in_scope().map(|file| SourceFile::new(file, &wanted[file.id.index()])).collect()
 }
 
+pub(crate) fn hex(sha256: [u8; 32]) -> String {
+    format!("{:x}", Output::<Sha256>::from(sha256))
+}
+
 impl SourceFile {
+    /// The `sha256` that a report of `project` has for each of its files.
+    pub fn hashes(project: &Project) -> BTreeSet<String> {
+        project.files_in_scope().map(|file| hex(file.sha256)).collect()
+    }
+
     fn new(file: &File, wanted: &BTreeSet<u32>) -> Self {
         let source = &file.source;
         let lines = wanted.iter().map(|&number| (number, source.slice(source.line_span(number))));
@@ -68,7 +77,7 @@ impl SourceFile {
             |run: &[(u32, &str)]| Excerpt { line: run[0].0, lines: run.iter().map(|it| it.1.into()).collect() };
         Self {
             path: file.path.clone(),
-            sha256: format!("{:x}", Output::<Sha256>::from(file.sha256)),
+            sha256: hex(file.sha256),
             lines: source.line_count() - u32::from(source.as_str().ends_with('\n')),
             excerpts: lines.chunk_by(|a, b| a.0 + 1 == b.0).map(excerpt).collect(),
         }

@@ -21,6 +21,8 @@ pub enum Standing {
     Fixed,
     /// By a comment in the code.
     Suppressed,
+    /// Another finding reports the same bug.
+    Duplicate,
 }
 
 impl Standing {
@@ -36,6 +38,7 @@ impl Standing {
             Self::Accepted => "Accepted",
             Self::Fixed => "Fixed",
             Self::Suppressed => "Suppressed",
+            Self::Duplicate => "Duplicate",
         }
     }
 }
@@ -47,9 +50,12 @@ pub enum Decision {
     FalsePositive,
     Accepted,
     Fixed,
+    /// Goes with `duplicate_of`.
+    Duplicate,
 }
 
 impl Decision {
+    /// Those that need no other finding.
     pub const ALL: [Self; 4] = [Self::Confirmed, Self::FalsePositive, Self::Accepted, Self::Fixed];
 
     pub fn name(self) -> &'static str {
@@ -58,6 +64,7 @@ impl Decision {
             Self::FalsePositive => "false-positive",
             Self::Accepted => "accepted",
             Self::Fixed => "fixed",
+            Self::Duplicate => "duplicate",
         }
     }
 }
@@ -78,7 +85,38 @@ impl From<Decision> for Standing {
             Decision::FalsePositive => Self::FalsePositive,
             Decision::Accepted => Self::Accepted,
             Decision::Fixed => Self::Fixed,
+            Decision::Duplicate => Self::Duplicate,
         }
+    }
+}
+
+/// An auditor's rating of a finding's impact or likelihood.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Rating {
+    #[serde(alias = "low")]
+    Low,
+    #[serde(alias = "medium")]
+    Medium,
+    #[serde(alias = "high")]
+    High,
+}
+
+impl Rating {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Low => "Low",
+            Self::Medium => "Medium",
+            Self::High => "High",
+        }
+    }
+}
+
+impl FromStr for Rating {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let rating = [Self::High, Self::Medium, Self::Low].into_iter().find(|it| it.label().eq_ignore_ascii_case(text));
+        rating.ok_or("expected one of high, medium, low")
     }
 }
 
@@ -90,6 +128,20 @@ pub struct Triage {
     pub decision: Option<Decision>,
     /// Why the decision, or the severity given with it, is not in force.
     pub overruled: Option<Overruled>,
+    /// The severity that was asked for and is not in force, for the reason in `overruled`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refused_severity: Option<Severity>,
+    /// The id of the finding that this one repeats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duplicate_of: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub impact: Option<Rating>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub likelihood: Option<Rating>,
+    /// Whether the user vouches for the entry, having named its file or made it through the server. If not, it may have
+    /// come with the audited tree.
+    #[serde(default)]
+    pub vouched: bool,
     /// Markdown.
     pub note: Option<String>,
     /// The client's answer, in Markdown.
@@ -114,6 +166,8 @@ pub enum Overruled {
     Proven,
     /// It was decided for a finding that is now only one of this finding's related places.
     Regrouped,
+    /// It is marked as a duplicate of a finding that this run does not report.
+    OriginalGone,
 }
 
 /// The parts of a finding that an auditor can rewrite.

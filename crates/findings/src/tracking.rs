@@ -18,6 +18,39 @@ pub struct Tracking {
     pub place: String,
     /// Covers the whole function, and the modifiers and functions that it names, but not the contract's name.
     pub code: String,
+    /// Set if the finding is in a statement.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statement: Option<StatementTracking>,
+}
+
+/// Tells identical statements of one function apart after one of them is changed, added or removed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct StatementTracking {
+    /// As `place`, but the same for identical statements.
+    pub text: String,
+    /// How many such statements the function has.
+    pub copies: u32,
+    /// Four checksums of the statements around it, joined by dashes.
+    pub surroundings: String,
+}
+
+impl Tracking {
+    /// The fingerprints that every version of MIESC records.
+    pub(crate) fn key(&self) -> (&str, &str) {
+        (&self.place, &self.code)
+    }
+
+    /// Whether the function has gained or lost a copy of the statement, so that `place` may now mean another copy.
+    pub(crate) fn is_renumbered(&self, later: &Self) -> bool {
+        matches!((&self.statement, &later.statement), (Some(old), Some(new)) if old.copies != new.copies)
+    }
+
+    /// A score for the parts of their surroundings that are the same. That both have no statement on a side says less.
+    pub(crate) fn shared_surroundings(&self, other: &Self) -> usize {
+        let (Some(own), Some(other)) = (&self.statement, &other.statement) else { return 0 };
+        let shared = own.surroundings.split('-').zip(other.surroundings.split('-')).filter(|(a, b)| a == b);
+        shared.map(|(checksum, _)| if checksum == "0000" { 1 } else { 2 }).sum()
+    }
 }
 
 pub(crate) fn track(project: &Project, findings: &mut [Finding]) {
@@ -75,7 +108,13 @@ impl<'p> Tracker<'p> {
         let count = repeats.entry((loc.file, site, owner.clone())).or_default();
         *count += 1;
         let count = count.to_le_bytes();
+        let statement = self.fingerprints.statement(&anchor).map(|statement| StatementTracking {
+            text: short(hash([kind.as_bytes(), &statement.text, &count, owner.as_bytes()])),
+            copies: statement.copies,
+            surroundings: statement.surroundings.map(|checksum| format!("{checksum:04x}")).join("-"),
+        });
         Tracking {
+            statement,
             place: short(hash([site.as_slice(), &count, owner.as_bytes()])),
             code: short(hash([site.as_slice(), &count, &self.bodies.around(&anchor)])),
         }

@@ -63,7 +63,7 @@ impl Fuzzer {
 
     fn report(&self, search: &Search, cx: &Context) -> Result<(), Error> {
         for discovery in &search.discoveries {
-            cx.report(discovery.observation.clone());
+            cx.report(discovery.observation_with_test());
         }
         let execution = coverage::record(cx, search);
         let lcov = self.options.outputs.coverage.as_ref().map(|path| (path, lcov::render(&execution.files)));

@@ -140,5 +140,6 @@ pub(crate) fn proof(narrator: &Narrator) -> Proof {
         balances: narrator.balances(),
         assumptions: narrator.assumptions(),
         critical: checks::is_critical(&narrator.exploit.verdict.harm),
+        test: None,
     }
 }

@@ -37,7 +37,7 @@ Exit codes:
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Log what is done, and why, to standard error; -vv and -vvv log more [env: MIESC_LOG]
+    /// Log what is done to standard error, and list every analyzer and gap; -vv and -vvv log more [env: MIESC_LOG]
     #[arg(short, long, action = ArgAction::Count, global = true, help_heading = "Logging")]
     verbose: u8,
 }
@@ -60,7 +60,7 @@ enum Command {
     Merge(merge::MergeArgs),
     /// Write test harnesses for Foundry, Halmos, Echidna and Medusa
     Harness(harness::HarnessArgs),
-    /// Decide on findings, one by one or from a script, and record your own
+    /// Decide on findings, one by one or many at once, and record your own
     Triage(triage::TriageArgs),
     /// Write a commented miesc.toml, and a GitHub workflow if asked
     Init(init::InitArgs),

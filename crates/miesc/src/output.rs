@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result, ensure};
-use miesc_driver::registry;
+use miesc_driver::Publisher;
 use miesc_driver::settings::CoverSettings;
 use miesc_findings::{Report, Severity};
-use miesc_project::{LoadOptions, whole_file};
-use miesc_render::{Format, Presentation};
+use miesc_project::LoadOptions;
+use miesc_project::whole_file::{self, Access};
+use miesc_render::Format;
 
 const ERROR: Style = AnsiColor::BrightRed.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
@@ -55,21 +56,48 @@ impl Destination {
         min_severity: Option<Severity>,
         cover: CoverSettings,
     ) -> Result<()> {
-        let presentation = Presentation { format, min_severity, cover: cover.into(), is_for_screen: !self.is_file() };
-        self.write_as(format, &presentation.render(report, &registry::checks()))
+        let publisher = self.publisher(format, min_severity, cover)?;
+        self.publish(&publisher, report)
+    }
+
+    /// The first half of [`Self::write_report`], which finds what is wrong with the settings before there is a report.
+    pub(crate) fn publisher(&self, format: Format, least: Option<Severity>, cover: CoverSettings) -> Result<Publisher> {
+        ensure!(
+            format != Format::Pdf || !self.is_terminal(),
+            "a terminal cannot show a PDF; name a file with --output"
+        );
+        if let Self::File(path) = self
+            && let Ok(real) = path.canonicalize()
+        {
+            let is_input = cover.files().any(|file| file.canonicalize().is_ok_and(|file| file == real));
+            ensure!(!is_input, "the report would overwrite {}; give --output another name", path.display());
+        }
+        let mut publisher = Publisher::new(format, least, cover)?;
+        publisher.presentation.is_for_screen = !self.is_file();
+        publisher.presentation.is_verbose = tracing::enabled!(tracing::Level::INFO);
+        Ok(publisher)
+    }
+
+    pub(crate) fn publish(self, publisher: &Publisher, report: &mut Report) -> Result<()> {
+        let bytes = publisher.publish(report)?;
+        match publisher.presentation.format {
+            Format::Text => self.write_styled(&String::from_utf8_lossy(&bytes)),
+            _ => self.write(&bytes),
+        }
     }
 
     pub(crate) fn write_as(self, format: Format, text: &str) -> Result<()> {
-        if format == Format::Text { self.write_styled(text) } else { self.write(text) }
+        if format == Format::Text { self.write_styled(text) } else { self.write(text.as_bytes()) }
     }
 
-    fn write(self, text: &str) -> Result<()> {
+    fn write(self, bytes: &[u8]) -> Result<()> {
         let (written, path) = match self {
-            Self::StandardOutput => return print(text),
+            Self::StandardOutput => return print_bytes(bytes),
             Self::File(path) => {
-                (whole_file::replace(&path.canonicalize().unwrap_or_else(|_| path.clone()), text), path)
+                let real = path.canonicalize().or_else(|_| std::path::absolute(&path));
+                (real.and_then(|real| whole_file::store(&real, bytes, Access::Usual)), path)
             }
-            Self::Stream(mut stream, path) => (stream.write_all(text.as_bytes()), path),
+            Self::Stream(mut stream, path) => (stream.write_all(bytes), path),
         };
         written.with_context(|| cannot_write(&path))
     }
@@ -77,7 +105,7 @@ impl Destination {
     /// Keeps the colours only for a terminal that wants them.
     pub(crate) fn write_styled(self, text: &str) -> Result<()> {
         if self.is_file() || AutoStream::choice(&io::stdout()) == ColorChoice::Never {
-            return self.write(&anstream::adapter::strip_str(text).to_string());
+            return self.write(anstream::adapter::strip_str(text).to_string().as_bytes());
         }
         until_closed(anstream::stdout().write_all(text.as_bytes()))
     }
@@ -88,7 +116,11 @@ fn cannot_write(path: &Path) -> String {
 }
 
 pub(crate) fn print(text: &str) -> Result<()> {
-    until_closed(io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()))
+    print_bytes(text.as_bytes())
+}
+
+fn print_bytes(bytes: &[u8]) -> Result<()> {
+    until_closed(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
 }
 
 /// A reader that has seen enough, such as `head`, is no error.

@@ -1,10 +1,10 @@
 //! The phrases and sentences that several formats share. They are plain text, with code between backticks.
 
-use std::collections::BTreeMap;
+use std::path::Path;
 
 use miesc_findings::{
-    Coverage, Decision, Finding, GapKind, Location, ModelScore, ModelUse, Overruled, Problem, Report, Severity,
-    SeverityCounts, Standing, catalog, triage,
+    AnalyzerRun, Change, Decision, Finding, Location, ModelScore, ModelUse, Overruled, Problem, Report, Severity,
+    SeverityCounts, Standing, Status, Technique, Triage, catalog, triage,
 };
 
 use crate::one_line;
@@ -26,10 +26,10 @@ pub(crate) fn model(report: &Report) -> Option<String> {
     let ModelUse { name, server, remote, score } = report.provenance.model.as_ref()?;
     let place = if *remote { format!("at `{server}`, so source left this machine") } else { "on this machine".into() };
     let trust = match score {
-        None => "It has not been measured with `miesc model-check`".to_owned(),
+        None => "It has not been measured with pairs of bugs and their fixes".to_owned(),
         Some(ModelScore { pairs, right, passed }) => {
             let verdict = if *passed { "better" } else { "no better" };
-            format!("It did {verdict} than chance in `miesc model-check`, with {right} of {pairs} pairs right")
+            format!("It did {verdict} than chance at telling bugs from fixes, with {right} of {pairs} pairs right")
         }
     };
     Some(format!("`{name}` ran {place}. {trust}."))
@@ -45,9 +45,21 @@ pub(crate) fn lowered(report: &Report) -> Option<String> {
     Some(report.findings.iter().filter(is_lowered).count()).filter(|number| *number > 0).map(|it| count(it, "finding"))
 }
 
-/// The baseline's name, and the counts against it.
+/// The baseline's name. Of a file it leaves out the folders, which are the auditor's own.
+pub(crate) fn baseline_name(report: &Report) -> Option<&str> {
+    let name = report.provenance.baseline.as_deref()?;
+    let is_file = Path::new(name).is_absolute() || name.starts_with('.') || name.ends_with(".json");
+    Some(if is_file { file_name(name) } else { name })
+}
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or_default()
+}
+
+/// The counts against the baseline, if there is one.
 pub(crate) fn comparison(report: &Report) -> Option<String> {
-    let (name, summary) = (report.provenance.baseline.as_ref()?, &report.summary);
+    report.provenance.baseline.as_ref()?;
+    let summary = &report.summary;
     let new = match summary.new.total() {
         0 => "0 new".to_owned(),
         new => format!("{new} new ({})", by_severity(summary.new)),
@@ -58,26 +70,77 @@ pub(crate) fn comparison(report: &Report) -> Option<String> {
         0 => String::new(),
         number => format!(", {number} not checked again"),
     };
-    Some(format!("{name}: {new}, {unchanged} unchanged, {fixed} fixed{unknown}"))
+    Some(format!("{new}, {unchanged} unchanged, {fixed} fixed{unknown}"))
 }
 
-pub(crate) fn gap_counts(coverage: &Coverage) -> String {
-    let mut by_kind = BTreeMap::new();
-    // The analyzer's own note sums up the bounds of its searches.
-    let gaps = coverage.gaps.iter().filter(|gap| gap.kind != GapKind::BoundedSearch);
-    gaps.for_each(|gap| *by_kind.entry(gap.kind).or_insert(0) += 1);
-    let noun = |kind| match kind {
-        GapKind::FunctionNotExamined => "function",
-        GapKind::UnsupportedVersion => "unsupported file",
-        GapKind::Undecided => "undecided assertion",
-        GapKind::PartlyShown => "partly shown function",
-        GapKind::UnknownName => "unknown name",
-        GapKind::UnmodelledAssembly => "unmodelled assembly statement",
-        GapKind::UnfollowedCode => "unfollowed statement",
-        GapKind::ContractNotDeployed | GapKind::BoundedSearch => "undeployed contract",
+/// The baseline's findings at High or above that this run could not look for, by name.
+pub(crate) fn unchecked(report: &Report) -> Option<String> {
+    let is_serious = |it: &&Finding| it.severity >= Severity::High && it.status.is_active() && !it.is_suggestion();
+    let name = |it: &Finding| format!("{} ({}, at {})", it.title, it.severity, place(it));
+    let names: Vec<_> = report.not_rechecked.iter().filter(is_serious).map(name).collect();
+    (!names.is_empty()).then(|| format!("Not checked again, and perhaps still there: {}.", some_of(&names, 10)))
+}
+
+/// Why a finding of the baseline could not be looked for.
+pub(crate) fn why_unchecked(report: &Report, finding: &Finding) -> Option<String> {
+    if finding.baseline != Some(Change::NotRechecked) {
+        return None;
+    }
+    let runs: Vec<_> = report.analyzers.iter().filter(|run| finding.detected_by.contains(&run.name)).collect();
+    let tools: Vec<_> = runs.iter().filter(|run| run.technique != Technique::Model).collect();
+    let (names, file) = (finding.detected_by.join("`, `"), &finding.location.file);
+    let is_its_file = |path: &String| Path::new(path).ends_with(file) || Path::new(file).ends_with(path);
+    let why = if runs.iter().all(|run| run.status == Status::Skipped) {
+        format!("what found it (`{names}`) did not run this time")
+    } else if tools.is_empty() {
+        "a language model found it, and a model's silence shows nothing".to_owned()
+    } else if !tools.iter().any(|run| matches!(run.status, Status::Ok | Status::Partial)) {
+        format!("what found it (`{names}`) did not finish this time")
+    } else if report.sources.iter().any(|source| is_its_file(&source.path)) {
+        format!("`{file}` could not be read, parsed or compiled in full")
+    } else {
+        format!("`{file}` was not among the files examined this time")
     };
-    let counts: Vec<_> = by_kind.into_iter().map(|(kind, number)| count(number, noun(kind))).collect();
-    counts.join(", ")
+    Some(format!("Not checked again, because {why}."))
+}
+
+/// How an analyzer that did not finish ended, and why.
+pub fn ending(run: &AnalyzerRun) -> String {
+    match &run.reason {
+        _ if run.was_cancelled() => format!("{} was cancelled before it finished", run.name),
+        Some(reason) => format!("{} {}: {reason}", run.name, run.status.name()),
+        None => format!("{} {}", run.name, run.status.name()),
+    }
+}
+
+pub(crate) fn technique(technique: Technique) -> &'static str {
+    match technique {
+        Technique::Static => "static analysis",
+        Technique::Fuzzing => "fuzzing",
+        Technique::Symbolic => "symbolic execution",
+        Technique::Formal => "formal verification",
+        Technique::Model => "a language model",
+    }
+}
+
+/// The first few, and the number of the rest.
+pub(crate) fn some_of(all: &[String], most: usize) -> String {
+    match all.split_at_checked(most) {
+        Some((first, rest)) if !rest.is_empty() => format!("{}, and {} more", first.join(", "), rest.len()),
+        _ => all.join(", "),
+    }
+}
+
+/// As in `src/Bank.sol:18` between backticks. An auditor's finding has all the lines that they chose.
+pub(crate) fn place(finding: &Finding) -> String {
+    let Location { file, line, end_line, .. } = &finding.location;
+    if has_no_place(finding) {
+        "The whole project".to_owned()
+    } else if finding.is_written_by_auditor() && end_line > line {
+        format!("`{file}:{line}-{end_line}`")
+    } else {
+        format!("`{file}:{line}`")
+    }
 }
 
 /// A problem with its place and the next step, on one line.
@@ -104,32 +167,47 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// Sentences on what comments and triage have done to a finding.
+pub(crate) fn suppression(finding: &Finding) -> Option<String> {
+    let comment = finding.suppression.as_ref()?;
+    let reason = comment.reason.as_ref().map_or(", which gives no reason.".to_owned(), |it| format!(": {it}"));
+    let verb = if finding.status == Standing::Suppressed { "Suppressed" } else { "Also marked" };
+    Some(format!("{verb} by the `{}` comment on line {}{reason}", comment.tool, comment.line))
+}
+
+/// Sentences for the auditor on what comments and triage have done to a finding.
 pub(crate) fn remarks(finding: &Finding) -> Vec<String> {
-    let mut remarks = Vec::new();
-    if let Some(comment) = &finding.suppression {
-        let reason = comment.reason.as_ref().map_or(", which gives no reason.".to_owned(), |it| format!(": {it}"));
-        let verb = if finding.status == Standing::Suppressed { "Suppressed" } else { "Also marked" };
-        remarks.push(format!("{verb} by the `{}` comment on line {}{reason}", comment.tool, comment.line));
-    }
+    let mut remarks = Vec::from_iter(suppression(finding));
     let Some(triage) = &finding.triage else { return remarks };
-    let decision = triage.decision.map_or("with another severity", Decision::name);
-    remarks.extend(triage.overruled.map(|overruled| match overruled {
-        Overruled::CodeChanged => format!("It was marked {decision}, but its code has changed since."),
-        Overruled::StillDetected => "It is marked fixed, but is still detected.".to_owned(),
-        Overruled::Regrouped => format!("One of its related places was marked {decision}, but not the whole finding."),
-        Overruled::Proven => {
-            format!("It is marked {decision}, but a proven finding obeys only a triage file that `--triage` names.")
-        }
-    }));
+    remarks.extend(triage.overruled.map(|overruled| why_overruled(triage, overruled)));
+    if finding.status == Standing::Duplicate {
+        remarks.extend(triage.duplicate_of.as_ref().map(|original| format!("It is a duplicate of `{original}`.")));
+    }
     remarks.extend(triage.original.severity.map(|was| format!("Triage changed its severity from {was}.")));
     remarks
 }
 
+fn why_overruled(triage: &Triage, overruled: Overruled) -> String {
+    let judged = match (triage.decision.map(Decision::name), triage.refused_severity) {
+        (Some(decision), Some(severity)) => format!("marked {decision} and rated {severity}"),
+        (Some(decision), None) => format!("marked {decision}"),
+        (None, Some(severity)) => format!("rated {severity}"),
+        (None, None) => "rated".to_owned(),
+    };
+    match overruled {
+        Overruled::CodeChanged => format!("It was {judged}, but its code has changed since."),
+        Overruled::StillDetected => "It is marked fixed, but is still detected.".to_owned(),
+        Overruled::Regrouped => format!("One of its related places was {judged}, but not the whole finding."),
+        Overruled::OriginalGone => "It was marked as a duplicate of a finding that is not reported now.".to_owned(),
+        Overruled::Proven => format!(
+            "It is {judged} in the project's own triage file, which cannot close or lower a proven finding. Decide in \
+             the live dashboard, or name the file with `--triage`."
+        ),
+    }
+}
+
 /// The message, with the auditor's title before it if there is one.
 pub(crate) fn one_sentence(finding: &Finding) -> String {
-    let is_retitled = finding.triage.as_ref().is_some_and(|triage| triage.original.title.is_some());
-    if is_retitled { format!("{}: {}", finding.title, finding.message) } else { finding.message.clone() }
+    if is_retitled(finding) { format!("{}: {}", finding.title, finding.message) } else { finding.message.clone() }
 }
 
 /// The message and all that the auditor wrote, for a format with one field of text.
@@ -163,4 +241,8 @@ pub(crate) fn auditors_words(finding: &Finding) -> Vec<(&'static str, &str)> {
 /// Whether an auditor wrote it about the project as a whole.
 pub(crate) fn has_no_place(finding: &Finding) -> bool {
     finding.location.file == triage::FILE_NAME
+}
+
+pub(crate) fn is_retitled(finding: &Finding) -> bool {
+    finding.triage.as_ref().is_some_and(|triage| triage.original.title.is_some())
 }

@@ -1,6 +1,6 @@
 // Draws who calls what: callers, the contracts in scope and outside code, as three columns.
 
-import { counted, h, svg } from "./dom.mjs";
+import { counted, h, listOf, svg } from "./dom.mjs";
 
 /** @import { Page, Party } from "./view.d.ts" */
 
@@ -133,6 +133,24 @@ export function diagram({ flows }, marker) {
     "figure",
     { class: "diagram" },
     h("div", { tabindex: 0, role: "group", "aria-label": "Diagram" }, picture),
+    callList(flows),
     h("figcaption", {}, caption),
   );
+}
+
+/**
+ * The same calls in words, for a screen that is too narrow for the picture.
+ * @param {Page["flows"]} flows
+ */
+function callList(flows) {
+  const callers = new Map(flows.map(({ from }) => [keyOf(from), from]));
+  const items = [...callers].map(([key, { name }]) => {
+    const calls = flows.filter(({ from }) => keyOf(from) === key);
+    const callees = calls.map(({ to, functions }) => [
+      to.name,
+      functions.length > 0 && h("small", {}, functions.join(", ")),
+    ]);
+    return h("li", {}, h("b", {}, name), " calls", listOf(callees));
+  });
+  return h("ul", { class: "calls" }, items);
 }

@@ -131,3 +131,19 @@ export function bar(part, whole, severity) {
   element.style.width = part > 0 ? `max(3px, ${(100 * part) / whole}%)` : "0";
   return element;
 }
+
+/**
+ * Opens a fold with its content, which the browser's own event would bring only later.
+ * @param {HTMLDetailsElement} details
+ */
+export function unfold(details) {
+  details.open = true;
+  details.dispatchEvent(new Event("toggle"));
+}
+
+/** @type {(name: string, content: BlobPart) => void} */
+export function saveFile(name, content) {
+  const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  h("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}

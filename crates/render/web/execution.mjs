@@ -7,7 +7,7 @@ import { highlight } from "./source.mjs";
 
 /** @type {(page: Page) => HTMLElement | undefined} */
 export function fuzzing(page) {
-  const { execution } = page.report.coverage;
+  const { execution } = page.report;
   if (!execution) return undefined;
   const blocked = execution.contracts.flatMap((contract) => contract.blocked);
   const unfinished = execution.files.filter((file) => file.missed.length > 0);

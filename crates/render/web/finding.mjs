@@ -1,9 +1,9 @@
 // One finding in full, for the dashboard and for paper.
 
-import { facts, h, listOf, sentence, spelled, statement, table, webLink, wrapped } from "./dom.mjs";
-import { prose, sourceBlocks } from "./source.mjs";
+import { facts, fold, h, listOf, saveFile, sentence, spelled, statement, table, webLink, wrapped } from "./dom.mjs";
+import { codeBlock, prose, sourceBlocks } from "./source.mjs";
 
-/** @import { Child, Evidence, Finding, Page } from "./view.d.ts" */
+/** @import { Child, Evidence, Finding, Page, Told } from "./view.d.ts" */
 
 /** @param {Finding} finding */
 export const isOwn = (finding) => finding.detected_by.join() === "auditor";
@@ -15,8 +15,11 @@ export const isActive = (finding) => finding.status === "open" || finding.status
  * An auditor's finding about no code has the triage file as its place.
  * @param {Finding} finding
  */
-export const placeOf = ({ location }) =>
-  location.file === "miesc-triage.jsonl" ? "The whole project" : `${location.file}:${location.line}`;
+export function placeOf(finding) {
+  const { file, line, end_line } = finding.location;
+  if (file === "miesc-triage.jsonl") return "The whole project";
+  return isOwn(finding) && end_line > line ? `${file}:${line}-${end_line}` : `${file}:${line}`;
+}
 
 /**
  * The file's name and the line, with the folder below.
@@ -32,7 +35,7 @@ export function placeLabel(finding) {
 export const owaspName = (id) => `${id.slice(0, 9)} ${id.slice(10).replaceAll("-", " ")}`;
 
 /** @param {Finding} finding */
-export const classesOf = ({ classifications: { swc_id, cwe_id, owasp } }) =>
+const classesOf = ({ classifications: { swc_id, cwe_id, owasp } }) =>
   [swc_id, cwe_id, owasp && owaspName(owasp)].filter(Boolean).join(" · ");
 
 /** @type {(title: string, content: Child, kind?: string) => Child} */
@@ -40,33 +43,60 @@ export const part = (title, content, kind = "") =>
   content && h("div", { class: `part ${kind}` }, h("h4", {}, title), content);
 
 /** @param {Finding} finding */
-export function findingFacts(finding) {
-  const { evidence, detected_by, confidence, location } = finding;
+function findingFacts(finding) {
+  const { evidence, detected_by, confidence, location, triage } = finding;
   const source = `${spelled(evidence.level)}. Reported by ${detected_by.join(", ")}; confidence ${Math.round(confidence * 100)}%`;
   const within = [location.contract, location.function].filter(Boolean).join(".");
   return facts([
     ["Where", [wrapped(placeOf(finding)), within && [", in ", h("code", {}, within)]]],
+    ["Impact", triage?.impact],
+    ["Likelihood", triage?.likelihood],
     ["Evidence", isOwn(finding) ? "The auditor's review" : source],
     ["Class", classesOf(finding)],
     ["Id", h("a", { href: `#${encodeURIComponent(finding.id)}`, class: "permalink" }, finding.id)],
   ]);
 }
 
-/** @type {(page: Page, finding: Finding) => Child[]} */
-export function findingStory(page, finding) {
-  const { description, recommendation, triage } = finding;
-  /** @type {(markdown?: string | null) => Child} */
-  const text = (markdown) => markdown && prose(page, markdown);
+/** @type {(page: Page, finding: Finding) => Child[]} All that the auditor sees of it. */
+export function findingDetail(page, finding) {
+  const { test } = finding.evidence;
+  const download = test && h("button", { click: () => saveFile(test.file, test.source) }, "Download the test");
+  const told = {
+    remarks: page.remarks[finding.id] ?? [],
+    note: finding.triage?.note,
+    response: finding.triage?.response,
+  };
+  const foundry =
+    test && fold({ class: "test" }, `Foundry test ${test.file}`, () => [download, codeBlock(test.source)]);
+  return [findingFacts(finding), findingStory(page, finding, told, foundry), findingSources(finding)];
+}
+
+/** @type {(page: Page, finding: Finding, told: Told, test: Child) => Child[]} */
+export function findingStory(page, finding, told, test) {
+  const { description, recommendation } = finding;
   return [
-    page.remarks[finding.id]?.map((remark) => h("p", { class: "remark" }, sentence(remark))),
-    text(description),
+    remarkList(told),
+    description && prose(page, description),
     sourceBlocks(page, finding.location, finding.related),
-    part(finding.evidence.level === "proven" ? "Proof" : "Counterexample", proof(finding.evidence), "proof"),
-    part("Recommendation", text(recommendation)),
-    part("Auditor's note", text(triage?.note)),
-    part("Client's response", text(triage?.response), "response"),
+    proofPart(finding),
+    test,
+    part("Recommendation", recommendation && prose(page, recommendation)),
+    answers(page, told),
   ];
 }
+
+/** @param {Told} told */
+export const remarkList = ({ remarks }) => remarks.map((remark) => h("p", { class: "remark" }, sentence(remark)));
+
+/** @type {(page: Page, told: Told) => Child[]} */
+export const answers = (page, { note, response }) => [
+  part("Note", note && prose(page, note)),
+  part("Client's response", response && prose(page, response), "response"),
+];
+
+/** @param {Finding} finding */
+export const proofPart = ({ evidence }) =>
+  part(evidence.level === "proven" ? "Proof" : "Counterexample", proof(evidence), "proof");
 
 /**
  * Amounts have more digits than a number holds, so they are compared as text.
@@ -101,7 +131,7 @@ function proof({ trace, outcome, balances = [], assumptions = [] }) {
 }
 
 /** @param {Finding} finding */
-export function findingSources({ reports, references }) {
+function findingSources({ reports, references }) {
   const said = reports.map((it) => [
     h("b", {}, it.analyzer),
     h("code", {}, it.check),

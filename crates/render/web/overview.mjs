@@ -1,32 +1,41 @@
-// The verdict: what was found, by whom, and what was not looked at.
+// What stands around the list: the verdict, what was not examined, and how the findings came about.
 
 import { SEVERITIES, bar, counted, fold, h, listOf, sentence, spelled, table } from "./dom.mjs";
 import { isActive, owaspName } from "./finding.mjs";
 
-/** @import { Child, Counts, Finding, Page } from "./view.d.ts" */
-/** @typedef {(filter: string, value: string) => void} Show Narrows the list of findings, and goes there. */
+/** @import { Child, Counts, Finding, Page, Step } from "./view.d.ts" */
+/** @typedef {(choices: Record<string, string>) => void} Show Narrows the list of findings, and goes there. */
 
-const MAX_GAPS = 500;
+const MAX_DETAILS = 500;
 
 /** @type {(title: string, kind: string, ...content: Child[]) => HTMLElement} */
 const card = (title, kind, ...content) => h("section", { class: `card ${kind}` }, h("h3", {}, title), content);
 
 /** @type {(page: Page, show: Show) => HTMLElement} */
-export function overview(page, show) {
-  const { report, document: text } = page;
+export function verdict({ report, document: text, briefing }, show) {
   return h(
     "section",
     { id: "overview", "aria-labelledby": "verdict" },
     h("h2", { id: "verdict" }, text.headline),
-    text.summary.map((line, i) => h("p", { class: i === 0 && !report.complete ? "alarm" : "lede" }, sentence(line))),
+    briefing.map((line, i) => h("p", { class: i === 0 && !report.complete ? "alarm" : "lede" }, sentence(line))),
     severityTiles(report.summary.by_severity, show),
+  );
+}
+
+/** @type {(page: Page, show: Show) => HTMLElement} */
+export function howFound(page, show) {
+  const { analyzers, findings } = page.report;
+  const ran = analyzers.filter((run) => run.status !== "skipped");
+  const skipped = analyzers.length - ran.length;
+  const names = ran.map((run) => run.name).join(", ") || "no analyzer";
+  const summary = `Examined by ${names}${skipped > 0 ? `; ${skipped} skipped` : ""}`;
+  return fold({ id: "method", class: "card" }, summary, () =>
     h(
       "div",
       { class: "cards" },
       card("From raw reports to findings", "", funnel(page)),
-      card("Open findings by OWASP Top 10", "", owasp(report.findings, show)),
+      owasp(findings, show),
       card("Layers and analyzers", "wide", layerGrid(page)),
-      card("Not examined", "wide", notExamined(page)),
     ),
   );
 }
@@ -36,10 +45,10 @@ export function severityTiles(counts, show) {
   const tiles = SEVERITIES.map((severity) =>
     h(
       show ? "button" : "div",
-      { "data-severity": severity, class: counts[severity] ? "" : "none", click: () => show?.("severity", severity) },
+      { "data-severity": severity, class: counts[severity] ? "" : "none", click: () => show?.({ severity }) },
       h("b", {}, counts[severity].toLocaleString("en")),
       " ",
-      h("span", {}, severity),
+      h("span", {}, severity === "Informational" ? "Info" : severity),
     ),
   );
   return h("div", { class: "tiles" }, tiles);
@@ -85,31 +94,46 @@ function funnel({ report }) {
 
 /** @type {(findings: Finding[], show: Show) => Child} */
 function owasp(findings, show) {
+  const open = findings.filter((it) => isActive(it) && !(it.evidence.level === "suggested" && it.status === "open"));
+  const years = open.flatMap((finding) => finding.classifications.owasp_editions.map((id) => id.slice(5, 9)));
+  if (years.length === 0) return null;
+  // Each edition numbers its categories anew, so the chart takes the newest of those that cover most findings.
+  /** @param {string} year */
+  const covered = (year) => years.filter((it) => it === year).length;
+  const [year] = [...new Set(years)].sort((a, b) => covered(b) - covered(a) || Number(b) - Number(a));
   /** @type {Map<string, Finding[]>} */
   const categories = new Map();
-  for (const finding of findings.filter(isActive)) {
-    const id = finding.classifications.owasp;
-    const isSuggestion = finding.evidence.level === "suggested" && finding.status === "open";
-    if (id && !isSuggestion) (categories.get(id) ?? categories.set(id, []).get(id))?.push(finding);
+  for (const finding of open) {
+    const id = finding.classifications.owasp_editions.find((it) => it.slice(5, 9) === year);
+    if (id) (categories.get(id) ?? categories.set(id, []).get(id))?.push(finding);
   }
-  if (categories.size === 0) return h("p", { class: "muted" }, "No open finding has an OWASP category.");
   const sorted = [...categories].sort(([, a], [, b]) => b.length - a.length);
   const rows = sorted.map(([id, members]) =>
     chartRow(
-      h("button", { class: "link", click: () => show("search", id) }, owaspName(id)),
+      h("button", { class: "link", click: () => show({ search: id }) }, owaspName(id)),
       SEVERITIES.map((it) => bar(members.filter((finding) => finding.severity === it).length, sorted[0][1].length, it)),
       members.length,
     ),
   );
-  return h("div", { class: "chart" }, rows);
+  const others = open.length - covered(year);
+  return card(
+    `Open findings by the OWASP Top 10 of ${year}`,
+    "owasp",
+    h("div", { class: "chart" }, rows),
+    others > 0 && h("p", { class: "muted" }, `In no category of it: ${counted(others, "finding")}.`),
+  );
 }
 
-/** @type {(layers: string[], analyzers: { name: string, layer: number, status: string, raw_findings: number }[]) => HTMLElement} */
+/** @param {Step} run An analyzer that the user stops has the status of one whose time ran out. */
+const statusName = ({ status, reason, message }) =>
+  status === "timed_out" && (reason ?? message) === "interrupted" ? "Cancelled" : spelled(status);
+
+/** @type {(layers: string[], analyzers: Step[]) => HTMLElement} */
 export function layerColumns(layers, analyzers) {
-  /** @param {(typeof analyzers)[number]} run */
+  /** @param {Step} run */
   const analyzer = (run) => {
     const detail =
-      run.status === "ok" ? `ok · ${run.raw_findings.toLocaleString("en")}` : spelled(run.status).toLowerCase();
+      run.status === "ok" ? `ok · ${run.raw_findings.toLocaleString("en")}` : statusName(run).toLowerCase();
     return h("li", { "data-status": run.status }, h("b", {}, run.name), " ", h("span", {}, detail));
   };
   const columns = layers.map((title, i) => {
@@ -131,7 +155,7 @@ function layerGrid({ report, layers }) {
         report.analyzers.map((run) => [
           run.name,
           run.version,
-          spelled(run.status),
+          statusName(run),
           [run.reason ?? [], run.notes].flat().map((note) => h("p", {}, sentence(note))),
         ]),
       ),
@@ -140,26 +164,15 @@ function layerGrid({ report, layers }) {
 }
 
 /** @param {Page} page */
-function notExamined({ report: { coverage }, document: text }) {
-  const warnings = coverage.problems.filter((problem) => !problem.incomplete);
-  /** @type {<T>(noun: string, all: T[], line: (item: T) => Child) => Child} */
-  const folded = (noun, all, line) =>
-    all.length > 0 &&
-    fold({}, counted(all.length, noun), () => [
-      listOf(all.slice(0, MAX_GAPS).map(line)),
-      all.length > MAX_GAPS && h("p", {}, "The JSON report lists the rest."),
-    ]);
-  return [
-    listOf(text.gaps.map(sentence)) || h("p", {}, "Every layer ran to its end, on every file."),
-    folded("gap", coverage.gaps, (gap) => [
-      h("code", {}, `${gap.file}:${gap.line}`),
-      ` ${gap.analyzer}: `,
-      sentence(gap.reason),
-    ]),
-    folded("warning", warnings, ({ file, location, reason }) => [
-      h("code", {}, location ? `${file}:${location.line}` : file),
-      " ",
-      sentence(reason),
-    ]),
-  ];
+export function notExamined({ limits }) {
+  const items = limits.map(({ text, details }) => [
+    sentence(text),
+    details.length > 0 &&
+      fold({}, [h("span", { class: "hidden" }, sentence(text), " "), "Where and why"], () => [
+        listOf(details.slice(0, MAX_DETAILS).map(sentence)),
+        details.length > MAX_DETAILS && h("p", {}, `And ${(details.length - MAX_DETAILS).toLocaleString("en")} more.`),
+      ]),
+  ]);
+  const content = listOf(items) || h("p", {}, "Every technique ran to its end, on every file.");
+  return h("section", { id: "limits" }, h("h2", {}, "Not examined"), h("div", { class: "card" }, content));
 }

@@ -1,9 +1,9 @@
 // The client report: what the page becomes when it is printed.
 
-import { SEVERITIES, facts, h, listOf, sentence, severityBadge, spelled, statement, table, wrapped } from "./dom.mjs";
-import { classesOf, findingFacts, findingStory, isOwn, part, placeLabel, placeOf } from "./finding.mjs";
+import { facts, h, inert, listOf, sentence, severityBadge, spelled, statement, table, wrapped } from "./dom.mjs";
+import { answers, findingStory, part, placeLabel, proofPart, remarkList } from "./finding.mjs";
 import { severityTiles } from "./overview.mjs";
-import { prose } from "./source.mjs";
+import { codeBlock, prose } from "./source.mjs";
 import { threatModel } from "./threats.mjs";
 
 /** @import { Child, Finding, Page, Section } from "./view.d.ts" */
@@ -13,88 +13,74 @@ const alsoAt = ({ related }) =>
   related.length > 0 &&
   h("small", {}, `See also ${[...new Set(related.map((it) => `${it.file.split("/").pop()}:${it.line}`))].join(", ")}.`);
 
-/** @type {(page: Page, section: Section) => HTMLElement} */
-function paperFinding(page, { label, findings, in_full, status }) {
-  const members = findings.map((index) => page.report.findings[index]);
-  const [first] = members;
-  const content = in_full
-    ? [
-        findingFacts(first),
-        !isOwn(first) && h("p", { class: "message" }, statement(first.message)),
-        findingStory(page, first),
-      ]
-    : [
-        facts([["Class", classesOf(first)]]),
-        prose(page, first.description),
-        table(
-          "places",
-          ["Where", "What"],
-          members.map((it) => [placeLabel(it), [statement(it.message), alsoAt(it)]]),
-        ),
-        part("Recommendation", prose(page, first.recommendation)),
-      ];
-  const tags = [first.evidence.level === "proven" && "Proven", status];
+/** @param {[string, string][]} pairs */
+const factList = (pairs) => facts(pairs.map(([name, value]) => [name, sentence(value)]));
+
+/** @type {(lead: Finding, section: Section) => Child} */
+const attackPart = ({ evidence: { test } }, { attack }) =>
+  test &&
+  attack &&
+  part("Test", [
+    h("p", {}, sentence(`The attack, from the Foundry test \`${test.file}\`, which fails until the bug is fixed:`)),
+    codeBlock(attack),
+  ]);
+
+/** @type {(page: Page, section: Section, lead: Finding) => Child[]} */
+const wholeStory = (page, section, lead) =>
+  section.in_full
+    ? findingStory(page, lead, section, attackPart(lead, section))
+    : [prose(page, lead.description), part("Recommendation", prose(page, lead.recommendation))];
+
+/** @type {(page: Page, section: Section, lead: Finding) => Child[]} For what is gone, or is no finding of the report. */
+const briefStory = (page, section, lead) => [
+  remarkList(section),
+  lead.evidence.level === "suggested" && proofPart(lead),
+  answers(page, section),
+];
+
+/** @type {(page: Page, section: Section, story: typeof wholeStory) => HTMLElement} */
+function paperFinding(page, section, story) {
+  const { label, title, severity, status, in_full } = section;
+  const members = page.membersOf.get(section) ?? [];
+  const [lead] = members;
+  const tags = [lead.evidence.level === "proven" && "Proven", status];
   const heading = h(
     "header",
     {},
-    h("h3", {}, h("span", {}, label), " ", first.title),
-    severityBadge(first.severity),
+    h("h3", {}, h("span", {}, label), " ", sentence(title)),
+    severityBadge(severity),
     tags.map((tag) => tag && h("span", { class: "tag", "data-tag": tag.toLowerCase() }, tag)),
   );
+  const places = members.map((it) => [placeLabel(it), [statement(it.message), alsoAt(it)]]);
+  const message = section.message && h("p", { class: "message" }, statement(section.message));
+  const isBrief = (!in_full || story === briefStory) && members.length <= 2;
   return h(
     "article",
-    { id: `paper-${label}`, class: !in_full && members.length <= 2 && "brief", "data-severity": first.severity },
+    { id: `paper-${label}`, class: isBrief && "brief", "data-severity": severity },
     heading,
-    content,
+    factList(section.facts),
+    in_full ? message : table("places", ["Where", "What"], places),
+    story(page, section, lead),
   );
 }
 
-/** @type {(page: Page, findings: Finding[]) => Child} */
-function closedTable(page, findings) {
-  const rows = findings.map((finding) => [
-    [severityBadge(finding.severity), h("p", {}, spelled(finding.status))],
-    [
-      h("b", {}, finding.title),
-      !isOwn(finding) && h("p", {}, statement(finding.message)),
-      h("p", { class: "muted" }, wrapped(placeOf(finding))),
-    ],
-    [
-      page.remarks[finding.id]?.map((remark) => h("p", {}, sentence(remark))),
-      finding.triage?.note && prose(page, finding.triage.note),
-      finding.triage?.response && [h("b", {}, "Response"), prose(page, finding.triage.response)],
-    ],
+/** @type {(page: Page, isNumbered: boolean) => Child[]} */
+function summary({ report, document: text, pages }, isNumbered) {
+  const rows = [...text.findings, ...text.fixed, ...text.not_rechecked].map(({ label, title, severity, status }) => [
+    h("a", { href: `#paper-${label}` }, label),
+    sentence(title),
+    severityBadge(severity),
+    status,
+    ...(isNumbered ? [pages[`paper-${label}`]] : []),
   ]);
-  return table("closed", ["Status", "Finding", "Why"], rows);
-}
-
-/** @param {Page} page */
-function suggestionTable({ report, document: text }) {
-  const rows = text.suggested.map((index) => {
-    const finding = report.findings[index];
-    const { trace, outcome } = finding.evidence;
-    const steps = trace.map((step) => statement(step.description));
-    const story = [h("p", {}, statement(finding.message)), listOf(steps, "ol"), outcome && h("p", {}, statement(outcome))];
-    return [severityBadge(finding.severity), [h("b", {}, finding.title), story], placeLabel(finding)];
-  });
-  return table("closed", ["If true", "Suggestion", "Where"], rows);
-}
-
-/** @param {Page} page */
-function summary({ report, document: text }) {
-  const { by_severity, dismissed, suppressed } = report.summary;
-  const rows = text.sections.map(({ label, findings, status }) => {
-    const first = report.findings[findings[0]];
-    const place = findings.length > 1 ? `${findings.length} places` : placeOf(first).split("/").pop();
-    return [h("a", { href: `#paper-${label}` }, label), first.title, place, severityBadge(first.severity), status];
-  });
-  const counts = SEVERITIES.map((it) => [it, by_severity[it], dismissed[it], suppressed[it]]);
-  const hasClosed = SEVERITIES.some((it) => dismissed[it] + suppressed[it] > 0);
+  const hasClosed = text.counts.some(([, , accepted, fixed]) => accepted + fixed > 0);
   return [
     h("p", { class: "headline" }, `${text.headline}.`),
     text.summary.map((line) => h("p", {}, sentence(line))),
-    severityTiles(by_severity),
-    hasClosed && table("counts", ["Severity", "Open", "Closed in triage", "Suppressed"], counts),
-    table("index", ["No.", "Finding", "Where", "Severity", "Status"], rows),
+    hasClosed
+      ? table("by-status", ["Severity", "Open", "Accepted", "Fixed"], text.counts)
+      : severityTiles(report.summary.by_severity),
+    table("index", ["No.", "Finding", "Severity", "Status", ...(isNumbered ? ["Page"] : [])], rows),
   ];
 }
 
@@ -127,62 +113,56 @@ function fileTable({ report }) {
 }
 
 /** @param {Page} page */
-export function paper(page) {
-  const { report, document: text, layers } = page;
-  const analyzers = report.analyzers.map((run) => [
-    `${run.layer} ${layers[run.layer - 1]}`,
-    run.name,
-    run.version,
-    spelled(run.status),
-    run.raw_findings,
-  ]);
+function method({ document: text }) {
+  const tools = text.tools.map(([name, version, technique]) => [name, version, spelled(technique)]);
+  const meanings = text.severities.map(([severity, meaning]) => [severityBadge(severity), meaning]);
+  return [
+    text.method.map((line) => h("p", {}, sentence(line))),
+    table("tools", ["Analyzer", "Version", "Technique"], tools),
+    table("meanings", ["Severity", "Meaning"], meanings),
+  ];
+}
+
+/**
+ * @param {Page} page
+ * @param {boolean} isNumbered Whether the contents and the index give pages, which are known only for a PDF.
+ */
+export function paper(page, isNumbered) {
+  const { document: text, pages } = page;
+  /** @param {Section[]} sections */
+  const inBrief = (sections) => sections.length > 0 && sections.map((it) => paperFinding(page, it, briefStory));
+  const findings = text.findings.map((section) => paperFinding(page, section, wholeStory));
   /** @type {[string, Child][]} */
   const parts = [
-    ["Summary", summary(page)],
+    ["Executive summary", text.executive_summary && prose(page, text.executive_summary)],
+    ["Summary", summary(page, isNumbered)],
+    ["Overview of the protocol", text.overview && prose(page, text.overview)],
     ["Scope", [h("p", {}, sentence(text.scope)), fileTable(page)]],
-    [
-      "Method",
-      [
-        text.method.map((line) => h("p", {}, sentence(line))),
-        table("", ["Layer", "Analyzer", "Version", "Status", "Raw reports"], analyzers),
-        table(
-          "",
-          ["Severity", "Meaning"],
-          text.severities.map(([it, meaning]) => [severityBadge(it), meaning]),
-        ),
-      ],
-    ],
-    [
-      "Findings",
-      text.sections.length ? text.sections.map((section) => paperFinding(page, section)) : h("p", {}, "None."),
-    ],
-    ["Suggested by a language model", suggestionTable(page)],
-    ["Fixed findings", closedTable(page, report.fixed)],
-    [
-      "Set aside at High or above",
-      closedTable(
-        page,
-        text.set_aside.map((index) => report.findings[index]),
-      ),
-    ],
+    ["Method", method(page)],
+    ["Findings", findings.length > 0 ? findings : h("p", {}, "None.")],
+    ["Fixed findings", inBrief(text.fixed)],
+    ["Not checked again", inBrief(text.not_rechecked)],
+    ["Suggested by a language model", inBrief(text.suggested)],
+    ["Set aside at High or above", inBrief(text.set_aside)],
     ["Threat model", threatModel(page, true)],
-    ["Limits", [listOf(text.gaps.map(sentence)), h("p", {}, text.caveat)]],
+    ["Limits", [listOf(text.limits.map(sentence)), h("p", {}, text.caveat)]],
   ];
   const chapters = parts.filter(([, content]) => content);
-  const contents = listOf(
-    chapters.map(([name], i) => h("a", { href: `#paper-${i + 1}` }, name)),
-    "ol",
+  const contents = chapters.map(([name], i) =>
+    h("a", { href: `#paper-${i + 1}` }, h("span", {}, name), isNumbered && h("b", {}, pages[`paper-${i + 1}`])),
   );
+  document.documentElement.style.setProperty("--footer", `"${CSS.escape(inert(text.title))}"`);
   return h(
     "div",
     { class: "paper" },
     h(
       "div",
       { class: "cover" },
+      text.logo && h("img", { src: text.logo, alt: "Logo" }),
       h("p", { class: "kicker" }, "Security assessment"),
       h("h1", {}, text.title),
-      facts(text.facts.map(([name, value]) => [name, sentence(value)])),
-      contents,
+      factList(text.facts),
+      listOf(contents, "ol"),
     ),
     chapters.map(([name, content], i) =>
       h("section", { id: `paper-${i + 1}` }, h("h2", {}, h("span", {}, i + 1), " ", name), content),

@@ -1,9 +1,13 @@
 // Highlighted Solidity, and an auditor's Markdown.
 
-import { h, webLink } from "./dom.mjs";
+import { counted, h, webLink } from "./dom.mjs";
 
 /** @import { Child, Location, Page, Prose } from "./view.d.ts" */
 
+/** A longer block of code may go on over the page. */
+const MAX_UNBROKEN_LINES = 24;
+/** A table's cell may break a longer word, such as an address, and in a table with more columns any word. */
+const [MAX_UNBROKEN_WORD, MAX_ROOMY_COLUMNS] = [13, 6];
 const KEYWORDS =
   "abstract anonymous assembly break calldata catch constant constructor continue contract delete do else emit enum " +
   "error event external fallback for function if immutable import indexed interface internal is let library mapping " +
@@ -69,7 +73,8 @@ export function sourceBlocks(page, at, related) {
       mark.code_snippet.split("\n").forEach((text, i) => lines.has(mark.line + i) || lines.set(mark.line + i, text));
     }
     const main = file === at.file ? at : undefined;
-    return h("figure", { class: "source" }, h("figcaption", {}, file), h("div", {}, rows(lines, marks, main)));
+    const kind = lines.size > MAX_UNBROKEN_LINES ? "source long" : "source";
+    return h("figure", { class: kind }, h("figcaption", {}, file), h("div", {}, rows(lines, marks, main)));
   });
 }
 
@@ -103,29 +108,57 @@ function rows(lines, marks, main) {
         h("code", {}, highlight(text.slice(indent), marked)),
         [...notes].map((note) => h("p", {}, note.split(/`([^`]+)`/).join(""))),
       ),
+      isMain && number < main.end_line && !lines.has(number + 1) && cutSign(main.end_line - number),
     ];
   });
 }
 
-/** @type {(page: Page, markdown: string) => HTMLElement} */
-export const prose = (page, markdown) => h("div", { class: "prose" }, page.proseOf.get(markdown)?.map(proseNode));
+/** @param {number} lines */
+const cutSign = (lines) =>
+  h("div", { class: "line main cut" }, h("span", {}, "⋯"), h("small", {}, `and ${counted(lines, "more line")}`));
 
-/** @type {(node: Prose) => Child} */
-function proseNode(node) {
-  if (typeof node === "string") return node;
+/** @param {string} solidity */
+export const codeBlock = (solidity) =>
+  h(
+    "pre",
+    { class: "code" },
+    solidity
+      .trimEnd()
+      .split("\n")
+      .map((line) => [highlight(line), "\n"]),
+  );
+
+/**
+ * Text that may break within its long words, so that a table stays within the page and short words stay whole.
+ * @param {string} text
+ */
+const breakable = (text) =>
+  text.split(/(\s+)/).map((word) => (word.length > MAX_UNBROKEN_WORD ? h("span", { class: "long-word" }, word) : word));
+
+/** @type {(page: Page, markdown: string) => HTMLElement} */
+export function prose(page, markdown) {
+  const nodes = page.proseOf.get(markdown) ?? [];
+  return h(
+    "div",
+    { class: "prose" },
+    nodes.map((node) => proseNode(node, false)),
+  );
+}
+
+/** @type {(node: Prose, inTable: boolean) => Child} */
+function proseNode(node, inTable) {
+  if (typeof node === "string") return inTable ? breakable(node) : node;
   const { tag, detail, children } = node;
-  if (tag === "pre" && detail === "solidity") {
+  if (tag === "pre" && detail === "solidity") return codeBlock(children.join(""));
+  const content = children.map((child) => proseNode(child, inTable || tag === "table"));
+  if (tag === "a") return webLink(detail ?? "", content);
+  if (tag === "table") {
+    const [head] = children;
     return h(
-      "pre",
-      {},
-      children
-        .join("")
-        .trimEnd()
-        .split("\n")
-        .map((line) => [highlight(line), "\n"]),
+      tag,
+      { class: typeof head === "object" && head.children.length > MAX_ROOMY_COLUMNS && "crowded" },
+      content,
     );
   }
-  const content = children.map(proseNode);
-  if (tag === "a") return webLink(detail ?? "", content);
   return h(tag, { start: tag === "ol" && detail }, tag === "thead" ? h("tr", {}, content) : content);
 }

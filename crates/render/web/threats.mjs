@@ -34,22 +34,17 @@ function roleTable({ roles }) {
   return table("roles stacked", ["Role", "If its key is stolen, it can", "Granted by"], rows);
 }
 
-/** @type {(page: Page, threats: ThreatModel["threats"]) => Child} */
-function threatTable(page, threats) {
+/** @type {(page: Page, threats: ThreatModel["threats"], onPaper: boolean) => Child} */
+function threatTable(page, threats, onPaper) {
   const byId = new Map(page.report.findings.map((finding) => [finding.id, finding]));
   /** @param {string} id */
   const link = (id) => {
     const finding = byId.get(id);
-    return (
-      finding &&
-      h(
-        "small",
-        {},
-        "Finding: ",
-        h("a", { href: `#${encodeURIComponent(id)}` }, finding.title),
-        `, ${placeOf(finding).split("/").pop()}`,
-      )
-    );
+    if (!finding) return null;
+    const label = page.labelOf.get(finding);
+    const href = onPaper ? `#paper-${label}` : `#${encodeURIComponent(id)}`;
+    const name = h("a", { href }, label && `${label} `, finding.title);
+    return h("small", {}, "Finding: ", name, `, ${placeOf(finding).split("/").pop()}`);
   };
   const rows = threats.map(({ category, contract, description, mitigation, findings }) => [
     [h("b", {}, spelled(category)), h("small", {}, contract)],
@@ -64,14 +59,20 @@ export function threatModel(page, onPaper) {
   const model = page.report.threat_model;
   if (!model) return null;
   const assets = model.assets.map((asset) => [asset.contract, h("code", {}, asset.name), names(asset.moved_by)]);
-  const open = model.threats.filter((threat) => !threat.mitigation || threat.findings.length > 0);
-  const mitigated = model.threats.filter((threat) => !open.includes(threat));
+  const reported = new Set(page.document.findings.flatMap((section) => section.members));
+  // The client is not told of findings that the auditor has dismissed.
+  const threats = model.threats.map((it) => ({
+    ...it,
+    findings: it.findings.filter((id) => !onPaper || reported.has(id)),
+  }));
+  const open = threats.filter((threat) => !threat.mitigation || threat.findings.length > 0);
+  const mitigated = threats.filter((threat) => !open.includes(threat));
   /** @type {[string, () => Child, number][]} */
   const parts = [
     ["role", () => roleTable(model), model.roles.length],
     ["asset", () => table("assets stacked", ["Contract", "Asset", "Moved by"], assets), assets.length],
-    ["open threat", () => threatTable(page, open), open.length],
-    ["mitigated threat", () => threatTable(page, mitigated), onPaper ? 0 : mitigated.length],
+    ["open threat", () => threatTable(page, open, onPaper), open.length],
+    ["mitigated threat", () => threatTable(page, mitigated, onPaper), onPaper ? 0 : mitigated.length],
   ];
   return [
     diagram(page, onPaper ? "paper-arrow" : "arrow") ?? h("p", {}, "No contract in scope can be deployed and changed."),

@@ -2,7 +2,7 @@
 
 export type Severity = "Critical" | "High" | "Medium" | "Low" | "Informational";
 export type Counts = Record<Severity, number>;
-export type Status = "open" | "confirmed" | "false-positive" | "accepted" | "fixed" | "suppressed";
+export type Status = "open" | "confirmed" | "false-positive" | "accepted" | "fixed" | "suppressed" | "duplicate";
 
 export interface Location {
   file: string;
@@ -22,6 +22,7 @@ export interface Evidence {
   outcome?: string;
   balances?: { account: string; asset: string; before: string; after: string }[];
   assumptions?: string[];
+  test?: { file: string; source: string };
 }
 
 export interface Finding {
@@ -41,8 +42,25 @@ export interface Finding {
   reports: { analyzer: string; check: string; severity: string; message: string }[];
   evidence: Evidence;
   status: Status;
-  triage: { decision: string | null; note: string | null; response: string | null } | null;
+  triage: {
+    decision: string | null;
+    overruled: string | null;
+    impact?: string;
+    likelihood?: string;
+    note: string | null;
+    response: string | null;
+  } | null;
   baseline: "new" | "unchanged" | "fixed" | "not_rechecked" | null;
+}
+
+/** An analyzer's part in a run, which may still go on. */
+export interface Step {
+  name: string;
+  layer: number;
+  status: string;
+  raw_findings: number;
+  reason?: string | null;
+  message?: string | null;
 }
 
 export interface AnalyzerRun {
@@ -109,43 +127,59 @@ export interface Report {
     dismissed: Counts;
   };
   analyzers: AnalyzerRun[];
-  coverage: {
-    gaps: { file: string; line: number; analyzer: string; reason: string }[];
-    problems: { file: string; location: Location | null; reason: string; incomplete: boolean }[];
-    execution?: Execution;
-  };
+  execution: Execution | null;
   findings: Finding[];
   fixed: Finding[];
   not_rechecked: Finding[];
   sources: { path: string; sha256: string; lines: number; excerpts: { line: number; lines: string[] }[] }[];
-  threat_model?: ThreatModel;
+  threat_model: ThreatModel | null;
 }
 
-export interface Section {
-  label: string;
-  findings: number[];
-  in_full: boolean;
-  status: string;
+/** What people have said of a finding, as far as this reader is told. */
+export interface Told {
+  remarks: string[];
+  note?: string | null;
+  response?: string | null;
 }
+
+export interface Section extends Told {
+  label: string;
+  title: string;
+  severity: Severity;
+  status: string;
+  /** Ids. */
+  members: string[];
+  in_full: boolean;
+  facts: [string, string][];
+  message: string | null;
+  attack: string | null;
+}
+
+export type Chapter = "findings" | "fixed" | "not_rechecked" | "suggested" | "set_aside";
 
 export type Prose = string | { tag: string; detail?: string; children: Prose[] };
 
 export interface View {
   report: Report;
-  document: {
+  document: Record<Chapter, Section[]> & {
     title: string;
     facts: [string, string][];
+    logo: string | null;
+    executive_summary: string | null;
+    overview: string | null;
     headline: string;
     summary: string[];
+    counts: [Severity, number, number, number][];
     scope: string;
     method: string[];
+    tools: [string, string, string][];
     severities: [Severity, string][];
-    sections: Section[];
-    suggested: number[];
-    set_aside: number[];
-    gaps: string[];
+    limits: string[];
     caveat: string;
   };
+  pages: Record<string, number | undefined>;
+  briefing: string[];
+  limits: { text: string; details: string[] }[];
   layers: string[];
   flows: { from: Party; to: Party; functions: string[] }[];
   remarks: Record<string, string[] | undefined>;
@@ -156,8 +190,25 @@ export interface View {
 export interface Page extends View {
   proseOf: Map<string, Prose[]>;
   sourceOf: Map<string, Report["sources"][number]>;
-  /** Lets a host page add its own controls to an open finding. */
-  controls?: (finding: Finding) => Node;
+  /** The findings, then the fixed ones, then those that were not checked again. */
+  all: Finding[];
+  membersOf: Map<Section, Finding[]>;
+  labelOf: Map<Finding, string>;
+  host?: Host;
+}
+
+/** What a page around the dashboard adds to it. */
+export interface Host {
+  /** Above the title. */
+  toolbar: Node;
+  /** Above the rows. */
+  bar: Node;
+  /** Beside a finding's row. */
+  marker(finding: Finding): Child;
+  /** In an open finding. */
+  controls(page: Page, finding: Finding): Child;
+  /** Is told which findings the filters let through, before their rows are drawn. */
+  onMatches(page: Page, matches: Finding[]): void;
 }
 
 export type Child = Node | string | number | false | null | undefined | Child[];

@@ -8,11 +8,15 @@ use miesc_render::html;
 
 /// Each comes after those that it imports.
 const MODULES: &[&str] = &[
-    include_str!("../web/api.mjs"),
     include_str!("../web/shell.mjs"),
+    include_str!("../web/session.mjs"),
+    include_str!("../web/api.mjs"),
     include_str!("../web/upload.mjs"),
+    include_str!("../web/start.mjs"),
+    include_str!("../web/audits.mjs"),
     include_str!("../web/home.mjs"),
     include_str!("../web/decide.mjs"),
+    include_str!("../web/bulk.mjs"),
     include_str!("../web/result.mjs"),
     include_str!("../web/app.mjs"),
 ];

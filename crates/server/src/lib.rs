@@ -15,6 +15,7 @@ mod problem;
 mod request;
 mod roots;
 mod service;
+mod upload;
 
 pub use guard::Token;
 pub use http::{Config, Server};

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use miesc_driver::settings::{AuditSettings, ScanSettings, Settings, Source};
 use miesc_driver::{Depth, Input, Request, Run};
+use miesc_engine::{Availability, Info, Selected};
 use miesc_findings::AnalyzerEntry;
 
 use crate::request::{AuditOptions, Subject};
@@ -51,6 +52,16 @@ impl Operator {
         let asked = budget_seconds.map(|seconds| Duration::from_secs(seconds.get().into()));
         let budget = asked.map(|asked| self.budget.map_or(asked, |most| asked.min(most)));
         AuditSettings { layers, only, skip, budget, seed, fuzz_runs, ..AuditSettings::default() }
+    }
+
+    /// The analyzers that an audit runs if neither the request nor the project chooses. Asking the tools takes seconds.
+    pub(crate) fn planned(&self) -> Result<Vec<Info>> {
+        let request = Request { depth: AUDIT, ..Request::scan(Input::Upload(String::new()), self.settings.clone()) };
+        let will_run = |selected: &&Selected| {
+            (selected.named || !selected.analyzer.info().on_request)
+                && matches!(selected.analyzer.availability(), Availability::Ready { .. })
+        };
+        Ok(Run::prepare(request)?.plan.analyzers.iter().filter(will_run).map(|it| it.analyzer.info()).collect())
     }
 
     pub(crate) fn analyzers(&self) -> Result<Vec<AnalyzerEntry>> {

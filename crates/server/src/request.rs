@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use crate::Roots;
 use crate::problem::Problem;
 
-const MAX_FILES: usize = 10_000;
+pub(crate) const MAX_FILES: usize = 10_000;
 const MAX_GLOBS: usize = 100;
 /// Of a file's name, a glob or a project's name.
 pub(crate) const MAX_NAME_BYTES: usize = 1024;

@@ -1,16 +1,18 @@
 //! The folders in which a client may name paths.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use miesc_driver::Input;
-use walkdir::{DirEntry, WalkDir};
 
 use crate::problem::Problem;
 
-const SEARCH_DEPTH: usize = 4;
-const MAX_SEARCHED: usize = 100_000;
+/// Of the entries of one root.
+const MAX_SEARCHED: usize = 300_000;
+/// Dependencies and build output.
+const NOT_SEARCHED: [&str; 7] = ["node_modules", "lib", "dependencies", "artifacts", "cache", "out", "target"];
 
 /// Real paths.
 pub struct Roots(Vec<PathBuf>);
@@ -41,26 +43,44 @@ impl Roots {
         })
     }
 
-    /// Each root, the projects in it, and the folders that hold Solidity and belong to no project.
+    /// Each root, the projects in it, and the outermost folders with Solidity that belong to none of those.
     pub(crate) fn projects(&self) -> BTreeSet<PathBuf> {
-        let (mut marked, mut plain) = (BTreeSet::new(), Vec::new());
+        let mut projects: BTreeSet<_> = self.0.iter().cloned().collect();
         for root in &self.0 {
-            let walk = WalkDir::new(root).max_depth(SEARCH_DEPTH).into_iter().filter_entry(is_own);
-            for entry in walk.flatten().take(MAX_SEARCHED) {
-                let (name, folder) = (entry.file_name().to_string_lossy(), entry.path().parent().map(Path::to_owned));
-                if miesc_project::is_marker(&name) && name != "package.json" {
-                    marked.extend(folder);
-                } else if name.ends_with(".sol") && entry.file_type().is_file() {
-                    plain.extend(folder);
+            let (marked, with_solidity) = search(root);
+            for folder in &with_solidity {
+                let below_root: Vec<_> = folder.ancestors().take_while(|it| it != root).collect();
+                let around: Vec<_> = below_root.iter().copied().filter(|it| marked.contains(*it)).collect();
+                if around.is_empty() {
+                    let outermost = below_root.iter().rfind(|it| with_solidity.contains(**it));
+                    projects.extend(outermost.into_iter().chain(below_root.last()).map(|it| it.to_path_buf()));
                 }
+                projects.extend(around.into_iter().map(Path::to_owned));
             }
         }
-        plain.retain(|folder| !folder.ancestors().any(|around| marked.contains(around)));
-        marked.into_iter().chain(plain).chain(self.0.iter().cloned()).collect()
+        projects
     }
 }
 
-fn is_own(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    entry.depth() == 0 || !(name.starts_with('.') || matches!(&*name, "node_modules" | "lib" | "dependencies"))
+/// The folders with a framework's settings, and those with Solidity. The shallowest come first, so that one huge folder
+/// hides no other.
+fn search(root: &Path) -> (BTreeSet<PathBuf>, BTreeSet<PathBuf>) {
+    let (mut marked, mut with_solidity) = (BTreeSet::new(), BTreeSet::new());
+    let (mut pending, mut searched) = (VecDeque::from([root.to_owned()]), 0);
+    while let Some(folder) = pending.pop_front().filter(|_| searched < MAX_SEARCHED) {
+        for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+            searched += 1;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                if !name.starts_with('.') && !NOT_SEARCHED.contains(&name.as_str()) {
+                    pending.push_back(entry.path());
+                }
+            } else if miesc_project::is_marker(&name) {
+                marked.insert(folder.clone());
+            } else if name.ends_with(".sol") {
+                with_solidity.insert(folder.clone());
+            }
+        }
+    }
+    (marked, with_solidity)
 }

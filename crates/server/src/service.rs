@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use miesc_driver::{Run, registry};
-use miesc_engine::{Cancellation, Progress, Silent};
+use miesc_engine::{Cancellation, Info, Progress, Silent};
 use miesc_findings::{AnalyzerEntry, Report};
 use miesc_render::rules::{Entry, Page};
 use tokio::runtime::Runtime;
@@ -73,6 +73,10 @@ impl Service {
 
     pub(crate) async fn analyzers(self: &Arc<Self>) -> Result<Vec<AnalyzerEntry>, Problem> {
         self.in_lane(&self.probes, |service, _| service.operator.analyzers().map_err(Problem::internal)).await
+    }
+
+    pub(crate) async fn planned(self: &Arc<Self>) -> Result<Vec<Info>, Problem> {
+        self.in_lane(&self.probes, |service, _| service.operator.planned().map_err(Problem::internal)).await
     }
 
     pub(crate) fn explain(&self, name: &str) -> Result<Vec<Entry>, Problem> {

@@ -1,14 +1,15 @@
 // Of the API's types, what the page reads; /openapi.json has them all.
 
-import type { Counts } from "../../render/web/view.d.ts";
+import type { Counts, Step } from "../../render/web/view.d.ts";
 
 export interface Audit {
   id: string;
   project: string;
   state: "queued" | "running" | "cancelling" | "done" | "cancelled" | "failed";
   created_at: string;
-  analyzers: { name: string; layer: number; status: string; raw_findings: number; message: string | null }[];
-  result: { complete: boolean; by_severity: Counts } | null;
+  analyzers: Step[];
+  result: { complete: boolean } | null;
+  open: Counts | null;
   error: string | null;
 }
 
@@ -17,14 +18,18 @@ export interface AuditPage {
   next_cursor: number | null;
 }
 
-export interface Analyzer {
-  name: string;
-  layer: number;
-  available: boolean;
+export interface Suggestion {
+  project: string;
+  recognised: boolean;
+  projects: string[];
+  files_in_scope: number;
 }
 
+/** The page's own. */
 export interface Upload {
-  project?: string;
-  sources: Record<string, unknown>;
-  settings?: unknown;
+  /** Of the folder, or of the first file. */
+  name: string;
+  files: Record<string, string | { base64: string }>;
+  /** How many files of data there was no room for. */
+  leftOut: number;
 }

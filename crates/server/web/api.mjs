@@ -1,8 +1,11 @@
-// Calls the server. The token lives as long as the tab, and is sent only as a header.
+// Calls the server. The token is sent only as a header.
+
+import { currentToken, noteAccepted, otherToken } from "./session.mjs";
+import { notify } from "./shell.mjs";
 
 /** @import { Audit } from "./api.d.ts" */
 
-const TOKEN_KEY = "miesc-token";
+const NO_ANSWER = "the server does not answer; see that `miesc serve` is running";
 const RECONNECT_MS = 1000;
 
 export class Refusal extends Error {
@@ -16,17 +19,45 @@ export class Refusal extends Error {
   }
 }
 
-/** @param {string} token */
-export const keepToken = (token) => sessionStorage.setItem(TOKEN_KEY, token.trim());
+const pause = () => new Promise((resume) => setTimeout(resume, RECONNECT_MS));
 
-export const hasToken = () => Boolean(sessionStorage.getItem(TOKEN_KEY));
+let isAway = false;
 
-/** @type {(method: string, path: string, body?: object) => Promise<Response>} */
-export async function request(method, path, body) {
-  const headers = { Authorization: `Bearer ${sessionStorage.getItem(TOKEN_KEY)}`, "Content-Type": "application/json" };
+/** Says that the server is away, until it is back. */
+async function awaitServer() {
+  notify(NO_ANSWER, true);
+  if (isAway) return;
+  isAway = true;
+  do await pause();
+  while (isAway && !(await fetch("/api/v1/health").catch(() => undefined))?.ok);
+  noteBack();
+}
+
+function noteBack() {
+  if (isAway) notify("the server is back");
+  isAway = false;
+}
+
+/** @type {(method: string, path: string, body: object | undefined, token: string) => Promise<Response>} */
+async function fetchWith(method, path, body, token) {
+  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
   const response = await fetch(`/api/v1${path}`, { method, headers, body: JSON.stringify(body) }).catch(() => {
-    throw new Refusal(0, "the server does not answer; see that `miesc serve` is running");
+    void awaitServer();
+    throw new Refusal(0, NO_ANSWER);
   });
+  noteBack();
+  return response;
+}
+
+/**
+ * If the token is missing or refused, it waits for another and then goes on.
+ * @type {(method: string, path: string, body?: object) => Promise<Response>}
+ */
+export async function request(method, path, body) {
+  const token = currentToken();
+  const response = token && (await fetchWith(method, path, body, token));
+  if (!response || response.status === 401) return otherToken(token).then(() => request(method, path, body));
+  noteAccepted(token);
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({ detail: `the server answers ${response.status}` }));
   throw new Refusal(response.status, problem.detail);
@@ -64,6 +95,6 @@ export async function followAudit(id, onChange, onLost) {
       if (error instanceof Refusal && error.status >= 400 && error.status < 500) throw error;
     }
     onLost();
-    await new Promise((resume) => setTimeout(resume, RECONNECT_MS));
+    await pause();
   }
 }

@@ -1,30 +1,15 @@
 // Chooses the page by the address: `/`, or `/?audit=ID&baseline=ID`. The fragment belongs to the report.
 
 import { bar, h, listOf, sentence, statement } from "../../render/web/dom.mjs";
+import { applyTheme } from "../../render/web/memory.mjs";
 import { layerColumns } from "../../render/web/overview.mjs";
-import { Refusal, followAudit, hasToken, keepToken, request } from "./api.mjs";
+import { followAudit, request } from "./api.mjs";
 import { showHome } from "./home.mjs";
 import { showResult } from "./result.mjs";
-import { action, causeOf, labelled, showPage } from "./shell.mjs";
+import { keepToken } from "./session.mjs";
+import { action, causeOf, showPage } from "./shell.mjs";
 
 /** @import { Audit } from "./api.d.ts" */
-
-function showSignIn() {
-  const token = Object.assign(document.createElement("input"), { type: "password", required: true, autofocus: true });
-  token.autocomplete = "off";
-  token.pattern = "\\s*[!-~]+\\s*";
-  const submit = action(async () => {
-    keepToken(token.value);
-    location.reload();
-  });
-  showPage(
-    "Sign in",
-    hasToken() &&
-      h("p", { class: "alarm" }, "The server does not take that token. It makes a new one each time it starts."),
-    h("p", { class: "lede" }, sentence("Give the token that `miesc serve` printed, or the value of `MIESC_TOKEN`.")),
-    h("form", { class: "card pick", submit }, labelled("Token", token), h("button", { class: "primary" }, "Sign in")),
-  );
-}
 
 /** @type {(id: string, layers: string[]) => Promise<Audit>} */
 function showProgress(id, layers) {
@@ -70,26 +55,25 @@ async function route(layers) {
   showPage(audit.project, h("p", { class: "alarm" }, statement(why)));
 }
 
-/** Whether the address held a token, which then leaves the address and the tab's history. */
+/** A token in the address is kept, and leaves the address and the tab's history. */
 function takeToken() {
-  const [, token] = location.hash.match(/^#token=(.+)/) ?? [];
-  if (!token) return false;
-  keepToken(token);
+  if (!location.hash.startsWith("#token=")) return;
+  keepToken(location.hash);
   history.replaceState(null, "", location.pathname + location.search);
-  return true;
 }
 
 /** @param {string[]} layers Their titles. */
 export async function startApp(layers) {
+  applyTheme();
   takeToken();
   // The link of a restarted server differs only in its fragment.
-  addEventListener("hashchange", () => takeToken() && location.reload());
+  addEventListener("hashchange", takeToken);
+  // The audits and decisions may have changed meanwhile. The reader's place and drafts outlast a reload.
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
-  if (!hasToken()) return showSignIn();
+  showPage("Audits");
   try {
     await route(layers);
   } catch (error) {
-    if (error instanceof Refusal && error.status === 401) showSignIn();
-    else showPage("Nothing to show", h("p", { class: "alarm" }, statement(causeOf(error))));
+    showPage("Nothing to show", h("p", { class: "alarm" }, statement(causeOf(error))));
   }
 }

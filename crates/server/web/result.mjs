@@ -1,15 +1,18 @@
 // An audit that has a report: the report's own dashboard, with triage, comparison and downloads.
 
 import { mountDashboard } from "../../render/web/dashboard.mjs";
-import { h } from "../../render/web/dom.mjs";
-import { getJson, request } from "./api.mjs";
+import { h, saveFile } from "../../render/web/dom.mjs";
+import { Refusal, getJson, request } from "./api.mjs";
+import { bulkTriage } from "./bulk.mjs";
 import { triageForm } from "./decide.mjs";
-import { action, choice, clearPage, labelled, localTime } from "./shell.mjs";
+import { action, causeOf, choice, clearPage, labelled, localTime, notify } from "./shell.mjs";
 
+/** @import { Host, View } from "../../render/web/view.d.ts" */
 /** @import { Audit, AuditPage } from "./api.d.ts" */
 
 /** The format, its label, and its file's name. */
 const DOWNLOADS = [
+  ["pdf", "PDF", "audit.pdf"],
   ["html", "HTML", "audit.html"],
   ["markdown", "Markdown", "audit.md"],
   ["json", "JSON", "audit.json"],
@@ -18,85 +21,82 @@ const DOWNLOADS = [
   ["text", "Text", "audit.txt"],
 ];
 
-/** @type {(label: string, path: string, name: string) => HTMLElement} */
+/** @type {(label: string, path: () => string, name: string) => HTMLElement} */
 function downloadButton(label, path, name) {
-  const click = action(async () => {
-    const bytes = await (await request("GET", path)).arrayBuffer();
-    const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
-    h("a", { href, download: name }).click();
-    URL.revokeObjectURL(href);
-  });
+  const click = action(async () => saveFile(name, await (await request("GET", path())).arrayBuffer()));
   return h("button", { click }, label);
 }
 
-/** @type {(audit: Audit, baseline: string | null) => Promise<HTMLElement | false>} */
-async function baselinePicker({ id, project, created_at }, baseline) {
-  /** @type {AuditPage[]} */
-  const pages = await Promise.all([`/audits?${new URLSearchParams({ project })}`, "/audits"].map(getJson));
-  // The project's own come first. A later version of it may have been uploaded under another name.
-  const others = new Map(pages.flatMap((page) => page.audits).map((it) => [it.id, it]));
-  const earlier = [...others.values()].filter((it) => it.result && it.id !== id && it.created_at <= created_at);
-  /** @param {Audit} it */
-  const label = (it) => localTime(it.created_at) + (it.project === project ? "" : `, ${it.project}`);
-  const select = choice("baseline", [["", "Nothing"], ...earlier.map((it) => [it.id, label(it)])], baseline);
-  select.addEventListener("change", () =>
-    location.assign(`/?audit=${id}${select.value && `&baseline=${select.value}`}`),
-  );
-  return earlier.length > 0 && labelled("Compare with", select);
-}
-
-/**
- * Notes where the reader is, and gives the means to go back there in a page that is drawn anew.
- * @returns {() => Promise<void>}
- */
-function bookmark() {
-  /** @returns {(HTMLInputElement | HTMLSelectElement)[]} */
-  const filters = () => /** @type {any} */ ([...document.querySelectorAll(".filters > *")]);
-  const rows = () => [...document.querySelectorAll(".finding")];
-  const values = filters().map((control) => control.value);
-  const [opened, top] = [rows().filter((row) => row.hasAttribute("open")), scrollY];
-  const [drawn, focused] = [rows().length, rows().findIndex((row) => row.contains(document.activeElement))];
-  history.replaceState(null, "", location.search);
-  return async () => {
-    filters().forEach((control, i) => (control.value = values[i]));
-    document.querySelector(".filters")?.dispatchEvent(new Event("input"));
-    const more = document.querySelector(".more");
-    while (rows().length < drawn && more instanceof HTMLElement && !more.hidden) more.click();
-    opened.forEach(({ id }) => document.getElementById(id)?.setAttribute("open", ""));
-    // A row has its content only after its toggle event.
-    await new Promise((resume) => setTimeout(resume));
-    rows()[focused]?.querySelector("summary")?.focus({ preventScroll: true });
-    scrollTo(0, top);
-  };
+/** @type {(audit: Audit, baseline: string | null) => Promise<HTMLSelectElement>} */
+async function baselineMenu({ id, project, created_at }, baseline) {
+  /** @type {AuditPage} */
+  const { audits } = await getJson(`/audits?${new URLSearchParams({ project, limit: "255" })}`);
+  const earlier = audits.filter((it) => it.result && it.id !== id && it.created_at <= created_at);
+  const options = [["", "Nothing"], ...earlier.map((it) => [it.id, localTime(it.created_at)])];
+  if (baseline && !earlier.some((it) => it.id === baseline)) options.push([baseline, "Another audit"]);
+  return choice("baseline", options, baseline);
 }
 
 /** @type {(audit: Audit, baseline: string | null) => Promise<void>} */
 export async function showResult(audit, baseline) {
+  const menu = await baselineMenu(audit, baseline);
+  const comparison = labelled("Compare with", menu);
   /** @param {string} format */
   const reportPath = (format) =>
-    `/audits/${audit.id}/report?${new URLSearchParams(baseline ? { format, baseline } : { format })}`;
+    `/audits/${audit.id}/report?${new URLSearchParams(menu.value ? { format, baseline: menu.value } : { format })}`;
   const toolbar = h(
     "div",
     { class: "toolbar" },
     h("a", { href: "/" }, "← All audits"),
     audit.state === "cancelled" && h("span", { class: "tag", "data-state": audit.state }, "Cancelled"),
-    await baselinePicker(audit, baseline),
+    comparison,
     h(
       "div",
       { class: "actions", role: "group", "aria-label": "Download" },
       h("span", { class: "muted" }, "Download"),
-      DOWNLOADS.map(([format, label, name]) => downloadButton(label, reportPath(format), name)),
-      downloadButton("Decisions", `/audits/${audit.id}/triage`, "miesc-triage.jsonl"),
+      DOWNLOADS.map(([format, label, name]) => downloadButton(label, () => reportPath(format), name)),
+      downloadButton("Decisions", () => `/audits/${audit.id}/triage`, "miesc-triage.jsonl"),
     ),
   );
+  /** @type {Host} */
+  const host = {
+    toolbar,
+    controls: (page, finding) => triageForm(audit, page, finding, draw),
+    ...bulkTriage(audit, draw),
+  };
+
+  /**
+   * A baseline that is refused is no reason to show nothing.
+   * @returns {Promise<View>}
+   */
+  async function fetchView() {
+    try {
+      return await getJson(reportPath("dashboard"));
+    } catch (error) {
+      if (!menu.value || !(error instanceof Refusal) || ![404, 409].includes(error.status)) throw error;
+      menu.selectedOptions[0].remove();
+      menu.value = "";
+      const view = await fetchView();
+      notify(`this audit is shown by itself, because ${error.message}`, true);
+      return view;
+    }
+  }
+
   /** @type {(() => void) | undefined} */
   let unmount;
+  let latest = 0;
   async function draw() {
-    const view = await getJson(reportPath("dashboard"));
-    const goBack = unmount && bookmark();
+    const turn = ++latest;
+    const view = await fetchView();
+    if (turn !== latest) return;
+    const query = new URLSearchParams(menu.value ? { audit: audit.id, baseline: menu.value } : { audit: audit.id });
+    history.replaceState(history.state, "", `?${query}${location.hash}`);
+    comparison.hidden = menu.length === 1;
+    const hadFocus = document.activeElement === menu;
     (unmount ?? clearPage)();
-    unmount = mountDashboard(document.body, view, (finding) => triageForm(audit.id, finding, draw), toolbar);
-    await goBack?.();
+    unmount = mountDashboard(document.body, view, host);
+    if (hadFocus) menu.focus({ preventScroll: true });
   }
+  menu.addEventListener("change", () => draw().catch((error) => notify(causeOf(error), true)));
   await draw();
 }

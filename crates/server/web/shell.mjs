@@ -1,13 +1,15 @@
 // The frame of every page but the report's, and the small parts that they share.
 
-import { switchTheme } from "../../render/web/dashboard.mjs";
 import { h, inert, statement } from "../../render/web/dom.mjs";
+import { switchTheme } from "../../render/web/memory.mjs";
 
 /** @import { Child } from "../../render/web/view.d.ts" */
 
 const NOTICE_MS = 5000;
 
 const notices = h("div", { class: "notices", role: "status" });
+/** Holds a question that must not take the page away. */
+export const overlay = h("div", { class: "overlay" });
 
 /** @type {(title: string, ...content: Child[]) => void} */
 export function showPage(title, ...content) {
@@ -21,7 +23,10 @@ export function showPage(title, ...content) {
   );
 }
 
-export const clearPage = () => document.body.replaceChildren(notices);
+export function clearPage() {
+  [...document.body.children].filter((it) => it !== notices && it !== overlay).forEach((it) => it.remove());
+  if (!notices.isConnected) document.body.append(overlay, notices);
+}
 
 /** @type {(text: string, isTrouble?: boolean) => void} */
 export function notify(text, isTrouble = false) {
@@ -56,9 +61,23 @@ export const labelled = (label, control) => h("label", { class: "field" }, h("sp
 
 /** @type {(name: string, options: string[][], chosen?: string | null) => HTMLSelectElement} Each is a value and a label. */
 export function choice(name, options, chosen) {
-  const select = Object.assign(document.createElement("select"), { name });
+  const select = Object.assign(document.createElement("select"), { name, autocomplete: "off" });
   select.append(...options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
   return select;
+}
+
+/** @type {(properties: Partial<HTMLInputElement>) => HTMLInputElement} */
+export const textInput = (properties) =>
+  Object.assign(document.createElement("input"), { autocomplete: "off" }, properties);
+
+/** @type {(id: string, input: HTMLInputElement, values: string[]) => HTMLElement} Values to choose from, or to type over. */
+export function suggestions(id, input, values) {
+  input.setAttribute("list", id);
+  return h(
+    "datalist",
+    { id },
+    values.map((value) => h("option", { value })),
+  );
 }
 
 /** @param {string} time */

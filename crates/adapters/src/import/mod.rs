@@ -168,7 +168,14 @@ fn place(file: &File, start: Point, end: Option<Point>, width: fn(char) -> usize
 }
 
 fn proof_of(finding: &miesc_findings::Finding) -> Option<Proof> {
-    let miesc_findings::Evidence { trace, outcome, balances, assumptions, .. } = finding.evidence.clone();
+    let miesc_findings::Evidence { trace, outcome, balances, assumptions, test, .. } = finding.evidence.clone();
     let (outcome, critical) = (outcome.unwrap_or_default(), finding.analysed_severity() == Severity::Critical);
-    (finding.is_proven() || !trace.is_empty()).then_some(Proof { trace, outcome, balances, assumptions, critical })
+    (finding.is_proven() || !trace.is_empty()).then_some(Proof {
+        trace,
+        outcome,
+        balances,
+        assumptions,
+        critical,
+        test,
+    })
 }

@@ -11,7 +11,7 @@ use miesc_syntax::SourceText;
 use miesc_toolchain::CompilerChoice;
 use toml::{Table, Value};
 
-use super::Settings;
+use super::{CoverSettings, Settings};
 
 const FILE_NAME: &str = "miesc.toml";
 const MAX_BYTES: u64 = 1 << 20;
@@ -75,6 +75,8 @@ impl SettingsFile {
         if let Some(Setup::Named { file, .. }) = &mut settings.audit.setup {
             *file = folder.join(&file);
         }
+        let CoverSettings { logo, summary, overview, template, .. } = &mut settings.scan.cover;
+        [logo, summary, overview, template].into_iter().flatten().for_each(|file| *file = folder.join(&file));
         anchor_remaps(&mut settings.scan.remap, folder);
         Ok(Self { name: path.display().to_string(), settings })
     }
@@ -94,6 +96,18 @@ impl SettingsFile {
         }
         if let Some(Setup::Named { file, .. }) = &audit.setup {
             ensure_inside(root, file, "`setup`")?;
+        }
+        ensure!(
+            scan.cover.template.is_none(),
+            "`template` can hide findings and run scripts, so only you may name one"
+        );
+        for file in scan.cover.files() {
+            ensure_inside(root, file, "a file of the client report")?;
+        }
+        // The user's own secrets may lie in the tree, as in `.env`, and the report goes to the tree's authors.
+        for file in scan.cover.summary.iter().chain(&scan.cover.overview) {
+            let real = file.canonicalize().unwrap_or_else(|_| file.clone());
+            ensure!(real.extension().is_some_and(|it| it == "md"), "`summary` and `overview` must be .md files here");
         }
         if let Some(scope) = &scan.scope {
             ensure_inside(root, scope, "`scope`")?;

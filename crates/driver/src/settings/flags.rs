@@ -1,7 +1,7 @@
 //! Every setting, defined once: as a flag, as a variable, and under the flag's name as a key of `miesc.toml`.
 
 use std::num::NonZeroU64;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use clap::{Arg, Args, Parser};
 use miesc_findings::{Layer, Severity};
 use miesc_harness::{SearchOptions, Setup};
 use miesc_project::LoadOptions;
-use miesc_render::{Cover, Format};
+use miesc_render::{Format, Template};
 use miesc_toolchain::{CompilerChoice, CompilerOptions, OFFICIAL_MIRROR};
 
 use super::model::ModelSettings;
@@ -67,15 +67,27 @@ pub struct ScanSettings {
 
 #[derive(Args, Clone, Default)]
 pub struct CoverSettings {
-    /// The title of an HTML or Markdown report
-    #[arg(long, env = "MIESC_TITLE", value_name = "TEXT", help_heading = "Title page")]
+    /// The title of a PDF, HTML or Markdown report
+    #[arg(long, env = "MIESC_TITLE", value_name = "TEXT", help_heading = "Client report")]
     pub title: Option<String>,
     /// Who the report is for
-    #[arg(long, env = "MIESC_CLIENT", value_name = "NAME", help_heading = "Title page")]
+    #[arg(long, env = "MIESC_CLIENT", value_name = "NAME", help_heading = "Client report")]
     pub client: Option<String>,
     /// Who the report is from
-    #[arg(long, env = "MIESC_AUDITOR", value_name = "NAME", help_heading = "Title page")]
+    #[arg(long, env = "MIESC_AUDITOR", value_name = "NAME", help_heading = "Client report")]
     pub auditor: Option<String>,
+    /// Your logo, for the title page: PNG, JPEG, WebP or SVG
+    #[arg(long, env = "MIESC_LOGO", value_name = "FILE", help_heading = "Client report")]
+    pub logo: Option<PathBuf>,
+    /// An executive summary, in Markdown
+    #[arg(long, env = "MIESC_SUMMARY", value_name = "FILE", help_heading = "Client report")]
+    pub summary: Option<PathBuf>,
+    /// An overview of the protocol, in Markdown
+    #[arg(long, env = "MIESC_OVERVIEW", value_name = "FILE", help_heading = "Client report")]
+    pub overview: Option<PathBuf>,
+    /// Your own layout, as a Jinja template whose name ends in .html or .md
+    #[arg(long, env = "MIESC_TEMPLATE", value_name = "FILE", help_heading = "Client report")]
+    pub template: Option<PathBuf>,
 }
 
 impl ScanSettings {
@@ -85,19 +97,28 @@ impl ScanSettings {
     }
 }
 
-impl From<CoverSettings> for Cover {
-    fn from(CoverSettings { title, client, auditor }: CoverSettings) -> Self {
-        Self { title, client, auditor }
-    }
-}
-
 impl CoverSettings {
     pub fn or(self, weaker: Self) -> Self {
         Self {
             title: self.title.or(weaker.title),
             client: self.client.or(weaker.client),
             auditor: self.auditor.or(weaker.auditor),
+            logo: self.logo.or(weaker.logo),
+            summary: self.summary.or(weaker.summary),
+            overview: self.overview.or(weaker.overview),
+            template: self.template.or(weaker.template),
         }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.logo, &self.summary, &self.overview, &self.template].into_iter().flatten()
+    }
+
+    /// The format that the template writes, if there is one and `output` has no ending to name another.
+    pub fn format_of_template(&self, output: Option<&Path>) -> Option<Format> {
+        let template = self.template.as_ref().filter(|_| output.and_then(Path::extension).is_none())?;
+        // One with an unknown ending is refused when it is read.
+        Some(Template::format_of(&template.to_string_lossy()).unwrap_or(Format::Html))
     }
 }
 

@@ -95,10 +95,10 @@ impl<'r, 'a> Verdict<'r, 'a> {
     fn evidence(&self, proof: Option<&Proof>) -> Evidence {
         let level = if proof.is_some() { EvidenceLevel::Proven } else { self.agreement() };
         let counterexample = self.claims[0].1.observation.proof.as_ref();
-        let Some(Proof { trace, outcome, balances, assumptions, .. }) = proof.or(counterexample).cloned() else {
+        let Some(Proof { trace, outcome, balances, assumptions, test, .. }) = proof.or(counterexample).cloned() else {
             return Evidence::unproven(level);
         };
-        Evidence { level, trace, outcome: Some(outcome), balances, assumptions }
+        Evidence { level, trace, outcome: Some(outcome), balances, assumptions, test }
     }
 
     fn agreement(&self) -> EvidenceLevel {

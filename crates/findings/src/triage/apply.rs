@@ -6,7 +6,7 @@ use std::mem::replace;
 use miesc_project::Project;
 use rustc_hash::FxHashSet;
 
-use super::{Entry, Ledger, locate};
+use super::{Entry, Ledger, duplicates, locate};
 use crate::follow::{Examined, FileExists, Trail, absorbed, follow};
 use crate::{Change, Decision, Finding, Overruled, Report, Standing, Triage, Wording};
 
@@ -99,8 +99,13 @@ pub fn apply(report: &mut Report, ledger: &Ledger, trust: Trust, project: Option
             }
         }
         findings.splice(..0, written);
+        duplicates::settle(findings);
         findings.sort_by_key(|finding| (finding.is_suggestion(), Reverse(finding.severity)));
     });
+    for triage in report.findings.iter_mut().chain(&mut report.fixed).filter_map(|finding| finding.triage.as_mut()) {
+        triage.vouched = trust == Trust::Named;
+    }
+    report.keep_ids_distinct();
 }
 
 fn trail(Entry { id, about, .. }: &Entry) -> Trail<'_> {
@@ -168,12 +173,27 @@ fn judge(finding: &mut Finding, entry: &Entry, overruled: Option<Overruled>) {
         (Some(Overruled::StillDetected), _) => finding.status = Standing::Confirmed,
         _ => {}
     }
-    finding.triage = Some(triage(entry, overruled, original));
+    let refused_severity = entry.severity.filter(|severity| *severity != finding.severity);
+    finding.triage = Some(Triage { refused_severity, ..triage(entry, overruled, original) });
 }
 
 fn triage(entry: &Entry, overruled: Option<Overruled>, original: Wording) -> Triage {
-    let Entry { id, decision, note, response, updated, .. } = entry.clone();
-    Triage { entry: id, decision, overruled, note, response, updated, original, absorbed: Vec::new() }
+    let Entry { id, decision, duplicate_of, impact, likelihood, note, response, updated, .. } = entry.clone();
+    Triage {
+        entry: id,
+        decision,
+        overruled,
+        refused_severity: None,
+        duplicate_of,
+        impact,
+        likelihood,
+        vouched: false,
+        note,
+        response,
+        updated,
+        original,
+        absorbed: Vec::new(),
+    }
 }
 
 fn undo(finding: &mut Finding) {

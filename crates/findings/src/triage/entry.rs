@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::{FILE_NAME, Site};
 use crate::fingerprint::{hash, short};
 use crate::{
-    Decision, Evidence, EvidenceLevel, Finding, Location, Metadata, Provenance, Severity, Tracking, Weakness, catalog,
+    Decision, Evidence, EvidenceLevel, Finding, Location, Metadata, Provenance, Rating, Severity, Tracking, Weakness,
+    catalog,
 };
 
 /// What a reviewer reads in a diff comes first.
@@ -15,10 +16,17 @@ pub struct Entry {
     pub id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<Decision>,
+    /// The id of another entry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duplicate_of: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub severity: Option<Severity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub impact: Option<Rating>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub likelihood: Option<Rating>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,7 +58,11 @@ pub struct Subject {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Edit {
     pub decision: Option<Decision>,
+    /// With [`Decision::Duplicate`], what [`Ledger::original`](super::Ledger::original) gave.
+    pub duplicate_of: Option<String>,
     pub severity: Option<Severity>,
+    pub impact: Option<Rating>,
+    pub likelihood: Option<Rating>,
     pub note: Option<String>,
     pub title: Option<String>,
     pub description: Option<String>,
@@ -58,11 +70,46 @@ pub struct Edit {
     pub response: Option<String>,
 }
 
+impl Edit {
+    /// Whether it would replace a decision that is in force, or a text, with another.
+    pub fn overwrites(&self, finding: &Finding) -> bool {
+        let Some(triage) = &finding.triage else { return false };
+        let differs = |new: &Option<String>, old: &Option<String>| new.is_some() && old.is_some() && new != old;
+        let decided = triage.decision.filter(|_| triage.overruled.is_none());
+        self.decision.zip(decided).is_some_and(|(new, old)| new != old)
+            || differs(&self.note, &triage.note)
+            || differs(&self.response, &triage.response)
+            || self.title.is_some() && triage.original.title.is_some()
+            || self.description.is_some() && triage.original.description.is_some()
+            || self.recommendation.is_some() && triage.original.recommendation.is_some()
+    }
+}
+
 impl Entry {
     /// An entry that says nothing yet.
     pub(super) fn about(id: String, about: Subject) -> Self {
         let (note, title, description, recommendation, response, updated) = Default::default();
-        Self { id, decision: None, severity: None, note, title, description, recommendation, response, updated, about }
+        let (decision, duplicate_of, severity, impact, likelihood) = Default::default();
+        Self {
+            id,
+            decision,
+            duplicate_of,
+            note,
+            severity,
+            impact,
+            likelihood,
+            title,
+            description,
+            recommendation,
+            response,
+            updated,
+            about,
+        }
+    }
+
+    /// The first version of the file's format that can hold it.
+    pub(super) fn version(&self) -> u32 {
+        if self.duplicate_of.is_some() || self.impact.is_some() || self.likelihood.is_some() { 2 } else { 1 }
     }
 
     /// A finding of the auditor's own. One with no site is about the project as a whole.
@@ -92,7 +139,11 @@ impl Entry {
     }
 
     pub fn edit(&mut self, edit: Edit, now: &str) {
-        self.decision = edit.decision.or(self.decision);
+        if edit.decision.is_some() {
+            (self.decision, self.duplicate_of) = (edit.decision, edit.duplicate_of);
+        }
+        self.impact = edit.impact.or(self.impact);
+        self.likelihood = edit.likelihood.or(self.likelihood);
         match edit.severity {
             Some(severity) if self.is_own() => self.about.severity = severity,
             severity => self.severity = severity.or(self.severity),

@@ -16,7 +16,7 @@ use crate::stored::{read_text, refuse_conflicts};
 use crate::{Finding, Overruled, Provenance, ReadError};
 
 pub const FILE_NAME: &str = "miesc-triage.jsonl";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MAX_MB: u64 = 64;
 
 /// The entries of a triage file, by id.
@@ -75,9 +75,11 @@ impl Ledger {
         Ok(ledger)
     }
 
+    /// In the oldest version that can hold it, which a colleague's older MIESC may then still read.
     pub fn to_text(&self) -> String {
+        let version = self.entries.values().map(Entry::version).max().unwrap_or(1);
         let lines = self.entries.values().map(|entry| serde_json::to_string(entry).expect("every key is a string"));
-        lines.fold(format!("{{\"miesc_triage_version\":{VERSION}}}\n"), |text, line| text + &line + "\n")
+        lines.fold(format!("{{\"miesc_triage_version\":{version}}}\n"), |text, line| text + &line + "\n")
     }
 
     /// Reads, changes and replaces the file under a lock. A reader, and whoever comes after a kill, sees either all of
@@ -93,14 +95,23 @@ impl Ledger {
         Ok(result)
     }
 
-    /// Records an edit of a finding to which this ledger was applied.
-    pub fn record(&mut self, finding: &Finding, provenance: &Provenance, edit: Edit, now: &str) {
+    /// The id by which duplicates refer to `finding`. It gets an entry if it has none, so that they follow it as it moves.
+    pub fn original(&mut self, finding: &Finding, provenance: &Provenance, now: &str) -> String {
+        match &finding.triage {
+            Some(triage) if self.entries.contains_key(&triage.entry) => triage.entry.clone(),
+            _ => self.record(finding, provenance, Edit::default(), now),
+        }
+    }
+
+    /// Records an edit of a finding to which this ledger was applied, and gives the id of its entry.
+    pub fn record(&mut self, finding: &Finding, provenance: &Provenance, edit: Edit, now: &str) -> String {
         let about = Subject::of(finding, provenance);
         let held_as = finding.triage.as_ref().map(|triage| &triage.entry);
         // Copies of a contract are numbered, so an id can have passed from another finding, whose entry must stay.
         let is_another = |entry: &Entry| {
             held_as != Some(&entry.id)
-                && (&entry.about.location.file, &entry.about.tracking) != (&about.location.file, &about.tracking)
+                && (&entry.about.location.file, entry.about.tracking.key())
+                    != (&about.location.file, about.tracking.key())
         };
         let mut id = finding.id.clone();
         while self.entries.get(&id).is_some_and(is_another) {
@@ -123,15 +134,21 @@ impl Ledger {
             // A judgement of other code is either replaced whole, or stays out of force.
             if judged != entry.about.tracking.code {
                 if edit.decision.is_some() || edit.severity.is_some() {
-                    (entry.decision, entry.severity) = (None, None);
+                    (entry.decision, entry.duplicate_of, entry.severity) = (None, None, None);
                 } else {
                     entry.about.tracking.code = judged;
                 }
             }
         }
-        entry.id.clone_from(&id);
+        if entry.id != id {
+            for duplicate in self.entries.values_mut().filter(|it| it.duplicate_of.as_ref() == Some(&entry.id)) {
+                duplicate.duplicate_of = Some(id.clone());
+            }
+            entry.id.clone_from(&id);
+        }
         entry.edit(edit, now);
-        self.entries.insert(id, entry);
+        self.entries.insert(id.clone(), entry);
+        id
     }
 }
 

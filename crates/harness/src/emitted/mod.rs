@@ -9,6 +9,7 @@ mod words;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use miesc_findings::{Observation, ProofTest};
 use miesc_project::whole_file;
 
 use crate::observe::Discovery;
@@ -26,6 +27,18 @@ pub fn emit_tests(folder: &Path, discoveries: &[Discovery]) -> Result<usize, Str
         })?;
     }
     Ok(names.len())
+}
+
+impl Discovery<'_> {
+    /// The observation, with the test of its proof for reports to show.
+    pub fn observation_with_test(&self) -> Observation {
+        let mut observation = self.observation.clone();
+        if let Some(proof) = &mut observation.proof {
+            let name = stem(self);
+            proof.test = Some(ProofTest { file: format!("{name}.t.sol"), source: script::render(&name, self) });
+        }
+        observation
+    }
 }
 
 /// As in `Bank_withdraw_reentrancy`, which stays the same when lines move.

@@ -9,7 +9,7 @@ use clap::{ArgMatches, Args};
 use miesc_driver::settings::{AuditSettings, ScanSettings, Settings};
 use miesc_driver::{Audited, Baseline, Depth, Input, Request, Run, SourceLine};
 use miesc_findings::Report;
-use miesc_render::{Format, problem_line, text, why};
+use miesc_render::{Format, ending, problem_line, text, why};
 
 use crate::flags::{self, TriageFile};
 use crate::output::{self, Destination};
@@ -87,6 +87,7 @@ fn prepare(args: CommonArgs, audit: AuditSettings, depth: &Depth, matches: &ArgM
     let CommonArgs { paths, output, no_project_config, settings: mut scan, review } = args;
     // The ending of --output beats a settings file's format.
     scan.format = scan.format.or_else(|| Format::of_file(output.as_ref()?, Format::OF_REPORTS));
+    scan.format = scan.format.or_else(|| scan.cover.format_of_template(output.as_deref()));
     let run = Run::prepare(Request {
         input: Input::Paths(paths),
         depth: depth.clone(),
@@ -114,6 +115,8 @@ fn analyse(args: CommonArgs, audit: AuditSettings, depth: &Depth, matches: &ArgM
     let mut inputs = run.options.clone();
     inputs.paths.extend(loaded.home().map(|home| home.triage_file.clone()));
     let destination = Destination::open(output.as_deref(), &inputs)?;
+    let format = Format::choose(format, output.as_deref(), Format::OF_REPORTS)?;
+    let publisher = destination.publisher(format, min_severity, cover)?;
 
     run.plan.cancellation = interrupt::watch()?;
     let Audited { mut report, warnings, .. } = loaded.analyse(&run.plan, &progress::for_standard_error());
@@ -124,13 +127,12 @@ fn analyse(args: CommonArgs, audit: AuditSettings, depth: &Depth, matches: &ArgM
         home.remember(depth, &report);
     }
 
-    let format = format.unwrap_or(Format::Text);
-    if matches!(format, Format::Json | Format::Markdown | Format::Html) {
+    if format == Format::Json || format.is_for_client() {
         loaded.add_commit(&mut report);
     }
     let is_on_screen = format == Format::Text && destination.is_terminal();
     let is_file = destination.is_file();
-    destination.write_report(&mut report, format, min_severity, cover)?;
+    destination.publish(&publisher, &mut report)?;
     if !is_on_screen {
         tell_trouble(&report);
     }
@@ -150,11 +152,6 @@ fn tell_trouble(report: &Report) {
         output::tell_error(&format!("and {more} more, which the JSON report lists"));
     }
     for run in report.analyzers.iter().filter(|run| !run.is_complete() && report.summary.files_in_scope > 0) {
-        output::tell_error(&format!(
-            "{} {}: {}",
-            run.name,
-            run.status.name(),
-            run.reason.as_deref().unwrap_or_default()
-        ));
+        output::tell_error(&ending(run));
     }
 }

@@ -38,13 +38,13 @@ pub(crate) fn run(args: MergeArgs) -> Result<ExitCode> {
     miesc_driver::start_threads(None)?;
     let inputs = LoadOptions { paths: args.files.clone(), ..LoadOptions::default() };
     let destination = Destination::open(args.output.as_deref(), &inputs)?;
+    let format = Format::choose(args.format, args.output.as_deref(), Format::OF_REPORTS)?;
     let mut report = miesc_driver::merge::merge(&args.files, &args.root)?;
     // With no result there may be no file to speak of, and yet the tools ran.
     let outcome = match report.outcome(args.fail_on.0) {
         Outcome::NothingAnalysed if report.complete => Outcome::Passed,
         outcome => outcome,
     };
-    let format = Format::choose(args.format, args.output.as_deref(), Format::OF_REPORTS);
     destination.write_report(&mut report, format, args.min_severity, settings::ambient(None)?.scan.cover)?;
     Ok(ExitCode::from(outcome as u8))
 }

@@ -52,11 +52,12 @@ pub(crate) fn run(args: ReportArgs) -> Result<ExitCode> {
     {
         home.apply(&ledger, &mut report, None);
     }
+    let asked = args.format.or_else(|| args.cover.format_of_template(args.output.as_deref()));
     let cover = args.cover.or(settings::ambient(is_at_home.then_some(&[]))?.scan.cover);
 
     let inputs = LoadOptions { paths: vec![args.file, home.triage_file], ..LoadOptions::default() };
     let destination = Destination::open(args.output.as_deref(), &inputs)?;
-    let format = Format::choose(args.format, args.output.as_deref(), Format::OF_REPORTS);
+    let format = Format::choose(asked, args.output.as_deref(), Format::OF_REPORTS)?;
     destination.write_report(&mut report, format, args.min_severity, cover)?;
     Ok(ExitCode::from(args.fail_on.map_or(Outcome::Passed, |FailOn(least)| report.outcome(least)) as u8))
 }

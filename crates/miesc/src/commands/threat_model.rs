@@ -56,7 +56,7 @@ pub(crate) fn run(args: ThreatModelArgs, matches: &ArgMatches) -> Result<ExitCod
     for problem in report.coverage.problems.iter().filter(|problem| problem.incomplete) {
         output::tell_error(&miesc_render::problem_line(problem));
     }
-    let format = Format::choose(format, output.as_deref(), threat_model::FORMATS);
+    let format = Format::choose(format, output.as_deref(), threat_model::FORMATS)?;
     let text = threat_model::render(&report, format).context("there is no code to make a threat model of")?;
     Destination::open(output.as_deref(), &run.options)?.write_as(format, &text)?;
     Ok(ExitCode::from(if report.complete { Outcome::Passed } else { Outcome::Incomplete } as u8))

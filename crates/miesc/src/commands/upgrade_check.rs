@@ -47,7 +47,7 @@ pub(crate) fn run(args: &UpgradeCheckArgs) -> Result<ExitCode> {
     let verdict = rayon::scope(|_| compare(args))?;
     let inputs = LoadOptions { paths: vec![args.old.clone(), args.new.clone()], ..LoadOptions::default() };
     let destination = Destination::open(args.output.as_deref(), &inputs)?;
-    let format = Format::choose(args.format, args.output.as_deref(), upgrade_check::FORMATS);
+    let format = Format::choose(args.format, args.output.as_deref(), upgrade_check::FORMATS)?;
     destination.write_as(format, &upgrade_check::render(&verdict, format))?;
     let outcome = match verdict {
         Verdict { contracts, .. } if contracts.iter().any(|upgrade| !upgrade.safe) => Outcome::Findings,

@@ -76,7 +76,7 @@ fn the_bank_is_proven_with_no_external_analyzer_and_the_text_shows_the_steps() {
         "= harm: An outsider takes 1 ether",
         "= balance: the outsider's contract: 1000 -> 1001 ether",
         "= assumed: each person",
-        "8192 calls reached 13 of 13 lines",
+        "Analyzers: static, fuzz",
     ];
     assert!(run.code == 1 && shown.iter().all(|line| run.stdout.contains(line)), "{run:?}");
     assert!(tree.path("proofs/new/VulnerableBank_withdraw_reentrancy.t.sol").exists());
@@ -139,7 +139,7 @@ fn interrupt(signal: &str) {
     // On a busy machine the signal can come before `static` has examined anything.
     let report = run.json();
     let is_empty_handed = report["coverage"]["files_examined"][0].is_null() && report["findings"][0].is_null();
-    run.assert_told(if is_empty_handed { 2 } else { 3 }, &["solhint timed out: interrupted"]);
+    run.assert_told(if is_empty_handed { 2 } else { 3 }, &["solhint was cancelled"]);
     assert_eq!(report["complete"], false);
     wait_until_running(&sleep, 0);
 }

@@ -142,3 +142,64 @@ fn a_finding_of_an_earlier_version_is_followed_to_a_related_place() {
     let list = tree.run(&["triage", "list"]).stdout;
     assert!(list.contains("Confirmed") && !list.contains("Not found now"), "{list}");
 }
+
+const TWINS: &str = "pragma solidity 0.8.30;
+contract Twins {
+    uint paid;
+    function pay(address a) external {
+        a.call('');
+        paid += 1;
+        a.call('');
+        paid += 2;
+    }
+}";
+
+/// The unchecked calls of a list of the report, as `LINE CHANGE`.
+fn calls(report: &Value, list: &str) -> Vec<String> {
+    let calls = items(&report[list]).filter(|finding| finding["type"] == "unchecked-call");
+    calls.map(|it| format!("{} {}", it["location"]["line"], it["baseline"].as_str().unwrap_or("-"))).collect()
+}
+
+#[test]
+fn of_identical_statements_the_one_that_changes_is_the_one_that_is_fixed_or_new() {
+    let checked = "(bool ok, ) = a.call(''); require(ok);";
+    let adjacent = TWINS.replace("paid += 1;", "");
+    for (before, after, open, fixed) in [
+        (TWINS, TWINS.replacen("a.call('');", checked, 1), &["7 unchanged"][..], &["5 fixed"][..]),
+        (TWINS, TWINS.replacen("a.call('');", "", 1), &["7 unchanged"], &["5 fixed"]),
+        (TWINS, TWINS.replace("1;\n        a.call('');", &format!("1;\n{checked}")), &["5 unchanged"], &["7 fixed"]),
+        (&adjacent, adjacent.replacen("a.call('');", checked, 1), &["7 unchanged"], &["5 fixed"]),
+        (
+            TWINS,
+            TWINS.replace("external {", "external { a.call(''); paid = 0;"),
+            &["4 new", "5 unchanged", "7 unchanged"],
+            &[],
+        ),
+    ] {
+        let tree = Tree::of(&[("Twins.sol", before)]);
+        tree.run(&["scan", "--output", "old.json"]);
+        tree.write("Twins.sol", &after);
+        let report = tree.scan(&["--baseline", "old.json"]).1;
+        assert_eq!(calls(&report, "findings"), open, "{after}");
+        assert_eq!(calls(&report, "fixed"), fixed, "{after}");
+        assert!(items(&report["fixed"]).all(|gone| items(&report["findings"]).all(|it| it["id"] != gone["id"])));
+    }
+}
+
+#[test]
+fn a_decision_on_a_fixed_statement_does_not_pass_to_its_twin() {
+    let tree = Tree::of(&[("Twins.sol", TWINS)]);
+    let report = tree.scan(&[]).1;
+    let first = items(&report["findings"]).find(|it| it["type"] == "unchecked-call").unwrap();
+    tree.run(&["triage", "set", text(&first["id"]), "fixed"]).assert_told(0, &[]);
+    tree.write("Twins.sol", TWINS.replacen("a.call('');", "(bool ok, ) = a.call(''); require(ok);", 1));
+    let report = tree.scan(&[]).1;
+    assert_eq!(calls(&report, "fixed"), ["5 -"]);
+    assert!(items(&report["findings"]).all(|finding| finding["triage"].is_null()), "{report}");
+}
+
+#[test]
+fn a_report_of_other_code_is_no_baseline() {
+    let other = Tree::of(&[("Twins.sol", TWINS), ("bank.json", &with_baseline().scan(&[]).1.to_string())]);
+    other.run(&["scan", "--baseline", "bank.json"]).assert_told(2, &["bank.json is about other code"]);
+}

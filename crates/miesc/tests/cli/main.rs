@@ -7,7 +7,9 @@ mod bad_input;
 mod baseline;
 #[cfg(unix)]
 mod batch;
+mod bulk_triage;
 mod cases;
+mod client_report;
 mod formats;
 #[cfg(target_os = "linux")]
 mod full_disk;

@@ -187,7 +187,7 @@ fn a_bad_file_is_named_and_left_alone() {
     for (bad, cause) in [
         (format!("{good}<<<<<<< ours\n=======\n>>>>>>> theirs\n"), "line 3 is a merge-conflict marker"),
         (good[..good.len() - 40].to_owned(), "damaged: line 2"),
-        (good.replace("version\":1", "version\":2"), "newer MIESC"),
+        (good.replace("version\":1", "version\":99"), "newer MIESC"),
         ("notes\n".to_owned(), "not a MIESC triage file"),
     ] {
         tree.write(FILE, &bad);
@@ -243,4 +243,31 @@ fn a_command_killed_in_mid_write_loses_nothing() {
 
     assert!(start_set(&tree, &ids[1], "").wait().unwrap().success());
     assert!(!draft.exists() && stored(&tree).lines().count() == 3);
+}
+
+#[test]
+fn an_auditor_s_range_is_kept_whole_as_it_moves() {
+    let body: String = (0..60).map(|n| format!("        total += {n}; // step {n}.\r\n")).collect();
+    let source = format!("contract Long {{\r\n    uint total;\r\n    function run() external {{\r\n{body}    }}\r\n}}");
+    let source = source.replace("total += 6;", "").replace("total += 46;", "");
+    let tree = Tree::of(&[("Long.sol", &source)]);
+    tree.run(&["triage", "add", "--title", "Sums", "--severity", "high", "--at", "Long.sol:10-50"]).assert_told(0, &[]);
+    for (shift, range) in [("", "Long.sol:10-50"), ("\n\n", "Long.sol:12-52")] {
+        tree.write("Long.sol", format!("{shift}{source}"));
+        for format in ["text", "markdown"] {
+            let report = tree.run(&["scan", "--format", format]).stdout;
+            assert!((6..=46).all(|n| report.contains(&format!("step {n}."))), "{report}");
+            assert!(format == "text" || report.contains(range), "{report}");
+        }
+    }
+}
+
+#[test]
+fn a_damaged_cached_report_is_told_of() {
+    let (tree, _) = bank();
+    assert_eq!(tree.run(&["triage", "list"]).stderr, "");
+    for cached in fs::read_dir(tree.path("../home/cache/reports-v1")).unwrap() {
+        fs::write(cached.unwrap().path(), "{\"schema_version\": 1, ").unwrap();
+    }
+    tree.run(&["triage", "list"]).assert_told(0, &["warning", "damaged", "run `miesc scan` again"]);
 }

@@ -9,8 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use miesc_findings::Report;
 use sha2::{Digest, Sha256};
 
-pub use self::view::json as view;
-use crate::Cover;
+use crate::{Cover, Pages};
 
 macro_rules! web {
     ($($name:literal),*) => { [$(include_str!(concat!("../../web/", $name))),*] };
@@ -19,9 +18,11 @@ macro_rules! web {
 /// Each module comes after those that it imports.
 const MODULES: &[&str] = &web![
     "dom.mjs",
+    "memory.mjs",
     "source.mjs",
     "finding.mjs",
     "overview.mjs",
+    "filters.mjs",
     "list.mjs",
     "diagram.mjs",
     "threats.mjs",
@@ -32,7 +33,7 @@ const MODULES: &[&str] = &web![
 const STYLES: &[&str] = &web!["base.css", "dashboard.css", "finding.css", "paper.css"];
 /// The colours and type, for other pages to match.
 pub const BASE_STYLE: &str = STYLES[0];
-const START: &str = r#"mountDashboard(document.body, JSON.parse(document.getElementById("view").textContent));"#;
+const VIEW: &str = r#"JSON.parse(document.getElementById("view").textContent)"#;
 
 /// Our modules and then a host page's, as one that defines `mountDashboard`. They import only from each other, each
 /// import on one line.
@@ -46,11 +47,25 @@ pub fn style() -> String {
     STYLES.iter().flat_map(|sheet| sheet.lines()).flat_map(|line| [line, "\n"]).collect()
 }
 
+/// What `mountDashboard` takes.
+pub fn view(report: &Report, cover: &Cover) -> String {
+    view::json(report, cover, &Pages::new())
+}
+
 pub fn render(report: &Report, cover: &Cover) -> String {
-    let (script, style) = (script(&[]) + START, style());
+    page("mountDashboard", &view(report, cover))
+}
+
+/// The client report alone, for a browser to make a PDF of.
+pub fn render_for_print(report: &Report, cover: &Cover, pages: &Pages) -> String {
+    page("mountPaper", &view::json(report, cover, pages))
+}
+
+fn page(mount: &str, view: &str) -> String {
+    let (script, style) = (format!("{}{mount}(document.body, {VIEW});", script(&[])), style());
     let [script_hash, style_hash] = [&script, &style].map(|text| BASE64_STANDARD.encode(Sha256::digest(text)));
     // Only `<` can end the element, and in JSON it stands only in strings.
-    let view = view(report, cover).replace('<', "\\u003c");
+    let view = view.replace('<', "\\u003c");
     format!(
         r#"<!doctype html>
 <html lang="en">

@@ -2,25 +2,64 @@
 
 use std::collections::BTreeMap;
 
-use miesc_findings::threats::{Flow, Party};
-use miesc_findings::{Layer, Report};
+use miesc_findings::execution::Execution;
+use miesc_findings::threats::{Flow, Party, ThreatModel};
+use miesc_findings::{AnalyzerRun, Finding, Layer, Report, SourceFile, Summary};
 use pulldown_cmark::{CodeBlockKind, Event, Tag};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::document::{Cover, Document};
-use crate::wording::{models_words, remarks};
+use crate::briefing;
+use crate::document::{Cover, Document, Pages};
+use crate::limits::{self, Limit};
+use crate::wording::{models_words, remarks, why_unchecked};
 
 #[derive(Serialize)]
 struct View<'a> {
-    report: &'a Report,
-    document: Document,
+    report: Shown<'a>,
+    document: Document<'a>,
+    pages: &'a Pages,
+    /// The auditor's summary and limits, which say more than the document's.
+    briefing: Vec<String>,
+    limits: Vec<Limit>,
     layers: [&'static str; 7],
     flows: Vec<Value>,
     /// By the finding's id.
     remarks: BTreeMap<&'a str, Vec<String>>,
     /// Each Markdown text of the findings, with its tree.
     prose: Vec<(&'a str, Vec<Node>)>,
+}
+
+/// The report without its provenance and exclusions, which name the auditor's own files.
+#[derive(Serialize)]
+struct Shown<'a> {
+    complete: bool,
+    summary: &'a Summary,
+    analyzers: &'a [AnalyzerRun],
+    execution: Option<&'a Execution>,
+    findings: &'a [Finding],
+    fixed: &'a [Finding],
+    not_rechecked: &'a [Finding],
+    sources: &'a [SourceFile],
+    threat_model: Option<&'a ThreatModel>,
+}
+
+impl<'a> From<&'a Report> for Shown<'a> {
+    fn from(report: &'a Report) -> Self {
+        let Report { summary, analyzers, coverage, findings, fixed, not_rechecked, sources, .. } = report;
+        let (execution, threat_model) = (coverage.execution.as_ref(), report.threat_model.as_ref());
+        Self {
+            complete: report.complete,
+            summary,
+            analyzers,
+            execution,
+            findings,
+            fixed,
+            not_rechecked,
+            sources,
+            threat_model,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -39,20 +78,30 @@ struct Element {
     children: Vec<Node>,
 }
 
-/// What `mountDashboard` takes.
-pub fn json(report: &Report, cover: &Cover) -> String {
+pub(super) fn json(report: &Report, cover: &Cover, pages: &Pages) -> String {
     let findings = || report.findings.iter().chain(&report.fixed).chain(&report.not_rechecked);
-    let mut prose = BTreeMap::new();
+    let document = Document::new(report, cover);
+    let introductions = document.executive_summary.into_iter().chain(document.overview);
+    let mut prose: BTreeMap<_, _> = introductions.map(|text| (text, tree(text))).collect();
     for finding in findings() {
         let triage = finding.triage.iter().flat_map(|triage| triage.note.iter().chain(&triage.response));
         for text in triage.chain([&finding.description, &finding.recommendation]) {
             prose.entry(text.as_str()).or_insert_with(|| tree(text));
         }
     }
-    let said = |finding| remarks(finding).into_iter().chain(models_words(finding)).collect::<Vec<_>>();
+    let said = |finding| {
+        why_unchecked(report, finding)
+            .into_iter()
+            .chain(remarks(finding))
+            .chain(models_words(finding))
+            .collect::<Vec<_>>()
+    };
     let view = View {
-        report,
-        document: Document::new(report, cover),
+        report: report.into(),
+        document,
+        pages,
+        briefing: briefing::for_auditor(report),
+        limits: limits::for_auditor(report),
         layers: Layer::ALL.map(Layer::title),
         flows: report.threat_model.iter().flat_map(|model| model.flows()).map(flow).collect(),
         remarks: findings().map(|it| (it.id.as_str(), said(it))).filter(|(_, said)| !said.is_empty()).collect(),

@@ -59,7 +59,7 @@ pub(crate) fn code(text: &str) -> String {
     format!("{fence}{pad}{text}{pad}{fence}")
 }
 
-pub(super) fn code_block(lines: &[String]) -> String {
+pub(crate) fn code_block(lines: &[String]) -> String {
     let text = lines.iter().map(|line| source_line(line)).collect::<Vec<_>>().join("\n");
     let fence = "`".repeat(longest_backtick_run(&text).max(2) + 1);
     format!("{fence}solidity\n{text}\n{fence}")
@@ -70,7 +70,7 @@ fn longest_backtick_run(text: &str) -> usize {
 }
 
 /// An auditor's Markdown, written out again so that it cannot reach beyond its own place in the document.
-pub(super) fn prose(markdown: &str) -> String {
+pub(crate) fn prose(markdown: &str) -> String {
     let markdown = crate::lines(markdown) + "\n";
     let mut in_block = false;
     let events = crate::prose::events(&markdown).into_iter().map(|event| {

@@ -1,71 +1,71 @@
 //! A section of the client report's findings.
 
+use std::collections::BTreeMap;
+
 use miesc_findings::{Balance, Evidence, EvidenceLevel, Finding, Location, Report};
 
 use super::escape::{code, code_block, prose, sentence};
-use super::{Page, at, place};
+use super::{Page, at};
 use crate::document::Section;
 use crate::prose::is_web_address;
-use crate::wording::{models_words, remarks};
+use crate::wording::{count, place};
 
-pub(super) fn section(page: &mut Page, report: &Report, section: &Section) {
-    let findings: Vec<_> = section.findings.iter().map(|&index| &report.findings[index]).collect();
-    let first = findings[0];
-    page.heading(3, &format!("{} {}", section.label, first.title));
-    let classes = &first.classifications;
-    let tags: Vec<_> = [&classes.swc_id, &classes.cwe_id, &classes.owasp].into_iter().flatten().cloned().collect();
-    let tags = (!tags.is_empty()).then(|| format!("**Class:** {}", sentence(&tags.join(", "))));
-    let severity = format!("**Severity:** {}", first.severity);
-    if !section.in_full {
-        page.list([Some(severity), tags].into_iter().flatten());
-        page.add(prose(&first.description));
-        let row = |finding: &&Finding| {
-            let others = finding.related.iter().map(|it| format!(", {}", at(&it.location)));
-            [place(finding) + &others.collect::<String>(), sentence(&finding.message), code(&finding.id)]
-        };
-        page.table(["Where", "What", "Id"], findings.iter().map(row));
-        return labelled(page, "Recommendation", &first.recommendation);
+pub(super) fn section(page: &mut Page, report: &Report, section: &Section<'_>) {
+    let lead = section.lead();
+    opening(page, section);
+    page.add(prose(&lead.description));
+    if section.in_full {
+        if !lead.location.code_snippet.is_empty() {
+            page.add(code_block(&excerpt(report, &lead.location)));
+        }
+        page.list(lead.related.iter().map(|it| format!("{}: {}", at(&it.location), sentence(&it.note))));
+        proof(page, &lead.evidence);
     }
-
-    let is_own = first.is_written_by_auditor();
-    let source = match is_own {
-        true => "the auditor's review".to_owned(),
-        false => format!("{}; reported by {}", first.evidence.level.name(), sentence(&first.detected_by.join(", "))),
-    };
-    let facts = [
-        severity,
-        format!("**Status:** {}", section.status),
-        format!("**Where:** {}", place(first)),
-        format!("**Evidence:** {source}"),
-    ];
-    page.list(facts.into_iter().chain(tags).chain([format!("**Id:** {}", code(&first.id))]));
-    if !is_own {
-        page.add(sentence(&first.message));
+    if let Some((test, attack)) = lead.evidence.test.as_ref().zip(section.attack) {
+        page.heading(4, "Test");
+        page.add(format!(
+            "The attack, from the Foundry test {}, which fails until the bug is fixed:",
+            code(&test.file)
+        ));
+        page.add(code_block(&attack.lines().map(str::to_owned).collect::<Vec<_>>()));
     }
-    remarks(first).iter().chain(&models_words(first)).for_each(|remark| page.add(sentence(remark)));
-    page.add(prose(&first.description));
-    if !first.location.code_snippet.is_empty() {
-        page.add(code_block(&excerpt(report, &first.location)));
-    }
-    page.list(first.related.iter().map(|related| format!("{}: {}", at(&related.location), sentence(&related.note))));
-    proof(page, &first.evidence);
-    labelled(page, "Recommendation", &first.recommendation);
-    if let Some(triage) = &first.triage {
-        labelled(page, "Auditor's note", triage.note.as_deref().unwrap_or_default());
-        labelled(page, "Client's response", triage.response.as_deref().unwrap_or_default());
-    }
+    page.prose(4, "Recommendation", Some(&lead.recommendation));
+    answers(page, section);
     let links: Vec<_> =
-        first.references.iter().filter(|url| is_web_address(url)).map(|url| format!("<{url}>")).collect();
-    if !links.is_empty() {
+        lead.references.iter().filter(|url| is_web_address(url)).map(|url| format!("<{url}>")).collect();
+    if section.in_full && !links.is_empty() {
         page.add(format!("References: {}", links.join(", ")));
     }
 }
 
-fn labelled(page: &mut Page, label: &str, markdown: &str) {
-    if !markdown.is_empty() {
-        page.heading(4, label);
-        page.add(prose(markdown));
+/// Without the code and the advice, for what is gone or is not put to the client as a finding.
+pub(super) fn brief(page: &mut Page, section: &Section<'_>) {
+    opening(page, section);
+    if section.lead().is_suggestion() {
+        proof(page, &section.lead().evidence);
     }
+    answers(page, section);
+}
+
+fn opening(page: &mut Page, section: &Section<'_>) {
+    page.heading(3, &format!("{} {}", section.label, section.title));
+    let rank = [("Severity", section.severity.to_string()), ("Status", section.status.to_owned())];
+    page.facts(&[&rank[..], &section.facts].concat());
+    if !section.in_full {
+        let row = |finding: &&Finding| {
+            let others = finding.related.iter().map(|it| format!(", {}", at(&it.location)));
+            [sentence(&place(finding)) + &others.collect::<String>(), sentence(&finding.message), code(&finding.id)]
+        };
+        page.table(["Where", "What", "Id"], section.members.iter().map(row));
+    } else if let Some(message) = section.message {
+        page.add(sentence(message));
+    }
+    section.remarks.iter().for_each(|remark| page.add(sentence(remark)));
+}
+
+fn answers(page: &mut Page, section: &Section<'_>) {
+    page.prose(4, "Note", section.note);
+    page.prose(4, "Client's response", section.response);
 }
 
 fn proof(page: &mut Page, evidence: &Evidence) {
@@ -85,17 +85,21 @@ fn proof(page: &mut Page, evidence: &Evidence) {
 }
 
 /// The lines around a place, numbered, with its own marked.
-fn excerpt(report: &Report, at: &Location) -> Vec<String> {
+pub(crate) fn excerpt(report: &Report, at: &Location) -> Vec<String> {
     const AROUND: u32 = 4;
     let file = report.sources.binary_search_by(|file| file.path.cmp(&at.file)).ok().map(|index| &report.sources[index]);
     let mut excerpts = file.into_iter().flat_map(|file| &file.excerpts);
-    let lines: Vec<(u32, &str)> =
-        match excerpts.find(|it| at.line.checked_sub(it.line).is_some_and(|n| (n as usize) < it.lines.len())) {
-            Some(excerpt) => (excerpt.line..).zip(excerpt.lines.iter().map(String::as_str)).collect(),
-            None => (at.line..).zip(at.code_snippet.lines()).collect(),
-        };
-    let near = lines.into_iter().filter(|(number, _)| number + AROUND >= at.line && *number <= at.end_line + AROUND);
+    let mut lines: BTreeMap<u32, &str> = (at.line..).zip(at.code_snippet.split('\n')).collect();
+    if let Some(around) =
+        excerpts.find(|it| at.line.checked_sub(it.line).is_some_and(|n| (n as usize) < it.lines.len()))
+    {
+        lines.extend((around.line..).zip(around.lines.iter().map(String::as_str)));
+    }
+    lines.retain(|number, _| number + AROUND >= at.line && *number <= at.end_line + AROUND);
+    let missing = lines.last_key_value().map_or(0, |(last, _)| at.end_line.saturating_sub(*last));
     let width = (at.end_line + AROUND).to_string().len();
     let mark = |number| if (at.line..=at.end_line).contains(&number) { '>' } else { ' ' };
-    near.map(|(number, text)| format!("{} {number:width$}  {text}", mark(number)).trim_end().to_owned()).collect()
+    let shown = lines.into_iter().map(|(number, text)| format!("{} {number:width$}  {text}", mark(number)));
+    let cut = (missing > 0).then(|| format!("> {:width$}  ... and {}", "", count(missing as usize, "more line")));
+    shown.map(|line| line.trim_end().to_owned()).chain(cut).collect()
 }

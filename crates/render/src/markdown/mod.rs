@@ -1,38 +1,26 @@
 //! The client report in Markdown, and a short form for a pull request.
 
-mod escape;
+pub(crate) mod escape;
 mod finding;
 mod short;
 mod threats;
 
-use miesc_findings::{AnalyzerRun, Finding, Location, Report};
+use miesc_findings::{Location, Report};
 
-use self::escape::{code, sentence};
+use self::escape::{code, prose, sentence};
+pub(crate) use self::finding::excerpt;
 pub use self::short::render as render_short;
 use crate::document::{Cover, Document, Section};
-use crate::wording::{has_no_place, remarks};
 
 pub fn render(report: &Report, cover: &Cover) -> String {
     let document = Document::new(report, cover);
     let mut page = Page::default();
-    page.heading(1, &document.title);
-    page.list(document.facts.iter().map(|(name, value)| format!("**{name}:** {}", sentence(value))));
-
-    page.heading(2, "Summary");
-    page.add(format!("**{}.**", document.headline));
-    document.summary.iter().for_each(|line| page.add(sentence(line)));
-    let summary = &report.summary;
-    let counts = summary.by_severity.counts().zip(summary.dismissed.counts()).zip(summary.suppressed.counts());
-    let rows = counts.map(|(((severity, open), (_, closed)), (_, suppressed))| {
-        [severity.to_string(), open.to_string(), closed.to_string(), suppressed.to_string()]
-    });
-    page.table(["Severity", "Open", "Closed in triage", "Suppressed"], rows);
-    let overview = |Section { label, findings, status, .. }: &Section| {
-        let first = &report.findings[findings[0]];
-        let place = if findings.len() > 1 { format!("{} places", findings.len()) } else { place(first) };
-        [label.clone(), sentence(&first.title), first.severity.to_string(), (*status).to_owned(), place]
-    };
-    page.table(["", "Finding", "Severity", "Status", "Where"], document.sections.iter().map(overview));
+    page.add(document.logo.map(|address| format!("![Logo]({address})")).unwrap_or_default());
+    page.heading(1, document.title);
+    page.facts(&document.facts);
+    page.prose(2, "Executive summary", document.executive_summary);
+    summary(&mut page, &document);
+    page.prose(2, "Overview of the protocol", document.overview);
 
     page.heading(2, "Scope");
     page.add(sentence(&document.scope));
@@ -41,70 +29,47 @@ pub fn render(report: &Report, cover: &Cover) -> String {
 
     page.heading(2, "Method");
     document.method.iter().for_each(|line| page.add(sentence(line)));
-    page.table(["Layer", "Analyzer", "Version", "Status", "Raw reports"], report.analyzers.iter().map(analyzer));
+    page.table(["Analyzer", "Version", "Technique"], document.tools.iter().map(|tool| tool.map(sentence)));
     page.table(["Severity", "Meaning"], document.severities.map(|(it, meaning)| [it.to_string(), meaning.to_owned()]));
 
+    let chapters = &document.chapters;
     page.heading(2, "Findings");
-    if document.sections.is_empty() {
+    if chapters.findings.is_empty() {
         page.add("None.".to_owned());
     }
-    document.sections.iter().for_each(|section| finding::section(&mut page, report, section));
-    if !document.suggested.is_empty() {
-        page.heading(2, "Suggested by a language model");
-        let rows = document.suggested.iter().map(|&index| suggestion(&report.findings[index]));
-        page.table(["If true", "Suggestion", "Where", "Id"], rows);
-    }
-    let set_aside: Vec<_> = document.set_aside.iter().map(|&index| &report.findings[index]).collect();
-    for (heading, findings) in
-        [("Fixed findings", report.fixed.iter().collect()), ("Set aside at High or above", set_aside)]
-    {
-        if !findings.is_empty() {
+    chapters.findings.iter().for_each(|section| finding::section(&mut page, report, section));
+    for (heading, sections) in [
+        ("Fixed findings", &chapters.fixed),
+        ("Not checked again", &chapters.not_rechecked),
+        ("Suggested by a language model", &chapters.suggested),
+        ("Set aside at High or above", &chapters.set_aside),
+    ] {
+        if !sections.is_empty() {
             page.heading(2, heading);
-            page.table(["Severity", "Status", "Finding", "Where", "Why"], findings.into_iter().map(closed));
+            sections.iter().for_each(|section| finding::brief(&mut page, section));
         }
     }
 
     report.threat_model.iter().for_each(|model| threats::chapter(&mut page, model));
 
     page.heading(2, "Limits");
-    page.list(document.gaps.iter().map(|line| sentence(line)));
+    page.list(document.limits.iter().map(|line| sentence(line)));
     page.add(document.caveat.to_owned());
     page.finish()
 }
 
-fn analyzer(run: &AnalyzerRun) -> [String; 5] {
-    [
-        format!("{} {}", run.layer.number(), run.layer.title()),
-        sentence(&run.name),
-        sentence(run.version.as_deref().unwrap_or_default()),
-        run.status.name().to_owned(),
-        run.raw_findings.to_string(),
-    ]
-}
-
-fn suggestion(finding: &Finding) -> [String; 4] {
-    let steps = finding.evidence.trace.iter().zip(1..).map(|(step, n)| format!("({n}) {}.", step.description));
-    let story: Vec<_> =
-        [finding.message.clone()].into_iter().chain(steps).chain(finding.evidence.outcome.clone()).collect();
-    let words = format!("**{}.** {}", sentence(&finding.title), sentence(&story.join(" ")));
-    [finding.severity.to_string(), words, place(finding), code(&finding.id)]
-}
-
-fn closed(finding: &Finding) -> [String; 5] {
-    let triage = finding.triage.iter();
-    let words = triage.flat_map(|it| [it.note.clone(), it.response.as_ref().map(|it| format!("Response: {it}"))]);
-    let why: Vec<_> = remarks(finding).into_iter().chain(words.flatten().map(|it| crate::prose::words(&it))).collect();
-    [
-        finding.severity.to_string(),
-        finding.status.label().to_owned(),
-        format!("**{}.** {}", sentence(&finding.title), sentence(&finding.message)),
-        place(finding),
-        sentence(&why.join(" ")),
-    ]
-}
-
-fn place(finding: &Finding) -> String {
-    if has_no_place(finding) { "The whole project".to_owned() } else { at(&finding.location) }
+fn summary(page: &mut Page, document: &Document<'_>) {
+    page.heading(2, "Summary");
+    page.add(format!("**{}.**", document.headline));
+    document.summary.iter().for_each(|line| page.add(sentence(line)));
+    let counts = document.counts.iter().map(|(severity, open, accepted, fixed)| {
+        [severity.to_string(), open.to_string(), accepted.to_string(), fixed.to_string()]
+    });
+    page.table(["Severity", "Open", "Accepted", "Fixed"], counts);
+    let chapters = &document.chapters;
+    let sections = chapters.findings.iter().chain(&chapters.fixed).chain(&chapters.not_rechecked);
+    let row = |it: &Section<'_>| [it.label.clone(), sentence(&it.title), it.severity.to_string(), it.status.to_owned()];
+    page.table(["No.", "Finding", "Severity", "Status"], sections.map(row));
 }
 
 fn at(location: &Location) -> String {
@@ -126,6 +91,18 @@ impl Page {
 
     fn list(&mut self, items: impl IntoIterator<Item = String>) {
         self.add(items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n"));
+    }
+
+    fn facts(&mut self, facts: &[(&str, String)]) {
+        self.list(facts.iter().map(|(name, value)| format!("**{name}:** {}", sentence(value))));
+    }
+
+    /// An auditor's Markdown under a heading, unless there is none.
+    fn prose(&mut self, level: usize, heading: &str, markdown: Option<&str>) {
+        if let Some(markdown) = markdown.filter(|text| !text.is_empty()) {
+            self.heading(level, heading);
+            self.add(prose(markdown));
+        }
     }
 
     /// A table with no rows is left out.

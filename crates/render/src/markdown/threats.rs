@@ -10,7 +10,6 @@ use super::escape::{code, sentence};
 pub(super) fn chapter(page: &mut Page, model: &ThreatModel) {
     let open = model.threats.iter().filter(|threat| threat.mitigation.is_none() || !threat.findings.is_empty());
     page.heading(2, "Threat model");
-    page.add("`miesc threat-model` gives the whole model, with its diagram.".to_owned());
     page.table(["Role", "If its key is stolen, it can", "Granted by"], model.roles.iter().map(role));
     let assets = model.assets.iter().map(|it| [sentence(&it.contract), code(&it.name), names(&it.moved_by)]);
     page.table(["Contract", "Asset", "Moved by"], assets);

@@ -38,6 +38,8 @@ fn excerpt(marks: &[(AnnotationKind, Mark<'_>)]) -> Vec<Element<'static>> {
         kind.span(lines.range(location)).label(label)
     });
     let snippet = Snippet::source(lines.text.clone()).line_start(lines.first as usize).annotations(annotations);
+    // Only the lines between two places are folded away.
+    let snippet = snippet.fold(marks.len() > 1);
 
     let first = marks[0].1.location;
     let path = one_line(&first.file);

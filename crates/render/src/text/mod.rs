@@ -14,20 +14,32 @@ use crate::wording::{auditors_words, cause, count, has_no_place, models_words, o
 /// How many problems are shown in full. One missing dependency can cause hundreds.
 const MAX_PROBLEMS: usize = 20;
 
-/// Shows the findings that can fail the run, from `in_full` up, then a model's suggestions, then the problems with the input, then a summary that counts everything.
+/// Shows the findings that can fail the run, from `in_full` up, then a model's suggestions, then the problems with the
+/// input, then a summary that counts everything.
 pub fn render(report: &Report, in_full: Severity) -> String {
+    findings_and_problems(report, in_full, MAX_PROBLEMS) + &summary::brief(report, in_full)
+}
+
+/// As [`render`], with every problem, gap and analyzer.
+pub fn render_in_detail(report: &Report, in_full: Severity) -> String {
+    findings_and_problems(report, in_full, usize::MAX) + &summary::in_detail(report, in_full)
+}
+
+fn shown(report: &Report, in_full: Severity) -> impl Iterator<Item = &Finding> {
+    report.findings.iter().filter(move |it| it.can_fail_run() && (it.severity >= in_full || it.is_proven()))
+}
+
+fn findings_and_problems(report: &Report, in_full: Severity, most_problems: usize) -> String {
     let renderer = Renderer::styled();
-    let is_shown = |it: &&Finding| it.can_fail_run() && (it.severity >= in_full || it.is_proven());
-    let findings = report.findings.iter().filter(is_shown).map(finding);
     let is_suggested =
         |it: &&Finding| it.is_suggestion() && it.severity >= in_full && it.baseline != Some(Change::Unchanged);
-    let findings = findings.chain(report.findings.iter().filter(is_suggested).map(finding));
-    let problems = report.coverage.problems.iter().take(MAX_PROBLEMS).map(problem);
+    let findings = shown(report, in_full).chain(report.findings.iter().filter(is_suggested)).map(finding);
+    let problems = report.coverage.problems.iter().take(most_problems).map(problem);
     let mut text: String = findings.chain(problems).map(|group| renderer.render(&[group]) + "\n\n").collect();
-    if let Some(more @ 1..) = report.coverage.problems.len().checked_sub(MAX_PROBLEMS) {
-        text += &format!("{} not shown; --format json lists them all\n\n", count(more, "more problem"));
+    if let Some(more @ 1..) = report.coverage.problems.len().checked_sub(most_problems) {
+        text += &format!("{} not shown; -v shows them all\n\n", count(more, "more problem"));
     }
-    text + &summary::render(report, in_full)
+    text
 }
 
 /// One finding, whatever its status.
@@ -43,7 +55,10 @@ fn finding(finding: &Finding) -> Group<'_> {
         Severity::Medium => Level::WARNING,
         Severity::Low | Severity::Informational => Level::INFO,
     };
-    let label = qualified_name(&finding.location).map(|name| format!("in {name}")).unwrap_or_default();
+    let mut label = qualified_name(&finding.location).map(|name| format!("in {name}")).unwrap_or_default();
+    if let cut @ 1.. = finding.location.lines_cut() {
+        label += &format!(" (and {})", count(cut as usize, "more line"));
+    }
     let related = finding.related.iter().map(|related| Mark { location: &related.location, label: &related.note });
     let excerpts = excerpt::elements(Mark { location: &finding.location, label: &label }, related);
     let excerpts = excerpts.into_iter().filter(|_| !has_no_place(finding));

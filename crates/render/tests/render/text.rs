@@ -27,12 +27,10 @@ fn a_finding_shows_its_story_in_one_excerpt_and_the_rest_are_counted() {
           = class: SWC-107, CWE-841, SC01:2023-Reentrancy, SC05:2025-Reentrancy, SC08:2026-Reentrancy
           = id: MIESC-2090507950141a98
 
-        Layer 1, Static analysis: 2 raw, 2 merged
-          static  ok: 2 raw, 0.01 s
-        Examined: 1 of 1 file in scope, 1 function
-        Not shown: 1 finding below Medium; see --min-severity
-
         2 findings: 1 High, 1 Informational (merged from 2 raw reports)
+        Not shown: 1 finding below Medium; see --min-severity
+        Examined: 1 of 1 file in scope, 1 function
+        Analyzers: static (-v tells more)
     "#]]
     .assert_eq(&plain(&bank_report()));
 }
@@ -57,12 +55,10 @@ fn problems_are_shown_and_the_verdict_is_not_clean() {
           |
           = help: correct it and run again; until then the code there is not examined
 
-        Layer 1, Static analysis: 0 raw, 0 merged
-          static  ok: 0 raw, 0.01 s
-        Examined: 1 of 1 file in scope, 1 function
-
         No findings.
         Incomplete: 2 problems with the input. There may be more to find.
+        Examined: 1 of 1 file in scope, 1 function
+        Analyzers: static (-v tells more)
     "#]]
     .assert_eq(&plain(&report(&project, &[])));
 }

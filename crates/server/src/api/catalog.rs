@@ -4,12 +4,13 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::Method;
 use miesc_driver::registry;
-use miesc_findings::AnalyzerEntry;
+use miesc_findings::{AnalyzerEntry, Layer};
 use miesc_render::rules::{Entry, Page};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Api, App};
+use super::{Api, App, Body};
+use crate::jobs::{AuditRequest, Suggestion};
 use crate::problem::Problem;
 
 #[derive(Serialize, JsonSchema)]
@@ -17,6 +18,12 @@ struct Health {
     /// Always `ok`.
     status: &'static str,
     version: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct PlannedAnalyzer {
+    name: &'static str,
+    layer: Layer,
 }
 
 pub(super) fn routes(api: &mut Api) {
@@ -47,6 +54,15 @@ pub(super) fn routes(api: &mut Api) {
         .gives::<Vec<String>>(200)
         .may_be_busy()
         .to(projects);
+    api.operation(Method::POST, "/projects/suggest", "suggestProject", "The project that this code seems to belong to")
+        .body::<AuditRequest>()
+        .gives::<Suggestion>(200)
+        .may_be_busy()
+        .to(suggest);
+    api.operation(Method::GET, "/plan", "getPlan", "The analyzers that an audit runs under the server's settings")
+        .gives::<Vec<PlannedAnalyzer>>(200)
+        .may_be_busy()
+        .to(plan);
 }
 
 async fn analyzers(State(jobs): App) -> Result<Json<Vec<AnalyzerEntry>>, Problem> {
@@ -64,4 +80,14 @@ async fn rule(State(jobs): App, Path(name): Path<String>) -> Result<Json<Vec<Ent
 async fn projects(State(jobs): App) -> Result<Json<Vec<String>>, Problem> {
     let found = jobs.service.quickly(|service, _| Ok(service.roots.projects())).await?;
     Ok(Json(found.iter().filter_map(|path| path.to_str()).map(str::to_owned).collect()))
+}
+
+async fn suggest(State(jobs): App, Body(request): Body<AuditRequest>) -> Result<Json<Suggestion>, Problem> {
+    let service = std::sync::Arc::clone(&jobs.service);
+    service.quickly(move |service, _| jobs.suggest(&request, &request.prepare(service)?)).await.map(Json)
+}
+
+async fn plan(State(jobs): App) -> Result<Json<Vec<PlannedAnalyzer>>, Problem> {
+    let planned = jobs.service.planned().await?;
+    Ok(Json(planned.iter().map(|info| PlannedAnalyzer { name: info.name, layer: info.layer }).collect()))
 }

@@ -4,9 +4,10 @@ use axum::extract::{Path, Query, State};
 use axum::http::Method;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use miesc_driver::registry;
+use miesc_driver::Publisher;
+use miesc_driver::settings::CoverSettings;
 use miesc_findings::{Report, Severity};
-use miesc_render::{Cover, Format};
+use miesc_render::Format;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -34,7 +35,7 @@ struct Presentation {
     /// List findings from this severity up.
     #[serde(default, deserialize_with = "any_case")]
     min_severity: Option<Severity>,
-    /// The title of an HTML or Markdown report.
+    /// The title of a PDF, HTML or Markdown report.
     title: Option<String>,
     /// Who the report is for.
     client: Option<String>,
@@ -66,6 +67,8 @@ fn giving_report(operation: Operation<'_>) -> Operation<'_> {
         .gives_as::<String>(200, "text/plain")
         .gives_as::<String>(200, "text/markdown")
         .gives_as::<String>(200, "text/html")
+        .gives_as::<String>(200, Format::Pdf.media_type())
+        .refuses(&[422])
         .may_be_busy()
 }
 
@@ -74,7 +77,7 @@ async fn scan(
     Query(presentation): Query<Presentation>,
     Body(ScanRequest { code }): Body<ScanRequest>,
 ) -> Result<Response, Problem> {
-    jobs.service.quickly(|service, stop| Ok(presentation.render(service.scan(code, stop)?))).await
+    jobs.service.quickly(|service, stop| presentation.render(service.scan(code, stop)?)).await
 }
 
 async fn report(
@@ -88,20 +91,20 @@ async fn report(
         let Desk { report, audit, .. } = jobs.desk(&id, baseline.as_deref())?;
         let name = audit.project.rsplit('/').next().unwrap_or_default();
         presentation.title.get_or_insert_with(|| format!("Security audit of {name}"));
-        Ok(presentation.render(report))
+        presentation.render(report)
     };
     service.quickly(render).await
 }
 
 impl Presentation {
-    fn render(self, mut report: Report) -> Response {
+    fn render(self, mut report: Report) -> Result<Response, Problem> {
         let Self { format, min_severity, title, client, auditor } = self;
-        let (format, cover) = (format.unwrap_or(Format::Json), Cover { title, client, auditor });
-        let presentation = miesc_render::Presentation { format, min_severity, cover, is_for_screen: false };
-        let mut body = presentation.render(&mut report, &registry::checks());
+        let cover = CoverSettings { title, client, auditor, ..CoverSettings::default() };
+        let format = format.unwrap_or(Format::Json);
+        let mut body = Publisher::new(format, min_severity, cover)?.publish(&mut report)?;
         if format == Format::Text {
-            body = anstream::adapter::strip_str(&body).to_string();
+            body = anstream::adapter::strip_bytes(&body).into_vec();
         }
-        ([(CONTENT_TYPE, format.media_type())], body).into_response()
+        Ok(([(CONTENT_TYPE, format.media_type())], body).into_response())
     }
 }

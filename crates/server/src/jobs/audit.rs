@@ -5,22 +5,6 @@ use miesc_findings::{AnalyzerRun, Layer, Report, SeverityCounts, Status};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::request::AuditOptions;
-use crate::request::Code;
-
-/// The code, as `sources` or as a `path`, and how to audit it.
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(example = serde_json::json!({ "sources": { "Bank.sol": "contract Bank {}" }, "layers": [1, 7] }))]
-pub(crate) struct AuditRequest {
-    /// Audits of one project share their decisions. By default it is the path, or the name of the first source.
-    pub project: Option<String>,
-    #[serde(flatten)]
-    pub code: Code,
-    #[serde(flatten)]
-    pub options: AuditOptions,
-}
-
 #[derive(Clone, PartialEq, Serialize, JsonSchema)]
 pub(crate) struct Audit {
     #[serde(skip)]
@@ -40,6 +24,8 @@ pub(crate) struct Audit {
     pub analyzers: Vec<Step>,
     /// Set if there is a report.
     pub result: Option<Outcome>,
+    /// The open findings under the project's decisions as they are now. Set if there is a report.
+    pub open: Option<SeverityCounts>,
     /// Why it failed.
     pub error: Option<String>,
 }
@@ -108,7 +94,7 @@ pub(crate) struct Outcome {
     /// Whether all input was understood and every analyzer finished.
     complete: bool,
     /// The open findings, before any decision made through the server.
-    by_severity: SeverityCounts,
+    pub by_severity: SeverityCounts,
 }
 
 impl From<&Report> for Outcome {

@@ -2,6 +2,8 @@
 
 mod audit;
 mod desk;
+mod projects;
+mod request;
 mod store;
 mod worker;
 
@@ -16,13 +18,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, watch};
 
-pub(crate) use self::audit::{Audit, AuditRequest};
+pub(crate) use self::audit::Audit;
 use self::audit::{State, Step};
-pub(crate) use self::desk::Desk;
+use self::desk::Counted;
+pub(crate) use self::desk::{Change, Desk};
+pub(crate) use self::projects::Suggestion;
+pub(crate) use self::request::AuditRequest;
 use self::store::{NewAudit, Store};
 use crate::Service;
 use crate::problem::Problem;
-use crate::request::MAX_NAME_BYTES;
 
 const PAGE: u8 = 50;
 
@@ -34,6 +38,8 @@ pub(crate) struct Jobs {
     running: Mutex<HashMap<String, Running>>,
     /// Held while a project's decisions are read, changed and written.
     deciding: Mutex<()>,
+    /// By the audit's id.
+    counted: Mutex<HashMap<String, Counted>>,
     submitted: Notify,
     changed: watch::Sender<()>,
 }
@@ -48,6 +54,8 @@ struct Running {
 pub(crate) struct Filter {
     /// Only this project's.
     project: Option<String>,
+    /// Only those whose project or id holds this text.
+    search: Option<String>,
     /// Only those in this state.
     state: Option<State>,
     /// How many a page holds; 50 by default.
@@ -66,12 +74,25 @@ pub(crate) struct AuditPage {
 
 impl Jobs {
     pub(crate) fn open(service: Arc<Service>, folder: &Path, queue_limit: u32) -> anyhow::Result<Arc<Self>> {
-        let (running, deciding, submitted, changed) = Default::default();
-        Ok(Arc::new(Self { service, store: Store::open(folder)?, queue_limit, running, deciding, submitted, changed }))
+        let (running, deciding, counted, submitted, changed) = Default::default();
+        Ok(Arc::new(Self {
+            service,
+            store: Store::open(folder)?,
+            queue_limit,
+            running,
+            deciding,
+            counted,
+            submitted,
+            changed,
+        }))
     }
 
     fn running(&self) -> MutexGuard<'_, HashMap<String, Running>> {
         self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn counted(&self) -> MutexGuard<'_, HashMap<String, Counted>> {
+        self.counted.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Wakes when any audit changes.
@@ -80,13 +101,15 @@ impl Jobs {
     }
 
     pub(crate) fn submit(&self, mut request: AuditRequest) -> Result<Audit, Problem> {
-        let subject = request.code.clone().subject(&self.service.roots)?;
-        if let Input::Confined { path, .. } = &subject.input {
+        if let Some(named) = &mut request.code.path
+            && let Input::Confined { path, .. } = self.service.roots.find(named)?
+        {
             // After a restart with other roots, a relative path could mean something else.
-            request.code.path = Some(path.to_string_lossy().into_owned());
+            *named = path.to_string_lossy().into_owned();
         }
-        let analyzers = &Step::planned(&self.service.operator.prepare(subject, Some(&request.options))?.plan);
-        let (id, project) = (&uuid::Uuid::new_v4().to_string(), project_of(&request)?);
+        let prepared = request.prepare(&self.service)?;
+        let analyzers = &Step::planned(&prepared.run.plan);
+        let (id, project) = (&uuid::Uuid::new_v4().to_string(), &self.project_of(&request, &prepared)?);
         if !self.store.enqueue(NewAudit { id, project, analyzers, request: &request }, self.queue_limit)? {
             return Err(Problem::busy(format!("the queue is full, at {}; try again later", self.queue_limit)));
         }
@@ -95,7 +118,7 @@ impl Jobs {
     }
 
     pub(crate) fn audit(&self, id: &str) -> Result<Audit, Problem> {
-        Ok(self.with_progress(self.store.audit(id)?.ok_or_else(unknown)?))
+        Ok(self.as_of_now(self.store.audit(id)?.ok_or_else(unknown)?))
     }
 
     pub(crate) fn list(&self, filter: &Filter) -> Result<AuditPage, Problem> {
@@ -104,10 +127,12 @@ impl Jobs {
         let has_more = audits.len() > limit.into();
         audits.truncate(limit.into());
         let next_cursor = audits.last().filter(|_| has_more).map(|last| last.number);
-        Ok(AuditPage { audits: audits.into_iter().map(|audit| self.with_progress(audit)).collect(), next_cursor })
+        Ok(AuditPage { audits: audits.into_iter().map(|audit| self.as_of_now(audit)).collect(), next_cursor })
     }
 
-    fn with_progress(&self, mut audit: Audit) -> Audit {
+    /// Adds what the database does not hold.
+    fn as_of_now(&self, mut audit: Audit) -> Audit {
+        audit.open = self.open_findings(&audit);
         if let Some(running) = self.running().get(&audit.id).filter(|it| !it.steps.is_empty()) {
             audit.analyzers.clone_from(&running.steps);
         }
@@ -121,6 +146,7 @@ impl Jobs {
     }
 
     pub(crate) fn delete(&self, id: &str) -> Result<(), Problem> {
+        self.counted().remove(id);
         self.store.delete(id)?.then(|| self.stop(id)).ok_or_else(unknown)
     }
 
@@ -132,13 +158,4 @@ impl Jobs {
 
 fn unknown() -> Problem {
     Problem::missing("there is no such audit")
-}
-
-fn project_of(AuditRequest { project, code, .. }: &AuditRequest) -> Result<&str, Problem> {
-    if project.as_ref().is_some_and(|name| name.trim().is_empty() || name.len() > MAX_NAME_BYTES) {
-        return Err(Problem::invalid(format!("`project` is a name of up to {MAX_NAME_BYTES} bytes")));
-    }
-    let is_library = |name: &&String| ["@", "lib/", "node_modules/"].iter().any(|start| name.starts_with(start));
-    let first_source = || code.sources.as_ref()?.keys().min_by_key(is_library);
-    Ok(project.as_ref().or(code.path.as_ref()).or_else(first_source).map_or("", String::as_str))
 }

@@ -1,5 +1,6 @@
 //! Audits, reports and decisions in SQLite. Each change is one transaction, and is on disk when it returns.
 
+use std::collections::BTreeSet;
 use std::fs::DirBuilder;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -13,11 +14,15 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Result, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::audit::{Audit, AuditRequest, Outcome, State, Step};
+use super::AuditRequest;
+use super::audit::{Audit, Outcome, State, Step};
 
 /// `user_version` counts those that have been applied. One that was released never changes.
-const MIGRATIONS: &[&str] =
-    &[include_str!("../../migrations/1-audits.sql"), include_str!("../../migrations/2-related-places.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/1-audits.sql"),
+    include_str!("../../migrations/2-related-places.sql"),
+    include_str!("../../migrations/3-hashes.sql"),
+];
 /// An audit that the server has died under this often may be the cause.
 const MAX_ATTEMPTS: u32 = 10;
 
@@ -116,12 +121,13 @@ impl Store {
         let analyzers: Vec<_> = report.analyzers.iter().map(Step::from).collect();
         let related = report.findings.iter().flat_map(|finding| &finding.related);
         let related = json(&related.map(|place| &place.tracking).collect::<Vec<_>>())?;
+        let hashes = json(&report.sources.iter().map(|file| &file.sha256).collect::<Vec<_>>())?;
         let (text, mut db) = (json(&report)?, self.db());
         let change = db.transaction()?;
         let ended = change.execute(
-            "UPDATE audits SET state = iif(state = 'running', 'done', 'cancelled'), analyzers = ?2, result = ?3 \
-             WHERE id = ?1 AND state IN ('running', 'cancelling')",
-            [id, &json(&analyzers)?, &json(&Outcome::from(&report))?],
+            "UPDATE audits SET state = iif(state = 'running', 'done', 'cancelled'), analyzers = ?2, result = ?3, \
+             hashes = ?4 WHERE id = ?1 AND state IN ('running', 'cancelling')",
+            [id, &json(&analyzers)?, &json(&Outcome::from(&report))?, &hashes],
         )?;
         if ended > 0 {
             let triage = triage.unwrap_or_default().to_text();
@@ -161,15 +167,27 @@ impl Store {
     pub(super) fn audits(&self, filter: &super::Filter, limit: u32) -> Result<Vec<Audit>> {
         let query = format!(
             "{AUDITS} WHERE (?1 IS NULL OR project = ?1) AND (?2 = 'null' OR json_quote(state) = ?2) AND number < ?3 \
-             ORDER BY number DESC LIMIT ?4"
+             AND instr(lower(project || ' ' || id), lower(?5)) ORDER BY number DESC LIMIT ?4"
         );
-        let values = params![filter.project, json(&filter.state)?, filter.cursor.unwrap_or(i64::MAX), limit];
+        let search = filter.search.as_deref().unwrap_or_default().trim();
+        let values = params![filter.project, json(&filter.state)?, filter.cursor.unwrap_or(i64::MAX), limit, search];
         self.db().prepare(&query)?.query_map(values, audit)?.collect()
     }
 
     pub(super) fn report(&self, id: &str) -> Result<Option<StoredReport>> {
         let stored = |row: &Row| Ok(StoredReport { json: row.get(0)?, triage: row.get(1)?, related: parsed(row, 2)? });
         self.db().query_row("SELECT report, triage, related FROM reports WHERE audit = ?", [id], stored).optional()
+    }
+
+    pub(super) fn projects(&self) -> Result<BTreeSet<String>> {
+        let query = "SELECT project FROM audits UNION SELECT project FROM decisions";
+        self.db().prepare(query)?.query_map([], |row| row.get(0))?.collect()
+    }
+
+    /// The project and the hashes of the files of recent uploads, the newest first.
+    pub(super) fn uploads(&self) -> Result<Vec<(String, Vec<String>)>> {
+        let query = "SELECT project, hashes FROM audits WHERE path IS NULL ORDER BY number DESC LIMIT 1000";
+        self.db().prepare(query)?.query_map([], |row| Ok((row.get(0)?, parsed(row, 1)?)))?.collect()
     }
 
     pub(super) fn decisions(&self, project: &str) -> Result<Option<String>> {
@@ -206,6 +224,7 @@ fn audit(row: &Row) -> Result<Audit> {
         finished_at: row.get(8)?,
         analyzers: parsed(row, 9)?,
         result: parsed(row, 10)?,
+        open: None,
         error: row.get(11)?,
     })
 }

@@ -86,11 +86,12 @@ impl Job {
 
     fn run(self: Arc<Self>, cancellation: Cancellation) -> Result<(), Problem> {
         let Self { jobs, id, stop } = &*self;
-        let request = jobs.store.request(id)?;
-        let mut run = jobs.service.prepare(request.code, Some(&request.options))?;
-        run.plan.cancellation = cancellation;
-        self.change(|running| running.steps = Step::planned(&run.plan));
-        let audited = run.execute(&(Arc::clone(&self) as Arc<dyn Progress>))?;
+        let mut prepared = jobs.store.request(id)?.prepare(&jobs.service)?;
+        prepared.run.plan.cancellation = cancellation;
+        self.change(|running| running.steps = Step::planned(&prepared.run.plan));
+        let audited = prepared.execute(&(Arc::clone(&self) as Arc<dyn Progress>))?;
+        // Whoever is told that the audit has ended may count on its upload being gone.
+        drop(prepared);
         // A service manager signals the tools too, so they may have failed only because the server is stopping.
         if stop.is_cancelled() {
             return Ok(());

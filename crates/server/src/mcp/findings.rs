@@ -176,7 +176,7 @@ impl From<Finding> for Detail {
             recommendation: finding.recommendation,
             classifications: finding.classifications,
             detected_by: finding.detected_by,
-            evidence: finding.evidence,
+            evidence: Evidence { test: None, ..finding.evidence },
         }
     }
 }

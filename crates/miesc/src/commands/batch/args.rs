@@ -9,7 +9,8 @@ use miesc_batch::Shard;
 use miesc_driver::settings::{self, AuditSettings, FailOn, ScanSettings};
 
 /// The settings that are about one report.
-pub(super) const NOT_FOR_BATCHES: [&str; 5] = ["format", "scope", "title", "client", "auditor"];
+pub(super) const NOT_FOR_BATCHES: [&str; 9] =
+    ["format", "scope", "title", "client", "auditor", "logo", "summary", "overview", "template"];
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, disable_help_subcommand = true)]

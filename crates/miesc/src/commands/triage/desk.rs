@@ -19,6 +19,9 @@ use crate::output;
 /// An id may be cut to this many digits.
 const MIN_DIGITS: usize = 4;
 
+/// A finding, and the report that has it.
+pub(super) type Located<'r> = (&'r Report, &'r Finding);
+
 pub(super) struct Desk {
     pub home: Home,
     pub ledger: Ledger,
@@ -70,9 +73,8 @@ impl Desk {
             return Ok(vec![triaged(miesc_driver::read_report(path)?)]);
         }
         let fresh = self.scan()?.1.clone();
-        let [audit, scan] = [Depth::AUDIT, Depth::Scan].map(|depth| {
-            self.home
-                .last_report(&depth)
+        let [audit, scan] = [(Depth::AUDIT, "audit"), (Depth::Scan, "scan")].map(|(depth, command)| {
+            self.last_report(&depth, command)
                 .filter(|report| self.trusts_tree || report.provenance.no_project_config)
                 .map(triaged)
         });
@@ -84,8 +86,18 @@ impl Desk {
         Ok(reports.into_iter().flatten().collect())
     }
 
+    fn last_report(&self, depth: &Depth, command: &str) -> Option<Report> {
+        self.home.last_report(depth).unwrap_or_else(|error| {
+            output::tell_warning(&format!(
+                "{error:#}. That was the last {command}, so its proofs and findings may be missing here, and severities \
+                 lower; run `miesc {command}` again"
+            ));
+            None
+        })
+    }
+
     /// The finding with this id or start of an id, and its report.
-    pub(super) fn find<'r>(&self, reports: &'r [Report], id: &str) -> Result<Option<(&'r Report, &'r Finding)>> {
+    pub(super) fn find<'r>(&self, reports: &'r [Report], id: &str) -> Result<Option<Located<'r>>> {
         for report in reports {
             let findings = || report.findings.iter().chain(&report.fixed).chain(&report.not_rechecked);
             if let Some(full) = only(findings().map(|finding| &finding.id), id)? {
@@ -109,12 +121,40 @@ impl Desk {
     }
 
     pub(super) fn record(&self, report: &Report, finding: &Finding, edit: Edit) -> Result<()> {
+        self.record_all(&[(report, finding)], &[], None, &edit)
+    }
+
+    /// Makes one edit of `findings`, and of the entries whose findings are `gone`, in one change of the file. With an
+    /// `original`, they are its duplicates.
+    pub(super) fn record_all(
+        &self,
+        findings: &[Located],
+        gone: &[String],
+        original: Option<Located>,
+        edit: &Edit,
+    ) -> Result<()> {
+        let changed = self.update(|ledger, now| {
+            let duplicate_of = original.map(|(report, finding)| ledger.original(finding, &report.provenance, now));
+            let edit = Edit { duplicate_of, ..edit.clone() };
+            let mut ids = gone.to_vec();
+            for entry in ledger.entries.values_mut().filter(|entry| gone.contains(&entry.id)) {
+                entry.edit(edit.clone(), now);
+            }
+            for (report, finding) in findings {
+                ids.push(ledger.record(finding, &report.provenance, edit.clone(), now));
+            }
+            ids.iter().filter_map(|id| ledger.entries.get(id).cloned()).collect::<Vec<_>>()
+        })?;
+        if edit.decision.is_some() || edit.severity.is_some() {
+            self.home.vouch_for(changed.iter());
+        }
         let dismisses = edit.decision.is_some_and(|decision| decision != Decision::Confirmed);
-        let lowers = edit.severity.is_some_and(|severity| severity < finding.analysed_severity());
-        self.update(|ledger, now| ledger.record(finding, &report.provenance, edit, now))?;
-        if finding.is_proven() && self.home.trust == Trust::Found && (dismisses || lowers) {
-            let (id, file) = (&finding.id, self.home.triage_name());
-            output::tell_warning(&format!("{id} is proven, so this counts only in runs with `--triage {file}`"));
+        for (_, finding) in findings.iter().filter(|(_, finding)| finding.is_proven()) {
+            let lowers = edit.severity.is_some_and(|severity| severity < finding.analysed_severity());
+            if self.home.trust == Trust::Found && (dismisses || lowers) {
+                let (id, file) = (&finding.id, self.home.triage_name());
+                output::tell_warning(&format!("{id} is proven, so this counts only in runs with `--triage {file}`"));
+            }
         }
         Ok(())
     }

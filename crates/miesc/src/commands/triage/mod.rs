@@ -2,6 +2,8 @@
 
 mod add;
 mod desk;
+mod select;
+mod set;
 mod walk;
 
 use std::io::Read;
@@ -9,10 +11,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand};
 use miesc_findings::triage::{Edit, WriteUp};
-use miesc_findings::{Decision, Finding, Overruled, Severity};
+use miesc_findings::{Finding, Overruled, Rating, Severity};
 use miesc_render::one_line;
 use miesc_syntax::SourceText;
 
@@ -48,27 +49,17 @@ pub(crate) struct TriageArgs {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Decide on a finding, change its severity or its words, or add the client's response
-    #[command(visible_alias = "edit")]
-    Set {
-        /// The finding's id, or its first digits
-        id: String,
-        #[arg(value_parser = PossibleValuesParser::new(Decision::ALL.map(Decision::name)).try_map(|it| it.parse::<Decision>()))]
-        decision: Option<Decision>,
-        /// Take the title, description, recommendation and response from Markdown, as `show` prints it; - is standard input
-        #[arg(long, value_name = "FILE")]
-        from: Option<PathBuf>,
-        #[command(flatten)]
-        words: Words,
-    },
+    /// Decide on findings, change their severity or their words, or add the client's response
+    #[command(visible_alias = "edit", override_usage = "miesc triage set [OPTIONS] [ID]... [DECISION]")]
+    Set(set::SetArgs),
     /// Record a finding of your own, and print its id
     Add(add::AddArgs),
     /// Print a finding's words as Markdown, to be edited and given to `set --from`
     Show { id: String },
     /// List the findings with their decisions, and the decisions whose findings are gone
     List,
-    /// Forget all that was recorded for a finding, or remove one of your own
-    Clear { id: String },
+    /// Forget all that was recorded for findings, or remove one of your own
+    Clear(set::ClearArgs),
 }
 
 #[derive(Args)]
@@ -79,6 +70,12 @@ struct Words {
     /// critical, high, medium, low or informational
     #[arg(long, value_name = "SEVERITY")]
     severity: Option<Severity>,
+    /// For the client report: high, medium or low
+    #[arg(long, value_name = "RATING")]
+    impact: Option<Rating>,
+    /// For the client report: high, medium or low
+    #[arg(long, value_name = "RATING")]
+    likelihood: Option<Rating>,
     /// The finding's title
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
@@ -98,7 +95,10 @@ impl Words {
     fn over(self, written: Edit) -> Edit {
         Edit {
             decision: None,
+            duplicate_of: None,
             severity: self.severity,
+            impact: self.impact,
+            likelihood: self.likelihood,
             note: self.note,
             title: self.title.or(written.title),
             description: self.description.or(written.description),
@@ -116,7 +116,7 @@ pub(crate) fn run(args: TriageArgs) -> Result<ExitCode> {
     let desk = Desk::open([args.paths, args.project].concat(), args.report, &args.triage, !args.no_project_config)?;
     match args.action {
         None => walk::run(&desk, args.min_severity),
-        Some(Action::Set { id, decision, from, words }) => set(&desk, &id, decision, from.as_deref(), words),
+        Some(Action::Set(args)) => set::set(&desk, args),
         Some(Action::Add(args)) => add::run(&desk, args),
         Some(Action::Show { id }) => {
             let reports = desk.reports()?;
@@ -124,35 +124,9 @@ pub(crate) fn run(args: TriageArgs) -> Result<ExitCode> {
             output::print(&(miesc_render::lines(&WriteUp::of(finding).to_markdown()) + "\n"))
         }
         Some(Action::List) => list(&desk),
-        Some(Action::Clear { id }) => {
-            let reports = desk.reports()?;
-            let finding = desk.find(&reports, &id)?.map(|(_, finding)| finding);
-            let entry = desk.entry_id(finding, &id)?.with_context(|| format!("nothing is recorded for {id}"))?;
-            desk.update(|ledger, _| ledger.entries.remove(&entry))?;
-            tell(&desk, &entry, "cleared");
-            Ok(())
-        }
+        Some(Action::Clear(args)) => set::clear(&desk, args),
     }?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn set(desk: &Desk, id: &str, decision: Option<Decision>, from: Option<&Path>, words: Words) -> Result<()> {
-    let written = from.map(read_write_up).transpose()?.unwrap_or_default();
-    let reports = desk.reports()?;
-    let found = desk.find(&reports, id)?;
-    let current = found.map(|(_, finding)| WriteUp::of(finding)).unwrap_or_default();
-    let edit = Edit { decision, ..words.over(written.into_edit(&current)) };
-    ensure!(edit != Edit::default() || from.is_some(), "give a decision, or a flag such as --severity or --response");
-    let id = match found {
-        Some((report, finding)) => desk.record(report, finding, edit).map(|()| finding.id.clone())?,
-        None => {
-            let id = desk.entry_id(None, id)?.with_context(|| unknown(id))?;
-            desk.update(|ledger, now| ledger.entries.get_mut(&id).map(|entry| entry.edit(edit, now)))?;
-            id
-        }
-    };
-    tell(desk, &id, decision.map_or("updated", Decision::name));
-    Ok(())
 }
 
 fn list(desk: &Desk) -> Result<()> {

@@ -92,7 +92,7 @@ fn agreement_counts_only_after_a_model_has_beaten_chance() {
     assert!(failed.code == 1 && failed.stdout.contains("0 of 32; 15 are needed"), "{failed:?}");
     assert_eq!(verdict(&agreeable, "static,ai-audit"), (level, confidence, 2));
     let page = Run::of(&mut command(&tree, &agreeable, &["audit", "--only", "static,ai-audit"])).stdout;
-    assert!(page.contains("It did no better than chance in `miesc model-check`, with 0 of 32"), "{page}");
+    assert!(page.contains("It did no better than chance at telling bugs from fixes, with 0 of 32"), "{page}");
     assert!(page.contains("In the words of the model `near`, unchecked: So it seems."), "{page}");
 
     let passed = Run::of(&mut command(&tree, &expert, &["model-check", "--format", "json"]));
