@@ -1,6 +1,7 @@
 // The official TypeScript client, which also checks each answer against the tool's schema.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { test } from "node:test";
 
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
@@ -105,6 +106,12 @@ for (const [transport, open] of Object.entries(TRANSPORTS)) {
       );
       assert.deepEqual([audit.analyzers, audit.findings], [["static", "gas"], scan.findings]);
       assert.deepEqual([steps[0].progress, steps[0].total, steps[0].message], [1, 4, "Static analysis: static starts"]);
+      assert.match(scan.not_covered.join(), /No code was run/);
+      assert.match((await call("read", { function: "setFee" })).callees[0], /^Owned.onlyOwner at src\/Owned.sol:5/);
+      assert.match(await refusal("run", { path: "src", test: "contract {" }), /does not compile/);
+      called.add("run");
+      const finding = { title: "No limit", severity: "high", at: "src/Owned.sol:6", explanation: "Any fee." };
+      assert.equal((await call("record", { finding })).finding.evidence, "suggested");
       assert.deepEqual([...called].sort(), tools.map(({ name }) => name).sort());
 
       assert.match(await refusal("scan", { path: ".." }), /no such path/);
@@ -179,5 +186,65 @@ test("the command line, REST and MCP give the same findings and ids", async (t) 
     whole(audit),
   );
   assert.deepEqual(brief(await call("audit", { min_severity: "Informational" })), brief(audit));
-  assert.deepEqual((await call("get_finding", { id: audit.findings[0].id })).evidence, audit.findings[0].evidence);
+  const { evidence } = await call("get_finding", { id: audit.findings[0].id });
+  assert.deepEqual({ ...evidence, test: audit.findings[0].evidence.test }, audit.findings[0].evidence);
+});
+
+test("an assistant reads a protocol, runs a test, and records findings whose evidence MIESC decides", async (t) => {
+  const site = project({ "README.md": "A payroll of no lines is always refused." });
+  const crates = new URL("../../crates/", import.meta.url);
+  fs.cpSync(new URL("fuzz/tests/fuzz/protocols/meadow", crates), site.at("."), { recursive: true });
+  const theft = fs.readFileSync(new URL("miesc/tests/cli/proofs/meadow.t.sol", crates), "utf8");
+  const { call, refusal } = await connect(t, TRANSPORTS.stdio(t, site, ["--solc=0.8.39"], WITH_COMPILERS));
+
+  const { fixtures, documents } = (await call("read", {})).project;
+  assert.deepEqual([fixtures[0].import, documents], ['import {RouterTest} from "./Router.t.sol";', ["README.md"]]);
+  const move = await call("read", { function: "Custody.move" });
+  assert.ok(move.callers.includes("Router.payroll at src/Router.sol:48"), move.callers.join());
+  assert.match(move.sharing_state.join(), /Custody.release at src\/Custody.sol:\d+: writes held/);
+  const [lines] = (await call("read", { file: "test/Base.sol", from_line: 2, to_line: 2 })).excerpts;
+  assert.equal(lines.text, "2 pragma solidity ^0.8.20;\n");
+  assert.match(await refusal("read", { file: "../home/secret.md" }), /has no file/);
+
+  const proof = await call("run", { test: theft });
+  const promise = theft.replace(/router.payroll[^}]*/, "router.payroll(firm, usdc, new Router.Line[](0)); same(0, 1);");
+  const broken = await call("run", { test: promise });
+  assert.deepEqual([proof.tests[0].result, broken.tests[0].result], ["proven", "reverted"]);
+  const fixed = await call("run", { test: theft, patch: fs.readFileSync(site.at("fix.patch"), "utf8") });
+  assert.deepEqual([fixed.fix.holds, fixed.run], [true, undefined]);
+  assert.ok(!fs.existsSync(site.at("test/MiescProof.t.sol")));
+
+  const claim = { title: "Anyone can run a payroll", severity: "Critical", explanation: "It has no `actsFor`." };
+  const evidence = async (more) => (await call("record", { finding: { ...claim, ...more } })).finding.evidence;
+  assert.equal(await evidence({ at: "src/Router.sol:31", run: proof.run }), "suggested");
+  assert.equal(await evidence({ at: "src/Router.sol:49", run: broken.run, quote: "it is never allowed" }), "suggested");
+  assert.equal(await evidence({ at: "src/Router.sol:49", run: broken.run, quote: "no lines is always" }), "flagged");
+  assert.equal(await evidence({ at: "src/Router.sol:48", run: proof.run }), "proven");
+  const { findings } = JSON.parse((await call("record", { report: "json" })).report);
+  const ranks = findings.map((it) => `${it.severity} ${it.evidence.level}`);
+  assert.deepEqual(ranks, ["Critical proven", "High flagged", "High suggested"]);
+
+  site.write("src/Custody.sol", fs.readFileSync(site.at("src/Custody.sol"), "utf8").replaceAll("-=", "+="));
+  const stale = { finding: { ...claim, at: "src/Router.sol:50", run: proof.run } };
+  assert.match(await refusal("record", stale), /run the test again/);
+});
+
+test("the same three have REST routes, and a scan points to upgrade_check", async (t) => {
+  const site = project({ "src/Owned.sol": OWNED, "src/Box.sol": "contract Box { uint a; } contract BoxV2 { uint b; }" });
+  const server = await serve(t, site, ["--root=."]);
+  const send = (route, body) =>
+    fetch(`${server.url}/api/v1/${route}`, {
+      method: body ? "POST" : "GET",
+      headers: { Authorization: `Bearer ${TOKEN}` },
+      body: JSON.stringify(body),
+    });
+  assert.match((await (await send("read", { function: "sweep" })).json()).excerpts[0].text, /^7 +function sweep/);
+  assert.equal((await send("run", { test: "contract {" })).status, 422);
+  assert.equal((await send("record")).status, 404);
+  const finding = { title: "Phishing", severity: "high", at: "src/Owned.sol:7", explanation: "It trusts the origin." };
+  assert.equal((await (await send("record", { finding })).json()).evidence, "suggested");
+  assert.match(await (await send("record?format=markdown")).text(), /Phishing/);
+
+  const { call } = await connect(t, overHttp(server));
+  assert.match((await call("scan", {})).not_covered.join(), /upgrade_check.*"Box=BoxV2"/);
 });

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Balance, Outcome, Proof, Step};
+use crate::{Balance, Outcome, Proof, ProofTest, Step};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -48,6 +48,7 @@ pub struct Trial {
 /// What a claim or a fix is held against.
 #[derive(Clone, Debug, Default)]
 pub struct TrialFacts {
+    pub test: Option<ProofTest>,
     /// The files and lines in scope that ran after the set-up.
     pub lines_run: BTreeSet<(String, u32)>,
     /// The SHA-256 of each of those files.
@@ -158,6 +159,7 @@ impl Trial {
             balances: self.balances.clone(),
             assumptions: self.assumptions.clone(),
             critical: self.critical,
+            test: self.facts.test.clone(),
         })
     }
 }

@@ -36,7 +36,7 @@ pub use crate::fixtures::own_tests::{TestOutcome, run_project_tests};
 pub use crate::generated::{Code, Move};
 pub use crate::observe::Discovery;
 pub use crate::properties::{Checker, Counterexample, Flaw, Property};
-pub use crate::prove::{FixtureText, ProofTest, ProveError, Prover, TestFiles};
+pub use crate::prove::{FixtureText, ProveError, Prover, TestFile, TestFiles};
 pub use crate::search::{Search, SearchOptions, Searched, with_search};
 pub use crate::subject::Subject;
 pub use crate::target::{Caller, RawCall, Target, with_staged_targets, with_targets};

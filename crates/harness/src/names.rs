@@ -68,8 +68,9 @@ impl Names<'_> {
         });
         let instances = || world.contracts.iter().chain(&self.made);
         let label = world.cast.names.get(&account).filter(|_| account != world.cast.outsider);
-        let label =
-            label.map(|label| label.bytes().take(LONGEST_LABEL).flat_map(u8::escape_ascii).map(char::from).collect::<String>());
+        let label = label.map(|label| {
+            label.bytes().take(LONGEST_LABEL).flat_map(u8::escape_ascii).map(char::from).collect::<String>()
+        });
         let label = label.map(|label| label.replace("\\'", "'"));
         // A proxy comes first as itself, and then as what runs behind it.
         if let Some(program) = instances().rfind(|it| it.address == account).map(|it| it.program).or(deployed) {

@@ -84,6 +84,6 @@ pub(crate) fn record(scan: &Scan, Verdict { id, decision, note, .. }: Verdict) -
         scan.report.findings.iter().find(|it| it.id == id).ok_or_else(|| anyhow!("{id} is no longer found"))?;
     let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
     let edit = Edit { decision: Some(decision), note, ..Edit::default() };
-    Ledger::update(file, |ledger| ledger.record(finding, &scan.report.provenance, edit, &now))
+    Ledger::update(file, |ledger| drop(ledger.record(finding, &scan.report.provenance, edit, &now)))
         .with_context(|| format!("cannot write {}", file.display()))
 }

@@ -14,7 +14,7 @@ pub(crate) struct Proof {
 }
 
 pub(crate) fn of_last_audit(home: &Home, now: &Audited, project: &Project) -> Vec<Proof> {
-    let Some(mut audit) = home.last_report(&Depth::AUDIT) else { return Vec::new() };
+    let Ok(Some(mut audit)) = home.last_report(&Depth::AUDIT) else { return Vec::new() };
     if let Some(ledger) = &now.triage {
         home.apply(ledger, &mut audit, None);
     }

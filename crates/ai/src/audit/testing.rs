@@ -2,7 +2,7 @@
 
 use miesc_findings::Proof;
 use miesc_findings::trial::{Judgement, Trial};
-use miesc_harness::{FixtureText, ProofTest, ProveError, Prover};
+use miesc_harness::{FixtureText, ProveError, Prover, TestFile};
 use miesc_project::Unsaved;
 use miesc_syntax::Loc;
 use serde::Deserialize;
@@ -134,7 +134,7 @@ impl<'a> Tester<'a> {
     /// The inner error is for the model to read.
     fn run(&self, text: &str) -> Result<Result<Vec<Trial>, String>, Fault> {
         let test =
-            |prover: &Prover| ProofTest { file: prover.proof_file(), text: Some(text.into()), ..ProofTest::default() };
+            |prover: &Prover| TestFile { file: prover.proof_file(), text: Some(text.into()), ..TestFile::default() };
         match with_prover(self.session, |prover| prover.judge(&test(prover))) {
             Err(ProveError::Stopped) => Err(Fault::Stopped),
             judged => Ok(judged.map_err(|error| error.to_string())),

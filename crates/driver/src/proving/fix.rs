@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use miesc_findings::trial::{FixReview, FurtherHarm, Trial};
-use miesc_harness::ProofTest;
+use miesc_harness::TestFile;
 use miesc_project::Patch;
 use miesc_views::neighbours::{Neighbours, full_name};
 
@@ -13,13 +13,13 @@ use super::Bench;
 const MOST_NAMED: usize = 5;
 
 /// With the trials on the patched code.
-pub(super) fn review(original: &Bench, test: &ProofTest, diff: &str) -> Result<(Vec<Trial>, FixReview)> {
+pub(super) fn review(original: &Bench, test: &TestFile, diff: &str) -> Result<(Vec<Trial>, FixReview)> {
     let Patch { files, ignored } = original.project().patch(diff)?;
     ensure!(!files.0.contains_key(&test.file), "the patch changes the test that is to judge it");
     let patched = Bench::new(original.run, files, original.notify)?;
     let before = original.with_prover(|prover| prover.judge(test))?;
     let proven = || before.iter().filter(|trial| trial.is_proven());
-    let searching = ProofTest { searches_on: proven().next().is_some(), ..test.clone() };
+    let searching = TestFile { searches_on: proven().next().is_some(), ..test.clone() };
     let after = patched.with_prover(|prover| prover.judge(&searching)).context("with the patch")?;
 
     let pairs = || before.iter().zip(&after).filter(|(before, after)| before.is_proven() || after.is_proven());
@@ -79,11 +79,11 @@ fn disabled_functions(original: &Bench, patched: &Bench) -> BTreeSet<String> {
 }
 
 /// How many still pass, and which do not. An attack that passed while it worked is meant to fail.
-fn project_tests(original: &Bench, patched: &Bench, proof: &ProofTest) -> (usize, BTreeSet<String>) {
+fn project_tests(original: &Bench, patched: &Bench, proof: &TestFile) -> (usize, BTreeSet<String>) {
     let [before, after] = [original, patched].map(|bench| bench.with_prover(|prover| prover.passing_tests()));
     let real = |file: &str| original.project().base.join(file).canonicalize().unwrap_or_default();
     let is_attack = |file: &str, name: &str| {
-        let test = ProofTest { file: real(file), matching: Some(name.to_owned()), ..ProofTest::default() };
+        let test = TestFile { file: real(file), matching: Some(name.to_owned()), ..TestFile::default() };
         let trials = original.with_prover(|prover| prover.judge(&test)).unwrap_or_default();
         trials.iter().any(|trial| trial.name == name && trial.is_proven())
     };

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use miesc_findings::trial::{FORMAT_VERSION, Trials};
-use miesc_harness::{ProofTest, Prover};
+use miesc_harness::{Prover, TestFile};
 use miesc_project::{LoadOptions, Project, Unsaved};
 use miesc_sema::{Analysis, Model};
 use miesc_toolchain::{Compilers, Notify, Store};
@@ -51,7 +51,7 @@ impl Run {
                 Test::File(file) => (real_path(&file)?, None),
                 Test::Text(text) => (bench.with_prover(|prover| prover.proof_file()), Some(text)),
             };
-            let test = ProofTest { file, text, matching, searches_on: false };
+            let test = TestFile { file, text, matching, searches_on: false };
             let Some(patch) = patch else {
                 let tests = bench.with_prover(|prover| prover.judge(&test))?;
                 return Ok(Trials { schema_version: FORMAT_VERSION, tests, fix: None });

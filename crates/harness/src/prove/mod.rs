@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use alloy_primitives::keccak256;
 use miesc_evm::{Fixture, Mistrial, Stop, TestEnd};
+use miesc_findings::ProofTest;
 use miesc_findings::trial::{Judgement, Trial};
 use miesc_project::{File, Unsaved};
 use miesc_sema::Model;
@@ -34,7 +35,7 @@ pub struct Prover<'a> {
 }
 
 #[derive(Clone, Default)]
-pub struct ProofTest {
+pub struct TestFile {
     /// A real path.
     pub file: PathBuf,
     /// In place of the file's own, which need not exist.
@@ -57,7 +58,7 @@ pub enum ProveError {
 
 impl Prover<'_> {
     /// Judges the tests that the file itself declares. Those that it inherits from the project's fixture are left out.
-    pub fn judge(&self, test: &ProofTest) -> Result<Vec<Trial>, ProveError> {
+    pub fn judge(&self, test: &TestFile) -> Result<Vec<Trial>, ProveError> {
         let mut unsaved = self.unsaved.clone();
         unsaved.0.extend(test.text.as_deref().map(|text| (test.file.clone(), text.into())));
         let workspace = &Workspace::for_proof(self.audited.project, self.remaps, Some(&test.file), &unsaved);
@@ -87,7 +88,10 @@ impl Prover<'_> {
             if stop() {
                 return Err(ProveError::Stopped);
             }
-            trials.push(trial.map_err(ProveError::DoesNotCompile)?);
+            let mut trial = trial.map_err(ProveError::DoesNotCompile)?;
+            let name = file.path.rsplit('/').next().unwrap_or_default().to_owned();
+            trial.facts.test = Some(ProofTest { file: name, source: file.source.as_str().to_owned() });
+            trials.push(trial);
         }
         Ok(trials)
     }

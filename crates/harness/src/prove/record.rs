@@ -52,6 +52,7 @@ impl<'a> Recorder<'a> {
         let (lines_run, model) = (self.lines_run(), self.subject.model);
         let path = |file| self.subject.path(model.file(file));
         let facts = TrialFacts {
+            test: None,
             file_hashes: lines_run.iter().map(|&(file, _)| (path(file), model.file(file).sha256)).collect(),
             lines_run: lines_run.iter().map(|&(file, line)| (path(file), line)).collect(),
             functions_called: trial.calls.iter().filter_map(|line| self.audited_function(line)).collect(),

@@ -7,8 +7,10 @@ mod bad_input;
 mod baseline;
 #[cfg(unix)]
 mod batch;
+mod bulk_triage;
 mod cache;
 mod cases;
+mod client_report;
 #[cfg(unix)]
 mod forge;
 mod formats;

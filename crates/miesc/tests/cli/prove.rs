@@ -168,3 +168,24 @@ fn the_fuzzers_own_tests_are_proofs_and_review_a_fix() {
     assert_shown(&prove(&tree, &[emitted.to_str().unwrap()]), 1, &["1 proven"]);
     assert_shown(&prove(&tree, &[emitted.to_str().unwrap(), "--patch", "fix.patch"]), 0, &["The fix holds"]);
 }
+
+#[test]
+fn an_auditors_finding_is_proven_only_at_a_line_that_ran_on_this_machine_and_this_code() {
+    let tree = protocol("meadow");
+    let run = |args: &[&str]| Run::of(&mut with_compiler(tree.command(args)));
+    let add = |title, at| run(&["triage", "add", "--title", title, "--severity", "high", "--at", at, "--proof", PROOF]);
+    add("Open payroll", "src/Router.sol:48-52").assert_told(0, &["added as proven"]);
+    add("Elsewhere", "src/Router.sol:31").assert_told(0, &["never runs src/Router.sol:31", "not proven"]);
+    let levels = |report: Value| {
+        let level =
+            |title| items(&report["findings"]).find(|it| it["title"] == title).unwrap()["evidence"]["level"].clone();
+        ["Open payroll", "Elsewhere"].map(level)
+    };
+    let scan = ["scan", "--format", "json"];
+    assert_eq!(levels(run(&scan).json()), ["proven", "flagged"]);
+    assert!(run(&["scan", "--format", "markdown"]).stdout.contains("router.payroll(firm, usdc, lines);"));
+    assert_eq!(levels(tree.scan(&[]).1), ["flagged", "flagged"], "another machine has only the file's word");
+    assert_eq!(levels(tree.scan(&["--triage", "miesc-triage.jsonl"]).1), ["proven", "flagged"]);
+    tree.write("src/Custody.sol", fs::read_to_string(tree.path("src/Custody.sol")).unwrap().replace("-=", "+="));
+    assert_eq!(levels(run(&scan).json()), ["flagged", "flagged"]);
+}

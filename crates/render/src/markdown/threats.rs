@@ -12,7 +12,6 @@ use crate::threat_model::standing;
 pub(super) fn chapter(page: &mut Page, model: &ThreatModel) {
     let open = model.threats.iter().filter(|threat| threat.mitigation.is_none() || !threat.findings.is_empty());
     page.heading(2, "Threat model");
-    page.add("`miesc threat-model` gives the whole model, with its diagram.".to_owned());
     let without_role = model.entry_points.iter().filter(|entry| entry.access != Access::Role);
     let callers = grouped(without_role, |entry| (&entry.contract, callers(entry))).into_iter();
     let rows = callers.map(|((contract, who), entries)| {

@@ -70,5 +70,5 @@ async fn recorded(
     Query(Project { path }): Query<Project>,
     Query(presentation): Query<Presentation>,
 ) -> Result<Response, Problem> {
-    jobs.service.quickly(|service, _| Ok(presentation.render(service.recorded(path)?))).await
+    jobs.service.quickly(|service, _| presentation.render(service.recorded(path)?)).await
 }

@@ -1,8 +1,9 @@
 //! The tools by which an assistant finds bugs itself: it reads, runs a test, and records what it has found.
 
+use miesc_driver::Publisher;
 use miesc_driver::proving::Reading;
-use miesc_driver::registry;
-use miesc_render::{Cover, Format, Presentation};
+use miesc_driver::settings::CoverSettings;
+use miesc_render::Format;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -75,19 +76,19 @@ impl Tool for Record {
             None => None,
         };
         let Some(format) = report else { return Ok(Recorded { finding, report: None }) };
-        let report = service.quickly(move |service, _| Ok(format.render(service.recorded(path)?))).await?;
+        let report = service.quickly(move |service, _| format.render(service.recorded(path)?)).await?;
         Ok(Recorded { finding, report: Some(report) })
     }
 }
 
 impl ReportFormat {
-    fn render(self, mut report: miesc_findings::Report) -> String {
+    fn render(self, mut report: miesc_findings::Report) -> Result<String, Problem> {
         let format = match self {
             Self::Markdown => Format::Markdown,
             Self::Json => Format::Json,
             Self::Sarif => Format::Sarif,
         };
-        let presentation = Presentation { format, min_severity: None, cover: Cover::default(), is_for_screen: false };
-        presentation.render(&mut report, &registry::checks())
+        let bytes = Publisher::new(format, None, CoverSettings::default())?.publish(&mut report)?;
+        String::from_utf8(bytes).map_err(Problem::internal)
     }
 }
