@@ -56,6 +56,17 @@ inEachBrowser((openAt, isFirefox) => {
     assert.equal(new Set(categories.map((name) => name.slice(5, 9))).size, 1);
   });
 
+  test("the map leads from a contract to its functions, callers, state, reached lines and findings", async (t) => {
+    const execution = { setups: [], contracts: [], files: [{ file: "src/Bank.sol", reached: [16, 17], missed: [18] }] };
+    const page = await open(t, { ...report, coverage: { ...report.coverage, execution } });
+    await page.locator("#map summary", { hasText: "VulnerableBank" }).click();
+    const row = page.locator("#map .functions tr", { hasText: "withdraw" });
+    assert.match(await row.innerText(), /anyone.*Writes balances, totalDeposits.*Reentrancy.*of \d lines.*Not 18/s);
+    assert.match(await page.locator("#map .state tr", { hasText: "totalDeposits" }).innerText(), /deposit, withdraw/);
+    await row.getByRole("link", { name: /Reentrancy/ }).click();
+    await page.locator(`#${bank.id}[open]`).waitFor();
+  });
+
   test("it opens on the verdict, and filters and searches", async (t) => {
     const page = await open(t, report);
     assert.match(await page.locator("#verdict").innerText(), /findings need attention/);

@@ -3,6 +3,7 @@
 use miesc_evm::{Exploit, Harm, Role, Step, World};
 use miesc_findings::{Observation, Proof, Severity};
 use miesc_syntax::Loc;
+use miesc_syntax::ast::ContractKind;
 
 use crate::checks;
 use crate::narrate::Narrator;
@@ -98,7 +99,12 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
         Harm::Property(index) => subject.header(&world.functions[index]),
         _ => verdict.site.and_then(|site| subject.loc(site)),
     };
-    let operation = operation.filter(is_shown);
+    // A library's `safeTransfer` is where every theft ends, and so says nothing of this one.
+    let is_helper = |loc: &Loc| {
+        let mut libraries = subject.model.contracts.iter().filter(|it| it.ast.kind == ContractKind::Library);
+        matches!(verdict.harm, Harm::Theft { .. }) && libraries.any(|it| Loc::new(it.file, it.ast.span).contains(*loc))
+    };
+    let operation = operation.filter(|loc| is_shown(loc) && !is_helper(loc));
     let flagged = verdict.suspect.map(|index| subject.flagged[index]);
     let loc = flagged.map(|it| it.loc).or(operation).or(entry).unwrap_or(contract);
     let weakness = flagged.map_or(check.weakness, |it| &it.weakness.id);

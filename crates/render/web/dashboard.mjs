@@ -3,6 +3,7 @@
 import { h, inert, sentence, unfold } from "./dom.mjs";
 import { fuzzing } from "./execution.mjs";
 import { findingList } from "./list.mjs";
+import { codeMap } from "./map.mjs";
 import { applyTheme, switchTheme, visit } from "./memory.mjs";
 import { howFound, notExamined, verdict } from "./overview.mjs";
 import { paper } from "./paper.mjs";
@@ -88,7 +89,7 @@ function layOut(page, list, lost) {
     list.element.scrollIntoView();
     list.focusRow(0, { preventScroll: true });
   };
-  const [threats, reach] = [threatModel(page, false), fuzzing(page)];
+  const [threats, reach, map] = [threatModel(page, false), fuzzing(page), codeMap(page)];
   const about = page.document.facts.map(([name, value]) =>
     h("span", {}, h("span", { class: "muted" }, name), " ", sentence(value)),
   );
@@ -103,12 +104,14 @@ function layOut(page, list, lost) {
     list.element,
     notExamined(page),
     howFound(page, show),
+    map,
     reach,
     threats && h("section", { id: "threats" }, h("h2", {}, "Threat model"), threats),
   );
   const links = [
     ["overview", "Findings"],
     ["limits", "Not examined"],
+    map && ["map", "Map"],
     reach && ["fuzzing", "Fuzzing"],
     threats ? ["threats", "Threat model"] : null,
     ["paper", "Client report"],

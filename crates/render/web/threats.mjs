@@ -34,6 +34,13 @@ function roleTable({ roles }) {
   return table("roles stacked", ["Role", "If its key is stolen, it can", "Granted by"], rows);
 }
 
+/** @type {(threat: ThreatModel["threats"][number]) => Child} */
+function mitigationOf({ mitigation, failed_mitigation, assumption }) {
+  if (mitigation) return statement(mitigation);
+  if (failed_mitigation) return [h("span", { class: "loss" }, "Not enough: "), statement(failed_mitigation)];
+  return assumption ? ["Assumed: ", statement(assumption)] : h("span", { class: "loss" }, "None in the code");
+}
+
 /** @type {(page: Page, threats: ThreatModel["threats"], onPaper: boolean) => Child} */
 function threatTable(page, threats, onPaper) {
   const byId = new Map(page.report.findings.map((finding) => [finding.id, finding]));
@@ -46,10 +53,10 @@ function threatTable(page, threats, onPaper) {
     const name = h("a", { href }, label && `${label} `, finding.title);
     return h("small", {}, "Finding: ", name, `, ${placeOf(finding).split("/").pop()}`);
   };
-  const rows = threats.map(({ category, contract, description, mitigation, findings }) => [
-    [h("b", {}, spelled(category)), h("small", {}, contract)],
-    [statement(description), findings.slice(0, MAX_NAMES).map(link)],
-    mitigation ? statement(mitigation) : h("span", { class: "loss" }, "None in the code"),
+  const rows = threats.map((threat) => [
+    [h("b", {}, spelled(threat.category)), h("small", {}, threat.contract)],
+    [statement(threat.description), threat.findings.slice(0, MAX_NAMES).map(link)],
+    mitigationOf(threat),
   ]);
   return table("threats stacked", ["Kind", "Threat", "Mitigation"], rows);
 }

@@ -87,7 +87,29 @@ export interface ThreatModel {
       impact: "settings" | "roles" | "funds" | "code";
     }[];
   }[];
-  threats: { category: string; contract: string; description: string; mitigation: string | null; findings: string[] }[];
+  entry_points: EntryPoint[];
+  threats: {
+    category: string;
+    contract: string;
+    description: string;
+    mitigation: string | null;
+    failed_mitigation?: string;
+    assumption?: string;
+    findings: string[];
+  }[];
+}
+
+export interface EntryPoint {
+  contract: string;
+  function: string;
+  access: string;
+  /** Empty in a report of the first release. */
+  callers: string;
+  place: { file: string; line: number; end_line: number };
+  assumptions?: string[];
+  reads?: string[];
+  writes?: string[];
+  calls?: string[];
 }
 
 export interface Party {

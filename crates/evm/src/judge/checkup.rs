@@ -1,13 +1,14 @@
 //! What one call does to everybody else. All leave just before it, and again just after it, and the two are compared.
 //! No time passes between the two, so interest and rewards are the same in both.
 
-use alloy_primitives::{Address, U256, hex};
+use alloy_primitives::{Address, U256};
 
 use super::drain::DELAYS;
 use super::exits::{self, Departure, Exits, LATER};
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
 use crate::runtime::machine::BYSTANDER;
 use crate::runtime::program::Suspicion;
+use crate::runtime::revert::OVERFLOW_PANIC;
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
 use crate::values::{self, Uniform};
@@ -15,8 +16,6 @@ use crate::worlds::Source;
 use crate::worlds::cast::Actor;
 
 const MAX_PEOPLE: usize = 6;
-/// `Panic(0x11)`.
-const OVERFLOW: [u8; 36] = hex!("4e487b710000000000000000000000000000000000000000000000000000000000000011");
 
 /// Everybody's leaving, in one order, without the last step and with it.
 struct Comparison<'c> {
@@ -151,7 +150,7 @@ impl Judge<'_> {
         } else {
             // `balance -= amount` panics for a claim that has shrunk, too. `total -= amount` does so only for the last.
             self.machine.restore(&turns[0]);
-            if outcome.output[..] != OVERFLOW || !steps.iter().all(|step| step.run(world, &mut self.machine).ok) {
+            if outcome.output[..] != OVERFLOW_PANIC || !steps.iter().all(|step| step.run(world, &mut self.machine).ok) {
                 return None;
             }
         }

@@ -4,7 +4,7 @@ use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256};
 use alloy_sol_types::SolCall;
 
-use super::worth::{Account, Quote};
+use super::worth::{Account, Quote, has_profitable_cycle};
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain, site_of};
 use crate::runtime::helpers::abi;
 use crate::runtime::machine::{BYSTANDER, Transaction};
@@ -75,7 +75,8 @@ impl Judge<'_> {
     fn may_be_arbitrage(&mut self, asset: usize, steps: &[Step], quotes: &[Quote]) -> bool {
         let small = self.account(asset, &self.scaled_down(steps), quotes);
         // With no quote, the pools take no small trades, and so nothing can be told.
-        self.trades(asset, steps) && (quotes.is_empty() || small.is_some_and(|it| it.gain > it.cost))
+        self.trades(asset, steps)
+            && (quotes.is_empty() || has_profitable_cycle(quotes) || small.is_some_and(|it| it.gain > it.cost))
     }
 
     /// The same calls from a new account, which has the outsider's ether and tokens and none of their standing.

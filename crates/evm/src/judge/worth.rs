@@ -26,10 +26,15 @@ impl Quote {
     }
 }
 
-/// What it takes of `payment` to buy back an amount of `lost`, directly or by way of one other asset, at the worst quote.
+/// At the worst quote.
+fn cost(quotes: &[Quote], payment: usize, lost: usize, amount: U256) -> Option<U256> {
+    prices(quotes, payment, lost, amount).into_iter().max()
+}
+
+/// What it takes of `payment` to buy back an amount of `lost`, directly or by way of one other asset.
 ///
 /// A quote is never turned round: that a thing can be bought at some price does not show that it can be sold.
-fn cost(quotes: &[Quote], payment: usize, lost: usize, amount: U256) -> Option<U256> {
+fn prices(quotes: &[Quote], payment: usize, lost: usize, amount: U256) -> Vec<U256> {
     let mut prices = Vec::new();
     for last in quotes.iter().filter(|quote| quote.bought == lost) {
         let price = last.price_of(amount);
@@ -39,7 +44,14 @@ fn cost(quotes: &[Quote], payment: usize, lost: usize, amount: U256) -> Option<U
         let firsts = quotes.iter().filter(|first| (first.sold, first.bought) == (payment, last.sold));
         prices.extend(firsts.map(|first| first.price_of(price)));
     }
-    prices.into_iter().max()
+    prices
+}
+
+/// Whether two or three of the trades, one after another, end with more than they began with.
+pub(super) fn has_profitable_cycle(quotes: &[Quote]) -> bool {
+    let pays =
+        |quote: &Quote| prices(quotes, quote.bought, quote.sold, quote.paid).iter().any(|&it| it < quote.received);
+    quotes.iter().any(pays)
 }
 
 /// What the outsider has gained of an asset, and what it would take of that to make good their losses in others.
@@ -101,6 +113,13 @@ mod tests {
 
     fn quote(sold: usize, paid: u8, bought: usize, received: u8) -> Quote {
         Quote { sold, paid: U256::from(paid), bought, received: U256::from(received) }
+    }
+
+    #[test]
+    fn two_prices_that_differ_by_more_than_the_fees_are_a_cycle() {
+        assert!(has_profitable_cycle(&[quote(0, 10, 1, 20), quote(1, 20, 0, 11)]));
+        assert!(has_profitable_cycle(&[quote(0, 10, 1, 20), quote(1, 20, 2, 5), quote(2, 5, 0, 12)]));
+        assert!(!has_profitable_cycle(&[quote(0, 10, 1, 20), quote(1, 20, 0, 9)]));
     }
 
     #[test]

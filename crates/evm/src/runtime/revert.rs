@@ -7,6 +7,10 @@ use revm::interpreter::InstructionResult;
 use super::machine::Outcome;
 use super::program::Build;
 
+/// `Panic(0x11)`.
+pub(crate) const OVERFLOW_PANIC: [u8; 36] =
+    alloy_primitives::hex!("4e487b710000000000000000000000000000000000000000000000000000000000000011");
+
 const LONGEST_REASON: usize = 120;
 /// The selector of `CheatcodeError(string)`.
 pub(crate) const CHEATCODE_ERROR: [u8; 4] = hex!("eeaa9e6f");

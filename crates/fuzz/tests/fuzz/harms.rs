@@ -56,7 +56,9 @@ fn a_proof_raises_the_static_finding_and_keeps_its_words_and_id() {
 
 #[test]
 fn evidence_has_the_steps_the_balances_and_every_assumption() {
-    let evidence = serde_json::to_string_pretty(&finding_in("Forwarder").evidence).unwrap();
+    let mut evidence = finding_in("Forwarder").evidence.clone();
+    assert!(evidence.test.take().unwrap().source.contains("forward("));
+    let evidence = serde_json::to_string_pretty(&evidence).unwrap();
     expect![[r#"
         {
           "level": "proven",
@@ -70,8 +72,8 @@ fn evidence_has_the_steps_the_balances_and_every_assumption() {
             {
               "account": "the outsider",
               "asset": "units of Token1",
-              "before": "3000000e18",
-              "after": "3000001e18"
+              "before": "1000000e18",
+              "after": "1000001e18"
             },
             {
               "account": "Alice",

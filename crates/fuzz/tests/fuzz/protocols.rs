@@ -56,7 +56,7 @@ fn a_spot_price_is_moved_with_a_flash_loan() {
 
 #[test]
 fn a_claim_is_moved_to_the_outsider() {
-    assert_proven("meadow", CALLS, "Critical claim-taken", &["payroll"]);
+    assert_proven("meadow", 4 * CALLS, "Critical theft", &["payroll"]);
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn a_total_that_is_not_reduced_strands_the_last_user() {
 
 #[test]
 fn rewards_that_are_claimed_twice_strand_the_last_user() {
-    assert_proven("willow", CALLS, "High stranded-funds", &["transfer", "transferFrom"]);
+    assert_proven("willow", 4 * CALLS, "High stranded-funds", &["transfer", "transferFrom"]);
 }
 
 #[test]

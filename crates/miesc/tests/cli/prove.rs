@@ -76,7 +76,7 @@ fn a_stranded_user_needs_no_attacker() {
 
 #[test]
 fn rewards_are_claimed_twice() {
-    assert_proven_until_fixed("willow", "");
+    assert_proven_until_fixed("willow", "After `StakedToken.transfer`, `Distributor.claim` fails for alice");
 }
 
 #[test]

@@ -27,6 +27,7 @@ const MODULES: &[&str] = &web![
     "diagram.mjs",
     "threats.mjs",
     "execution.mjs",
+    "map.mjs",
     "paper.mjs",
     "dashboard.mjs"
 ];

@@ -44,7 +44,7 @@ pub fn build(model: &Model, surfaces: &[Surface]) -> ThreatModel {
         // What a module holds and risks, it does for the contract that runs it.
         let (name, mut own) = (model[host].name().to_string(), ThreatModel::default());
         for (surface, sheet) in parts {
-            found.entry_points.extend(doors(model, sheet).filter_map(|entry| entry_point(model, entry)));
+            found.entry_points.extend(doors(model, sheet).filter_map(|entry| entry_point(model, &sheets, entry)));
             found.threats.extend(surface.threats.iter().map(|it| Threat { contract: name.clone(), ..it.clone() }));
             for asset in &surface.assets {
                 add_asset(&mut own.assets, Asset { contract: name.clone(), ..asset.clone() });
@@ -91,7 +91,8 @@ fn doors<'s>(model: &'s Model, sheet: &'s Sheet) -> impl Iterator<Item = &'s Ent
     sheet.entries.iter().filter(move |it| it.module_of.is_none() && (it.changes().next().is_some() || is_payable(it)))
 }
 
-fn entry_point(model: &Model, entry: &Entry) -> Option<EntryPoint> {
+fn entry_point(model: &Model, sheets: &[Sheet], entry: &Entry) -> Option<EntryPoint> {
+    let callees = entry.links.iter().map(|link| &sheets[link.sheet].entries[link.entry]);
     let function = &model[entry.function?];
     let ways = [&entry.callers].into_iter().chain(entry.changes().map(|step| &step.callers));
     Some(EntryPoint {
@@ -104,6 +105,9 @@ fn entry_point(model: &Model, entry: &Entry) -> Option<EntryPoint> {
         callers: entry.callers_in_words(model),
         assumptions: entry.all_assumptions(),
         impact: entry.changes().map(|step| step.impact).max(),
+        reads: entry.reads.iter().map(|read| &read.target).unique().cloned().collect(),
+        writes: entry.writes().map(|step| &step.target).unique().cloned().collect(),
+        calls: callees.map(|callee| format!("{}.{}", model[callee.contract].name(), callee.name)).unique().collect(),
     })
 }
 

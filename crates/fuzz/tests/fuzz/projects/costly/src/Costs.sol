@@ -106,8 +106,8 @@ contract Pot {
         //+ return booked;
     }
 
-    function enter(uint256 amount) external { //~ Critical shares-inflated
-        uint256 count = supply == 0 ? amount : amount * supply / assets();
+    function enter(uint256 amount) external {
+        uint256 count = supply == 0 ? amount : amount * supply / assets(); //~ Critical shares-inflated
         require(count > 0 && token.transferFrom(msg.sender, address(this), amount));
         (shares[msg.sender], supply, booked) = (shares[msg.sender] + count, supply + count, booked + amount);
     }
@@ -128,9 +128,9 @@ contract Cheques {
         token = token_;
     }
 
-    function cash(address from, address to, uint256 amount, uint8 v, bytes32 r, bytes32 s) external { //~ Critical paid-twice
+    function cash(address from, address to, uint256 amount, uint8 v, bytes32 r, bytes32 s) external {
         bytes32 digest = keccak256(abi.encode(this, to, amount));
-        require(from != address(0) && ecrecover(digest, v, r, s) == from && !isCashed[digest]);
+        require(from != address(0) && ecrecover(digest, v, r, s) == from && !isCashed[digest]); //~ Critical paid-twice
         //+ isCashed[digest] = true;
         require(token.transferFrom(from, to, amount));
     }

@@ -22,8 +22,8 @@ contract Jar {
         require(token.transferFrom(msg.sender, address(this), amount));
     }
 
-    function take(uint256 amount) external { //~ Medium jammed
-        require(token.balanceOf(address(this)) == total); //-
+    function take(uint256 amount) external {
+        require(token.balanceOf(address(this)) == total); //- //~ Medium jammed
         held[msg.sender] -= amount;
         total -= amount;
         require(token.transfer(msg.sender, amount));
@@ -60,8 +60,8 @@ contract Mandates {
         isManager[msg.sender][manager] = isAllowed;
     }
 
-    function appoint(address owner, address manager, uint8 v, bytes32 r, bytes32 s) external { //~ High signature-replayed
-        require(owner != address(0) && ecrecover(keccak256(abi.encode(this, manager, nonces[owner])), v, r, s) == owner);
+    function appoint(address owner, address manager, uint8 v, bytes32 r, bytes32 s) external {
+        require(owner != address(0) && ecrecover(keccak256(abi.encode(this, manager, nonces[owner])), v, r, s) == owner); //~ High signature-replayed
         //+ nonces[owner]++;
         isManager[owner][manager] = true;
     }
