@@ -61,7 +61,7 @@ inEachBrowser((openAt, isFirefox) => {
     const page = await open(t, { ...report, coverage: { ...report.coverage, execution } });
     await page.locator("#map summary", { hasText: "VulnerableBank" }).click();
     const row = page.locator("#map .functions tr", { hasText: "withdraw" });
-    assert.match(await row.innerText(), /anyone.*Writes balances, totalDeposits.*Reentrancy.*of \d lines.*Not 18/s);
+    assert.match(await row.innerText(), /whoever.*Writes balances, totalDeposits.*Reentrancy.*2 of 3 lines.*Not 18/s);
     assert.match(await page.locator("#map .state tr", { hasText: "totalDeposits" }).innerText(), /deposit, withdraw/);
     await row.getByRole("link", { name: /Reentrancy/ }).click();
     await page.locator(`#${bank.id}[open]`).waitFor();

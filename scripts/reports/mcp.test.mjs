@@ -238,6 +238,10 @@ test("the same three have REST routes, and a scan points to upgrade_check", asyn
       headers: { Authorization: `Bearer ${TOKEN}` },
       body: JSON.stringify(body),
     });
+  site.write("vault/foundry.toml", "");
+  site.write("vault/src/Vault.sol", "contract Vault {}");
+  const inProject = await (await send("read", { path: "vault", file: "src/Vault.sol" })).json();
+  assert.equal(inProject.excerpts[0].file, "vault/src/Vault.sol");
   assert.match((await (await send("read", { function: "sweep" })).json()).excerpts[0].text, /^7 +function sweep/);
   assert.equal((await send("run", { test: "contract {" })).status, 422);
   assert.equal((await send("record")).status, 404);

@@ -7,6 +7,7 @@ use alloy_primitives::{Address, U256, hex};
 use miesc_evm::{Action, Asset, BalanceChange, Instance, World, cast};
 use miesc_findings::Balance;
 
+const DAY: u64 = 86_400;
 const LONGEST_LABEL: usize = 60;
 
 pub(crate) struct Names<'a> {
@@ -123,4 +124,11 @@ pub(crate) fn ether(wei: U256) -> String {
 
 pub(crate) fn paying(wei: U256) -> String {
     if wei.is_zero() { String::new() } else { format!(" with {} ether", ether(wei)) }
+}
+
+pub(crate) fn span_of_time(seconds: u64) -> String {
+    if seconds > 30 * DAY {
+        return format!("{} days", seconds / DAY);
+    }
+    humantime::format_duration(std::time::Duration::from_secs(seconds)).to_string()
 }

@@ -8,11 +8,10 @@ use miesc_evm::cast::{self, Actor, StandIn};
 use miesc_evm::{Action, Asset, Breach, Call, Cause, Exploit, Function, Harm, Source, Step, World};
 use miesc_findings::Balance;
 
-use crate::names::{Names, amount, ether, number, paying, quoted};
+use crate::names::{Names, amount, ether, number, paying, quoted, span_of_time};
 
 /// EIP-170's.
 const CHAIN_CODE_LIMIT: usize = 24_576;
-const DAY: u64 = 86_400;
 const MOST_DUST: u16 = 1000;
 
 pub(crate) struct Narrator<'a> {
@@ -41,8 +40,7 @@ impl<'a> Narrator<'a> {
     pub(crate) fn step(&self, step: &Step) -> String {
         let wait = match step.wait {
             0 => String::new(),
-            seconds if seconds > 30 * DAY => format!("after {} days, ", seconds / DAY),
-            seconds => format!("after {}, ", humantime::format_duration(std::time::Duration::from_secs(seconds))),
+            seconds => format!("after {}, ", span_of_time(seconds)),
         };
         let cast = &self.world.cast;
         if step.actor == Actor::Lender {

@@ -38,11 +38,13 @@ pub(crate) struct ReadRequest {
 /// Write a whole Solidity file, as if it lay in the project's `test` folder. Inherit a fixture, with the `import` that
 /// `read` gives, and add a public function whose name starts with `test`. Label a new account with
 /// `vm.label(account, "attacker")`, and make its calls with `vm.prank` or `vm.startPrank`; the contracts that it
-/// creates are its own. All before its first call is set-up: fund people and let users deposit there. After that
-/// call, the test may pass time and prank as ordinary users, but is void if it uses `deal`, `store`, `etch` or
-/// `mockCall`, calls a mock's `mint` or setter, or acts as an owner. Harm is: the attacker takes funds from a user or a
-/// contract, and ends with no less of any token; takes a role; or a user's withdrawal fails for good. The last needs
-/// no attacker: make the users' calls, and end with the one that fails. To report it, give the `run` to `record`.
+/// creates are its own, and so is an account labelled `attacker 2`. All before the attacker's first call is set-up: fund
+/// people and let users deposit there. After that call, the test may pass time and prank as ordinary users, but is `void`
+/// if it uses `deal`, `store`, `etch` or `mockCall`, calls a mock's `mint` or setter, or acts as an owner. It is `proven`
+/// if the attacker takes half of a user's funds or a fifth of a contract's, and ends with no less of any token; takes a
+/// role; or if a user's withdrawal fails for good. The last needs no attacker: make the users' calls, and end with the
+/// one that fails. Otherwise it is `reverted` or `no_harm`, which only means that this test proves nothing. To report a
+/// bug, give the `run` to `record`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RunRequest {

@@ -12,6 +12,7 @@ use miesc_findings::{
 use miesc_project::{File, Project};
 use miesc_syntax::{Loc, Span};
 
+use super::spellings;
 use crate::Run;
 
 /// Stands in `detected_by`.
@@ -54,7 +55,8 @@ impl Run {
 impl Claim {
     fn judge(&self, project: &Project) -> Result<(Finding, String)> {
         let Self { title, severity, line, explanation, .. } = self;
-        let file = project.file_at(self.file.trim_start_matches("./")).filter(|file| file.in_scope);
+        let file =
+            spellings(project, &self.file).iter().find_map(|it| project.file_at(it)).filter(|file| file.in_scope);
         let file = file.with_context(|| format!("{} is no file in scope", self.file))?;
         let loc = code_on(file, *line).with_context(|| format!("{} has no code on line {line}", file.path))?;
         ensure!(!title.trim().is_empty(), "the finding needs a title");
@@ -77,7 +79,10 @@ impl Claim {
     fn weigh(&self, mut claim: Observation, project: &Project, file: &File) -> (Observation, String) {
         let proofs = || self.trials.iter().map(|trial| trial.proof_of(&file.path, self.line));
         if let Some(proof) = proofs().find_map(Result::ok) {
-            let why = "the harm was measured, and the attack ran the cited line".to_owned();
+            let mut why = "the harm was measured, and the attack ran the cited line".to_owned();
+            if self.severity == Severity::Critical && !proof.critical {
+                why += "; it is High, since Critical takes a proof that an attacker gets the funds or the control";
+            }
             return (claim.with_measured_proof(proof, self.severity), why);
         }
         let best = self.trials.iter().position(Trial::is_proven).unwrap_or_default();

@@ -87,6 +87,13 @@ impl<'a> Bench<'a> {
     }
 }
 
+/// The names that a client may mean by `path`: as reports give it, or from the folder of a project.
+fn spellings(project: &Project, path: &str) -> Vec<String> {
+    let path = path.trim_start_matches("./");
+    let in_projects = project.subprojects.iter().map(|it| format!("{}/{path}", it.path));
+    [path.to_owned()].into_iter().chain(in_projects).collect()
+}
+
 fn real_path(file: &Path) -> Result<PathBuf> {
     let real = file.canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
     ensure!(real.is_file(), "{} is no file; name a Foundry test, such as test/Theft.t.sol", file.display());

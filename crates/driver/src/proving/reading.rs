@@ -11,7 +11,7 @@ use miesc_views::neighbours::{Neighbours, full_name};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Bench;
+use super::{Bench, spellings};
 use crate::Run;
 
 const MOST_LINES: u32 = 600;
@@ -118,7 +118,7 @@ fn read_function(bench: &Bench, name: &str, file: Option<&str>) -> Result<Readin
     let (model, name) = (bench.model(), name.split('(').next().unwrap_or_default().trim());
     let is_it = |it: &&Function| {
         (it.name() == name || full_name(model, it.id) == name || is_inherited_as(model, it, name))
-            && file.is_none_or(|path| model.file(it.site.file).path == path)
+            && file.is_none_or(|path| spellings(model.project, path).contains(&model.file(it.site.file).path))
     };
     let mut found: Vec<_> = model.functions.iter().filter(|it| it.ast.body.is_some()).filter(is_it).collect();
     if found.iter().any(|it| model.file(it.site.file).in_scope) {
@@ -144,8 +144,8 @@ fn is_inherited_as(model: &Model, function: &Function, name: &str) -> bool {
 
 /// Only what has been loaded can be named, so no path leads out of the project.
 fn read_file(bench: &Bench, path: &str, first: u32, last: u32) -> Result<Reading> {
-    let (model, path) = (bench.model(), path.trim_start_matches("./"));
-    if let Some(File { id, source, .. }) = bench.project().file_at(path) {
+    let (model, names) = (bench.model(), spellings(bench.project(), path));
+    if let Some(File { id, path, source, .. }) = names.iter().find_map(|name| bench.project().file_at(name)) {
         let excerpt = excerpt(path, source, first, last)?;
         let last = excerpt.next_line.map_or(last, |next| next - 1);
         let is_shown = |it: &&Function| {
@@ -154,12 +154,13 @@ fn read_file(bench: &Bench, path: &str, first: u32, last: u32) -> Result<Reading
         let shown: Vec<_> = model.functions.iter().filter(is_shown).map(|function| function.id).collect();
         return Ok(Reading { excerpts: vec![excerpt], ..neighbours(bench, &shown) });
     }
-    let document = bench.project().documents().into_iter().find(|it| it.path == path).map(|it| it.text);
-    let test = || bench.with_prover(|it: &Prover| it.test_files()).files.into_iter().find(|(known, _)| known == path);
-    let text = document.or_else(|| test().map(|(_, text)| SourceText::new(text)));
-    let text =
-        text.with_context(|| format!("the project has no file {path}; with no selection, its files are listed"))?;
-    Ok(Reading { excerpts: vec![excerpt(path, &text, first, last)?], ..Reading::default() })
+    let document =
+        bench.project().documents().into_iter().map(|it| (it.path, it.text)).find(|it| names.contains(&it.0));
+    let test = || bench.with_prover(|it: &Prover| it.test_files()).files.into_iter().find(|it| names.contains(&it.0));
+    let found = document.or_else(|| test().map(|(path, text)| (path, SourceText::new(text))));
+    let (path, text) =
+        &found.with_context(|| format!("the project has no file {path}; with no selection, its files are listed"))?;
+    Ok(Reading { excerpts: vec![excerpt(path, text, first, last)?], ..Reading::default() })
 }
 
 fn excerpt(path: &str, source: &SourceText, first: u32, last: u32) -> Result<Excerpt> {

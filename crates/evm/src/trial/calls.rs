@@ -27,7 +27,10 @@ pub enum LineKind {
         function: Option<String>,
         args: Vec<DynSolValue>,
         value: U256,
+        ok: bool,
     },
+    /// In seconds.
+    Wait(u64),
     /// It completes "the call", as in "reverts with `Unauthorized`". The first site with a line is where.
     Failure {
         reason: String,
@@ -40,16 +43,22 @@ pub enum LineKind {
     Console(Vec<DynSolValue>),
 }
 
-/// Those of the set-up, which has `moves` calls and creations, and the rest.
-pub(super) fn lines(build: &Build, tracer: &Tracer, moves: usize) -> (Vec<Line>, Vec<Line>) {
+/// A frame that has begun and not ended.
+struct Open {
+    is_shown: bool,
+    /// All within it is hidden.
+    is_muted: bool,
+    failure: Option<Line>,
+}
+
+/// Those of the set-up, which has `moves` calls and creations, and the rest. `times` has the time of each move.
+pub(super) fn lines(build: &Build, tracer: &Tracer, moves: usize, times: &[U256]) -> (Vec<Line>, Vec<Line>) {
     let (mut lines, mut start, mut seen) = (Vec::new(), None, 0);
-    // Of each open frame: whether it is shown, and whether all within it is hidden.
-    let mut open: Vec<(bool, bool)> = Vec::new();
-    let mut stages = vec![TEST_CONTRACT];
+    let (mut open, mut stages) = (Vec::<Open>::new(), vec![TEST_CONTRACT]);
     for entry in &tracer.entries {
         let (Traced::Frame(Frame { depth, .. }) | Traced::Log { depth, .. }) = entry;
-        open.truncate(*depth);
-        let (depth, is_muted) = (open.iter().filter(|it| it.0).count(), open.iter().any(|it| it.1));
+        lines.extend(open.drain(open.len().min(*depth)..).rev().filter_map(|it| it.failure));
+        let (depth, is_muted) = (open.iter().filter(|it| it.is_shown).count(), open.iter().any(|it| it.is_muted));
         let frame = match entry {
             Traced::Log { log, .. } => {
                 lines.extend(event(build, log).map(|kind| Line { depth, kind }));
@@ -66,20 +75,28 @@ pub(super) fn lines(build: &Build, tracer: &Tracer, moves: usize) -> (Vec<Line>,
             && frame.scheme != Some(CallScheme::DelegateCall)
             && (!frame.is_static || frame.failure.is_some());
         stages.extend(is_stage.then_some(frame.target));
-        open.push((is_shown, is_aside || frame.is_static && !is_shown && !is_stage));
+        let failure =
+            frame.failure.as_ref().filter(|_| is_shown).map(|it| Line { depth: depth + 1, kind: failure(build, it) });
+        open.push(Open { is_shown, is_muted: is_aside || frame.is_static && !is_shown && !is_stage, failure });
         if frame.target == CONSOLE {
             lines.extend(console(&frame.data).map(|args| Line { depth, kind: LineKind::Console(args) }));
         } else if is_shown {
             if depth == 0 && !frame.is_static {
                 start = start.or((seen == moves).then_some(lines.len()));
+                lines.extend(wait_before(seen, times).map(|kind| Line { depth, kind }));
                 seen += 1;
             }
             lines.push(Line { depth, kind: call(build, frame) });
-            lines.extend(frame.failure.as_ref().map(|it| Line { depth: depth + 1, kind: failure(build, it) }));
         }
     }
+    lines.extend(open.into_iter().rev().filter_map(|it| it.failure));
     let attack = lines.split_off(start.unwrap_or_default());
     (lines, attack)
+}
+
+fn wait_before(index: usize, times: &[U256]) -> Option<LineKind> {
+    let waited = times.get(index)?.checked_sub(times[index.checked_sub(1)?])?;
+    (!waited.is_zero()).then(|| LineKind::Wait(waited.saturating_to()))
 }
 
 /// A contract of the test's that uses cheatcodes, and so makes calls as others.
@@ -94,7 +111,14 @@ fn call(build: &Build, frame: &Frame) -> LineKind {
     let args = known.and_then(|it| it.abi_decode_input(&frame.data[4..]).ok()).unwrap_or_default();
     let unknown = || frame.data.get(..4).map(alloy_primitives::hex::encode_prefixed).unwrap_or_default();
     let function = frame.scheme.map(|_| known.map_or_else(unknown, |it| it.name.clone()));
-    LineKind::Call { from: frame.caller, to: frame.target, function, args, value: frame.value }
+    LineKind::Call {
+        from: frame.caller,
+        to: frame.target,
+        function,
+        args,
+        value: frame.value,
+        ok: frame.failure.is_none(),
+    }
 }
 
 fn failure(build: &Build, Failure { halt, output, reverted }: &Failure) -> LineKind {

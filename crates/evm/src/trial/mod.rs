@@ -21,7 +21,7 @@ pub use self::calls::{Line, LineKind};
 pub use self::fouls::Foul;
 pub use self::takings::{Doubt, Taking};
 use crate::judge::exploit::{BalanceChange, Exploit};
-use crate::runtime::cheats::{Act, Notes, Transcript};
+use crate::runtime::cheats::{Act, Move, Notes, Transcript};
 use crate::runtime::machine::{Machine, Outcome, Transaction};
 use crate::runtime::program::{Build, Point};
 use crate::runtime::revert;
@@ -121,8 +121,10 @@ pub fn try_test<'b>(build: &'b Build, fixture: &Fixture, test: [u8; 4], stop: St
     let start = start_of_attack(&transcript, &party, &last);
     let paused = pause(start).ok_or_else(no_move)?;
     let mut trial = judge(paused, party, transcript.is_cut_short, stop).ok_or_else(no_move)?;
-    let earlier = transcript.moves[..start].iter().filter(|it| !matches!(it.act, Act::Forge(..)));
-    (trial.setup, trial.calls) = calls::lines(build, &tracer, earlier.count());
+    let is_shown = |it: &&Move| !matches!(it.act, Act::Forge(..));
+    let times: Vec<_> = transcript.moves.iter().filter(is_shown).map(|it| it.time).collect();
+    let earlier = transcript.moves[..start].iter().filter(is_shown).count();
+    (trial.setup, trial.calls) = calls::lines(build, &tracer, earlier, &times);
     Ok(Trial { failure, has_reverted: !outcome.ok, ..trial })
 }
 

@@ -8,7 +8,7 @@ use miesc_syntax::{FileId, Loc};
 
 use super::words;
 use crate::checks;
-use crate::names::{Names, paying};
+use crate::names::{Names, paying, span_of_time};
 use crate::narrate::Narrator;
 use crate::subject::Subject;
 
@@ -71,7 +71,7 @@ impl<'a> Recorder<'a> {
             critical,
             test_failure: trial.failure.as_ref().map(|failure| format!("the test {failure}")),
             assumptions: self.assumptions(),
-            trace: self.trace(),
+            trace: self.trace().into_iter().chain(self.own_check()).collect(),
             balances: trial.balances.iter().map(|change| self.names.balance(change)).collect(),
             facts,
         }
@@ -92,8 +92,7 @@ impl<'a> Recorder<'a> {
 
     /// The test's own calls that failed.
     fn failed_calls(&self) -> impl Iterator<Item = &'a Line> {
-        let is_failure = |line: &Line| matches!(line.kind, LineKind::Failure { .. });
-        self.trial.calls.windows(2).filter(move |it| it[0].depth == 0 && is_failure(&it[1])).map(|it| &it[0])
+        self.trial.calls.iter().filter(|it| it.depth == 0 && matches!(it.kind, LineKind::Call { ok: false, .. }))
     }
 
     /// Where the test's last call failed, if it did.
@@ -102,8 +101,8 @@ impl<'a> Recorder<'a> {
         let last = &calls[calls.iter().rposition(|line| line.depth == 0)?..];
         let place =
             |line: &Line| if let LineKind::Failure { sites, .. } = &line.kind { self.place(sites) } else { None };
-        let has_failed = matches!(last.get(1)?.kind, LineKind::Failure { .. });
-        last.iter().rev().filter(|_| has_failed).find_map(place).map(|place| format!(", at {place}"))
+        let has_failed = matches!(last[0].kind, LineKind::Call { ok: false, .. });
+        last.iter().filter(|_| has_failed).find_map(place).map(|place| format!(", at {place}"))
     }
 
     fn place(&self, sites: &[Site]) -> Option<String> {
@@ -165,10 +164,18 @@ impl<'a> Recorder<'a> {
         start.iter().map(line).chain([gap]).chain(end.iter().map(line)).collect()
     }
 
+    /// The fuzzer's judges may go on from one of the test's calls with calls of their own, such as a user's withdrawal.
+    fn own_check(&self) -> Option<TraceLine> {
+        let Ruling::Exploit(exploit) = &self.trial.ruling else { return None };
+        let steps = Narrator::new(&self.trial.world, exploit).steps();
+        Some(TraceLine { depth: 0, text: format!("MIESC replayed the harm as: {}", steps.join("; ")) })
+    }
+
     fn text(&self, line: &Line) -> String {
         let names = &self.names;
         let text = match &line.kind {
-            LineKind::Call { from, to, function, args, value } => {
+            LineKind::Wait(seconds) => format!("time passes: {}", span_of_time(*seconds)),
+            LineKind::Call { from, to, function, args, value, .. } => {
                 let (from, to, value) = (names.name(*from), names.name(*to), paying(*value));
                 match function.as_deref() {
                     None => format!("{from} deploys {to}{value}"),

@@ -20,7 +20,7 @@ pub(super) fn taking(names: &Names, taking: &Taking) -> String {
             amount(asset, loss)
         ),
         Taking::FromContract { contract, asset, gain } => {
-            format!("The attacker takes {} from {}.", of(asset, gain), names.name(contract))
+            format!("The attacker gains {}, at the cost of {}.", of(asset, gain), names.name(contract))
         }
         Taking::Minted { asset, gain } => format!("The attacker mints {} for nothing.", of(asset, gain)),
         Taking::Role(contract) => format!("The attacker takes an administrator's place in {}.", names.name(contract)),
@@ -39,7 +39,9 @@ pub(super) fn doubt(names: &Names, doubt: Option<Doubt>) -> String {
             let asset = if let Asset::Token(token) = asset { names.name(token) } else { "ether".to_owned() };
             &format!("they end with less {asset}, which has no known price; trade back to what they began with")
         }
-        Some(Doubt::Reward) => "they staked something and waited; show a user who then cannot get out what is theirs",
+        Some(Doubt::Reward) => {
+            "they paid something in and waited, as for a reward or a rise in price; show a user who then cannot get out what is theirs"
+        }
         Some(Doubt::Timing) => "it does not pay at other times, so it may be luck, or fall to anyone after a deadline",
         Some(Doubt::NoLimit) => "the user has accepted any price",
         Some(Doubt::NoVictim) => "no user loses half of their funds, and no contract a fifth; let it take more",
@@ -64,7 +66,7 @@ pub(super) fn foul(names: &Names, foul: &Foul) -> String {
             format!("{} holds a role or is a part of the protocol; label a new account as the attacker", name(account))
         }
         Foul::PrivilegedHelp(account) => format!(
-            "{}, who is privileged, makes a call after the attacker's first; move it into the set-up, or prank as a user",
+            "{}, who is privileged, makes a call after the attacker's first; prank as a user. If the harm needs that call, it may be no bug",
             name(account)
         ),
         Foul::ContractAsSender(account) => {

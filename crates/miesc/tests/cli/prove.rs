@@ -56,7 +56,7 @@ fn assert_proven_until_fixed(name: &str, harm: &str) {
 
 #[test]
 fn a_contract_of_the_attackers_moves_a_price_with_a_flash_loan() {
-    assert_proven_until_fixed("kestrel", "The attacker takes");
+    assert_proven_until_fixed("kestrel", "The attacker gains");
 }
 
 #[test]
@@ -77,6 +77,19 @@ fn a_stranded_user_needs_no_attacker() {
 #[test]
 fn rewards_are_claimed_twice() {
     assert_proven_until_fixed("willow", "After `StakedToken.transfer`, `Distributor.claim` fails for alice");
+}
+
+#[test]
+fn a_trace_shows_time_passing_and_a_revert_after_the_calls_that_led_to_it() {
+    let trials = prove(&protocol("quarry"), &[PROOF, "--format", "json"]).json();
+    let lines: Vec<_> = items(&trials["tests"][0]["trace"]).map(|line| text(&line["text"])).collect();
+    let last = &lines[lines.iter().position(|line| *line == "time passes: 30days").unwrap() + 1..];
+    let starts =
+        ["alice calls ExitQueue.complete", "ExitQueue calls Reserve.pay", "it reverts", "it reverts", "MIESC replayed"];
+    assert!(
+        last.len() == starts.len() && last.iter().zip(starts).all(|(line, start)| line.starts_with(start)),
+        "{last:#?}"
+    );
 }
 
 #[test]
