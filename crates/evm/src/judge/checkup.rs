@@ -74,6 +74,9 @@ impl Judge<'_> {
         {
             return Some(verdict);
         }
+        if let Some(verdict) = self.pending_interest(case, &after, &exits) {
+            return Some(verdict);
+        }
 
         let (mut gains_at_once, mut unproven) = (false, None);
         for wait in [0, LATER] {

@@ -230,10 +230,6 @@ impl<'w> Judge<'w> {
         Some(match symptom {
             Symptom::Gain(asset) => self.gain(asset, case)?,
             Symptom::Change => self.checkup(case)?,
-            Symptom::Served => {
-                let before = self.before_last(case);
-                self.jammed(case, &before)?
-            }
             Symptom::Rejected => self.unusable(case)?,
             Symptom::Claim => self.claim(case)?,
             Symptom::Refused => self.blocked(case)?,

@@ -23,7 +23,9 @@ impl Judge<'_> {
     pub(super) fn jammed(&mut self, case: &Case, before: &State) -> Option<Verdict> {
         let (world, (last, earlier)) = (self.world, case.steps.split_last()?);
         let (call, contract) = (Step { wait: 0, ..last.clone() }, last.call.contract(world));
-        for token in world.tokens().filter(|_| last.actor.is_user() || last.actor.can_call_back()) {
+        // A call that names the outsider may spend their own tokens, of which the gift leaves one too few.
+        let is_users_own = last.actor.is_user() && !last.names(&world.cast.outsiders(), world);
+        for token in world.tokens().filter(|_| is_users_own) {
             let Some(gift) = self.donation(Asset::Token(token), contract, U256::ONE) else { continue };
             self.machine.restore(before);
             if !gift.run(world, &mut self.machine).ok || self.works(&call) {

@@ -3,7 +3,7 @@
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
-use super::exits::Exits;
+use super::exits::{Exits, is_lending};
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
 use crate::runtime::state::State;
 use crate::step::Step;
@@ -12,6 +12,8 @@ use crate::worlds::cast::Actor;
 use crate::worlds::{Asset, Source};
 
 const REPEATS: u8 = 3;
+const INTEREST_PERIOD: u64 = 30 * 86_400;
+const MOST_DEPOSITS: usize = 3;
 
 impl Judge<'_> {
     /// The outsider's calls come last, pay with no time passed, and pay again each time that they are repeated.
@@ -46,11 +48,36 @@ impl Judge<'_> {
         grows.then_some(Cause::RoundTrip)
     }
 
-    /// A deposit that is priced before interest is added. The last step pays in, and was made in `before`. The outsider
-    /// makes the same call and leaves at once. A bonus or an ownerless balance would pay no less on half the amount.
+    /// A deposit that is priced before interest is added. The last step pays in, and was made in `before`.
     pub(super) fn instant_profit(&mut self, case: &Case, before: &State, exits: &Exits) -> Option<Verdict> {
+        let (last, earlier) = case.steps.split_last()?;
+        self.copied_deposit(case, earlier, last, before, exits)
+    }
+
+    /// The last step takes a loan, and leaves the state `after`. Interest builds up, and the outsider makes the first deposit again.
+    pub(super) fn pending_interest(&mut self, case: &Case, after: &State, exits: &Exits) -> Option<Verdict> {
         let (world, (last, earlier)) = (self.world, case.steps.split_last()?);
-        let entry = self.outsiders_copy(last, U256::MAX);
+        let function = |step: &Step| &world.functions[step.call.function];
+        let mut later = is_lending(&function(last).name).then(|| after.clone())?;
+        later.elapsed += INTEREST_PERIOD;
+        let deposits =
+            earlier.iter().filter(|it| it.actor.is_user() && function(it).contract == function(last).contract);
+        deposits.take(MOST_DEPOSITS).find_map(|deposit| {
+            self.copied_deposit(case, case.steps, &Step { wait: INTEREST_PERIOD, ..deposit.clone() }, &later, exits)
+        })
+    }
+
+    /// After `earlier` and the deposit's wait, in `before`, the outsider makes the same call and leaves at once. A bonus or
+    /// an ownerless balance would pay no less on half the amount.
+    fn copied_deposit(
+        &mut self,
+        case: &Case,
+        earlier: &[Step],
+        deposit: &Step,
+        before: &State,
+        exits: &Exits,
+    ) -> Option<Verdict> {
+        let (world, entry) = (self.world, self.outsiders_copy(deposit, U256::MAX));
         let is_alone = earlier.iter().all(|step| step.actor.is_honest()) && !entry.names(&self.users(case), world);
         if world.source != Source::Fixture || !world.cast.is_outsider_a_stranger || !is_alone || self.has_gifts(case) {
             return None;
@@ -63,7 +90,7 @@ impl Judge<'_> {
         if same != asset || lesser >= profit - (profit >> 4) {
             return None;
         }
-        trip[0].wait = last.wait;
+        trip[0].wait = deposit.wait;
         let demonstration = Some(Demonstration { steps: [earlier, &trip].concat(), culprit: earlier.len() });
         let harm =
             Harm::Theft { asset: world.assets[asset], fair: world.outsider_start[asset], cause: Cause::RoundTrip };

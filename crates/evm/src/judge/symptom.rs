@@ -23,8 +23,6 @@ pub(crate) enum Symptom {
     Claim,
     /// Somebody with no role changed the audited contracts' state. It is no sign of harm, but worth a checkup at times.
     Change,
-    /// A call that only a contract can make has worked, as a flash loan does. It is no sign of harm either.
-    Served,
     /// An honest call failed in a call from audited code to another contract, or on a reentrancy guard.
     Rejected,
     Destroyed,
@@ -118,10 +116,6 @@ impl<'w> Watch<'w> {
         let is_worth_it = world.source == Source::Fixture || is_attacked && !step.actor.is_honest();
         if is_plain && is_worth_it && function.role == Role::Audited && outcome.changed_state() {
             symptoms.push(Symptom::Change);
-        }
-        let is_called_back = step.actor.can_call_back() && outcome.seen.paid_person && outcome.seen.outsider_paid;
-        if is_called_back && world.source == Source::Fixture && function.role == Role::Audited {
-            symptoms.push(Symptom::Served);
         }
         symptoms.extend(wrapped_write(&outcome).filter(|_| is_attacked).map(|(site, _)| Symptom::Wrapped(site)));
         if outcome.changed_state() || step.wait > 0 {

@@ -80,6 +80,14 @@ fn loans_interest_and_liquidation_are_by_design() {
 }
 
 #[test]
+fn a_deposit_that_is_priced_before_interest_takes_some_of_it() {
+    let mut sources = fixtures("protocols/rowan");
+    let accruing = "function supply(uint256 amount) external accrues";
+    sources.iter_mut().for_each(|(_, text)| *text = text.replace(accruing, accruing.trim_end_matches(" accrues")));
+    assert_eq!(proofs(&Foundry::with(&sources).audit(runs(2 * CALLS))), ["src/LendingPool.sol:61 High round-trip"]);
+}
+
+#[test]
 fn scarce_rewards_cheap_offers_keepers_and_missing_roles_prove_nothing_and_arbitrage_is_only_flagged() {
     let report = Foundry::with(&project("by-design")).audit(runs(2 * CALLS));
     assert_eq!(proofs(&report), [""; 0]);
