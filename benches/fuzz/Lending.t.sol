@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 pragma solidity 0.8.19;
 
-import "morpho/Morpho.sol";
-import "morpho/mocks/ERC20Mock.sol";
-import "morpho/mocks/IrmMock.sol";
-import "morpho/mocks/OracleMock.sol";
+import {Morpho, MarketParams, MarketParamsLib} from "morpho/Morpho.sol";
+import {ERC20Mock} from "morpho/mocks/ERC20Mock.sol";
+import {IrmMock} from "morpho/mocks/IrmMock.sol";
+import {OracleMock} from "morpho/mocks/OracleMock.sol";
 
 interface Vm {
     function warp(uint256 time) external;

@@ -1,4 +1,4 @@
-//! The calls a second of `fuzz`, beside those of `forge test`'s invariant runner. `docs/fuzzing.md` gives the method.
+//! The calls a second of `fuzz`, beside those of `forge test`'s invariant runner. `docs/measurements.md` gives the method.
 //!
 //! `cargo bench -p miesc-benches --bench fuzz [-- PATH_TO_MIESC]`
 

@@ -1,4 +1,4 @@
-//! `miesc scan` beside `forge lint` on OpenZeppelin Contracts. `docs/performance.md` gives the method.
+//! `miesc scan` beside `forge lint` on OpenZeppelin Contracts. `docs/measurements.md` gives the method.
 //!
 //! `cargo bench -p miesc-benches --bench scan [-- PATH_TO_MIESC]`
 

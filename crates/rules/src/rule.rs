@@ -8,7 +8,7 @@ pub(crate) struct Rule {
     pub(crate) weakness: &'static str,
     /// Markdown: what the rule reports, then what it lets pass. The first sentence stands alone in lists.
     pub(crate) explanation: &'static str,
-    /// The share of its findings that are true. `docs/accuracy.md` says how it is set.
+    /// The share of its findings that are true. `docs/measurements.md` says how it is set.
     pub(crate) confidence: f32,
     pub(crate) query: Query,
 }
