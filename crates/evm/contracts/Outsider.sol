@@ -12,12 +12,13 @@ contract Outsider {
         bytes data;
     }
 
-    Call private callback;
+    /// An encoded `Call[]`.
+    bytes private callback;
     uint256 private callbacksLeft;
 
-    /// Makes the call `first`. Until that returns, makes the call `again` whenever it is called, up to `times` times.
-    function miescAct(Call calldata first, Call calldata again, uint256 times) external {
-        if (times > 0) (callback, callbacksLeft) = (again, times);
+    /// Makes the call `first`. Until that returns, makes the calls `again` whenever it is called, up to `times` times.
+    function miescAct(Call calldata first, Call[] calldata again, uint256 times) external {
+        if (times > 0) (callback, callbacksLeft) = (abi.encode(again), times);
         (bool ok, bytes memory output) = first.to.call{value: first.value}(first.data);
         if (times > 0) {
             delete callback;
@@ -39,8 +40,11 @@ contract Outsider {
             assembly { sstore(slot, 1) }
         } else if (gasleft() > 10_000 && callbacksLeft > 0) {
             callbacksLeft--;
-            (bool ok, ) = callback.to.call{value: callback.value}(callback.data);
-            if (!ok) callbacksLeft = 0;
+            Call[] memory calls = abi.decode(callback, (Call[]));
+            for (uint256 i = 0; i < calls.length; i++) {
+                (bool ok, ) = calls[i].to.call{value: calls[i].value}(calls[i].data);
+                if (!ok) callbacksLeft = 0;
+            }
         }
         // The hooks of ERC-721 and ERC-1155 answer with their own selectors, and that of ERC-3156 with a hash.
         if (msg.sig == 0x150b7a02 || msg.sig == 0xf23a6e61 || msg.sig == 0xbc197c81) return abi.encode(msg.sig);

@@ -6,6 +6,7 @@ use alloy_sol_types::SolCall;
 
 use crate::runtime::helpers::abi;
 use crate::runtime::machine::{Machine, Outcome, Transaction};
+use crate::values;
 use crate::worlds::World;
 use crate::worlds::cast::Actor;
 
@@ -36,8 +37,15 @@ impl Call {
 /// What the outsider's code does when it is called in the course of its own call.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Callback {
-    pub call: Call,
+    /// In turn. Never empty.
+    pub calls: Vec<Call>,
     pub times: u8,
+}
+
+impl Callback {
+    pub fn once(call: Call) -> Self {
+        Self { calls: vec![call], times: 1 }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,29 +62,42 @@ impl Step {
         Self { actor, call, callback: None, wait: 0 }
     }
 
-    /// Its call, and then that of its callback.
+    /// Its call, and then those of its callback.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
-        [&self.call].into_iter().chain(self.callback.as_ref().map(|callback| &callback.call))
+        [&self.call].into_iter().chain(self.callback.iter().flat_map(|callback| &callback.calls))
     }
 
     pub(crate) fn calls_mut(&mut self) -> impl Iterator<Item = &mut Call> {
-        [&mut self.call].into_iter().chain(self.callback.as_mut().map(|callback| &mut callback.call))
+        [&mut self.call].into_iter().chain(self.callback.iter_mut().flat_map(|callback| &mut callback.calls))
     }
 
     pub(crate) fn transaction(&self, world: &World) -> Transaction {
         let (function, sender) = (&world.functions[self.call.function], world.cast.sender(self.actor));
-        if !self.actor.is_contract() {
+        let (origin, delegates) = (world.cast.origin(self.actor), self.actor == Actor::Delegated);
+        // With no callback, the outsider's code would only pass the call on.
+        let Some(callback) = &self.callback else {
             let call = function.transaction(sender, self.call.contract(world), self.call.data(world));
-            return Transaction { value: self.call.value, ..call };
-        }
+            return Transaction { value: self.call.value, origin, delegates, ..call };
+        };
         let encode =
             |call: &Call| abi::Call { to: call.contract(world), value: call.value, data: call.data(world).into() };
-        let (again, times) =
-            self.callback.as_ref().map(|it| (encode(&it.call), U256::from(it.times))).unwrap_or_default();
+        let (again, times) = (callback.calls.iter().map(encode).collect(), U256::from(callback.times));
         let data = abi::miescActCall { first: encode(&self.call), again, times }.abi_encode();
         let may_cheat = self.calls().any(|call| world.functions[call.function].may_cheat);
-        let call = function.transaction(world.cast.origin(self.actor), sender, data);
-        Transaction { delegates: self.actor == Actor::Delegated, may_cheat, ..call }
+        Transaction { delegates, may_cheat, ..function.transaction(origin, sender, data) }
+    }
+
+    /// The same step by another, who also takes the actor's place in its arguments.
+    pub(crate) fn recast(&self, actor: Actor, world: &World) -> Self {
+        let mut step = Self { actor, ..self.clone() };
+        for call in step.calls_mut() {
+            values::replace_address(&mut call.args, world.cast.sender(self.actor), world.cast.sender(actor));
+        }
+        step
+    }
+
+    pub(crate) fn at_once(&self) -> Self {
+        Self { wait: 0, ..self.clone() }
     }
 
     pub(crate) fn run(&self, world: &World, machine: &mut Machine) -> Outcome {
@@ -90,6 +111,7 @@ impl Step {
 
     /// Whether one of these addresses is anywhere in its arguments.
     pub(crate) fn names(&self, accounts: &[Address], world: &World) -> bool {
-        self.call.data(world).windows(20).any(|bytes| accounts.iter().any(|account| account[..] == *bytes))
+        let is_named = |bytes: &[u8]| accounts.iter().any(|account| account[..] == *bytes);
+        self.calls().any(|call| call.data(world).windows(20).any(is_named))
     }
 }

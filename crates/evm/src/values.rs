@@ -74,27 +74,37 @@ pub(crate) fn with_word(like: DynSolValue, word: U256) -> DynSolValue {
     }
 }
 
-/// The numbers and hashes within some values.
-pub(crate) fn words_mut(values: &mut [DynSolValue]) -> Vec<&mut DynSolValue> {
+/// The simple values within some others, in order.
+pub(crate) fn leaves_mut(values: &mut [DynSolValue]) -> Vec<&mut DynSolValue> {
     let within = |value| match value {
         &mut (DynSolValue::Array(ref mut parts)
         | DynSolValue::FixedArray(ref mut parts)
-        | DynSolValue::Tuple(ref mut parts)) => words_mut(parts),
-        DynSolValue::Uint(..) | DynSolValue::Int(..) | DynSolValue::FixedBytes(..) => vec![value],
-        _ => Vec::new(),
+        | DynSolValue::Tuple(ref mut parts)) => leaves_mut(parts),
+        _ => vec![value],
     };
     values.iter_mut().flat_map(within).collect()
 }
 
+/// The numbers and hashes within some values.
+pub(crate) fn words_mut(values: &mut [DynSolValue]) -> Vec<&mut DynSolValue> {
+    let mut leaves = leaves_mut(values);
+    leaves.retain(|leaf| matches!(leaf, DynSolValue::Uint(..) | DynSolValue::Int(..) | DynSolValue::FixedBytes(..)));
+    leaves
+}
+
+pub(crate) fn words(values: &[DynSolValue]) -> Vec<U256> {
+    words_mut(&mut values.to_vec()).into_iter().map(|word| word_of(word)).collect()
+}
+
+/// Changes the one of [`words`] that has this index.
+pub(crate) fn edit_word(values: &mut [DynSolValue], place: usize, edit: impl FnOnce(U256) -> U256) {
+    let word = words_mut(values).swap_remove(place);
+    *word = with_word(word.clone(), edit(word_of(word)));
+}
+
 pub(crate) fn replace_address(values: &mut [DynSolValue], old: Address, new: Address) {
-    for value in values {
-        match value {
-            DynSolValue::Address(account) if *account == old => *account = new,
-            DynSolValue::Array(parts) | DynSolValue::FixedArray(parts) | DynSolValue::Tuple(parts) => {
-                replace_address(parts, old, new);
-            }
-            _ => {}
-        }
+    for leaf in leaves_mut(values).into_iter().filter(|leaf| leaf.as_address() == Some(old)) {
+        *leaf = new.into();
     }
 }
 
@@ -195,7 +205,7 @@ impl Purpose {
     pub(crate) fn of(name: &str) -> Self {
         let stems: [(&[&str], _); 4] = [
             (&["deadline", "expir"], Self::Deadline),
-            (&["id", "index", "pid", "epoch", "nonce"], Self::Id),
+            (&["id", "index", "pid", "epoch", "nonce", "round"], Self::Id),
             (&["min"], Self::Floor),
             (&["max"], Self::Ceiling),
         ];

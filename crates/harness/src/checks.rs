@@ -1,6 +1,6 @@
 //! The harms that we report, with the weakness that each stands for when no earlier finding explains it.
 
-use miesc_evm::{Breach, Cause, Harm, Taking, Verdict};
+use miesc_evm::{Breach, Cause, Harm, Reused, Taking, Verdict};
 use miesc_findings::Check;
 
 macro_rules! checks {
@@ -19,7 +19,7 @@ checks! {
     WALLET_THEFT = "wallet-theft", "arbitrary-transfer-from",
         "An outsider takes tokens from users who did nothing but hold them and approve the contract.";
     CLAIM_TAKEN = "claim-taken", "missing-access-control",
-        "By a call that costs them nothing, an outsider can get out what a user who has just come in no longer can.";
+        "An outsider can get out what a user no longer can, and no price or deadline has moved against that user.";
     DRAINED = "drained", "drainable-funds",
         "An outsider, alone and with no time passed, takes a fifth or more of what a contract holds, and pays less than \
          half of its worth in other assets. They may use a flash loan.";
@@ -28,6 +28,8 @@ checks! {
          more of it.";
     PAID_TWICE = "paid-twice", "signature-replay",
         "A call with another's signature for an amount pays that amount again when it is sent a second time.";
+    CLAIMED_TWICE = "claimed-twice", "repeatable-claim",
+        "One Merkle proof or one claim is paid again, or an item that is listed twice in a batch is.";
     ROUND_TRIP = "round-trip", "profitable-round-trip",
         "Going in and out with no time passed pays. It pays again when repeated, or another user can get out that much less.";
     UNEXPLAINED_GAIN = "unexplained-gain", "logic-error",
@@ -41,6 +43,9 @@ checks! {
          half of what they have just paid in out of their reach.";
     JAMMED = "jammed", "strict-balance",
         "After a gift of one unit of a token, a user's call fails, and no other amount, wait or call makes it work.";
+    OBSTRUCTED = "obstructed", "blockable-call",
+        "After calls that cost an outsider next to nothing, a call that would have paid a user fails, or a deposit panics. \
+         No wait, other amount or other call makes it work.";
     REPLAYED = "signature-replayed", "signature-replay",
         "A user signs a grant and then revokes it, and an outsider restores it by sending the signature again.";
     UNUSABLE = "unusable-function", "unusable-function",
@@ -74,7 +79,8 @@ pub(crate) fn of(verdict: &Verdict) -> Check {
         Harm::Theft { cause: Cause::RoundTrip, .. } => ROUND_TRIP,
         Harm::Theft { cause: Cause::Inflated(_), .. } => INFLATED,
         Harm::Theft { .. } => THEFT,
-        Harm::PaidTwice { .. } => PAID_TWICE,
+        Harm::PaidTwice { reused: Reused::Signature, .. } => PAID_TWICE,
+        Harm::PaidTwice { .. } => CLAIMED_TWICE,
         Harm::Role { .. } => ROLE_TAKEN,
         Harm::Destroyed(_) => DESTROYED,
         Harm::Delegated(_) => DELEGATED,
@@ -83,6 +89,7 @@ pub(crate) fn of(verdict: &Verdict) -> Check {
         Harm::Stranded { .. } => STRANDED,
         Harm::Lost { .. } => LOST,
         Harm::Jammed => JAMMED,
+        Harm::Obstructed => OBSTRUCTED,
         Harm::Replayed(_) => REPLAYED,
         Harm::Unusable { .. } => UNUSABLE,
         Harm::Assert => ASSERT_FAILED,
@@ -110,7 +117,7 @@ pub(crate) fn is_critical(harm: &Harm) -> bool {
         Harm::Role { .. } | Harm::Destroyed(_) | Harm::Delegated(_) => true,
         Harm::Lost { .. } | Harm::PaidTwice { .. } => true,
         Harm::Breach(breach) => matches!(breach, SpendsWithoutAllowance | MovedWithoutApproval | TransferCreatesTokens),
-        Harm::Stranded { .. } | Harm::Jammed | Harm::Replayed(_) | Harm::Unusable { .. } => false,
+        Harm::Stranded { .. } | Harm::Jammed | Harm::Obstructed | Harm::Replayed(_) | Harm::Unusable { .. } => false,
         Harm::Wrapped(_) | Harm::Blocked | Harm::Assert | Harm::Property(_) => false,
     }
 }

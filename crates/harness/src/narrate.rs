@@ -5,7 +5,7 @@ use std::ops::Deref;
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256, hex};
 use miesc_evm::cast::{self, Actor, StandIn};
-use miesc_evm::{Action, Asset, Breach, Call, Cause, Exploit, Function, Harm, Source, Step, World};
+use miesc_evm::{Action, Asset, Breach, Call, Cause, Exploit, Function, Harm, Reused, Source, Step, World};
 use miesc_findings::Balance;
 
 use crate::names::{Names, amount, ether, number, paying, quoted, span_of_time};
@@ -58,7 +58,8 @@ impl<'a> Narrator<'a> {
         };
         let callback = step.callback.as_ref().map(|callback| {
             let times = if callback.times > 1 { format!(", up to {} times", callback.times) } else { String::new() };
-            format!(" and, when that calls it, calls {}{times}", self.call(&callback.call))
+            let calls: Vec<_> = callback.calls.iter().map(|call| self.call(call)).collect();
+            format!(" and, when that calls it, calls {}{times}", calls.join(", then "))
         });
         format!("{wait}{who} calls {}{}", self.call(&step.call), callback.unwrap_or_default())
     }
@@ -142,10 +143,22 @@ impl<'a> Narrator<'a> {
                 let asset = if let Asset::Token(token) = asset { self.name(*token) } else { "ether".to_owned() };
                 format!("An outsider who pays nothing makes {} lose {asset} through {last}.", self.name(*victim))
             }
-            Harm::PaidTwice { payee, .. } => format!("{last} pays {} twice for one signature.", self.name(*payee)),
-            Harm::Jammed => {
-                format!("An outsider who sends the contract one unit of a token makes {last} fail for good.")
+            Harm::PaidTwice { payee, reused, .. } => {
+                let what = match reused {
+                    Reused::Signature => "one signature",
+                    Reused::Proof => "one Merkle proof",
+                    Reused::Item => "an item that is listed twice",
+                    Reused::Claim => "one claim, and would again",
+                };
+                format!("{last} pays {} twice for {what}.", self.name(*payee))
             }
+            Harm::Jammed => {
+                format!("An outsider who sends the contract one unit of an asset makes {last} fail for good.")
+            }
+            Harm::Obstructed => format!(
+                "An outsider's call to {last}, which costs them next to nothing, makes {} fail for good.",
+                function(&steps[steps.len() - 1])
+            ),
             Harm::Replayed(_) => {
                 format!("An outsider sends a user's signature to {last} again, and restores what the user has revoked.")
             }

@@ -136,8 +136,10 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
         observation.message += &format!(" Check that this is by design: {}.", narrator.steps().join("; "));
         return Some(observation.with_severity(Severity::Low).with_confidence(GAIN_CONFIDENCE));
     }
-    observation.severity =
-        flagged.map(|it| it.finding.severity).or(matches!(verdict.harm, Harm::Property(_)).then_some(Severity::High));
+    let is_insolvency = matches!(verdict.harm, Harm::Stranded { .. });
+    observation.severity = flagged
+        .map(|it| if is_insolvency { Severity::High } else { it.finding.severity })
+        .or(matches!(verdict.harm, Harm::Property(_)).then_some(Severity::High));
     if narrator.is_dust() {
         observation.severity = Some(Severity::Low);
     }

@@ -41,6 +41,10 @@ fn suspicion(weakness: &Weakness) -> Suspicion {
         "tx-origin" => Suspicion::TxOrigin,
         "integer-overflow" => Suspicion::Overflow,
         "msg-value-reuse" | "self-transfer" => Suspicion::Accounting,
+        "spot-price-oracle" => Suspicion::SpotPrice,
+        "arbitrary-call" => Suspicion::ArbitraryCall,
+        "repeatable-claim" | "signature-replay" | "signature-malleability" => Suspicion::Reuse,
+        "inconsistent-total" | "late-accrual" => Suspicion::Books,
         "failed-call-dos" => Suspicion::Blocking,
         _ => Suspicion::Other,
     }

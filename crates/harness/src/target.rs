@@ -157,7 +157,7 @@ impl<'a> Target<'a> {
         };
         let mut reentering: Vec<_> = plain.iter().map(through_contract).collect();
         let last = reentering.last_mut()?;
-        last.callback = (last.actor == Actor::Accomplice).then(|| Callback { call: last.call.clone(), times: 1 });
+        last.callback = (last.actor == Actor::Accomplice).then(|| Callback::once(last.call.clone()));
         let funded = |steps: &[Step]| [&payments, steps].concat();
         [plain.clone(), funded(&plain), funded(&reentering)].iter().find_map(|steps| self.replay(steps))
     }

@@ -4,18 +4,20 @@ use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256};
 use alloy_sol_types::SolCall;
 
-use super::worth::{Account, Quote, has_profitable_cycle};
+use super::worth::{Account, Quote, has_profitable_cycle, swings};
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain, site_of};
 use crate::runtime::helpers::abi;
 use crate::runtime::machine::{BYSTANDER, Transaction};
 use crate::runtime::seen::Event;
 use crate::step::{Call, Step};
-use crate::values::{self, Purpose};
+use crate::values::Purpose;
 use crate::worlds::cast::{ACCOMPLICE, Actor, LENDER};
 use crate::worlds::{Asset, Source};
 
 /// One part in this many of what a contract holds. No bonus, fee or prize for a stranger is as large.
 pub(crate) const DRAINED_PART: u8 = 5;
+/// The same, where the outsider moves a price and moves it back, which nobody does for a bonus or by arbitrage.
+const MANIPULATED_PART: u8 = 100;
 /// A lucky bet does not win at all of these times.
 pub(crate) const DELAYS: [u64; 6] = [1, 14, 27, 40, 53, 3607];
 
@@ -50,7 +52,9 @@ impl Judge<'_> {
         let least = (*before.iter().max()? / U256::from(4)).max(U256::from(DRAINED_PART));
         let is_drained = |&index: &usize| {
             let taken = before[index].saturating_sub(after[index]).min(profit);
-            taken >= before[index].max(least) / U256::from(DRAINED_PART)
+            let is_manipulated = swings(quotes).is_some_and(|pool| pool != contracts[index]);
+            let part = if is_manipulated { MANIPULATED_PART } else { DRAINED_PART };
+            taken >= before[index].max(least) / U256::from(part)
         };
         (0..contracts.len()).find(is_drained).map(|index| contracts[index])
     }
@@ -84,7 +88,6 @@ impl Judge<'_> {
         let (world, outsider) = (self.world, self.world.cast.outsider);
         self.machine.restore(&world.start);
         for step in steps {
-            let mut step = step.clone();
             if step.actor == Actor::Lender {
                 step.run(world, &mut self.machine);
                 continue;
@@ -96,11 +99,8 @@ impl Judge<'_> {
                 let transfer = abi::transferCall { to: ACCOMPLICE, amount }.abi_encode();
                 self.machine.run(Transaction::call(outsider, token, transfer));
             }
-            step.actor = Actor::Accomplice;
-            for call in step.calls_mut() {
-                values::replace_address(&mut call.args, outsider, ACCOMPLICE);
-            }
-            if !self.machine.run(Transaction { from: BYSTANDER, ..step.transaction(world) }).ok {
+            let transaction = step.recast(Actor::Accomplice, world).transaction(world);
+            if !self.machine.run(Transaction { origin: BYSTANDER, ..transaction }).ok {
                 return false;
             }
         }

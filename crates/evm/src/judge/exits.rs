@@ -1,6 +1,6 @@
 //! What a person can get out of the protocol: each function that pays its caller, with the most that it allows.
 //!
-//! This finds less than a person could, never more. It repays no debt, and does not queue for a withdrawal.
+//! This finds less than a person could, never more. It does not queue for a withdrawal.
 
 use alloy_dyn_abi::{DynSolType, DynSolValue};
 use alloy_json_abi::Param;
@@ -9,6 +9,7 @@ use alloy_primitives::{Address, U256};
 use super::symptom::Watch;
 use crate::runtime::helpers::abi;
 use crate::runtime::machine::{Machine, Outcome};
+use crate::runtime::state::State;
 use crate::step::{Call, Step};
 use crate::values::{self, Purpose, Uniform, mentions};
 use crate::worlds::cast::{Actor, ETHER};
@@ -19,6 +20,8 @@ use crate::worlds::{Asset, World};
 pub(crate) const LATER: u64 = 400 * 86_400;
 /// For one function.
 const MAX_WAYS: usize = 12;
+/// The ids from zero up that are tried, where the sequence shows none that is higher.
+const FIRST_IDS: u8 = 4;
 const MAX_KNOWN_AMOUNTS: usize = 3;
 /// An amount is found to within one part in 2^this.
 const PRECISION: usize = 13;
@@ -32,9 +35,18 @@ struct Way {
     amount: Option<usize>,
 }
 
+impl Way {
+    fn step(&self, actor: Actor, world: &World) -> Step {
+        let mut step = Step::new(actor, self.call.clone());
+        values::replace_address(&mut step.call.args, CALLER, world.cast.sender(actor));
+        step
+    }
+}
+
 pub(crate) struct Exits<'w> {
     world: &'w World<'w>,
     ways: Vec<Way>,
+    repayments: Vec<Way>,
     /// From the sequence, the largest first.
     amounts: Vec<U256>,
 }
@@ -66,7 +78,7 @@ pub(crate) fn is_lending(name: &str) -> bool {
 pub(super) fn may_pay(function: &Function) -> bool {
     function.role == Role::Audited
         && function.hints.calls_out
-        && !(function.read_only || function.payable || function.is_template() || function.name.is_empty())
+        && !(function.read_only || function.payable || function.name.is_empty())
         && !(function.is_transfer() || function.takes_signature || is_lending(&function.name))
 }
 
@@ -90,11 +102,13 @@ impl<'w> Exits<'w> {
     pub(crate) fn new(watch: &'w Watch<'w>, steps: &[Step]) -> Self {
         let world = watch.world;
         let calls: Vec<_> = steps.iter().rev().chain(world.examples.iter().rev()).map(|step| &step.call).collect();
-        let mut ways = Vec::new();
-        for (index, function) in
-            world.functions.iter().enumerate().filter(|&(index, it)| watch.may_pay[index] && may_pay(it))
-        {
-            ways.extend(ways_to_call(world, index, function, &calls));
+        let (mut ways, mut repayments) = (Vec::new(), Vec::new());
+        for (index, function) in world.functions.iter().enumerate() {
+            if watch.may_pay[index] && may_pay(function) {
+                ways.extend(ways_to_call(world, index, &calls));
+            } else if function.role == Role::Audited && !function.read_only && mentions(&function.name, &["repay"]) {
+                repayments.extend(ways_to_call(world, index, &calls));
+            }
         }
         // A reward may be forfeited with the stake, so it is claimed first.
         ways.sort_by_key(|way| way.amount.is_some());
@@ -105,7 +119,7 @@ impl<'w> Exits<'w> {
         amounts.sort_unstable_by(|a, b| b.cmp(a));
         amounts.dedup();
         amounts.truncate(MAX_KNOWN_AMOUNTS);
-        Self { world, ways, amounts }
+        Self { world, ways, repayments, amounts }
     }
 
     pub(crate) fn leave(&self, actor: Actor, machine: &mut Machine) -> Departure {
@@ -114,13 +128,12 @@ impl<'w> Exits<'w> {
         let mut departure =
             Departure { actor, steps: Vec::new(), after: before.clone(), before, was_refused_payment: false };
         for way in &self.ways {
-            let mut step = Step::new(actor, way.call.clone());
-            values::replace_address(&mut step.call.args, CALLER, person);
+            let mut step = way.step(actor, self.world);
             let pays = match way.amount {
                 Some(place) => self.find_amount(&mut step, place, &mut departure, machine),
                 None => match self.effect(&step, &departure.after, machine) {
                     Effect::Fails(outcome) => {
-                        departure.was_refused_payment |= self.is_unpaid(&outcome, person);
+                        departure.was_refused_payment |= Self::is_unpaid(self.world, &outcome, person);
                         false
                     }
                     effect => matches!(effect, Effect::Pays),
@@ -135,10 +148,28 @@ impl<'w> Exits<'w> {
         departure
     }
 
+    /// Repays as much as the person can, and gives the steps.
+    pub(super) fn repay(&self, actor: Actor, machine: &mut Machine) -> Vec<Step> {
+        let (world, mut steps) = (self.world, Vec::new());
+        for way in &self.repayments {
+            let mut step = way.step(actor, world);
+            if let Some(place) = way.amount {
+                let bits = step.call.args[place].as_uint().map_or(256, |(_, bits)| bits);
+                let mut works = |amount| {
+                    step.call.args[place] = DynSolValue::Uint(amount, bits);
+                    machine.ask(step.transaction(world)).ok
+                };
+                let Some(low) = [ETHER, ETHER >> 40, U256::ONE].into_iter().find(|&it| works(it)) else { continue };
+                step.call.args[place] = DynSolValue::Uint(largest(low, bits, 2 * PRECISION, works), bits);
+            }
+            steps.extend(step.run(world, machine).changed_state().then_some(step));
+        }
+        steps
+    }
+
     /// Whether a call failed on a transfer that was not the person's own to make.
-    pub(super) fn is_unpaid(&self, outcome: &Outcome, person: Address) -> bool {
-        !outcome.ok
-            && outcome.seen.failed_payer.is_some_and(|payer| payer != person && !self.world.cast.includes(payer))
+    pub(super) fn is_unpaid(world: &World, outcome: &Outcome, person: Address) -> bool {
+        !outcome.ok && outcome.seen.failed_payer.is_some_and(|payer| payer != person && !world.cast.includes(payer))
     }
 
     /// Puts the most that can be had into the step. Says whether any amount pays.
@@ -176,7 +207,7 @@ impl<'w> Exits<'w> {
         let most = largest(low, bits, PRECISION, |amount| {
             set(step, amount);
             let outcome = machine.ask(step.transaction(self.world));
-            departure.was_refused_payment |= self.is_unpaid(&outcome, person);
+            departure.was_refused_payment |= Self::is_unpaid(self.world, &outcome, person);
             outcome.ok
         });
         set(step, most);
@@ -191,11 +222,7 @@ impl<'w> Exits<'w> {
             return Effect::Fails(Box::new(outcome));
         }
         let now = world.holdings(&[world.cast.sender(step.actor)], machine);
-        let spent: Vec<_> = (0..now.len()).filter(|&it| now[it] < held[it]).map(|it| world.assets[it]).collect();
-        let supplies = |machine: &mut Machine| spent.iter().map(|&asset| supply(asset, machine)).collect::<Vec<_>>();
-        let supplies_after = supplies(machine);
-        machine.restore(&before);
-        if supplies(machine).iter().zip(&supplies_after).any(|(before, after)| after >= before) {
+        if !burns_all_spent(world, held, &now, &before, machine) {
             Effect::Costs
         } else if now.iter().zip(held).any(|(now, held)| now > held) {
             Effect::Pays
@@ -205,15 +232,30 @@ impl<'w> Exits<'w> {
     }
 }
 
-fn supply(asset: Asset, machine: &mut Machine) -> U256 {
+/// Whether each asset that a person has less of has a smaller supply than in `before`, to which the machine returns.
+pub(super) fn burns_all_spent(
+    world: &World,
+    had: &[U256],
+    has: &[U256],
+    before: &State,
+    machine: &mut Machine,
+) -> bool {
+    let spent: Vec<_> = (0..has.len()).filter(|&it| has[it] < had[it]).map(|it| world.assets[it]).collect();
+    let supplies = |machine: &mut Machine| spent.iter().map(|&asset| supply(asset, machine)).collect::<Vec<_>>();
+    let after = supplies(machine);
+    machine.restore(before);
+    supplies(machine).iter().zip(&after).all(|(before, after)| after < before)
+}
+
+pub(super) fn supply(asset: Asset, machine: &mut Machine) -> U256 {
     match asset {
         Asset::Ether => U256::ZERO,
         Asset::Token(token) => machine.query(token, &abi::totalSupplyCall {}).unwrap_or_default(),
     }
 }
 
-fn ways_to_call(world: &World, index: usize, function: &Function, calls: &[&Call]) -> Vec<Way> {
-    let mut lists = vec![Vec::new()];
+fn ways_to_call(world: &World, index: usize, calls: &[&Call]) -> Vec<Way> {
+    let (function, mut lists) = (&world.functions[index], vec![Vec::new()]);
     for (param, ty) in &function.params {
         let choices = choices(world, param, ty, calls);
         let longer =
@@ -222,12 +264,17 @@ fn ways_to_call(world: &World, index: usize, function: &Function, calls: &[&Call
     }
     // Of `withdraw(assets, shares)`, one is given and the other is zero.
     let amount = function.amount_places().next();
-    lists.into_iter().map(|args| Way { call: Call::new(index, args, U256::ZERO), amount }).collect()
+    let is_alike = |call: &&&Call| world.functions[call.function].program == function.program;
+    let mut contracts: Vec<_> = calls.iter().filter(is_alike).map(|call| call.made).filter(Option::is_some).collect();
+    contracts.sort_unstable();
+    contracts.dedup();
+    let way = |args: &Vec<_>, made| Way { call: Call { made, ..Call::new(index, args.clone(), U256::ZERO) }, amount };
+    let contracts = if function.is_template() { contracts } else { vec![None] };
+    contracts.into_iter().flat_map(|made| lists.iter().map(move |args| way(args, made))).collect()
 }
 
 fn choices(world: &World, param: &Param, ty: &DynSolType, calls: &[&Call]) -> Vec<DynSolValue> {
     let uniform = |number| values::make(ty, &param.name, &param.components, &mut Uniform { number, address: CALLER });
-    let ids = || (0..4_u8).map(|id| uniform(U256::from(id))).collect();
     let mut seen = Vec::new();
     for call in calls {
         for ((other, other_ty), value) in world.functions[call.function].params.iter().zip(&call.args) {
@@ -241,7 +288,14 @@ fn choices(world: &World, param: &Param, ty: &DynSolType, calls: &[&Call]) -> Ve
         (DynSolType::Uint(_), Purpose::Deadline | Purpose::Ceiling) => {
             vec![values::with_word(uniform(U256::ZERO), U256::MAX)]
         }
-        (DynSolType::Uint(_) | DynSolType::Array(_), Purpose::Id) => ids(),
+        (DynSolType::Uint(_) | DynSolType::Array(_), Purpose::Id) => {
+            // The id that was made last may not have been used yet.
+            let used = values::words(&seen).into_iter().flat_map(|id| [id, id.saturating_add(U256::ONE)]);
+            let mut ids: Vec<_> = (0..FIRST_IDS).map(U256::from).chain(used.take(MAX_WAYS / 2)).collect();
+            ids.sort_unstable();
+            ids.dedup();
+            ids.into_iter().map(uniform).collect()
+        }
         (DynSolType::Uint(_) | DynSolType::Bytes, _) => vec![uniform(U256::ZERO)],
         (DynSolType::Address, _) if mentions(&param.name, &["token", "asset", "currency", "collateral"]) => {
             if seen.is_empty() { world.tokens().map(DynSolValue::Address).collect() } else { seen }

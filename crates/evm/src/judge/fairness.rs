@@ -4,7 +4,7 @@ use alloy_primitives::Address;
 
 use super::{Case, Cause, Harm, Judge};
 use crate::runtime::machine::Outcome;
-use crate::step::Step;
+use crate::step::{Call, Step};
 use crate::values;
 use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
@@ -42,7 +42,7 @@ impl Judge<'_> {
         };
         let has_cheated = case.played().any(is_handler);
         match harm {
-            _ if self.uses_unseen_signature(case) => false,
+            _ if self.uses_unseen_signature(case) || self.races_for_initializer(case) => false,
             Harm::Property(_) => !case.rests_on_made_up_answers() && self.scenery_only_funds(case),
             _ if has_cheated => false,
             // The comparison with the same calls in turn holds whatever the administrators and the stand-ins did.
@@ -53,6 +53,7 @@ impl Judge<'_> {
             | Harm::Lost { .. }
             | Harm::PaidTwice { .. }
             | Harm::Jammed
+            | Harm::Obstructed
             | Harm::Replayed(_)
             | Harm::Unusable { .. } => {
                 let is_made_up = case.outcomes.iter().any(|outcome| !outcome.seen.made_up.is_empty());
@@ -76,6 +77,23 @@ impl Judge<'_> {
             ours.all(|step| !is_forged(step) && theirs.any(|it| (it.actor, &it.call) == (step.actor, &step.call)))
         };
         !world.functions[last.call.function].is_scenery() && world.lessons.iter().any(is_within)
+    }
+
+    /// Whoever has a factory make a contract may be meant to initialise it in the same transaction.
+    fn races_for_initializer(&self, case: &Case) -> bool {
+        let mut initialised = Vec::new();
+        case.played().any(|(step, outcome)| {
+            let is_first = |call: &Call| {
+                let function = &self.world.functions[call.function];
+                let key = function.program.zip(function.selector.map(|selector| selector.0));
+                function.is_template()
+                    && function.is_needed_at_start()
+                    && !key.is_some_and(|it| initialised.contains(&it))
+            };
+            let is_race = !step.actor.is_honest() && step.calls().any(is_first);
+            initialised.extend(outcome.seen.succeeded.iter().copied().filter(|_| !outcome.created.is_empty()));
+            is_race
+        })
     }
 
     /// The tests show signatures that nobody has made in this sequence.
@@ -133,7 +151,7 @@ impl Judge<'_> {
         (0..case.steps.len()).filter(|&index| is_admins(&case.steps[index])).all(|index| {
             let (step, call) = (&case.steps[index], &case.steps[index].call);
             let names_user = call.args.iter().any(|arg| arg.as_address().is_some_and(|it| users.contains(&it)));
-            let sets_number = !values::words_mut(&mut call.args.clone()).is_empty();
+            let sets_number = !values::words(&call.args).is_empty();
             let hands_out =
                 values::mentions(&world.functions[call.function].name, &["mint", "transfer"]) && sets_number;
             let is_usual = world.lessons.iter().flatten().any(|it| (it.actor, &it.call) == (step.actor, call));

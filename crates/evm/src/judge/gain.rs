@@ -3,6 +3,7 @@
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
+use super::exits::Exits;
 use super::{Case, Cause, Harm, Judge, Verdict, site_of};
 use crate::runtime::machine::{BYSTANDER, Outcome, Transaction};
 use crate::runtime::program::Suspicion;
@@ -10,9 +11,9 @@ use crate::runtime::seen::Event;
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
 use crate::values::{self, Uniform};
-use crate::worlds::Asset;
 use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
+use crate::worlds::{Asset, Source};
 
 /// At least as much of every asset, and more of some.
 pub(crate) fn dominates(ours: &[U256], theirs: &[U256]) -> bool {
@@ -42,6 +43,13 @@ impl Judge<'_> {
         if let Some(site) = case.reentry().filter(|_| !case.is_lured()) {
             let in_turn = [Order::Nowhere, Order::Before, Order::After].map(|order| {
                 self.replay(&without_callbacks(case.steps, order));
+                // A later withdrawal may fail here only because it asks for a little too much.
+                if world.source == Source::Fixture {
+                    let exits = Exits::new(self.watch, case.steps);
+                    for actor in [Actor::Outsider, Actor::Accomplice] {
+                        exits.leave(actor, &mut self.machine);
+                    }
+                }
                 world.holdings(&outsiders, &mut self.machine)
             });
             // Of a sequence that pays in one asset for another, only a better deal in every way is a theft.
@@ -96,8 +104,14 @@ impl Judge<'_> {
         if robs_wallets {
             return verdict(Cause::Wallets, fair, site, access);
         }
-        self.drain(index, case, fair)
-            .or_else(|| verdict(self.round_trip(index, case).unwrap_or(Cause::Unknown), fair, site, None))
+        let drain = self.drain(index, case, fair);
+        if drain.as_ref().is_some_and(|drain| drain.proven) {
+            return drain;
+        }
+        self.robbed(index, case, &end)
+            .or_else(|| verdict(self.round_trip(index, case)?, fair, site, None))
+            .or(drain)
+            .or_else(|| verdict(Cause::Unknown, fair, site, None))
     }
 
     /// What the outsider ends with if they leave the audited code alone. A faucet or a mock's pool is no part of the audit.
@@ -135,11 +149,7 @@ impl Judge<'_> {
         let exits = world.functions.iter().enumerate().filter(|(_, it)| !it.read_only && it.role == Role::Audited);
         let exits = exits.filter(|(_, it)| !it.is_template() && !it.takes_raw_data());
         for deposit in honest.iter().filter(|step| step.actor.is_user()) {
-            let amounts = values::words_mut(&mut deposit.call.args.clone())
-                .into_iter()
-                .map(|it| values::word_of(it))
-                .collect::<Vec<_>>();
-            for number in amounts.into_iter().chain([deposit.call.value]) {
+            for number in values::words(&deposit.call.args).into_iter().chain([deposit.call.value]) {
                 for (index, function) in exits.clone() {
                     let mut pays = |state: &State, address| {
                         self.machine.restore(state);
@@ -167,9 +177,9 @@ fn without_callbacks(steps: &[Step], order: Order) -> Vec<Step> {
     let mut in_turn = Vec::new();
     for step in steps {
         let again = step.callback.iter().filter(|_| order != Order::Nowhere);
-        let again = again.flat_map(|it| std::iter::repeat_n(Step::new(step.actor, it.call.clone()), it.times.into()));
+        let again = again.flat_map(|it| std::iter::repeat_n(&it.calls, it.times.into())).flatten();
         let start = in_turn.len();
-        in_turn.extend(again);
+        in_turn.extend(again.map(|call| Step::new(step.actor, call.clone())));
         in_turn.insert(
             if order == Order::Before { in_turn.len() } else { start },
             Step::new(step.actor, step.call.clone()),

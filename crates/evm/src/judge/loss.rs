@@ -2,10 +2,12 @@
 
 use alloy_primitives::{Address, U256};
 
-use super::exits::Exits;
+use super::comparison::{Comparison, Loss};
+use super::exits::{Exits, LATER};
 use super::outage::is_callable;
 use super::symptom::Watch;
 use super::{Case, Demonstration, Harm, Judge, Verdict};
+use crate::runtime::program::Suspicion;
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
 use crate::values::{self, Uniform};
@@ -13,6 +15,7 @@ use crate::worlds::Source;
 use crate::worlds::cast::Actor;
 
 const REPEATS: usize = 4;
+const SHORTEST_DEADLINE: u64 = 60;
 
 impl Judge<'_> {
     /// `token.transferFrom(account, address(this), FEE)`, for an account that the caller names. It can be charged again
@@ -36,6 +39,67 @@ impl Judge<'_> {
         let demonstration = Some(Demonstration { steps, culprit: case.steps.len() - 1 });
         let harm = Harm::Lost { victim, asset: world.assets[asset], fair };
         Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
+    }
+
+    /// The outsider names a user who has just paid in, and pays nothing. Long after, half of that is still out of reach.
+    pub(super) fn lost(&mut self, comparison: &Comparison, loss: &Loss) -> Option<Verdict> {
+        let (world, case) = (self.world, comparison.case);
+        let (step, departure) = (case.last().0, &comparison.without[loss.victim]);
+        let (victim, asset) = (world.cast.sender(departure.actor), world.assets[loss.asset]);
+        self.machine.restore(&world.start);
+        let is_own_money = departure.before[loss.asset] < asset.held_by(&[victim], &mut self.machine);
+        let is_aimed = !step.actor.is_honest() && step.names(&[victim], world) && world.cast.is_outsider_a_stranger;
+        let before = self.before_last(case);
+        let is_clear = world.source == Source::Fixture
+            && is_aimed
+            && is_own_money
+            && loss.is_at_least(50)
+            && self.is_fresh(victim, case)
+            && self.users_have_usual_terms(case)
+            && !self.has_loans(case)
+            && !self.has_gifts(case)
+            && self.outsider_pays_nothing(case)
+            && self.is_personal(departure, &before, comparison.wait);
+        // The call may have opened a way out that the search has not seen pay, or one that takes two calls.
+        let fair = departure.after[loss.asset] - loss.out_of / U256::from(4);
+        if !is_clear || self.most_within_reach(departure.actor, loss.asset, case.steps, comparison.wait) >= fair {
+            return None;
+        }
+        let demonstration = Some(comparison.followed_by(departure.steps.iter()));
+        let suspect = self.suspect(&[Suspicion::Access], [case.last().1].into_iter(), None);
+        Some(Verdict { demonstration, ..Verdict::proof(Harm::Lost { victim, asset, fair }, None, suspect) })
+    }
+
+    /// `updateReward(account)` overwrites what the account has earned. The outsider's call moves no funds, and nobody
+    /// gets what the user loses. `states` are those before the call and after it.
+    pub(super) fn wiped(&mut self, comparison: &Comparison, loss: &Loss, states: [&State; 2]) -> Option<Verdict> {
+        let (world, case) = (self.world, comparison.case);
+        let ((step, outcome), departure) = (case.last(), &comparison.without[loss.victim]);
+        let moves_funds = outcome.moved_ether || outcome.seen.paid_person || outcome.seen.outsider_paid;
+        let mut everyone = comparison.with.iter().zip(&comparison.without);
+        let is_passed_on = everyone.any(|(with, without)| with.after[loss.asset] > without.after[loss.asset]);
+        let is_suspect = world.source == Source::Fixture
+            && world.cast.is_outsider_a_stranger
+            && case.steps.iter().filter(|it| !it.actor.is_honest()).eq([step])
+            && loss.is_at_least(50)
+            && !(moves_funds || is_passed_on || self.has_loans(case) || self.has_gifts(case))
+            && self.users_have_usual_terms(case)
+            && self.is_personal(departure, states[0], 0);
+        if !is_suspect {
+            return None;
+        }
+        let later = self.compare(case, comparison.exits, &[departure.actor], states, LATER);
+        let fair = later.without[0].after[loss.asset].saturating_sub(loss.amount / U256::from(2));
+        if self.most_within_reach(departure.actor, loss.asset, case.steps, LATER) >= fair {
+            return None;
+        }
+        // Anyone may strike off a user who has missed a deadline, or whom a price has moved against.
+        let is_prompt = case.steps.iter().map(|it| it.wait).sum::<u64>() <= SHORTEST_DEADLINE
+            && !case.steps.iter().any(|it| self.is_price_move(it));
+        let (victim, asset) = (world.cast.sender(departure.actor), world.assets[loss.asset]);
+        let harm = Harm::Lost { victim, asset, fair: departure.after[loss.asset] - loss.amount / U256::from(2) };
+        let demonstration = Some(comparison.followed_by(departure.steps.iter()));
+        Some(Verdict { demonstration, proven: is_prompt, ..Verdict::proof(harm, None, None) })
     }
 
     /// The most of an asset that a person can end with after the steps, by any one call, a wait, and then every way out.

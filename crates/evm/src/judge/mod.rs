@@ -4,6 +4,7 @@
 //! with one thing changed, and see whether the symptom goes.
 
 mod checkup;
+mod comparison;
 pub(crate) mod drain;
 pub(crate) mod exits;
 pub(crate) mod exploit;
@@ -11,14 +12,19 @@ mod fairness;
 pub(crate) mod gain;
 mod inflation;
 mod loss;
+mod obstruction;
 mod outage;
 mod replay;
 mod role;
 mod round_trip;
 mod rounding;
 pub(crate) mod shrink;
+mod stranded;
 pub(crate) mod suggested;
 pub(crate) mod symptom;
+mod taken;
+mod twice;
+mod victim;
 mod worth;
 
 use alloy_primitives::{Address, U256};
@@ -28,6 +34,7 @@ use crate::runtime::machine::{Machine, Outcome, Write};
 use crate::runtime::program::{Site, Suspicion};
 use crate::runtime::seen::Event;
 use crate::runtime::state::State;
+use crate::search::payloads;
 use crate::step::{Call, Step};
 use crate::worlds::cast::{self, Actor};
 use crate::worlds::{Asset, World};
@@ -62,13 +69,16 @@ pub enum Harm {
     },
     /// After a gift of one unit, a user's call fails for good.
     Jammed,
+    /// After cheap calls of the outsider's, an honest call fails for good.
+    Obstructed,
     /// The outsider sends a user's signature again, and so repeats a write that the user had taken back.
     Replayed(Write),
-    /// One signature for one amount is paid again. The payee should have ended with `fair`.
+    /// What was good for one payment is paid again. The payee should have ended with `fair`.
     PaidTwice {
         payee: Address,
         asset: Asset,
         fair: U256,
+        reused: Reused,
     },
     /// A function never works, because another audited contract turns its call away, or its own lock does.
     Unusable {
@@ -80,6 +90,17 @@ pub enum Harm {
     /// An index into [`World::functions`].
     Property(usize),
     Breach(Breach),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reused {
+    Signature,
+    /// A Merkle proof.
+    Proof,
+    /// One that is in a batch twice.
+    Item,
+    /// A record that paying does not clear.
+    Claim,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -94,7 +115,7 @@ pub enum Cause {
     Insolvency(Box<Step>),
     /// It came out of the wallets of users who did nothing.
     Wallets,
-    /// This user can get out that much less, through a call that cost the outsider nothing.
+    /// This user can get out that much less.
     Taken(Address),
     /// This user's deposit was rounded down, after the outsider had raised the price of a share by a donation.
     Inflated(Address),
@@ -216,11 +237,31 @@ impl<'w> Judge<'w> {
                 steps.iter().all(|step| step.wait == 0 && !step.actor.is_honest() && step.actor != Actor::Lure);
             verdict.demonstration =
                 Some(self.repaid(&case).filter(|_| is_alone && matches!(symptom, Symptom::Gain(_)))?);
-        } else if matches!(symptom, Symptom::Gain(_)) {
+        } else if matches!(symptom, Symptom::Gain(_)) && verdict.demonstration.is_none() {
             verdict.demonstration = Some(Demonstration { steps: steps.to_vec(), culprit: case.culprit() });
         }
         verdict.proven = verdict.proven && self.is_fair(&verdict.harm, &case);
+        if verdict.proven && verdict.suspect.is_none() {
+            verdict.suspect = self.explanation(&verdict.harm, &case);
+        }
         Some(verdict)
+    }
+
+    /// The flagged statement that a proof, which did not need it, bears out.
+    fn explanation(&mut self, harm: &Harm, case: &Case) -> Option<usize> {
+        let has_payload = case.steps.iter().any(|it| !it.actor.is_honest() && !payloads::selectors(it).is_empty());
+        let last = [case.last().1].into_iter();
+        match harm {
+            Harm::Theft { cause: Cause::Drained(_) | Cause::Wallets, .. } if has_payload => {
+                self.suspect(&[Suspicion::ArbitraryCall], case.outsiders(), None)
+            }
+            Harm::Theft { cause: Cause::Drained(_), .. } if !self.quotes(case.steps).is_empty() => {
+                self.suspect(&[Suspicion::SpotPrice], case.outsiders(), None)
+            }
+            Harm::PaidTwice { .. } => self.suspect(&[Suspicion::Reuse, Suspicion::Accounting], last, None),
+            Harm::Stranded { .. } => self.suspect(&[Suspicion::Books], last, None),
+            _ => None,
+        }
     }
 
     fn verdict(&mut self, symptom: Symptom, case: &Case) -> Option<Verdict> {
@@ -231,6 +272,7 @@ impl<'w> Judge<'w> {
             Symptom::Gain(asset) => self.gain(asset, case)?,
             Symptom::Change => self.checkup(case)?,
             Symptom::Rejected => self.unusable(case)?,
+            Symptom::Failure => self.obstructed(case)?,
             Symptom::Claim => self.claim(case)?,
             Symptom::Refused => self.blocked(case)?,
             Symptom::Destroyed => {

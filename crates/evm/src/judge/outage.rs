@@ -23,10 +23,12 @@ impl Judge<'_> {
     pub(super) fn jammed(&mut self, case: &Case, before: &State) -> Option<Verdict> {
         let (world, (last, earlier)) = (self.world, case.steps.split_last()?);
         let (call, contract) = (Step { wait: 0, ..last.clone() }, last.call.contract(world));
-        // A call that names the outsider may spend their own tokens, of which the gift leaves one too few.
-        let is_users_own = last.actor.is_user() && !last.names(&world.cast.outsiders(), world);
-        for token in world.tokens().filter(|_| is_users_own) {
-            let Some(gift) = self.donation(Asset::Token(token), contract, U256::ONE) else { continue };
+        // Only a contract can take a flash loan, so the outsider's stands in for a user's. A call that names the outsider
+        // may spend their own tokens, of which the gift leaves one too few.
+        let is_customer = last.actor.is_user() || last.actor == Actor::Accomplice;
+        let is_own_business = is_customer && !last.names(&[world.cast.outsider], world);
+        for &asset in world.assets.iter().filter(|_| is_own_business) {
+            let Some(gift) = self.donation(asset, contract, U256::ONE) else { continue };
             self.machine.restore(before);
             if !gift.run(world, &mut self.machine).ok || self.works(&call) {
                 continue;
@@ -130,7 +132,7 @@ impl Judge<'_> {
     }
 
     /// A fixture may leave out a role that its tests do not need.
-    fn admins_can_mend(&mut self, step: &Step, caller: Address, failure: &Outcome) -> bool {
+    pub(super) fn admins_can_mend(&mut self, step: &Step, caller: Address, failure: &Outcome) -> bool {
         let (world, broken) = (self.world, self.machine.state().clone());
         let step = Step { wait: 0, ..step.clone() };
         let named = failure.output.get(4..).unwrap_or_default().chunks_exact(32).map(U256::from_be_slice);

@@ -1,8 +1,8 @@
 //! A signature that is honoured again. An order that is filled in parts uses one many times by design, so the harm to
-//! show is that the replay undoes what its signer has done since, or pays the whole signed amount again.
+//! show is that the replay undoes what its signer has done since.
 
 use alloy_dyn_abi::DynSolValue;
-use alloy_primitives::{Address, U256};
+use alloy_primitives::U256;
 
 use super::{Case, Demonstration, Harm, Judge, Verdict};
 use crate::runtime::machine::Write;
@@ -46,59 +46,6 @@ impl Judge<'_> {
             }
         }
         None
-    }
-
-    /// `claim(to, amount, signature)` with no nonce. The very same call pays the signed amount a second time, at no cost
-    /// to its sender. `before` is the state that the last step was made in.
-    pub(super) fn paid_twice(&mut self, case: &Case, before: &State) -> Option<Verdict> {
-        let (world, (step, outcome)) = (self.world, case.last());
-        let sender = world.cast.sender(step.actor);
-        let is_anothers = |signer: Address| signer != sender && world.cast.keys.contains_key(&signer);
-        let digest = outcome.seen.recoveries.iter().find(|it| it.signer.is_some_and(is_anothers))?.digest;
-        let again = Step { wait: 0, ..step.clone() };
-        let mut args = step.call.args.clone();
-        let amounts: Vec<_> = values::words_mut(&mut args).into_iter().map(|word| values::word_of(word)).collect();
-        for payee in signing::addresses(&step.call.args).into_iter().chain([sender]) {
-            self.machine.restore(before);
-            let (had, sender_had) =
-                (world.holdings(&[payee], &mut self.machine), world.holdings(&[sender], &mut self.machine));
-            again.run(world, &mut self.machine);
-            let once = world.holdings(&[payee], &mut self.machine);
-            let second = again.run(world, &mut self.machine);
-            if !second.ok || second.seen.recoveries.iter().all(|it| it.digest != digest) {
-                return None;
-            }
-            let (twice, sender_has) =
-                (world.holdings(&[payee], &mut self.machine), world.holdings(&[sender], &mut self.machine));
-            let is_paid_twice = |&asset: &usize| {
-                let amount = once[asset].saturating_sub(had[asset]);
-                amount.bit_len() > 8 && amounts.contains(&amount) && twice[asset].saturating_sub(once[asset]) == amount
-            };
-            let Some(asset) = (0..had.len()).find(is_paid_twice) else { continue };
-            let is_free = sender_has.iter().zip(&sender_had).all(|(has, had)| has >= had);
-            if is_free && !world.is_audited(payee) && self.is_signed(&again, once[asset] - had[asset], before) {
-                let demonstration =
-                    Some(Demonstration { steps: [case.steps, &[again]].concat(), culprit: case.steps.len() });
-                let harm = Harm::PaidTwice { payee, asset: world.assets[asset], fair: once[asset] };
-                return Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) });
-            }
-        }
-        None
-    }
-
-    /// If the call also works with half of the amount, the signature is for a total, or is not needed.
-    fn is_signed(&mut self, step: &Step, amount: U256, state: &State) -> bool {
-        let count = values::words_mut(&mut step.call.args.clone()).len();
-        (0..count).all(|place| {
-            let mut halved = step.clone();
-            let word = values::words_mut(&mut halved.call.args).swap_remove(place);
-            if values::word_of(word) != amount {
-                return true;
-            }
-            *word = values::with_word(word.clone(), amount >> 1);
-            self.machine.restore(state);
-            !halved.run(self.world, &mut self.machine).ok
-        })
     }
 
     /// If the outsider pays for the second use, it is a second fill of an order.

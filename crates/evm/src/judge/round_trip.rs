@@ -3,7 +3,7 @@
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
-use super::exits::{Exits, is_lending};
+use super::exits::{self, Exits, is_lending};
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
 use crate::runtime::state::State;
 use crate::step::Step;
@@ -11,7 +11,7 @@ use crate::values::Purpose;
 use crate::worlds::cast::Actor;
 use crate::worlds::{Asset, Source};
 
-const REPEATS: u8 = 3;
+const REPEATS: usize = 3;
 const INTEREST_PERIOD: u64 = 30 * 86_400;
 const MOST_DEPOSITS: usize = 3;
 
@@ -29,23 +29,82 @@ impl Judge<'_> {
         if world.source != Source::Fixture || !world.cast.is_outsider_a_stranger || !is_trip || self.has_gifts(case) {
             return None;
         }
-        let is_minted = matches!(world.assets[asset], Asset::Token(token) if world.is_audited(token));
         let pays_halfway = self.profit(asset, &case.steps[..case.steps.len() - 1]).is_some();
         // Otherwise the last call alone is what pays, as a faucet's or a keeper's does.
         let alone = [&case.steps[..first], &[Step { wait: trip[0].wait, ..trip[trip.len() - 1].clone() }]].concat();
-        if is_minted || pays_halfway || self.profit(asset, &alone).is_some() || self.trades(asset, case.steps) {
+        if self.mints(asset, case.steps) || pays_halfway || self.profit(asset, &alone).is_some() {
             return None;
         }
+        let profits = self.repeated_profits(asset, case.steps, first)?;
+        let is_own_doing = !self.trades(asset, case.steps) || self.is_no_arbitrage(asset, case, &profits);
+        is_own_doing.then_some(Cause::RoundTrip)
+    }
+
+    /// Whether the steps leave more of an audited token in existence, as rewards and points do.
+    fn mints(&mut self, asset: usize, steps: &[Step]) -> bool {
+        let (world, token) = (self.world, self.world.assets[asset]);
+        self.machine.restore(&world.start);
+        let before = exits::supply(token, &mut self.machine);
+        self.replay(steps);
+        matches!(token, Asset::Token(it) if world.is_audited(it)) && exits::supply(token, &mut self.machine) != before
+    }
+
+    /// What the trip from `first` on pays, and then each repeat of it. `None` unless all pay.
+    fn repeated_profits(&mut self, asset: usize, steps: &[Step], first: usize) -> Option<Vec<U256>> {
+        let world = self.world;
+        let mut repeat = |actors: &[Actor], stride: u8| {
+            let (mut all, mut total) = (steps.to_vec(), self.profit(asset, steps)?);
+            let mut profits = vec![total];
+            for (&actor, round) in actors.iter().zip(1..) {
+                let own = steps[first..].iter().map(|step| self.renumbered(step, round * stride));
+                all.extend(
+                    own.map(|step| if step.actor == Actor::Outsider { step.recast(actor, world) } else { step }),
+                );
+                let earlier = std::mem::replace(&mut total, self.profit(asset, &all)?);
+                profits.push(total.checked_sub(earlier).filter(|profit| !profit.is_zero())?);
+            }
+            Some(profits)
+        };
         // An order or a position may get a new number each time.
-        let grows = [0, 1].into_iter().any(|stride| {
-            let (mut steps, mut profit) = (case.steps.to_vec(), self.profit(asset, case.steps));
-            (1..=REPEATS).all(|round| {
-                steps.extend(trip.iter().map(|step| self.renumbered(step, round * stride)));
-                let earlier = std::mem::replace(&mut profit, self.profit(asset, &steps));
-                profit > earlier
-            })
+        if let Some(profits) = [0, 1].into_iter().find_map(|stride| repeat(&[Actor::Outsider; REPEATS], stride)) {
+            return Some(profits);
+        }
+        // An account that is left with a debt is of no further use. A new one is, but it would also get a welcome gift.
+        let profits = [0, 1].into_iter().find_map(|stride| repeat(&[Actor::Accomplice], stride))?;
+        let small = [&steps[..first], &self.scaled_down(&steps[first..])].concat();
+        self.profit(asset, &small).is_some_and(|small| small < profits[0] >> 8).then_some(profits)
+    }
+
+    /// Arbitrage leaves one pool with more of something. Between two pools of one contract, it pays less each time.
+    fn is_no_arbitrage(&mut self, asset: usize, case: &Case, profits: &[U256]) -> bool {
+        let (world, contracts) = (self.world, self.world.addresses());
+        let first = case.steps.iter().position(|step| !step.actor.is_honest()).unwrap_or_default();
+        let [before, after] = [&case.steps[..first], case.steps].map(|steps| {
+            self.replay(steps);
+            contracts.iter().map(|&it| world.holdings(&[it], &mut self.machine)).collect::<Vec<_>>()
         });
-        grows.then_some(Cause::RoundTrip)
+        let changed: Vec<_> = before.iter().zip(&after).filter(|(before, after)| before != after).collect();
+        let &[(before, after)] = &changed[..] else { return false };
+        let is_steady = first == 0
+            && profits[0] > before[asset] >> 10
+            && profits.iter().all(|profit| profit.abs_diff(profits[0]) <= profits[0] >> 20);
+        gain::dominates(before, after) && (is_steady || !self.swaps(case.steps, first))
+    }
+
+    /// Whether the outsider does more from `first` on than put up one asset, as collateral is.
+    fn swaps(&mut self, steps: &[Step], first: usize) -> bool {
+        let (world, outsiders) = (self.world, self.world.cast.outsiders());
+        self.replay(&steps[..first]);
+        let mut has_paid = vec![false; world.assets.len()];
+        steps[first..].iter().any(|step| {
+            let before = world.holdings(&outsiders, &mut self.machine);
+            step.run(world, &mut self.machine);
+            let after = world.holdings(&outsiders, &mut self.machine);
+            let is_exchange = before != after && !gain::dominates(&before, &after) && !gain::dominates(&after, &before);
+            has_paid.iter_mut().zip(before.iter().zip(&after)).for_each(|(paid, (had, has))| *paid |= has < had);
+            // A trader may also deposit both assets, trade within the contract, and withdraw.
+            is_exchange || has_paid.iter().filter(|&&paid| paid).count() > 1
+        })
     }
 
     /// A deposit that is priced before interest is added. The last step pays in, and was made in `before`.

@@ -32,7 +32,11 @@ pub(crate) fn shrink(
     stop: Stop,
 ) -> Option<(Vec<Step>, Verdict)> {
     let verdict = judge.judge(symptom, &steps)?;
-    let most = if symptom == Symptom::Change { MAX_CHECKUP_INSTRUCTIONS } else { MAX_INSTRUCTIONS };
+    let most = if symptom == Symptom::Change || verdict.proven && judge.world.source == Source::Fixture {
+        MAX_CHECKUP_INSTRUCTIONS
+    } else {
+        MAX_INSTRUCTIONS
+    };
     let last_instruction = judge.machine.instructions + most;
     let mut shrinker = Shrinker { judge, symptom, steps, verdict, last_instruction, stop };
     for _ in 0..MAX_PASSES {
@@ -40,7 +44,7 @@ pub(crate) fn shrink(
         shrinker.drop_steps();
         shrinker.simplify_steps();
         shrinker.simplify_actors();
-        if symptom == Symptom::Change && !shrinker.verdict.proven {
+        if !is_worth_polishing(&shrinker.verdict, symptom, shrinker.judge.world.source) {
             break;
         }
         shrinker.simplify_numbers();
@@ -51,10 +55,17 @@ pub(crate) fn shrink(
     Some((shrinker.steps, shrinker.verdict))
 }
 
-fn strength(verdict: &Verdict) -> (bool, bool, bool, bool) {
+/// In a fixture's world, each try costs experiments, and what is neither proven nor a drain is never shown.
+fn is_worth_polishing(verdict: &Verdict, symptom: Symptom, source: Source) -> bool {
+    let is_drain = matches!(verdict.harm, Harm::Theft { cause: Cause::Drained(_), .. });
+    verdict.proven || is_drain || symptom != Symptom::Change && source != Source::Fixture
+}
+
+fn strength(verdict: &Verdict) -> [bool; 5] {
     let is_reentrancy = matches!(verdict.harm, Harm::Theft { cause: Cause::Reentrancy, .. });
     let is_explained = !matches!(verdict.harm, Harm::Theft { cause: Cause::Unknown, .. });
-    (verdict.proven, is_explained, is_reentrancy, verdict.proven && verdict.suspect.is_some())
+    let is_grave = verdict.proven && !matches!(verdict.harm, Harm::Theft { cause: Cause::RoundTrip, .. });
+    [verdict.proven, is_explained, is_reentrancy, is_grave, verdict.proven && verdict.suspect.is_some()]
 }
 
 impl Shrinker<'_, '_> {
@@ -95,6 +106,13 @@ impl Shrinker<'_, '_> {
             }
             self.attempt(|steps| steps[index].callback = None);
             self.attempt(|steps| steps[index].callback.iter_mut().for_each(|callback| callback.times = 1));
+            let inner = self.steps[index].callback.as_ref().map_or(0, |callback| callback.calls.len());
+            for place in (0..inner).rev() {
+                self.attempt(|steps| {
+                    let callback = steps[index].callback.as_mut().filter(|it| it.calls.len() > 1);
+                    callback.into_iter().for_each(|callback| drop(callback.calls.remove(place)));
+                });
+            }
             let waited = self.steps[index].wait;
             let _ = WAITS.into_iter().any(|wait| wait >= waited || self.attempt(|steps| steps[index].wait = wait));
         }

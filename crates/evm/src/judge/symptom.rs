@@ -25,6 +25,8 @@ pub(crate) enum Symptom {
     Change,
     /// An honest call failed in a call from audited code to another contract, or on a reentrancy guard.
     Rejected,
+    /// An honest call failed. That means something only where it is known to work without the outsider's steps.
+    Failure,
     Destroyed,
     Delegated,
     Wrapped(Site),
@@ -106,6 +108,7 @@ impl<'w> Watch<'w> {
                 && (seen.rejection.as_ref().is_some_and(|it| world.is_audited(it.callee))
                     || is_reentrancy_error(&outcome.output));
             symptoms.extend((is_rejected && world.source == Source::Fixture).then_some(Symptom::Rejected));
+            symptoms.extend((step.actor.is_honest() && world.source == Source::Fixture).then_some(Symptom::Failure));
             return (outcome, symptoms);
         }
         if let Some(ether_before) = ether_before {
@@ -114,7 +117,9 @@ impl<'w> Watch<'w> {
         let is_plain = step.callback.is_none()
             && !matches!(step.actor, Actor::Admin(_) | Actor::Lure | Actor::Refuser | Actor::Lender);
         let is_worth_it = world.source == Source::Fixture || is_attacked && !step.actor.is_honest();
-        if is_plain && is_worth_it && function.role == Role::Audited && outcome.changed_state() {
+        // A flash loan with no fee leaves no trace.
+        let has_effect = outcome.changed_state() || outcome.seen.outsider_paid && outcome.seen.paid_person;
+        if is_plain && is_worth_it && function.role == Role::Audited && has_effect {
             symptoms.push(Symptom::Change);
         }
         symptoms.extend(wrapped_write(&outcome).filter(|_| is_attacked).map(|(site, _)| Symptom::Wrapped(site)));

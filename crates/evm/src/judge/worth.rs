@@ -1,6 +1,6 @@
 //! What a gain in one asset is worth against a loss in another, at the prices before the attack.
 
-use alloy_primitives::{U256, U512};
+use alloy_primitives::{Address, U256, U512};
 
 use super::Judge;
 use crate::step::Step;
@@ -12,6 +12,7 @@ const SCALE: usize = 10;
 /// A trade that the world offers. Assets are indices into [`World::assets`](crate::World::assets).
 #[derive(Clone, Copy)]
 pub(super) struct Quote {
+    pool: Address,
     sold: usize,
     paid: U256,
     bought: usize,
@@ -54,6 +55,14 @@ pub(super) fn has_profitable_cycle(quotes: &[Quote]) -> bool {
     quotes.iter().any(pays)
 }
 
+/// The contract in which the trades go one way and then back.
+pub(super) fn swings(quotes: &[Quote]) -> Option<Address> {
+    let is_undone = |there: &&Quote| {
+        quotes.iter().any(|back| (back.pool, back.sold, back.bought) == (there.pool, there.bought, there.sold))
+    };
+    quotes.iter().find(is_undone).map(|quote| quote.pool)
+}
+
 /// What the outsider has gained of an asset, and what it would take of that to make good their losses in others.
 pub(super) struct Account {
     pub gain: U256,
@@ -85,7 +94,7 @@ impl Judge<'_> {
                 (0..after.len()).filter(|&it| after[it] != before[it]).partition(|&it| after[it] < before[it]);
             if let (&[sold], &[bought]) = (&fallen[..], &risen[..]) {
                 let (paid, received) = (before[sold] - after[sold], after[bought] - before[bought]);
-                quotes.push(Quote { sold, paid, bought, received });
+                quotes.push(Quote { pool: step.call.contract(world), sold, paid, bought, received });
             }
             before = after;
         }
@@ -112,7 +121,7 @@ mod tests {
     use super::*;
 
     fn quote(sold: usize, paid: u8, bought: usize, received: u8) -> Quote {
-        Quote { sold, paid: U256::from(paid), bought, received: U256::from(received) }
+        Quote { pool: Address::ZERO, sold, paid: U256::from(paid), bought, received: U256::from(received) }
     }
 
     #[test]

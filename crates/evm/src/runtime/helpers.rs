@@ -117,9 +117,8 @@ pub static FEED: Helper = helper!("StandInFeed");
 /// The functions that we call on helpers and tokens.
 pub(crate) mod abi {
     alloy_sol_types::sol! {
-        #[derive(Default)]
         struct Call { address to; uint256 value; bytes data; }
-        function miescAct(Call first, Call again, uint256 times);
+        function miescAct(Call first, Call[] again, uint256 times);
 
         struct Before { bool supplyCovered; uint256 fromBalance; uint256 toBalance; uint256 allowed; uint256 preview; }
         function observe(uint8 standard, address token, address sender, bytes data) returns (Before);
@@ -128,6 +127,7 @@ pub(crate) mod abi {
 
         function balanceOf(address holder) returns (uint256);
         function totalSupply() returns (uint256);
+        function symbol() returns (string);
         function decimals() returns (uint8);
         function allowance(address holder, address spender) returns (uint256);
         function transfer(address to, uint256 amount) returns (bool);

@@ -38,9 +38,32 @@ fn push_short(interpreter: &mut Interpreter, length: usize) -> InstructionExecRe
     Ok(())
 }
 
+/// A `JUMP`, and the `JUMPDEST` that it has to land on.
+#[inline(always)]
+fn jump(interpreter: &mut Interpreter, context: &mut Context, probe: &mut Probe) -> InstructionExecResult {
+    execute::<{ op::JUMP }>(interpreter, context)?;
+    land(interpreter, context, probe)
+}
+
+#[inline(always)]
+fn land(interpreter: &mut Interpreter, context: &mut Context, probe: &mut Probe) -> InstructionExecResult {
+    if probe.knows_program() {
+        probe.reach(interpreter.bytecode.pc(), false);
+    }
+    execute::<{ op::JUMPDEST }>(interpreter, context)
+}
+
+#[inline(always)]
+fn branch(interpreter: &mut Interpreter, context: &mut Context, probe: &mut Probe) -> InstructionExecResult {
+    if probe.knows_program() {
+        probe.branch(interpreter);
+    }
+    execute::<{ op::JUMPI }>(interpreter, context)
+}
+
 /// Runs on to the frame's next call or its end.
 pub(super) fn run(interpreter: &mut Interpreter, context: &mut Context, probe: &mut Probe) -> InterpreterAction {
-    let (is_known, does_sums) = (probe.knows_program(), probe.does_sums());
+    let does_sums = probe.does_sums();
     let mut count = 0;
     macro_rules! dispatch {
         (plain: $($plain:ident)*; sums: $($sum:ident)*;) => {
@@ -52,18 +75,24 @@ pub(super) fn run(interpreter: &mut Interpreter, context: &mut Context, probe: &
                     }
                     execute::<{ op::$sum }>(interpreter, context)
                 })*
-                op::JUMPDEST => {
-                    if is_known {
-                        probe.reach(interpreter.bytecode.pc(), false);
+                // It most often pushes the target of a jump, which then needs no dispatch of its own.
+                op::PUSH2 => match (execute::<{ op::PUSH2 }>(interpreter, context), interpreter.bytecode.opcode()) {
+                    (Ok(()), op::JUMP) => {
+                        count += 2;
+                        jump(interpreter, context, probe)
                     }
-                    execute::<{ op::JUMPDEST }>(interpreter, context)
-                }
-                op::JUMPI => {
-                    if is_known {
-                        probe.branch(interpreter);
+                    (Ok(()), op::JUMPI) => {
+                        count += 1;
+                        branch(interpreter, context, probe)
                     }
-                    execute::<{ op::JUMPI }>(interpreter, context)
+                    (result, _) => result,
+                },
+                op::JUMP => {
+                    count += 1;
+                    jump(interpreter, context, probe)
                 }
+                op::JUMPI => branch(interpreter, context, probe),
+                op::JUMPDEST => land(interpreter, context, probe),
                 opcode @ (op::SLOAD | op::SSTORE | op::EXTCODESIZE | op::CALL..) => {
                     probe.watch(opcode, interpreter, &context.journaled_state.database);
                     interpreter.step(&INSTRUCTIONS, &GAS, context)
@@ -75,7 +104,7 @@ pub(super) fn run(interpreter: &mut Interpreter, context: &mut Context, probe: &
     let end = loop {
         count += 1;
         let result = dispatch! {
-            plain: POP JUMP PUSH0 PUSH1 PUSH2 PUSH3 PUSH4 PUSH8 PUSH16 PUSH20 PUSH32 DUP1 DUP2 DUP3 DUP4 DUP5 DUP6 DUP7 DUP8
+            plain: POP PUSH0 PUSH1 PUSH3 PUSH4 PUSH8 PUSH16 PUSH20 PUSH32 DUP1 DUP2 DUP3 DUP4 DUP5 DUP6 DUP7 DUP8
                 SWAP1 SWAP2 SWAP3 SWAP4 SWAP5 SWAP6 ISZERO AND OR NOT SHL SHR MLOAD MSTORE;
             sums: ADD MUL SUB LT GT SLT SGT EQ;
         };

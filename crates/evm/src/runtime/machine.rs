@@ -30,6 +30,8 @@ pub(crate) const BYSTANDER: Address = alloy_primitives::address!("ca570000000000
 
 pub(crate) struct Transaction {
     pub from: Address,
+    /// Another than `from`, if that is a contract which passes the call on.
+    pub origin: Address,
     pub to: TxKind,
     pub value: U256,
     pub data: Bytes,
@@ -47,7 +49,7 @@ impl Transaction {
 
     pub(crate) fn create(from: Address, code: impl Into<Bytes>) -> Self {
         let (to, value, gas) = (TxKind::Create, U256::ZERO, CALL_GAS);
-        Self { from, to, value, data: code.into(), gas, may_cheat: false, delegates: false }
+        Self { from, origin: from, to, value, data: code.into(), gas, may_cheat: false, delegates: false }
     }
 }
 
@@ -157,7 +159,7 @@ impl<'b> Machine<'b> {
     }
 
     fn execute(&mut self, transaction: Transaction, keeps: bool, look: impl FnOnce(&EvmState)) -> Outcome {
-        let Transaction { from, to, value, data, gas, may_cheat, delegates } = transaction;
+        let Transaction { from, origin, to, value, data, gas, may_cheat, delegates } = transaction;
         let before = may_cheat.then(|| (self.state().clock, Arc::clone(&self.state().cheats)));
         if delegates {
             let bytecode = Bytecode::new_eip7702(helpers::ACCOMPLICE);
@@ -165,7 +167,7 @@ impl<'b> Machine<'b> {
         }
         let context = &mut self.evm.ctx;
         cheats::apply_block(context);
-        context.tx.caller = from;
+        context.tx.caller = origin;
         let most_code = if may_cheat { MAX_TEST_CODE_BYTES } else { MAX_CODE_BYTES };
         context.cfg.limit_contract_code_size = Some(most_code);
         context.cfg.limit_contract_initcode_size = Some(2 * most_code);

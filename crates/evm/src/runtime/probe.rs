@@ -17,6 +17,8 @@ use super::{Context, frames, revert};
 
 /// The most of any one kind of note that is kept for a transaction.
 const MAX_NOTES: usize = 256;
+/// The gas that `transfer` and `send` pass on.
+const STIPEND: u64 = 2300;
 const ECRECOVER: Address = Address::with_last_byte(1);
 
 /// What is known of some deployed code.
@@ -300,6 +302,7 @@ impl<'b> Probe<'b> {
         if self.notes_calls {
             self.note_call(call, data, frame);
         }
+        self.seen.called_outsider |= is_to_outsider && !self.outer.is_empty() && call.gas_limit > STIPEND;
         self.seen.called_out |= site.is_some() && call.scheme == CallScheme::Call;
         if call.scheme == CallScheme::Call && self.outsiders.contains(&call.caller) {
             self.record(self.frame.called_from, Event::Reentered);

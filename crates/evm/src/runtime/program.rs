@@ -147,6 +147,13 @@ pub enum Suspicion {
     /// The same money or right is counted twice.
     Accounting,
     Blocking,
+    /// A price that a trade can move.
+    SpotPrice,
+    ArbitraryCall,
+    /// A claim, a signature or a payment that may count twice.
+    Reuse,
+    /// A total or a checkpoint that is not kept up.
+    Books,
     /// Worth reaching, but it explains no harm that we can see.
     Other,
 }

@@ -49,6 +49,8 @@ pub(crate) struct Seen {
     pub refused: Option<Site>,
     /// Audited code made a call that can change state.
     pub called_out: bool,
+    /// One of the outsider's accounts was called, with gas enough to call back.
+    pub called_outsider: bool,
     /// A payment failed for lack of funds.
     pub starved: bool,
     /// Whose transfer of ether or tokens failed last.

@@ -4,7 +4,7 @@ use alloy_primitives::{Address, B256, U256};
 
 use super::choose::{Chooser, DAY};
 use super::corpus::Mode;
-use crate::values::{Source, mentions};
+use crate::values::{Purpose, Source, mentions};
 use crate::worlds;
 use crate::worlds::cast::Actor;
 
@@ -13,15 +13,17 @@ pub(super) struct Arguments<'c, 'a> {
     pub actor: Actor,
     pub value: U256,
     pub is_transfer: bool,
-    /// Whether a `bytes` argument may hold a call.
-    pub may_nest: bool,
-    /// The contract that such a call is for.
-    pub nested_target: Option<Address>,
+    /// Parallel arrays have to be of one length.
+    pub length: Option<usize>,
 }
 
 impl Source for Arguments<'_, '_> {
     fn number(&mut self, name: &str, bits: usize) -> U256 {
         let rng = &mut *self.chooser.rng;
+        let ids = &self.chooser.history.ids;
+        if !ids.is_empty() && Purpose::of(name) == Purpose::Id && rng.bool() {
+            return ids[rng.usize(..ids.len()).max(rng.usize(..ids.len()))];
+        }
         let number = match rng.u8(..20) {
             0..=18 if self.chooser.mode.is_outsiders() && mentions(name, &["deadline", "expir"]) => {
                 U256::from(self.chooser.now + DAY)
@@ -97,7 +99,9 @@ impl Source for Arguments<'_, '_> {
     }
 
     fn word(&mut self) -> B256 {
+        let hash = self.chooser.history.ids.iter().rfind(|id| id.bit_len() > 160);
         match self.chooser.rng.u8(..4) {
+            0..=2 if hash.is_some() => hash.copied().unwrap_or_default().into(),
             0 => B256::ZERO,
             1 => B256::repeat_byte(1),
             _ => self.chooser.amount().into(),
@@ -105,16 +109,8 @@ impl Source for Arguments<'_, '_> {
     }
 
     fn bytes(&mut self) -> Vec<u8> {
-        let chooser = &mut *self.chooser;
-        match chooser.rng.u8(..4) {
-            0 | 1 if self.may_nest && !self.actor.is_honest() => {
-                let payload = chooser.payload(self.actor);
-                self.nested_target = Some(payload.contract(chooser.world));
-                payload.data(chooser.world)
-            }
-            2 => vec![chooser.rng.u8(..2); [1, 32, 65][chooser.rng.usize(..3)]],
-            _ => Vec::new(),
-        }
+        let rng = &mut *self.chooser.rng;
+        if rng.u8(..4) == 0 { vec![rng.u8(..2); [1, 32, 65][rng.usize(..3)]] } else { Vec::new() }
     }
 
     fn text(&mut self, _: &str) -> String {
@@ -122,6 +118,8 @@ impl Source for Arguments<'_, '_> {
     }
 
     fn length(&mut self) -> usize {
-        [0, 1, 1, 1, 2, 2, 2, 3][self.chooser.rng.usize(..8)]
+        let rng = &mut *self.chooser.rng;
+        let length = self.length.filter(|_| rng.u8(..4) > 0);
+        *self.length.insert(length.unwrap_or_else(|| [0, 1, 1, 1, 2, 2, 2, 3][rng.usize(..8)]))
     }
 }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::arguments::Arguments;
 use super::corpus::{History, Mode};
 use super::menu::Menu;
-use crate::step::{Call, Callback, Step};
+use crate::step::{Call, Step};
 use crate::values::{self, Source as _};
 use crate::worlds::cast::{self, Actor, ETHER};
 use crate::worlds::function::Role;
@@ -23,6 +23,8 @@ pub(super) struct Chooser<'a> {
     pub history: &'a History,
     pub now: u64,
     pub mode: Mode,
+    /// By function: whether it has been seen to call the outsider.
+    pub calls_back: &'a [bool],
     pub rng: &'a mut Rng,
 }
 
@@ -61,7 +63,7 @@ impl Chooser<'_> {
         let named = previous.and_then(|step| self.named_person(step)).filter(|_| self.rng.u8(..4) < odds);
         let actor = named.unwrap_or_else(|| self.actor(function, previous.map(|step| step.actor)));
         let call = Call { made, ..self.call(function, actor, true) };
-        let callback = (actor.can_call_back() && self.rng.u8(..4) > 0).then(|| self.callback(&call, actor));
+        let callback = (actor.can_call_back() && self.wants_callback(function)).then(|| self.callback(&call, actor));
         let wait = match self.rng.u8(..24) {
             0 => 12,
             1 => [3600, DAY, 7 * DAY, 30 * DAY, 365 * DAY][self.rng.usize(..5)] + 12,
@@ -80,11 +82,33 @@ impl Chooser<'_> {
         }
         let trade = self.rng.choice(&self.menu.surroundings).copied().filter(|_| self.rng.u8(..3) == 0);
         let function = trade.unwrap_or_else(|| self.open_function(steps.last().map(|step| step.call.function)));
-        let may_call_back = self.world.functions[function].hints.calls_out && self.rng.u8(..3) == 0;
-        let actor = if may_call_back { Actor::Delegated } else { Actor::Outsider };
-        let call = self.call(function, actor, true);
-        let callback = (may_call_back && self.rng.bool()).then(|| self.callback(&call, actor));
-        Step { actor, call, callback, wait: self.delay() }
+        Step { wait: self.delay(), ..self.outsiders_step(function, None) }
+    }
+
+    /// With code at their address only if it is called, or to find out whether it is.
+    fn outsiders_step(&mut self, function: usize, made: Option<Address>) -> Step {
+        let calls_out = self.world.functions[function].hints.calls_out;
+        let has_code = self.rng.u8(..6) < if self.calls_back[function] { 3 } else { u8::from(calls_out) };
+        let actor = if has_code { Actor::Delegated } else { Actor::Outsider };
+        let call = Call { made, ..self.call(function, actor, true) };
+        let callback = (has_code && self.wants_callback(function)).then(|| self.callback(&call, actor));
+        Step { actor, call, callback, wait: 0 }
+    }
+
+    /// A call of the outsider's with no amount above `most`, a gift to a contract, or a call from the contract that
+    /// refuses payment.
+    pub(super) fn cheap_step(&mut self, most: U256) -> Step {
+        let (world, menu) = (self.world, self.menu);
+        let is_transfer = |index: &&usize| world.functions[**index].name == "transfer";
+        let gift = self.rng.choice(&menu.token_moves).filter(is_transfer).filter(|_| self.rng.bool());
+        let function = gift.copied().unwrap_or_else(|| menu.audited[self.rng.usize(..menu.audited.len())]);
+        let actor = if self.calls_back[function] && self.rng.bool() { Actor::Refuser } else { Actor::Outsider };
+        let mut call = self.call(function, actor, false);
+        call.value = call.value.min(most);
+        for place in world.functions[function].amount_places() {
+            values::edit_word(&mut call.args[place..], 0, |amount| amount.min(most));
+        }
+        Step::new(actor, call)
     }
 
     /// Votes that were borrowed in a callback may count only after a delay.
@@ -95,31 +119,31 @@ impl Chooser<'_> {
 
     /// A newcomer comes in, or somebody who is in goes on.
     fn everyday_step(&mut self) -> Step {
-        let function = self.menu.audited[self.rng.usize(..self.menu.audited.len())];
+        let (function, made) = self.audited_function();
         let customer = self.rng.choice(&self.history.customers).filter(|_| self.rng.bool());
         let actor = customer.map_or_else(|| self.user(), |&customer| Actor::User(customer));
-        Step { wait: self.pause(), ..Step::new(actor, self.call(function, actor, false)) }
+        Step { wait: self.pause(), ..Step::new(actor, Call { made, ..self.call(function, actor, false) }) }
     }
 
     fn ambush(&mut self) -> Step {
-        let function = self.menu.audited[self.rng.usize(..self.menu.audited.len())];
-        Step { wait: self.pause(), ..Step::new(Actor::Outsider, self.call(function, Actor::Outsider, true)) }
+        let (function, made) = self.audited_function();
+        // Once the attack has begun, a wait would make a profit look like interest.
+        let has_begun = self.history.includes(|actor| !actor.is_honest());
+        let step = self.outsiders_step(function, made);
+        Step { wait: if has_begun && step.callback.is_none() { 0 } else { self.pause() }, ..step }
+    }
+
+    /// With its contract, if a step has made that.
+    fn audited_function(&mut self) -> (usize, Option<Address>) {
+        match self.made_contract() {
+            Some((address, template)) => (template, Some(address)),
+            None => (self.menu.audited[self.rng.usize(..self.menu.audited.len())], None),
+        }
     }
 
     /// Long enough for interest and rewards to show.
     fn pause(&mut self) -> u64 {
         if self.rng.u8(..6) == 0 { [DAY, 7 * DAY, 365 * DAY][self.rng.usize(..3)] } else { 0 }
-    }
-
-    pub(super) fn callback(&mut self, first: &Call, actor: Actor) -> Callback {
-        let repeats = if self.mode == Mode::Raid { self.rng.u8(..5) == 0 } else { self.rng.bool() };
-        let call = if repeats {
-            first.clone()
-        } else {
-            let other = self.open_function(Some(first.function));
-            self.call(other, actor, true)
-        };
-        Callback { call, times: [1, 1, 1, 3][self.rng.usize(..4)] }
     }
 
     /// The outsider sends again what they saw someone send with a signature.
@@ -208,20 +232,8 @@ impl Chooser<'_> {
         let value =
             if value > cast::ENDOWMENT / U256::from(4) && world.source == Source::Guessed { ETHER } else { value };
         let is_transfer = function.is_transfer();
-        let mut source = Arguments { chooser: self, actor, value, is_transfer, may_nest, nested_target: None };
+        let mut source = Arguments { chooser: self, actor, value, is_transfer, length: None };
         let mut call = Call::new(index, values::arguments(&function.params, &mut source), value);
-        // `execute(address target, bytes data)`.
-        if let Some(target) = source.nested_target.filter(|_| source.chooser.rng.u8(..4) > 0)
-            && let Some(address) = call.args.iter_mut().rfind(|arg| arg.as_address().is_some())
-        {
-            *address = target.into();
-            // Its other numbers are most likely ether to send along, or an amount to borrow.
-            if source.chooser.rng.bool() {
-                function
-                    .amount_places()
-                    .for_each(|it| call.args[it] = values::with_word(call.args[it].clone(), U256::ZERO));
-            }
-        }
         if function.takes_raw_data() {
             if let Some(selector) = source.chooser.rng.choice(&menu.selectors).filter(|_| source.flag()) {
                 call.args[0] = DynSolValue::FixedBytes(alloy_primitives::B256::right_padding_from(selector), 4);
@@ -238,6 +250,16 @@ impl Chooser<'_> {
         self.choose_path(&mut call);
         if !menu.examples[index].is_empty() && self.rng.u8(..8) > 0 {
             self.follow_example(&mut call, actor);
+        }
+        let may_plant = may_nest && !actor.is_honest() && !function.takes_signature;
+        let odds = if menu.examples[index].is_empty() { 2 } else { 3 };
+        // The other numbers of `execute` are most likely ether to send along, or an amount to borrow.
+        if may_plant
+            && self.rng.u8(..odds) == 0
+            && self.plant(&mut call.args, function.contract, actor)
+            && self.rng.bool()
+        {
+            function.amount_places().for_each(|place| values::edit_word(&mut call.args[place..], 0, |_| U256::ZERO));
         }
         call
     }
@@ -285,7 +307,8 @@ impl Chooser<'_> {
                 _ => 15,
             };
             if self.rng.u8(..16) < sixteenths {
-                arg.clone_from(model);
+                let fresh = std::mem::replace(arg, model.clone());
+                self.vary_a_field(arg, fresh);
             }
         }
         if self.rng.u8(..4) > 0 {
@@ -296,11 +319,23 @@ impl Chooser<'_> {
         }
     }
 
+    /// Now and then, one field of a struct is as in `fresh`.
+    fn vary_a_field(&mut self, arg: &mut DynSolValue, fresh: DynSolValue) {
+        if let (DynSolValue::Tuple(fields), DynSolValue::Tuple(mut fresh)) = (arg, fresh)
+            && !fields.is_empty()
+            && self.rng.u8(..6) == 0
+        {
+            let place = self.rng.usize(..fields.len());
+            fields[place] = fresh.swap_remove(place);
+        }
+    }
+
     pub(super) fn amount(&mut self) -> U256 {
         let rng = &mut *self.rng;
         if matches!(self.mode, Mode::Honest | Mode::Ambush) && rng.u8(..4) > 0 {
             // Amounts of one size let one person's doing show in what another gets.
-            let given = self.history.steps.iter().filter(|step| step.actor.is_user()).flat_map(|step| &step.call.args);
+            let given =
+                self.history.steps.iter().filter(|step| !step.actor.is_admin()).flat_map(|step| &step.call.args);
             let amounts: Vec<_> =
                 given.filter_map(|arg| Some(arg.as_uint()?.0)).filter(|it| (16..128).contains(&it.bit_len())).collect();
             let known = if amounts.is_empty() || rng.u8(..4) == 0 { &self.menu.everyday_amounts } else { &amounts };

@@ -1,5 +1,6 @@
 //! The states worth coming back to.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use alloy_primitives::{Address, U256};
@@ -7,6 +8,7 @@ use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
 use super::funds::Funds;
+use super::market::{Pair, Trade};
 use crate::runtime::program::Point;
 use crate::runtime::seen::PointSet;
 use crate::runtime::state::State;
@@ -40,6 +42,8 @@ pub(super) struct History {
     pub steps: Vec<Step>,
     /// The latest numbers that were sent, stored or returned.
     pub numbers: Vec<U256>,
+    /// The latest that were returned by a step, or that a counter went through. They may name a new position.
+    pub ids: Vec<U256>,
     /// Some honest user has parted with ether or tokens.
     pub has_victim: bool,
     /// The first users who paid into audited code, or were paid by it.
@@ -54,6 +58,13 @@ pub(super) struct History {
 
 impl History {
     const NUMBERS_KEPT: usize = 24;
+    const IDS_KEPT: usize = 4;
+
+    pub(super) fn remember_id(&mut self, id: U256) {
+        self.ids.retain(|&known| known != id);
+        self.ids.push(id);
+        self.ids.drain(..self.ids.len().saturating_sub(Self::IDS_KEPT));
+    }
 
     pub(super) fn remember(&mut self, number: U256) {
         if !number.is_zero() && !self.numbers.contains(&number) {
@@ -84,6 +95,12 @@ impl History {
         self.steps.iter().all(|step| step.wait == 0 && !step.actor.is_honest() && step.actor != Actor::Lure)
     }
 
+    /// Whether the outsider has come last, and has kept their funds at one address.
+    fn is_ambush(&self) -> bool {
+        let mut attack = self.steps.iter().skip_while(|step| step.actor.is_honest());
+        attack.all(|step| matches!(step.actor, Actor::Outsider | Actor::Delegated))
+    }
+
     /// The kind of run whose states are kept together with this one.
     pub(super) fn mode(&self, world: &World) -> Mode {
         if world.source != Source::Fixture {
@@ -92,6 +109,8 @@ impl History {
             Mode::Raid
         } else if self.steps.iter().all(|step| step.actor.is_honest()) {
             Mode::Honest
+        } else if self.is_ambush() {
+            Mode::Ambush
         } else {
             Mode::Mixed
         }
@@ -125,10 +144,12 @@ pub(super) struct Find {
 pub(super) struct Corpus {
     pub points: Arc<PointSet>,
     pub traits: FxHashSet<u64>,
+    pub trades: BTreeMap<Pair, Trade>,
     /// The start comes first.
     snapshots: Vec<Snapshot>,
-    /// In a fixture's world, those of raids and of honest people are kept apart from the others.
+    /// In a fixture's world, those of each mode are kept apart.
     raids: Vec<Snapshot>,
+    ambushes: Vec<Snapshot>,
     honest: Vec<Snapshot>,
     bytes_left: usize,
 }
@@ -142,7 +163,9 @@ impl Corpus {
             points: Arc::new(points),
             traits: FxHashSet::default(),
             snapshots: vec![start],
+            trades: BTreeMap::new(),
             raids: Vec::new(),
+            ambushes: Vec::new(),
             honest: Vec::new(),
             bytes_left: bytes,
         }
@@ -171,7 +194,12 @@ impl Corpus {
                             - length;
                         self.honest.push(Snapshot { merit, ..snapshot });
                     }
-                    _ => self.snapshots.push(snapshot),
+                    Mode::Ambush => {
+                        let has_stake = history.funds.flows.iter().any(|&flow| flow < 0);
+                        let merit = 3 * history.customers.len().min(1) as i32 + 3 * i32::from(has_stake) - length;
+                        self.ambushes.push(Snapshot { merit, ..snapshot });
+                    }
+                    Mode::Mixed => self.snapshots.push(snapshot),
                 }
             }
         }
@@ -181,6 +209,7 @@ impl Corpus {
     pub(super) fn pick(&self, mode: Mode, rng: &mut Rng) -> &Snapshot {
         let all = match mode {
             Mode::Raid => &self.raids,
+            Mode::Ambush if !self.ambushes.is_empty() && rng.u8(..5) < 2 => &self.ambushes,
             Mode::Mixed if self.honest.is_empty() || rng.bool() => &self.snapshots,
             _ => &self.honest,
         };

@@ -13,6 +13,8 @@ const SIZES: usize = 12;
 pub(super) struct Funds {
     /// All that the last caller holds of each asset, and all that the outsider has gained of each.
     pub amounts: Vec<U256>,
+    /// By asset: what the last caller holds. Empty before their first step.
+    pub held: Vec<U256>,
     /// By asset: the size of the outsider's gain, or minus that of their loss.
     pub flows: Vec<i8>,
 }
@@ -21,7 +23,8 @@ impl Funds {
     /// `reserves` is what the contracts hold of each asset at the start.
     pub(super) fn measure(world: &World, actor: Actor, reserves: &[U256], machine: &mut Machine) -> Self {
         let holder = if actor == Actor::Lender { Actor::Outsider } else { actor };
-        let mut funds = Self { amounts: world.holdings(&[world.cast.sender(holder)], machine), flows: Vec::new() };
+        let held = world.holdings(&[world.cast.sender(holder)], machine);
+        let mut funds = Self { amounts: held.clone(), held, flows: Vec::new() };
         let holdings = world.holdings(&world.cast.outsiders(), machine);
         for ((&now, &start), reserve) in holdings.iter().zip(&world.outsider_start).zip(reserves) {
             let change = now.abs_diff(start);
@@ -39,9 +42,11 @@ impl Funds {
         funds
     }
 
-    /// The size of their gain of one asset, if it is a large part of what the contracts hold.
-    pub(super) fn large_gain(&self, asset: usize) -> Option<i8> {
-        self.flows.get(asset).copied().filter(|&flow| flow >= SIZES as i8 - 3)
+    /// The size of their gain of one asset, if it is a large part of what the contracts hold. With a loan, which
+    /// moves prices, a smaller part will do.
+    pub(super) fn large_gain(&self, asset: usize, has_loan: bool) -> Option<i8> {
+        let least = SIZES as i8 - if has_loan { 7 } else { 3 };
+        self.flows.get(asset).copied().filter(|&flow| flow >= least)
     }
 
     /// Much gained of one asset is promising, whatever it cost in another, since that may be won back.

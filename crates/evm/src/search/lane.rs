@@ -13,6 +13,8 @@ use super::checkups::Kind;
 use super::choose::{Chooser, MAX_WAIT};
 use super::corpus::{Corpus, Find, History, Mode, Snapshot};
 use super::funds::Funds;
+use super::leads::Lead;
+use super::market::{Pair, Trade};
 use super::menu::Menu;
 use super::progress::Progress;
 use super::{payloads, signing};
@@ -34,27 +36,12 @@ pub(super) const INSTRUCTIONS_PER_CALL: u64 = 10_000;
 /// And this many times more for each signature that it checks.
 const CALLS_PER_RECOVERY: u64 = 8;
 
-/// A kind of suspicious step. One sequence of each kind is judged at a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Lead {
-    pub symptom: Symptom,
-    pub function: usize,
-    reenters: bool,
-    /// The size of the outsider's gain, if they have acted alone and it is a large part of what the contracts hold.
-    raid: Option<i8>,
-    /// They have less of some asset than at the start.
-    is_trade: bool,
-    /// How many of the steps are the outsider's, up to two.
-    moves: usize,
-    /// Such a sequence seldom proves anything, and must not crowd out those that can.
-    has_admin: bool,
-}
-
 #[derive(Default)]
 pub(super) struct Harvest {
     pub finds: Vec<Find>,
     pub leads: BTreeMap<Lead, Vec<Step>>,
     pub checkups: BTreeMap<Kind, Vec<Step>>,
+    pub trades: BTreeMap<Pair, Trade>,
     pub progress: Progress,
     pub calls: u64,
     pub spent: u64,
@@ -67,7 +54,7 @@ pub(super) struct Lane<'w> {
     pub machine: Machine<'w>,
     pub rng: Rng,
     pub history: History,
-    mode: Mode,
+    pub mode: Mode,
     /// What this lane has found, which the corpus does not have yet.
     points: FxHashSet<Point>,
     traits: FxHashSet<u64>,
@@ -104,34 +91,67 @@ impl<'w> Lane<'w> {
         let has_calls = |lane: &Self| lane.harvest.spent < calls && !stop();
         while has_calls(&self) {
             self.mode = self.next_mode();
-            let snapshot = self.corpus.pick(self.mode, &mut self.rng);
-            if self.mode == Mode::Raid && !snapshot.history.steps.is_empty() && self.rng.u8(..3) == 0 {
-                self.rework(snapshot.history.steps.clone());
-                continue;
-            }
-            self.machine.restore(&snapshot.state);
-            self.history.clone_from(&snapshot.history);
-            if self.mode == Mode::Ambush && !self.menu.grants.is_empty() && self.rng.u8(..8) == 0 {
-                self.act_through_accomplice();
-                continue;
-            }
-            let most = match self.mode {
-                Mode::Mixed => 16,
-                Mode::Raid => 8,
-                Mode::Honest => 5,
-                Mode::Ambush => 3,
-            };
-            for _ in 0..self.rng.usize(2..=most) {
-                if self.history.steps.len() < MAX_STEPS && has_calls(&self) {
-                    let finds = self.harvest.finds.len();
-                    self.advance(has_calls);
-                    if self.mode == Mode::Raid && self.harvest.finds.len() > finds {
-                        self.cash_out();
-                    }
-                }
+            if self.open() {
+                self.improvise(has_calls);
             }
         }
         self.harvest
+    }
+
+    /// Goes to a state to play on from. Says no if it has made a whole move instead.
+    fn open(&mut self) -> bool {
+        let (menu, snapshot) = (self.menu, self.corpus.pick(self.mode, &mut self.rng));
+        let steps = &snapshot.history.steps;
+        self.machine.restore(&snapshot.state);
+        self.history.clone_from(&snapshot.history);
+        self.harvest.spent += u64::from(self.mode.is_outsiders());
+        let choice = if self.mode.is_outsiders() { self.rng.u8(..24) } else { 0 };
+        match (self.mode, choice) {
+            (Mode::Raid, 0..=6) if !steps.is_empty() => self.rework(steps.clone()),
+            (Mode::Raid, 7) if !self.corpus.trades.is_empty() => self.manipulate(steps),
+            (Mode::Ambush, 0..=2) if !menu.grants.is_empty() => self.act_through_accomplice(),
+            (Mode::Ambush, 3) if !steps.is_empty() && snapshot.history.mode(self.watch.world) == Mode::Honest => {
+                self.interfere(steps);
+            }
+            (Mode::Ambush, 4 | 5) if !menu.scripts.is_empty() => {
+                let script = self.rng.usize(..menu.scripts.len());
+                self.interfere(&menu.scripts[script]);
+            }
+            (Mode::Ambush, 6) => {
+                self.join_a_test();
+                return true;
+            }
+            (_, 21..) => {
+                self.play_a_part(U256::MAX);
+                return true;
+            }
+            _ => return true,
+        }
+        false
+    }
+
+    fn improvise(&mut self, has_calls: impl Fn(&Self) -> bool + Copy) {
+        let most = match self.mode {
+            Mode::Mixed => 16,
+            Mode::Raid => 8,
+            Mode::Honest => 5,
+            Mode::Ambush => 3,
+        };
+        for _ in 0..self.rng.usize(2..=most) {
+            if self.history.steps.len() < MAX_STEPS && has_calls(self) {
+                let (finds, length) = (self.harvest.finds.len(), self.history.steps.len());
+                self.advance(has_calls);
+                let is_new = self.harvest.finds.len() > finds;
+                if self.mode.is_outsiders() && self.history.steps.len() > length {
+                    self.collect(is_new);
+                }
+            }
+        }
+    }
+
+    pub(super) fn start_over(&mut self) {
+        self.machine.restore(&self.watch.world.start);
+        self.history = History::default();
     }
 
     fn next_mode(&mut self) -> Mode {
@@ -148,14 +168,21 @@ impl<'w> Lane<'w> {
 
     pub(super) fn chooser(&mut self) -> Chooser<'_> {
         let (world, now) = (self.watch.world, self.machine.state().now());
-        Chooser { world, menu: self.menu, history: &self.history, now, mode: self.mode, rng: &mut self.rng }
+        Chooser {
+            world,
+            menu: self.menu,
+            history: &self.history,
+            now,
+            mode: self.mode,
+            calls_back: &self.harvest.progress.calls_back,
+            rng: &mut self.rng,
+        }
     }
 
     /// Plays the calls of the project's tests, each from the start.
     pub(super) fn study<'l>(mut self, lessons: impl Iterator<Item = &'l Vec<Step>>, stop: Stop) -> Harvest {
         for lesson in lessons.take_while(|_| !stop()) {
-            self.machine.restore(&self.watch.world.start);
-            self.history = History::default();
+            self.start_over();
             lesson.iter().for_each(|step| drop(self.play(step)));
         }
         self.harvest
@@ -187,13 +214,9 @@ impl<'w> Lane<'w> {
         let mut tries = usize::from(self.rng.u8(..3) == 0);
         let mut model = None;
         while let Some(mut step) = next.take().filter(|_| self.history.steps.len() < MAX_STEPS && has_calls(self)) {
-            if self.menu.takes_signature[step.call.function] {
-                self.harvest.spent += 2 * CALLS_PER_RECOVERY;
-                signing::sign(world, &mut self.machine, &mut step);
-            }
             let (known, is_first) = (self.points.len(), model.is_none());
             self.machine.probe.notes_comparisons = tries > 0;
-            let outcome = self.play(&step);
+            let outcome = self.sign_and_play(&mut step);
             let is_frontier = self.points.len() > known && !outcome.changed_state();
             if is_frontier && tries == 0 {
                 // Once more, to see the comparisons.
@@ -211,13 +234,22 @@ impl<'w> Lane<'w> {
         }
     }
 
+    pub(super) fn sign_and_play(&mut self, step: &mut Step) -> Outcome {
+        if self.menu.takes_signature[step.call.function] {
+            self.harvest.spent += 2 * CALLS_PER_RECOVERY;
+            signing::sign(self.watch.world, &mut self.machine, step);
+        }
+        self.play(step)
+    }
+
     pub(super) fn play(&mut self, step: &Step) -> Outcome {
         let (world, instructions) = (self.watch.world, self.machine.instructions);
         if step.is_misrouted(world) {
             self.harvest.spent += 1;
             return Outcome::default();
         }
-        let (outcome, symptoms) = self.watch.play(step, &mut self.machine);
+        let (outcome, mut symptoms) = self.watch.play(step, &mut self.machine);
+        symptoms.retain(|&symptom| symptom != Symptom::Failure);
         self.harvest.calls += 1;
         self.harvest.spent += 1 + (self.machine.instructions - instructions) / INSTRUCTIONS_PER_CALL;
         self.harvest.spent += CALLS_PER_RECOVERY * outcome.seen.recoveries.len() as u64;
@@ -225,7 +257,7 @@ impl<'w> Lane<'w> {
 
         let changed = outcome.changed_state();
         if changed && world.source == Source::Fixture && !step.actor.is_honest() {
-            self.history.funds = Funds::measure(world, step.actor, &self.menu.reserves, &mut self.machine);
+            self.measure_funds(step);
         }
         if changed || !symptoms.is_empty() {
             let reentered = outcome.seen.events.iter().any(|event| matches!(event, Event::Reentered(_)));
@@ -235,7 +267,7 @@ impl<'w> Lane<'w> {
                 match symptom {
                     Symptom::Change => self.offer_for_checkup(step, &outcome),
                     Symptom::Rejected if self.harvest.progress.has_succeeded(step.call.function) => {}
-                    _ => self.note(symptom, step),
+                    _ => self.offer_lead(symptom, &self.history.steps.clone()),
                 }
             }
             self.history.steps.truncate(self.history.steps.len() - usize::from(!changed));
@@ -250,34 +282,14 @@ impl<'w> Lane<'w> {
         outcome
     }
 
-    fn note(&mut self, symptom: Symptom, step: &Step) {
-        let (world, history) = (self.watch.world, &self.history);
-        let steps = &history.steps;
-        let mut lead = Lead {
-            symptom,
-            function: step.call.function,
-            reenters: steps.iter().any(|step| step.callback.is_some()),
-            raid: None,
-            is_trade: false,
-            moves: 0,
-            has_admin: history.includes(Actor::is_admin),
-        };
-        if let (Symptom::Gain(asset), Source::Fixture) = (symptom, world.source) {
-            lead.raid = history.funds.large_gain(asset).filter(|_| history.is_raid());
-            lead.is_trade = history.funds.flows.iter().any(|&flow| flow < 0);
-            lead.moves = steps.iter().filter(|step| !step.actor.is_honest()).count().min(2);
+    fn measure_funds(&mut self, step: &Step) {
+        let funds = Funds::measure(self.watch.world, step.actor, &self.menu.reserves, &mut self.machine);
+        let had = Some(&self.history.funds.held).filter(|held| !held.is_empty()).unwrap_or(&self.menu.own_funds);
+        let is_plain = self.mode == Mode::Raid && step.actor == Actor::Outsider;
+        if let Some((pair, trade)) = is_plain.then(|| Trade::of(step, had, &funds.held)).flatten() {
+            self.harvest.trades.entry(pair).or_insert(trade);
         }
-        if self.harvest.leads.get(&lead).is_some_and(|kept| kept.len() <= steps.len()) {
-            return;
-        }
-        // A small gain that was paid for is a trade, and nothing more.
-        if matches!(symptom, Symptom::Gain(_)) && !lead.reenters && lead.raid.is_none() {
-            let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
-            if held.iter().zip(&world.outsider_start).any(|(held, start)| held < start) {
-                return;
-            }
-        }
-        self.harvest.leads.insert(lead, steps.clone());
+        self.history.funds = funds;
     }
 
     fn learn(&mut self, step: &Step, outcome: &Outcome) {
@@ -307,6 +319,15 @@ impl<'w> Lane<'w> {
         let sent = step.call.args.iter().filter_map(|arg| Some(arg.as_uint()?.0)).chain([step.call.value]);
         let stored = outcome.writes.iter().map(|write| write.new).filter(|word| word.bit_len() < 128).take(6);
         stored.chain(sent).for_each(|number| self.history.remember(number));
+        if self.watch.world.source == Source::Fixture {
+            let counters = outcome
+                .writes
+                .iter()
+                .filter(|it| it.slot.bit_len() < 32 && it.new.checked_sub(it.old) == Some(U256::ONE));
+            let returned = outcome.word().filter(|word| !(17..200).contains(&word.bit_len()));
+            let ids = counters.take(1).flat_map(|write| [write.old, write.new]).chain(returned);
+            ids.for_each(|id| self.history.remember_id(id));
+        }
     }
 
     /// Keeps the state if the step reached new code, or left a state of a new kind.
@@ -356,13 +377,14 @@ impl<'w> Lane<'w> {
         let names = |call: &Call| {
             call.args.iter().filter_map(DynSolValue::as_address).any(|it| it == self.watch.world.cast.outsider)
         };
+        let inner = callback.map(|it| (it.calls[0].function, it.calls[it.calls.len() - 1].function));
         let reentry = callback.map(|it| {
-            (step.call.function, it.call.function, names(&it.call), outcome.writes.len(), outcome.moved_ether, stage)
+            (step.call.function, inner, names(&it.calls[0]), outcome.writes.len(), outcome.moved_ether, stage)
         });
         let (history, mode) = (&self.history, self.history.mode(self.watch.world));
         let own = match mode {
             Mode::Raid => {
-                let effect = (outcome.writes.len(), callback.map(|it| it.call.function), history.has_loan());
+                let effect = (outcome.writes.len(), inner, history.has_loan());
                 Some(FxBuildHasher.hash_one((step.call.function, effect, &history.funds.flows, self.payloads(step))))
             }
             Mode::Honest => {
@@ -371,7 +393,12 @@ impl<'w> Lane<'w> {
                     (history.customers.len(), has_waited, stage, history.assets_moved, history.steps.len().ilog2());
                 Some(FxBuildHasher.hash_one((step.call.function, outcome.writes.len(), past)))
             }
-            _ => None,
+            Mode::Ambush => {
+                let signs: Vec<_> = history.funds.flows.iter().map(|flow| flow.signum()).collect();
+                let past = (history.customers.is_empty(), history.steps.iter().any(|step| step.wait > 0));
+                Some(FxBuildHasher.hash_one((step.call.function, outcome.writes.len(), inner, signs, past)))
+            }
+            Mode::Mixed => None,
         };
         // The states of each mode are kept apart, and must not use up the traits of another.
         let usual = stores.chain(deeds).chain(reentry.map(|it| FxBuildHasher.hash_one(it)));
@@ -404,7 +431,7 @@ impl<'w> Lane<'w> {
             return Some(step);
         }
 
-        let repeats = step.callback.as_ref().is_some_and(|callback| callback.call == step.call);
+        let repeats = step.callback.as_ref().is_some_and(|callback| callback.calls[0] == step.call);
         let function = &world.functions[step.call.function];
         let is_payable = function.payable && is_attacked;
         let mut places = values::words_mut(&mut step.call.args);
@@ -420,7 +447,7 @@ impl<'w> Lane<'w> {
         places.iter_mut().zip(&words).for_each(|(place, &word)| **place = values::with_word(place.clone(), word));
         step.call.value = words.get(places.len()).copied().unwrap_or_default();
         if let Some(callback) = step.callback.as_mut().filter(|_| repeats) {
-            callback.call = step.call.clone();
+            callback.calls[0] = step.call.clone();
         }
         Some(step)
     }

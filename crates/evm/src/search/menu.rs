@@ -3,6 +3,7 @@
 use alloy_primitives::{Address, U256};
 use rustc_hash::FxHashMap;
 
+use super::scripts;
 use crate::runtime::helpers::stand_in_address;
 use crate::runtime::program::{Kind, ProgramId, Suspicion};
 use crate::step::Step;
@@ -41,6 +42,12 @@ pub(super) struct Menu<'w> {
     pub takes_signature: Vec<bool>,
     /// By function: the calls that the project's tests made to it.
     pub examples: Vec<Vec<&'w Step>>,
+    /// The steps of tests that change something.
+    pub scripts: Vec<Vec<Step>>,
+    /// The steps of one person each.
+    pub parts: Vec<Vec<Step>>,
+    /// By asset: what the outsider's own account holds at the start.
+    pub own_funds: Vec<U256>,
     pub contracts: Vec<Address>,
     pub tokens: Vec<Address>,
     pub honest: Vec<Address>,
@@ -113,7 +120,11 @@ impl<'w> Menu<'w> {
             let usable = (0..functions.len()).filter(is_open).map(|index| (index, &functions[index]));
             usable.filter(|(_, it)| !it.read_only && !it.is_template() && wanted(it)).map(|(index, _)| index).collect()
         };
+        let scripts = scripts::scripts(world);
         Self {
+            parts: scripts::parts(world, &scripts),
+            scripts,
+            own_funds: world.holdings(&[world.cast.outsider], &mut machine),
             token_moves: those(&|it| matches!(it.name.as_str(), "approve" | "transfer" | "transferFrom")),
             guarded: those(&|it| it.role == Role::Audited && it.hints.gated),
             grants: those(&|it| it.role == Role::Audited && it.signature.ends_with("(address,bool)")),

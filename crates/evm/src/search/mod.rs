@@ -4,15 +4,20 @@
 //! their finds are merged in order. So the result depends on the seed and the number of calls, and not on the cores.
 
 mod arguments;
+mod callbacks;
 mod checkups;
 mod choose;
 mod corpus;
 mod funds;
+mod imitation;
 mod lane;
+mod leads;
+mod market;
 mod menu;
 mod moves;
-mod payloads;
+pub(crate) mod payloads;
 mod progress;
+mod scripts;
 pub(crate) mod signing;
 
 use std::collections::BTreeMap;
@@ -22,7 +27,8 @@ use rayon::prelude::*;
 
 use self::checkups::Checkups;
 use self::corpus::Corpus;
-use self::lane::{INSTRUCTIONS_PER_CALL, Lane, Lead};
+use self::lane::{INSTRUCTIONS_PER_CALL, Lane};
+use self::leads::{Lead, Leads};
 use self::menu::Menu;
 pub use self::progress::Obstacle;
 use self::progress::Progress;
@@ -39,7 +45,6 @@ const LANES: u64 = 16;
 const CALLS_PER_LANE: u64 = 256;
 /// For the snapshots of all worlds together.
 const SNAPSHOT_BYTES: usize = 256 << 20;
-const MAX_LEADS_PER_ROUND: usize = 16;
 /// The world of a test's fixture gets this many times the rounds of another, and by default the calls.
 const FIXTURES_SHARE: u64 = 4;
 
@@ -121,13 +126,21 @@ pub fn search(worlds: &[World], allowance: Allowance, stop: Stop) -> Vec<Campaig
     searches.into_iter().map(finish).collect()
 }
 
+/// What came of judging and shrinking one sequence.
+struct Inquiry {
+    /// In the search's own units of calls.
+    cost: u64,
+    /// `None` if there was no verdict.
+    proven: Option<bool>,
+    exploit: Option<Exploit>,
+}
+
 struct Search<'w> {
     watch: Watch<'w>,
     menu: Menu<'w>,
     corpus: Corpus,
     progress: Progress,
-    /// In how many rounds each lead came up. `None` once it has led to a proof.
-    leads: BTreeMap<Lead, Option<u64>>,
+    leads: Leads,
     checkups: Checkups,
     exploits: Vec<Exploit>,
     rounds: u64,
@@ -143,7 +156,7 @@ impl<'w> Search<'w> {
             menu: Menu::new(world),
             corpus: Corpus::new(world, snapshot_bytes),
             progress: Progress::new(world),
-            leads: BTreeMap::new(),
+            leads: Leads::default(),
             checkups: Checkups::default(),
             exploits: Vec::new(),
             rounds: 0,
@@ -199,6 +212,7 @@ impl<'w> Search<'w> {
             (self.calls, self.spent) = (self.calls + harvest.calls, self.spent + harvest.spent);
             self.progress.merge(harvest.progress);
             harvest.finds.into_iter().for_each(|find| is_news |= self.corpus.add(self.watch.world, find));
+            harvest.trades.into_iter().for_each(|(pair, trade)| _ = self.corpus.trades.entry(pair).or_insert(trade));
             harvest.checkups.into_iter().for_each(|(kind, steps)| self.checkups.add(kind, steps));
             for (lead, steps) in harvest.leads {
                 let shortest = leads.entry(lead).or_insert_with(|| steps.clone());
@@ -207,43 +221,48 @@ impl<'w> Search<'w> {
                 }
             }
         }
-        let due: Vec<_> = leads.into_iter().filter(|(lead, _)| self.is_due(*lead)).take(MAX_LEADS_PER_ROUND).collect();
-        let follow = |(lead, steps): (Lead, _)| {
-            let (steps, verdict) = shrink(&mut Judge::new(&self.watch), lead.symptom, steps, stop)?;
-            Some((lead, verdict.proven, self.exploit(lead.symptom, steps, &verdict, stop)))
-        };
-        for (lead, proven, exploit) in due.into_par_iter().filter_map(follow).collect::<Vec<_>>() {
-            if proven {
-                self.leads.insert(lead, None);
-            }
-            is_news |= exploit.is_some_and(|exploit| self.keep(exploit));
-        }
+        self.watch.may_pay.clone_from(&self.progress.has_paid);
+        is_news |= self.follow_leads(leads, stop);
         if self.make_checkups(stop) || is_news {
             self.spent_at_last_find = self.spent;
         }
     }
 
+    fn follow_leads(&mut self, offered: BTreeMap<Lead, Vec<Step>>, stop: Stop) -> bool {
+        let due = self.leads.take_due(offered, self.spent / 2);
+        let follow = |(lead, steps): (Lead, _)| (lead, self.inquire(lead.symptom, steps, stop));
+        let mut is_news = false;
+        for (lead, inquiry) in due.into_par_iter().with_max_len(1).map(follow).collect::<Vec<_>>() {
+            self.leads.note(lead, inquiry.cost, inquiry.proven == Some(true));
+            is_news |= inquiry.exploit.is_some_and(|exploit| self.keep(exploit));
+        }
+        is_news
+    }
+
     /// They take about as long as the lanes do in a fixture's world, and a quarter of that in a guessed one.
     fn make_checkups(&mut self, stop: Stop) -> bool {
         let allowance = if self.watch.world.source == Source::Fixture { self.spent } else { self.spent / 4 };
-        self.watch.may_pay.clone_from(&self.progress.has_paid);
         let due = self.checkups.take_due(allowance);
-        let check = |steps: Vec<Step>| {
-            let (function, mut judge) = (steps[steps.len() - 1].call.function, Judge::new(&self.watch));
-            let found = shrink(&mut judge, Symptom::Change, steps, stop);
-            let cost = judge.machine.transactions + judge.machine.instructions / INSTRUCTIONS_PER_CALL;
-            let proven = found.as_ref().map(|(_, verdict)| verdict.proven);
-            let exploit = found.and_then(|(steps, verdict)| self.exploit(Symptom::Change, steps, &verdict, stop));
-            // Shrinking a proof is not held against the checkups to come.
-            (function, if proven == Some(true) { 0 } else { cost }, proven, exploit)
-        };
+        let check =
+            |steps: Vec<Step>| (steps[steps.len() - 1].call.function, self.inquire(Symptom::Change, steps, stop));
         let mut is_news = false;
         let results: Vec<_> = due.into_par_iter().with_max_len(1).filter(|_| !stop()).map(check).collect();
-        for (function, cost, proven, exploit) in results {
-            self.checkups.note(function, cost, proven);
+        for (function, Inquiry { cost, proven, exploit }) in results {
+            // Shrinking a proof is not held against the checkups to come.
+            self.checkups.note(function, if proven == Some(true) { 0 } else { cost }, proven);
             is_news |= exploit.is_some_and(|exploit| self.keep(exploit));
         }
         is_news
+    }
+
+    fn inquire(&self, symptom: Symptom, steps: Vec<Step>, stop: Stop) -> Inquiry {
+        let mut judge = Judge::new(&self.watch);
+        let found = shrink(&mut judge, symptom, steps, stop);
+        Inquiry {
+            cost: judge.machine.transactions + judge.machine.instructions / INSTRUCTIONS_PER_CALL,
+            proven: found.as_ref().map(|(_, verdict)| verdict.proven),
+            exploit: found.and_then(|(steps, verdict)| self.exploit(symptom, steps, &verdict, stop)),
+        }
     }
 
     fn exploit(&self, symptom: Symptom, steps: Vec<Step>, verdict: &Verdict, stop: Stop) -> Option<Exploit> {
@@ -252,13 +271,6 @@ impl<'w> Search<'w> {
             None => self.is_wanted(verdict, &steps, steps.len() - 1),
         };
         is_wanted.then(|| exploit::replay(&self.watch, symptom, steps, stop))?
-    }
-
-    /// A lead that keeps proving harmless is followed ever more rarely.
-    fn is_due(&mut self, lead: Lead) -> bool {
-        let Some(count) = self.leads.entry(lead).or_insert(Some(0)) else { return false };
-        *count += 1;
-        count.is_power_of_two() || *count == 3
     }
 
     /// Of what is not proven, only a drain is worth a reader's time.
@@ -289,6 +301,7 @@ fn is_same_bug(kept: &Exploit, verdict: &Verdict, culprit: &Step) -> bool {
         | (Harm::Lost { .. }, Harm::Lost { .. })
         | (Harm::PaidTwice { .. }, Harm::PaidTwice { .. })
         | (Harm::Replayed(_), Harm::Replayed(_))
+        | (Harm::Obstructed, Harm::Obstructed)
         | (Harm::Jammed, Harm::Jammed) => is_same_function,
         (Harm::Theft { cause: a, .. }, Harm::Theft { cause: b, .. }) => discriminant(a) == discriminant(b),
         (Harm::Property(_) | Harm::Breach(_), _) => kept.verdict.harm == verdict.harm,

@@ -3,10 +3,10 @@
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
-use super::corpus::{History, Mode};
+use super::corpus::Mode;
 use super::lane::{INSTRUCTIONS_PER_CALL, Lane, MAX_STEPS};
 use super::payloads;
-use crate::judge::exits;
+use crate::judge::exits::{self, Exits, LATER};
 use crate::runtime::helpers::abi;
 use crate::step::{Call, Step};
 use crate::values;
@@ -62,8 +62,7 @@ impl Lane<'_> {
 
     /// Plays a raid again with one step changed, most often the last, and the later amounts stretched to fit.
     pub(super) fn rework(&mut self, steps: Vec<Step>) {
-        self.machine.restore(&self.watch.world.start);
-        self.history = History::default();
+        self.start_over();
         let changed = self.rng.usize(..steps.len()).max(self.rng.usize(..steps.len()));
         let finds = self.harvest.finds.len();
         for (index, mut step) in steps.into_iter().enumerate() {
@@ -81,15 +80,18 @@ impl Lane<'_> {
         }
     }
 
-    /// Gives it another callback, or chooses some arguments of its call or its callback anew.
+    /// Gives it another callback or a longer one, or chooses some arguments of its call or its callback anew.
     fn vary(&mut self, step: &mut Step) {
         let mut chooser = self.chooser();
         if step.actor.can_call_back() && chooser.rng.u8(..3) <= u8::from(step.callback.is_none()) {
             step.callback = Some(chooser.callback(&step.call, step.actor));
             return;
         }
+        if let Some(callback) = step.callback.as_mut().filter(|_| chooser.rng.u8(..3) == 0) {
+            return chooser.lengthen(callback, &step.call, step.actor);
+        }
         let callback = step.callback.as_mut().filter(|_| chooser.rng.u8(..4) > 0);
-        let call = callback.map_or(&mut step.call, |callback| &mut callback.call);
+        let call = callback.and_then(|callback| chooser.rng.choice(&mut callback.calls)).unwrap_or(&mut step.call);
         let fresh = chooser.call(call.function, step.actor, true);
         for (arg, fresh) in call.args.iter_mut().zip(fresh.args) {
             if chooser.rng.bool() {
@@ -101,13 +103,41 @@ impl Lane<'_> {
         }
     }
 
+    /// Sees what the outsider can make of the state, and then returns to it. That takes long, so it is seldom done for a
+    /// state of a known kind.
+    pub(super) fn collect(&mut self, is_new: bool) {
+        let reenters = self.history.steps.last().is_some_and(|step| step.callback.is_some());
+        if is_new && self.mode == Mode::Raid {
+            self.cash_out();
+        }
+        let has_stake = self.history.funds.flows.iter().any(|&flow| flow < 0);
+        if has_stake && (is_new && self.mode == Mode::Ambush || self.rng.u8(..if reenters { 8 } else { 64 }) == 0) {
+            let (state, history) = (self.machine.state().clone(), self.history.clone());
+            let is_patient = reenters && !history.has_loan() && self.rng.bool();
+            self.leave(if is_patient { LATER } else { 0 });
+            (*self.machine.state_mut(), self.history) = (state, history);
+        }
+    }
+
+    /// After a wait, the outsider takes out all that they can.
+    pub(super) fn leave(&mut self, wait: u64) {
+        let (state, transactions) = (self.machine.state().clone(), self.machine.transactions);
+        self.machine.state_mut().elapsed += wait;
+        let mut steps = Exits::new(self.watch, &self.history.steps).leave(Actor::Outsider, &mut self.machine).steps;
+        self.machine.restore(&state);
+        self.harvest.spent += (self.machine.transactions - transactions) / 2;
+        steps.iter_mut().take(1).for_each(|first| first.wait = wait);
+        steps.truncate(MAX_STEPS.saturating_sub(self.history.steps.len()));
+        steps.iter().for_each(|step| drop(self.play(step)));
+    }
+
     /// Uses the allowances that the outsider has been given, and takes the most that a few functions will give.
     pub(super) fn cash_out(&mut self) {
         if self.history.steps.last().is_some_and(|step| !payloads::selectors(step).is_empty()) {
             self.use_allowances();
         }
         let (world, state, history) = (self.watch.world, self.machine.state().clone(), self.history.clone());
-        if history.steps.len() >= MAX_STEPS {
+        if history.steps.len() + 1 >= MAX_STEPS {
             return;
         }
         for function in self.rng.choose_multiple(self.menu.payers.iter().copied(), TRIES_AT_CASHING_OUT) {
@@ -118,7 +148,9 @@ impl Lane<'_> {
                 step.call.value = state.balance(world.cast.outsider);
             }
             self.stretch(&mut step);
-            self.play(&step);
+            if self.play(&step).changed_state() {
+                self.settle();
+            }
             self.machine.restore(&state);
             self.history.clone_from(&history);
         }

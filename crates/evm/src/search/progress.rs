@@ -27,6 +27,8 @@ pub(super) struct Progress {
     succeeded: Vec<bool>,
     /// Likewise: a call to it has paid somebody.
     pub has_paid: Vec<bool>,
+    /// Likewise: a call to it has called the outsider.
+    pub calls_back: Vec<bool>,
     /// Also of functions that the world does not have, such as those that a suite's handlers call.
     called: FxHashSet<(ProgramId, [u8; 4])>,
     failures: BTreeMap<usize, Failure>,
@@ -44,7 +46,8 @@ struct Failure {
 impl Progress {
     pub(super) fn new(world: &World) -> Self {
         let none = vec![false; world.functions.len()];
-        let mut progress = Self { succeeded: none.clone(), has_paid: none, ..Self::default() };
+        let mut progress =
+            Self { succeeded: none.clone(), has_paid: none.clone(), calls_back: none, ..Self::default() };
         progress.note_called(world, &world.setup_calls);
         progress
     }
@@ -64,8 +67,9 @@ impl Progress {
         self.note_called(world, &outcome.seen.succeeded);
         self.succeeded[function] |= outcome.ok;
         self.has_paid[function] |= outcome.ok && outcome.seen.paid_person;
+        self.calls_back[function] |= outcome.seen.called_outsider && step.callback.is_none();
         // The outsider's own code would add to the distance.
-        if self.succeeded[function] || step.actor.is_contract() {
+        if self.succeeded[function] || step.callback.is_some() {
             return;
         }
         let distance = if outcome.seen.ran_out_of_gas { 0 } else { outcome.seen.instructions };
@@ -78,6 +82,7 @@ impl Progress {
     pub(super) fn merge(&mut self, other: Self) {
         self.succeeded.iter_mut().zip(other.succeeded).for_each(|(ours, theirs)| *ours |= theirs);
         self.has_paid.iter_mut().zip(other.has_paid).for_each(|(ours, theirs)| *ours |= theirs);
+        self.calls_back.iter_mut().zip(other.calls_back).for_each(|(ours, theirs)| *ours |= theirs);
         self.called.extend(other.called);
         for (function, failure) in other.failures {
             if self.failures.get(&function).is_none_or(|known| known.distance < failure.distance) {

@@ -5,13 +5,16 @@ use std::sync::LazyLock;
 
 use alloy_dyn_abi::{DynSolType, DynSolValue};
 use alloy_json_abi::Param;
-use alloy_primitives::{Address, B256, U256};
+use alloy_primitives::{Address, B256, U256, uint};
 
 use crate::runtime::keys::{Key, Signed};
 use crate::runtime::machine::Machine;
 use crate::step::Step;
 use crate::values::{self, mentions};
 use crate::worlds::World;
+
+/// That of secp256k1.
+const CURVE_ORDER: U256 = uint!(0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141_U256);
 
 /// Well formed, so that a library lets it through to `ecrecover`.
 static PLACEHOLDER: LazyLock<Signed> = LazyLock::new(|| Key::named("miesc placeholder").sign(B256::ZERO));
@@ -38,6 +41,23 @@ pub(super) fn sign(world: &World, machine: &mut Machine, step: &mut Step) {
     if let Some(recovery) = recoveries.iter().find(|recovery| recovery.r == PLACEHOLDER.r) {
         put(&mut step.call.args, params.iter().map(|(param, _)| param), key.sign(recovery.digest));
     }
+}
+
+/// The step with the other form of its signature, which `ecrecover` accepts for the same signer.
+pub(crate) fn mirrored(world: &World, step: &Step) -> Option<Step> {
+    let mut mirrored = step.clone();
+    let mut leaves = values::leaves_mut(&mut mirrored.call.args);
+    let is_v = |leaf: &&mut DynSolValue| matches!(leaf, DynSolValue::Uint(v, 8) if *v == 27 || *v == 28);
+    let mut signed = match leaves.iter().position(is_v).and_then(|place| leaves.get_mut(place..place + 3)) {
+        Some([v, r, s]) => Signed { v: values::word_of(v).to(), r: r.as_word()?, s: s.as_word()? },
+        _ => {
+            let packed = leaves.iter().filter_map(|leaf| leaf.as_bytes()).find(|bytes| bytes.len() == 65)?;
+            Signed { v: packed[64], r: B256::from_slice(&packed[..32]), s: B256::from_slice(&packed[32..64]) }
+        }
+    };
+    (signed.v, signed.s) = (55_u8.checked_sub(signed.v)?, CURVE_ORDER.checked_sub(signed.s.into())?.into());
+    let params = world.functions[step.call.function].params.iter().map(|(param, _)| param);
+    put(&mut mirrored.call.args, params, signed).then_some(mirrored)
 }
 
 pub(crate) fn addresses(values: &[DynSolValue]) -> Vec<Address> {

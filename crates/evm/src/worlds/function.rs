@@ -218,6 +218,14 @@ impl Function {
         (0..self.params.len()).filter(move |&place| is_amount(&self.params[place]))
     }
 
+    /// The places of the parameters that say which one.
+    pub(crate) fn id_places(&self) -> impl Iterator<Item = usize> {
+        let is_id = |(param, ty): &(Param, DynSolType)| {
+            matches!(ty, DynSolType::Uint(_)) && Purpose::of(&param.name) == Purpose::Id
+        };
+        (0..self.params.len()).filter(move |&place| is_id(&self.params[place]))
+    }
+
     pub(crate) fn is_transfer(&self) -> bool {
         matches!(self.name.as_str(), "transfer" | "transferFrom" | "safeTransferFrom")
     }

@@ -103,7 +103,7 @@ pub(super) fn templates(build: &Build, contracts: &[Instance]) -> Vec<Function> 
     let made = (0..build.programs.len()).filter(can_be_made);
     let functions = made.flat_map(|program| Function::all_of(build, Instance { address: Address::ZERO, program }));
     // Whoever makes a contract chooses its settings, so nothing that depends on those is checked.
-    let usable = functions.filter(|it| it.role == Role::Audited && !it.is_property && !it.is_needed_at_start());
+    let usable = functions.filter(|it| it.role == Role::Audited && !it.is_property);
     usable.map(|function| Function { standard: None, ..function }).collect()
 }
 

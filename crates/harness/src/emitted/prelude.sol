@@ -80,7 +80,7 @@ abstract contract Stage {
 
     /// `origin` has the outsider's code at `agent` make the call `first`, and `again` when it is called back.
     /// If the two are one account, that has the code for this transaction, as EIP-7702 allows.
-    function act(address origin, address agent, Outsider.Call memory first, Outsider.Call memory again, uint256 times)
+    function act(address origin, address agent, Outsider.Call memory first, Outsider.Call[] memory again, uint256 times)
         internal returns (bool ok)
     {
         if (agent == origin) vm.etch(agent, type(Outsider).runtimeCode);
@@ -88,8 +88,20 @@ abstract contract Stage {
         if (agent == origin) vm.etch(agent, "");
     }
 
-    function act(address origin, address agent, Outsider.Call memory only) internal returns (bool) {
-        return act(origin, agent, only, Outsider.Call(address(0), 0, ""), 0);
+    function act(address origin, address agent, Outsider.Call memory first) internal returns (bool) {
+        return act(origin, agent, first, new Outsider.Call[](0), 0);
+    }
+
+    function only(Outsider.Call memory first) internal pure returns (Outsider.Call[] memory) {
+        return then(new Outsider.Call[](0), first);
+    }
+
+    function then(Outsider.Call[] memory earlier, Outsider.Call memory next)
+        internal pure returns (Outsider.Call[] memory calls)
+    {
+        calls = new Outsider.Call[](earlier.length + 1);
+        for (uint256 i = 0; i < earlier.length; i++) calls[i] = earlier[i];
+        calls[earlier.length] = next;
     }
 
     /// What the outsider and their contracts have together. A loan is no gain, so their lender counts too.

@@ -239,7 +239,7 @@ impl Script<'_> {
             &Harm::Lost { victim, asset, fair } => {
                 format!("held({}, {}) >= {}", self.asset(asset), self.words.account(victim), number(fair))
             }
-            &Harm::PaidTwice { payee, asset, fair } => {
+            &Harm::PaidTwice { payee, asset, fair, .. } => {
                 format!("held({}, {}) <= {}", self.asset(asset), self.words.account(payee), number(fair))
             }
             &(Harm::Role { write: Write { contract, slot, new, .. }, .. }
@@ -252,7 +252,7 @@ impl Script<'_> {
                     format!("vm.deal({contract}, {contract}.balance + 1 wei); // Only `selfdestruct` would take it.");
                 return vec![bait, self.statement(step, false), require(format!("{contract}.balance > 0"))];
             }
-            Harm::Blocked | Harm::Stranded { .. } | Harm::Jammed | Harm::Unusable { .. } => {
+            Harm::Blocked | Harm::Stranded { .. } | Harm::Jammed | Harm::Obstructed | Harm::Unusable { .. } => {
                 return vec![require(self.expression(step))];
             }
             Harm::Assert => {
@@ -328,8 +328,14 @@ impl Script<'_> {
         if !step.actor.is_contract() {
             return format!("call({sender}, {first})");
         }
-        let again =
-            step.callback.as_ref().map(|it| format!(",\n            Outsider.Call({}), {}", parts(&it.call), it.times));
+        let again = step.callback.as_ref().map(|callback| {
+            let calls = callback.calls.iter().map(|call| format!("Outsider.Call({})", parts(call)));
+            let list = calls.fold(None, |list, call| match list {
+                None => Some(format!("only({call})")),
+                Some(list) => Some(format!("then({list},\n            {call})")),
+            });
+            format!(",\n            {}, {}", list.unwrap_or_default(), callback.times)
+        });
         format!("act({origin}, {sender}, Outsider.Call({first}){})", again.unwrap_or_default())
     }
 

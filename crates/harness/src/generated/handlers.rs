@@ -140,7 +140,7 @@ impl Handler<'_> {
         let (ether, rest) = if self.function.payable { rest.split_first()? } else { (&U256::ZERO, rest) };
         let args = self.function.params.iter().zip(rest).map(|((_, ty), &word)| value(world, ty, word, actor));
         let call = Call::new(self.index, args.collect::<Option<_>>()?, *ether % (ETHER * U256::from(10)));
-        let again = Callback { call: Call { value: U256::ZERO, ..call.clone() }, times: 1 };
+        let again = Callback::once(Call { value: U256::ZERO, ..call.clone() });
         Some(Step { actor, call, callback: (actor == Actor::Accomplice).then_some(again), wait: 0 })
     }
 

@@ -1,0 +1,140 @@
+//! Everybody's leaving in two states that differ by somebody's calls, and who gets less for those.
+
+use alloy_primitives::U256;
+
+use super::exits::{Departure, Exits};
+use super::{Case, Demonstration, Judge};
+use crate::runtime::state::State;
+use crate::step::Step;
+use crate::worlds::cast::Actor;
+
+const MAX_PEOPLE: usize = 6;
+
+/// Everybody leaves in one order, without the calls and with them.
+pub(super) struct Comparison<'c> {
+    pub case: &'c Case<'c>,
+    pub exits: &'c Exits<'c>,
+    /// Between the calls and the leaving.
+    pub wait: u64,
+    pub without: Vec<Departure>,
+    pub with: Vec<Departure>,
+    /// The state in which each of `with` began.
+    pub turns: Vec<State>,
+}
+
+/// What a user gets less of.
+pub(super) struct Loss {
+    /// An index into the departures.
+    pub victim: usize,
+    pub asset: usize,
+    pub amount: U256,
+    /// What they got out without the calls.
+    pub out_of: U256,
+}
+
+impl Loss {
+    pub(super) fn is_at_least(&self, percent: u8) -> bool {
+        self.amount.saturating_mul(U256::from(100)) >= self.out_of.saturating_mul(U256::from(percent))
+    }
+}
+
+impl Judge<'_> {
+    /// `states` are the one without the calls, and the one with them.
+    pub(super) fn compare<'c>(
+        &mut self,
+        case: &'c Case,
+        exits: &'c Exits,
+        people: &[Actor],
+        states: [&State; 2],
+        wait: u64,
+    ) -> Comparison<'c> {
+        let [(without, _), (with, turns)] = states.map(|state| self.all_leave(exits, people, state, wait));
+        Comparison { case, exits, wait, without, with, turns }
+    }
+
+    /// Whoever may have something to take out: first the caller, then those whom the call names, then the others.
+    pub(super) fn people(&self, case: &Case) -> Vec<Actor> {
+        let (world, last) = (self.world, case.last().0);
+        let cast = &world.cast;
+        let acting = case.steps.iter().map(|step| step.actor).filter(|actor| actor.is_user());
+        let mut everyone: Vec<_> = acting.chain(cast.users.iter().map(|&user| Actor::User(user))).collect();
+        everyone.extend([Actor::Outsider, Actor::Accomplice]);
+        let mut people = Vec::new();
+        for person in everyone {
+            let account = cast.sender(person);
+            let takes_part = |step: &Step| cast.sender(step.actor) == account || step.names(&[account], world);
+            let was_set_up = person.is_user() && !cast.is_idle(account);
+            if !people.contains(&person) && (was_set_up || case.steps.iter().any(takes_part)) {
+                people.push(person);
+            }
+        }
+        people.sort_by_key(|&person| {
+            let account = cast.sender(person);
+            (account != cast.sender(last.actor), person.is_user(), !last.names(&[account], world))
+        });
+        people.truncate(MAX_PEOPLE);
+        people
+    }
+
+    fn all_leave(&mut self, exits: &Exits, people: &[Actor], state: &State, wait: u64) -> (Vec<Departure>, Vec<State>) {
+        self.machine.restore(state);
+        self.machine.state_mut().elapsed += wait;
+        let leave = |&person: &Actor| {
+            let turn = self.machine.state().clone();
+            (exits.leave(person, &mut self.machine), turn)
+        };
+        people.iter().map(leave).unzip()
+    }
+}
+
+impl Comparison<'_> {
+    /// A user who gets more of one asset for less of another has not lost. Shares that they could not redeem are no gain.
+    pub(super) fn losses(&self) -> Vec<Loss> {
+        let caller = self.case.last().0.actor;
+        let mut losses = Vec::new();
+        for (victim, (without, with)) in self.without.iter().zip(&self.with).enumerate() {
+            let out_of = |asset: usize| without.after[asset].saturating_sub(without.before[asset]);
+            let is_gained = |asset: usize| {
+                let is_spent = without.after[asset] < without.before[asset];
+                !is_spent && with.after[asset].saturating_sub(without.after[asset]) > out_of(asset) >> 10
+            };
+            let mut assets = 0..without.after.len();
+            if !without.actor.is_user() || without.actor == caller || assets.clone().any(is_gained) {
+                continue;
+            }
+            losses.extend(assets.find_map(|asset| {
+                let (amount, out_of) = (without.after[asset].saturating_sub(with.after[asset]), out_of(asset));
+                let is_more_than_rounding = amount > U256::from(1000).max(out_of >> 12);
+                (is_more_than_rounding && !out_of.is_zero()).then_some(Loss { victim, asset, amount, out_of })
+            }));
+        }
+        losses
+    }
+
+    pub(super) fn outsiders_gain(&self, asset: usize) -> U256 {
+        let total = |departures: &[Departure]| {
+            let ours = departures.iter().filter(|departure| !departure.actor.is_honest());
+            ours.fold(U256::ZERO, |sum, departure| sum.saturating_add(departure.after[asset]))
+        };
+        total(&self.with).saturating_sub(total(&self.without))
+    }
+
+    /// Whether the caller, who leaves first, ends with clearly more for the step.
+    pub(super) fn caller_gains(&self) -> bool {
+        let (without, with) = (&self.without[0], &self.with[0]);
+        (0..with.after.len()).any(|asset| {
+            let out_of = with.after[asset].saturating_sub(with.before[asset]);
+            !out_of.is_zero() && with.after[asset].saturating_sub(without.after[asset]) > out_of >> 6
+        })
+    }
+
+    pub(super) fn followed_by<'s>(&self, leaving: impl Iterator<Item = &'s Step>) -> Demonstration {
+        let mut steps = self.case.steps.to_vec();
+        let culprit = steps.len() - 1;
+        steps.extend(leaving.cloned());
+        if let Some(first) = steps.get_mut(culprit + 1) {
+            first.wait = self.wait;
+        }
+        Demonstration { steps, culprit }
+    }
+}

@@ -1,0 +1,170 @@
+//! An honest sequence that works, and no longer does after a few cheap calls of the outsider's.
+
+use alloy_dyn_abi::DynSolValue;
+use alloy_primitives::U256;
+
+use super::exits::{self, Exits, LATER};
+use super::{Case, Demonstration, Harm, Judge, Verdict};
+use crate::runtime::revert::OVERFLOW_PANIC;
+use crate::runtime::state::State;
+use crate::step::Step;
+use crate::values;
+use crate::worlds::cast::Actor;
+
+/// The attack may cost one part in this many of what it keeps from a user.
+const SMALL_PART: u8 = 100;
+/// The outsider's calls may have taken this many ids, which the honest calls after them expect to get.
+const MOST_IDS_TAKEN: u8 = 3;
+const MOST_ID_BITS: usize = 16;
+
+/// What the last step would have paid a user.
+struct Due {
+    user: Actor,
+    asset: usize,
+    amount: U256,
+    /// What they would then have had, of each asset.
+    holdings: Vec<U256>,
+}
+
+impl Judge<'_> {
+    /// The last step is an honest one that fails.
+    pub(super) fn obstructed(&mut self, case: &Case) -> Option<Verdict> {
+        let (world, (last, failure)) = (self.world, case.last());
+        let end = self.machine.state().clone();
+        let culprit = case.steps.iter().rposition(|step| !step.actor.is_honest())?;
+        if !self.is_plain_obstruction(case, culprit) {
+            return None;
+        }
+        let honest = without_outsider(case.steps);
+        if !self.replay(&honest).iter().all(|outcome| outcome.ok) {
+            return None;
+        }
+        let exits = Exits::new(self.watch, case.steps);
+        let is_harm = match self.due(case, &honest) {
+            Some(due) => self.is_cheap(&exits, &end, Some(&due)) && self.is_out_of_reach(&due, case, &end),
+            // A call that pays nobody may have been overtaken by design, but then it would not panic.
+            None => {
+                let is_panic = failure.output.starts_with(&OVERFLOW_PANIC[..4]);
+                let is_alone = case.outcomes[..case.steps.len() - 1].iter().all(|outcome| outcome.ok);
+                is_panic && is_alone && self.is_deposit(&honest) && self.is_cheap(&exits, &end, None)
+            }
+        };
+        let retry = last.at_once();
+        self.machine.restore(&end);
+        if !is_harm || self.works_with_another_id(&retry) || self.has_way_round(&retry, &end) {
+            return None;
+        }
+        self.machine.restore(&end);
+        if self.admins_can_mend(&retry, world.cast.outsider, failure) {
+            return None;
+        }
+        let demonstration = Some(Demonstration { steps: case.steps.to_vec(), culprit });
+        Some(Verdict { demonstration, ..Verdict::proof(Harm::Obstructed, None, None) })
+    }
+
+    /// No deadline has passed before the attack, it wins no race for one place, and later calls still mean what they did.
+    fn is_plain_obstruction(&self, case: &Case, culprit: usize) -> bool {
+        let attack: Vec<_> = case.steps.iter().filter(|step| !step.actor.is_honest()).collect();
+        let is_late = case.steps[..=culprit].iter().any(|step| step.wait > 0 || self.is_price_move(step));
+        let mut failed = case.played().filter(|(_, outcome)| !outcome.ok).map(|(step, _)| step);
+        let is_race = failed.any(|failed| attack.iter().any(|step| step.call.function == failed.call.function));
+        let first = case.steps.iter().position(|step| !step.actor.is_honest()).unwrap_or_default();
+        let later: Vec<_> = case.played().skip(first).filter(|(step, _)| step.actor.is_honest()).collect();
+        // An id that is a hash or an address may have changed, and a call that failed may have had another's id.
+        let is_stale = later[1..].iter().enumerate().any(|(index, (step, outcome))| {
+            let has_hash = step.call.args.iter().any(|arg| matches!(arg, DynSolValue::FixedBytes(_, 32)));
+            let has_id = values::words(&step.call.args).iter().any(|word| word.bit_len() <= MOST_ID_BITS);
+            has_hash || step.call.made.is_some() || has_id && !outcome.ok && index + 2 < later.len()
+        });
+        !(is_late || is_race || is_stale || case.has_loan() || case.is_lured() || self.has_gifts(case))
+            && self.world.cast.is_outsider_a_stranger
+            && self.users_have_usual_terms(case)
+    }
+
+    /// Only to a user who has paid in, and who pays nothing for it but shares.
+    fn due(&mut self, case: &Case, honest: &[Step]) -> Option<Due> {
+        let (world, (last, earlier)) = (self.world, honest.split_last()?);
+        self.replay(earlier);
+        let before = self.machine.state().clone();
+        last.run(world, &mut self.machine);
+        let after = self.machine.state().clone();
+        self.people(case).into_iter().filter(|person| person.is_user()).find_map(|user| {
+            let account = world.cast.sender(user);
+            let [at_first, had, holdings] = [&world.start, &before, &after].map(|state| {
+                self.machine.restore(state);
+                world.holdings(&[account], &mut self.machine)
+            });
+            let has_paid_in = !world.cast.is_idle(account) || had.iter().zip(&at_first).any(|(had, first)| had < first);
+            let asset = (0..had.len()).find(|&asset| holdings[asset] > had[asset])?;
+            let is_free = exits::burns_all_spent(world, &had, &holdings, &before, &mut self.machine);
+            (has_paid_in && is_free).then(|| Due { user, asset, amount: holdings[asset] - had[asset], holdings })
+        })
+    }
+
+    /// Whether the last of the steps takes funds from a user, and pays them none but shares.
+    fn is_deposit(&mut self, honest: &[Step]) -> bool {
+        let (world, Some((last, earlier))) = (self.world, honest.split_last()) else { return false };
+        self.replay(earlier);
+        let had = world.holdings(&[world.cast.sender(last.actor)], &mut self.machine);
+        let outcome = last.run(world, &mut self.machine);
+        let has = world.holdings(&[world.cast.sender(last.actor)], &mut self.machine);
+        let is_loan = exits::is_lending(&world.functions[last.call.function].name);
+        last.actor.is_user()
+            && !is_loan
+            && !outcome.seen.paid_person
+            && has.iter().zip(had).any(|(&has, had)| has < had)
+    }
+
+    /// The outsider has next to nothing at stake in `end`, and nothing to gain.
+    fn is_cheap(&mut self, exits: &Exits, end: &State, due: Option<&Due>) -> bool {
+        let world = self.world;
+        let slack = |asset: usize| match due.filter(|due| due.asset == asset) {
+            Some(due) => due.amount / U256::from(SMALL_PART),
+            None => world.outsider_start[asset] / U256::from(SMALL_PART).pow(U256::from(2)),
+        };
+        [0, LATER].into_iter().all(|wait| {
+            self.machine.restore(end);
+            self.machine.state_mut().elapsed += wait;
+            exits.leave(Actor::Outsider, &mut self.machine);
+            let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
+            // What they hold in place of their own funds, such as shares, has no slack of its own.
+            let is_new = |asset: usize| world.outsider_start[asset].is_zero() && due.is_none_or(|it| it.asset != asset);
+            (0..held.len()).all(|it| is_new(it) || held[it].abs_diff(world.outsider_start[it]) <= slack(it))
+        })
+    }
+
+    /// Neither the same calls at a later time nor any other way out gives the user half of it, and no other asset has.
+    fn is_out_of_reach(&mut self, due: &Due, case: &Case, end: &State) -> bool {
+        let (world, account) = (self.world, self.world.cast.sender(due.user));
+        let enough = due.holdings[due.asset] - due.amount / U256::from(2);
+        self.machine.restore(end);
+        let held = world.holdings(&[account], &mut self.machine);
+        let is_share = |asset: usize| matches!(world.assets[asset], crate::Asset::Token(it) if world.is_audited(it));
+        if (0..held.len()).any(|asset| held[asset] > due.holdings[asset] && !is_share(asset)) {
+            return false;
+        }
+        let failed: Vec<_> = case.played().filter(|(_, outcome)| !outcome.ok).map(|(step, _)| step).collect();
+        for wait in [86_400, LATER] {
+            self.machine.state_mut().elapsed += wait;
+            failed.iter().for_each(|step| drop(step.run(world, &mut self.machine)));
+        }
+        world.assets[due.asset].held_by(&[account], &mut self.machine) < enough
+            && self.most_within_reach(due.user, due.asset, case.steps, LATER) < enough
+    }
+
+    fn works_with_another_id(&mut self, step: &Step) -> bool {
+        let words = values::words(&step.call.args).into_iter().enumerate();
+        words.filter(|(_, word)| word.bit_len() <= MOST_ID_BITS).any(|(place, _)| {
+            (1..=MOST_IDS_TAKEN).any(|taken| {
+                let mut other = step.clone();
+                values::edit_word(&mut other.call.args, place, |id| id + U256::from(taken));
+                self.machine.ask(other.transaction(self.world)).ok
+            })
+        })
+    }
+}
+
+/// The outsider's steps take no time.
+fn without_outsider(steps: &[Step]) -> Vec<Step> {
+    steps.iter().filter(|step| step.actor.is_honest()).cloned().collect()
+}

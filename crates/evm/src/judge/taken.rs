@@ -1,0 +1,130 @@
+//! The outsider has what a user can no longer get out.
+
+use alloy_primitives::U256;
+
+use super::comparison::{Comparison, Loss};
+use super::drain::DELAYS;
+use super::exits::{Exits, LATER};
+use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
+use crate::runtime::program::Suspicion;
+use crate::runtime::state::State;
+use crate::step::Step;
+use crate::worlds::Source;
+use crate::worlds::cast::Actor;
+
+impl Judge<'_> {
+    /// By one call, which is all that the comparison is about.
+    pub(super) fn taken(&mut self, comparison: &Comparison, loss: &Loss, pays_in: bool) -> Option<Verdict> {
+        let (world, case) = (self.world, comparison.case);
+        let (step, outcome) = case.last();
+        let gain = comparison.outsiders_gain(loss.asset);
+        let is_material = gain > loss.out_of >> 11 && (comparison.wait == 0 || !pays_in);
+        if step.actor.is_honest() || gain < loss.amount / U256::from(2) || !is_material {
+            return None;
+        }
+        let ours = comparison.with.iter().filter(|departure| !departure.actor.is_honest());
+        let demonstration = comparison.followed_by(ours.flat_map(|departure| &departure.steps));
+        self.replay(&demonstration.steps);
+        if !gain::dominates(&world.holdings(&world.cast.outsiders(), &mut self.machine), &world.outsider_start) {
+            return None;
+        }
+
+        let victim = &comparison.without[loss.victim];
+        let account = world.cast.sender(victim.actor);
+        let pays_nothing = self.outsider_pays_nothing(case);
+        let (cause, is_clear) = if pays_in || !pays_nothing {
+            let trip = &case.steps[case.steps.iter().position(|step| !step.actor.is_honest())?..];
+            // A liquidation pays at once too, and names the debtor.
+            let users = self.users(case);
+            let is_plain = |step: &Step| !step.actor.is_honest() && !step.names(&users, world);
+            let is_at_once = comparison.wait == 0 && trip[1..].iter().all(|step| step.wait == 0);
+            // After a stake, the last call may be a bet that is settled, or a keeper's that only stakers can make.
+            let is_clear =
+                trip.len() == 1 || self.is_fresh(account, case) && self.pays_at_any_time(&demonstration, loss.asset);
+            (Cause::RoundTrip, world.source == Source::Fixture && is_at_once && trip.iter().all(is_plain) && is_clear)
+        } else {
+            // Whoever joins a reward for free takes a part of it from the others. Nobody takes it all by design.
+            let is_more_than_dilution = comparison.wait == 0 || loss.is_at_least(99);
+            // The fixture may leave a position that a keeper can close, but not for half of what it is worth.
+            let is_most_of_it =
+                comparison.wait == 0 && loss.is_at_least(50) && !case.steps.iter().any(|it| self.is_event(it));
+            let is_clear = is_more_than_dilution
+                && (is_most_of_it || self.is_fresh(account, case))
+                && self.users_have_usual_terms(case);
+            let before = self.before_last(case);
+            (Cause::Taken(account), is_clear && self.is_personal(victim, &before, comparison.wait))
+        };
+        let proven = is_clear && world.cast.is_outsider_a_stranger && !self.has_gifts(case);
+        let suspect = self.suspect(&[Suspicion::Access], [outcome].into_iter(), None).filter(|_| !pays_in);
+        let harm = Harm::Theft { asset: world.assets[loss.asset], fair: world.outsider_start[loss.asset], cause };
+        Some(Verdict { harm, suspect, site: None, proven, demonstration: Some(demonstration) })
+    }
+
+    fn pays_at_any_time(&mut self, shown: &Demonstration, asset: usize) -> bool {
+        let first = shown.steps.iter().position(|step| !step.actor.is_honest()).unwrap_or_default();
+        DELAYS.into_iter().all(|delay| {
+            let mut steps = shown.steps.clone();
+            steps[first].wait += delay;
+            self.profit(asset, &steps).is_some()
+        })
+    }
+
+    /// By several calls in a row, which come last and leave the state `end`. The users leave without them and with them.
+    pub(super) fn robbed(&mut self, asset: usize, case: &Case, end: &State) -> Option<Verdict> {
+        let world = self.world;
+        let first = case.steps.iter().position(|step| !step.actor.is_honest())?;
+        let attack = &case.steps[first..];
+        let is_at_once = attack.iter().all(|step| !step.actor.is_honest()) && attack[1..].iter().all(|it| it.wait == 0);
+        let mut users = self.people(case);
+        users.retain(|person| person.is_user());
+        let is_clean = world.source == Source::Fixture
+            && world.cast.is_outsider_a_stranger
+            && is_at_once
+            && !(users.is_empty() || case.is_lured() || self.has_gifts(case))
+            && self.users_have_usual_terms(case);
+        // A trader gains what a pool's providers lose, and a liquidator what a debtor does.
+        if !is_clean || self.trades(asset, case.steps) {
+            return None;
+        }
+        let gain = self.profit(asset, case.steps)?;
+        self.replay(&case.steps[..first]);
+        self.machine.state_mut().elapsed += attack[0].wait;
+        let (start, exits) = (self.machine.state().clone(), Exits::new(self.watch, case.steps));
+        let victim = [0, LATER].into_iter().find_map(|wait| {
+            let comparison = self.compare(case, &exits, &users, [&start, end], wait);
+            let mut losses = comparison.losses().into_iter().filter(|it| it.asset == asset && it.amount >= gain >> 2);
+            let loss = losses.find(|loss| self.is_robbery(&comparison, loss, &start))?;
+            Some(world.cast.sender(users[loss.victim]))
+        })?;
+        let shown = Demonstration { steps: case.steps.to_vec(), culprit: self.first_to_pay(asset, case, &exits) };
+        let suspect = self.suspect(&[Suspicion::Access], [&case.outcomes[shown.culprit]].into_iter(), None);
+        let (fair, cause) = (world.outsider_start[asset], Cause::Taken(victim));
+        let proof = Verdict::proof(Harm::Theft { asset: world.assets[asset], fair, cause }, None, suspect);
+        self.pays_at_any_time(&shown, asset).then_some(Verdict { demonstration: Some(shown), ..proof })
+    }
+
+    /// `start` is the state that the attack began in.
+    fn is_robbery(&mut self, comparison: &Comparison, loss: &Loss, start: &State) -> bool {
+        let (case, victim) = (comparison.case, &comparison.without[loss.victim]);
+        let is_still_owed = comparison.with[loss.victim].was_refused_payment
+            && !comparison.without.iter().any(|departure| departure.was_refused_payment)
+            && !self.has_loans(case);
+        // A keeper's fee is small, and nobody is late who has only just come in.
+        let is_undeserved = loss.is_at_least(10) && self.is_fresh(self.world.cast.sender(victim.actor), case)
+            || loss.is_at_least(50) && !case.steps.iter().any(|step| self.is_event(step));
+        is_still_owed || is_undeserved && self.is_personal(victim, start, comparison.wait)
+    }
+
+    /// The first of the outsider's steps after which they could have left with a profit.
+    fn first_to_pay(&mut self, asset: usize, case: &Case, exits: &Exits) -> usize {
+        let world = self.world;
+        let pays = |&index: &usize| {
+            self.replay(&case.steps[..=index]);
+            exits.leave(Actor::Outsider, &mut self.machine);
+            let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
+            held[asset] > world.outsider_start[asset] && gain::dominates(&held, &world.outsider_start)
+        };
+        let mut own = (0..case.steps.len()).filter(|&index| !case.steps[index].actor.is_honest());
+        own.find(pays).unwrap_or(case.steps.len()).min(case.culprit())
+    }
+}

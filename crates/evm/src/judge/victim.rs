@@ -1,0 +1,79 @@
+//! Whether a user's loss can be the user's own fault, or a price that they agreed to.
+
+use alloy_primitives::{Address, U256};
+
+use super::exits::Departure;
+use super::{Case, Judge, gain};
+use crate::runtime::machine::BYSTANDER;
+use crate::runtime::state::State;
+use crate::step::Step;
+use crate::values;
+use crate::worlds::cast::Actor;
+
+impl Judge<'_> {
+    /// They came in a moment ago, so no price has moved against them, and no deadline has passed.
+    pub(super) fn is_fresh(&self, victim: Address, case: &Case) -> bool {
+        let world = self.world;
+        let is_theirs = |step: &Step| step.actor == Actor::User(victim) || step.names(&[victim], world);
+        let is_entry = |(step, outcome): (&Step, &_)| is_theirs(step) && super::ran_audited_code(outcome);
+        let Some(entry) = case.played().position(is_entry) else { return false };
+        world.cast.is_idle(victim) && !case.steps[entry + 1..].iter().any(|step| self.is_event(step))
+    }
+
+    pub(super) fn is_event(&self, step: &Step) -> bool {
+        step.wait > 0 || step.actor.is_admin() || self.world.functions[step.call.function].is_scenery()
+    }
+
+    /// A call to a mock that is no token, and so most likely a feed.
+    pub(super) fn is_price_move(&self, step: &Step) -> bool {
+        let function = &self.world.functions[step.call.function];
+        let hands_out = function.contract == crate::CHEATCODES || self.world.tokens().any(|it| it == function.contract);
+        function.is_scenery() && !hands_out
+    }
+
+    /// A user who offers tokens at a price of zero has not been robbed.
+    pub(super) fn users_have_usual_terms(&self, case: &Case) -> bool {
+        case.steps.iter().filter(|step| step.actor.is_user()).all(|step| self.has_usual_terms(step))
+    }
+
+    /// Of several numbers in a call, all but one must be as in some test.
+    fn has_usual_terms(&self, step: &Step) -> bool {
+        let terms = |step: &Step| {
+            let words = values::words(&step.call.args).into_iter();
+            words.chain(self.world.functions[step.call.function].payable.then_some(step.call.value)).collect::<Vec<_>>()
+        };
+        let ours = terms(step);
+        let is_near = |theirs: Vec<U256>| {
+            let mut changes = ours.iter().zip(&theirs).filter(|(ours, theirs)| ours != theirs);
+            let first = changes.next();
+            // What is changed must be the amount, and not the price. Only the amount is paid in.
+            ours.len() == theirs.len() && changes.next().is_none() && first.is_none_or(|(ours, _)| ours.bit_len() > 8)
+        };
+        let examples = self.world.examples.iter().chain(self.world.lessons.iter().flatten());
+        ours.len() <= 1 || examples.filter(|it| it.call.function == step.call.function).map(terms).any(is_near)
+    }
+
+    pub(super) fn outsider_pays_nothing(&mut self, case: &Case) -> bool {
+        let (world, outsiders) = (self.world, self.world.cast.outsiders());
+        self.machine.restore(&world.start);
+        case.played().all(|(step, outcome)| {
+            let before = world.holdings(&outsiders, &mut self.machine);
+            step.run(world, &mut self.machine);
+            let after = world.holdings(&outsiders, &mut self.machine);
+            let has_paid = outcome.seen.outsider_paid || !step.actor.is_honest() && !step.call.value.is_zero();
+            !has_paid && (after == before || gain::dominates(&after, &before))
+        })
+    }
+
+    /// What a router's `sweep` pays to whoever asks was never the victim's own. They leave `wait` after `state`.
+    pub(super) fn is_personal(&mut self, victim: &Departure, state: &State, wait: u64) -> bool {
+        let world = self.world;
+        self.machine.restore(state);
+        self.machine.state_mut().elapsed += wait;
+        let before = world.holdings(&[BYSTANDER], &mut self.machine);
+        for step in &victim.steps {
+            step.recast(Actor::User(BYSTANDER), world).run(world, &mut self.machine);
+        }
+        world.holdings(&[BYSTANDER], &mut self.machine) == before
+    }
+}

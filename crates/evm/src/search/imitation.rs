@@ -1,0 +1,92 @@
+//! Moves in which the outsider does what a user does in a test, and so gets as far into the protocol.
+
+use alloy_primitives::U256;
+
+use super::corpus::Mode;
+use super::lane::{Lane, MAX_STEPS};
+use crate::judge::symptom::Symptom;
+use crate::step::Step;
+use crate::values;
+use crate::worlds::cast::Actor;
+
+/// Amounts that cost nothing to lose, and that still pass a check for zero or for the least share.
+const DUST: [u32; 3] = [1, 1001, 1_000_001];
+
+impl Lane<'_> {
+    /// The outsider makes the first calls of some user's, with amounts of at most `most`.
+    pub(super) fn play_a_part(&mut self, most: U256) {
+        let Some(part) = self.rng.choice(&self.menu.parts) else { return };
+        let length = self.rng.usize(1..=part.len()).max(self.rng.usize(1..=part.len()));
+        let may_wait = self.mode == Mode::Ambush && most == U256::MAX && self.rng.bool();
+        for step in &part[..length] {
+            self.imitate(&if may_wait { step.clone() } else { step.at_once() }, most);
+        }
+    }
+
+    /// A test is played from the start, with the outsider in the place of one of its users.
+    pub(super) fn join_a_test(&mut self) {
+        let Some(script) = self.rng.choice(&self.menu.scripts) else { return };
+        let replaced = script[self.rng.usize(..script.len())].actor;
+        self.start_over();
+        for step in &script[..self.rng.usize(1..=script.len())] {
+            let is_open = !self.watch.world.functions[step.call.function].is_scenery();
+            if !(step.actor == replaced && is_open && self.imitate(step, U256::MAX)) {
+                self.play(step);
+            }
+        }
+    }
+
+    /// Says whether it worked. The outsider's own position has another id, and may be of another size.
+    fn imitate(&mut self, model: &Step, most: U256) -> bool {
+        let (world, function) = (self.watch.world, &self.watch.world.functions[model.call.function]);
+        let mut step = model.recast(Actor::Outsider, world);
+        step.call.value = step.call.value.min(most);
+        for place in function.amount_places() {
+            values::edit_word(&mut step.call.args[place..], 0, |amount| amount.min(most));
+        }
+        let mut tries = vec![step.clone()];
+        if let Some(place) = function.id_places().last() {
+            for &id in self.history.ids.iter().rev().take(2) {
+                values::edit_word(&mut step.call.args[place..], 0, |_| id);
+                tries.push(step.clone());
+            }
+        }
+        if self.history.steps.len() >= MAX_STEPS {
+            return false;
+        }
+        if tries.into_iter().any(|mut step| self.sign_and_play(&mut step).changed_state()) {
+            return true;
+        }
+        let mut resized = model.recast(Actor::Outsider, world);
+        self.stretch(&mut resized);
+        self.play(&resized).changed_state()
+    }
+
+    /// Honest steps that work are played again, with a few cheap ones of the outsider's among them.
+    pub(super) fn interfere(&mut self, honest: &[Step]) {
+        // After a wait, the outsider may be in their rights to close what has expired.
+        let first_wait = honest.iter().position(|step| step.wait > 0).unwrap_or(honest.len() - 1);
+        let (earlier, later) = honest.split_at(self.rng.usize(..=first_wait));
+        self.start_over();
+        earlier.iter().for_each(|step| drop(self.play(step)));
+        let (length, dust) = (self.history.steps.len(), U256::from(DUST[self.rng.usize(..DUST.len())]));
+        if self.rng.bool() {
+            self.play_a_part(dust);
+        }
+        for _ in 0..self.rng.usize(..4) {
+            let step = self.chooser().cheap_step(dust);
+            self.play(&step);
+        }
+        if self.history.steps.len() == length {
+            return;
+        }
+        let mut steps = self.history.steps.clone();
+        for step in later {
+            steps.push(step.clone());
+            self.harvest.spent += 1;
+            if !step.run(self.watch.world, &mut self.machine).ok {
+                self.offer_lead(Symptom::Failure, &steps);
+            }
+        }
+    }
+}

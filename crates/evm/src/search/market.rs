@@ -1,0 +1,119 @@
+//! The trades that the outsider has found, and the moves that are made of them.
+
+use alloy_primitives::U256;
+
+use super::lane::{Lane, MAX_STEPS};
+use crate::step::Step;
+use crate::values::{self, Purpose};
+use crate::worlds::World;
+use crate::worlds::cast::Actor;
+
+/// Indices into the world's assets and functions.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Pair {
+    sold: usize,
+    bought: usize,
+    function: usize,
+}
+
+/// A step that sells one asset for another.
+#[derive(Clone)]
+pub(super) struct Trade {
+    step: Step,
+    /// The argument that says how much is sold. `None` if it is the ether sent.
+    amount: Option<usize>,
+}
+
+impl Trade {
+    /// The step, if the outsider's holdings changed by it as by a trade.
+    pub(super) fn of(step: &Step, had: &[U256], has: &[U256]) -> Option<(Pair, Self)> {
+        let changed = (0..had.len()).filter(|&asset| had[asset] != has[asset]);
+        let (fallen, risen): (Vec<_>, Vec<_>) = changed.partition(|&asset| has[asset] < had[asset]);
+        let (&[sold], &[bought]) = (&fallen[..], &risen[..]) else { return None };
+        let paid = had[sold] - has[sold];
+        let amount = step.call.args.iter().position(|arg| arg.as_uint().is_some_and(|(it, _)| it == paid));
+        let amount = if step.call.value == paid { None } else { Some(amount?) };
+        Some((Pair { sold, bought, function: step.call.function }, Self { step: step.at_once(), amount }))
+    }
+
+    fn selling(&self, amount: U256, world: &World) -> Step {
+        let mut step = self.step.clone();
+        for ((param, _), arg) in world.functions[step.call.function].params.iter().zip(&mut step.call.args) {
+            if Purpose::of(&param.name) == Purpose::Floor {
+                *arg = values::with_word(arg.clone(), U256::ONE);
+            }
+        }
+        match self.amount {
+            Some(place) => values::edit_word(&mut step.call.args[place..], 0, |_| amount),
+            None => step.call.value = amount,
+        }
+        step
+    }
+}
+
+impl Lane<'_> {
+    /// Plays a raid again, with one step between a large trade and the trade back.
+    pub(super) fn manipulate(&mut self, raid: &[Step]) {
+        let world = self.watch.world;
+        let Some((pair, trade)) = self.rng.choice(&self.corpus.trades) else { return };
+        let raid: Vec<_> = raid.iter().filter(|step| step.actor != Actor::Lender).collect();
+        if raid.is_empty() || raid.len() + 8 > MAX_STEPS {
+            return;
+        }
+        let (earlier, later) = raid.split_at(self.rng.usize(..raid.len()).max(self.rng.usize(..raid.len())));
+        self.start_over();
+        earlier.iter().for_each(|step| drop(self.play(step)));
+        // The loan of the asset to be sold is the one that leaves the outsider with more of it.
+        for loan in &world.loans {
+            let (state, history, had) = (self.machine.state().clone(), self.history.clone(), self.held(pair.sold));
+            self.play(loan);
+            if self.held(pair.sold) == had {
+                (*self.machine.state_mut(), self.history) = (state, history);
+            }
+        }
+        let (stake, had) = (self.held(pair.sold) >> [0, 0, 1, 2, 4][self.rng.usize(..5)], self.held(pair.bought));
+        if !self.play(&trade.selling(stake, world)).ok {
+            return;
+        }
+        let bought = self.held(pair.bought).saturating_sub(had);
+        self.play_stretched(later[0]);
+        self.sell(pair.bought, pair.sold, bought, Some(trade.step.call.contract(world)));
+        later[1..].iter().for_each(|step| self.play_stretched(step));
+        self.leave(0);
+    }
+
+    /// Sells what the outsider has gained of one asset for one that they have lost, which may leave a plain profit.
+    pub(super) fn settle(&mut self) {
+        let (world, flows) = (self.watch.world, &self.history.funds.flows);
+        let (Some(gained), Some(lost)) = (flows.iter().position(|&it| it > 0), flows.iter().position(|&it| it < 0))
+        else {
+            return;
+        };
+        let held = world.assets[gained].held_by(&world.cast.outsiders(), &mut self.machine);
+        let gain = held.saturating_sub(world.outsider_start[gained]);
+        // A small part may be enough, and the market may take no more.
+        let amount = gain >> [0, 0, 1, 4, 10, 20][self.rng.usize(..6)];
+        self.sell(gained, lost, amount, None);
+    }
+
+    fn sell(&mut self, sold: usize, bought: usize, amount: U256, pool: Option<alloy_primitives::Address>) {
+        let world = self.watch.world;
+        let trades = self.corpus.trades.iter().filter(|(pair, trade)| {
+            (pair.sold, pair.bought) == (sold, bought) && pool.is_none_or(|it| it == trade.step.call.contract(world))
+        });
+        if let Some((_, trade)) = self.rng.choice(trades.collect::<Vec<_>>()) {
+            self.play(&trade.selling(amount, world));
+        }
+    }
+
+    fn play_stretched(&mut self, step: &Step) {
+        let mut step = step.clone();
+        self.stretch(&mut step);
+        self.play(&step);
+    }
+
+    fn held(&mut self, asset: usize) -> U256 {
+        let world = self.watch.world;
+        world.assets[asset].held_by(&[world.cast.outsider], &mut self.machine)
+    }
+}
