@@ -19,7 +19,10 @@ checks! {
     WALLET_THEFT = "wallet-theft", "arbitrary-transfer-from",
         "An outsider takes tokens from users who did nothing but hold them and approve the contract.";
     CLAIM_TAKEN = "claim-taken", "missing-access-control",
-        "An outsider can get out what a user no longer can, and no price or deadline has moved against that user.";
+        "By a call that costs them nothing, an outsider can get out what a user who has just come in no longer can.";
+    ROBBED = "robbed", "drainable-funds",
+        "By a few calls in a row, an outsider ends with more and a user can get out that much less. No price or deadline \
+         has moved against that user, or the books still owe them.";
     DRAINED = "drained", "drainable-funds",
         "An outsider, alone and with no time passed, takes a fifth or more of what a contract holds, and pays less than \
          half of its worth in other assets. They may use a flash loan.";
@@ -50,7 +53,7 @@ checks! {
         "A user signs a grant and then revokes it, and an outsider restores it by sending the signature again.";
     UNUSABLE = "unusable-function", "unusable-function",
         "A function never succeeds, because it takes a reentrancy guard twice, or calls a function that another audited \
-         contract lacks or keeps for a third. No administrator's call mends that.";
+         contract lacks or keeps for a third, or sends ether to one that refuses it. No administrator's call mends that.";
     ROLE_TAKEN = "role-taken", "missing-access-control",
         "An outsider takes a role for nothing. That takes two of three signs: they replace the deployer, a guarded \
          function opens to them alone, and the write was flagged.";
@@ -75,6 +78,7 @@ pub(crate) fn of(verdict: &Verdict) -> Check {
         Harm::Theft { cause: Cause::Reentrancy, .. } => REENTRANT_THEFT,
         Harm::Theft { cause: Cause::Wallets, .. } => WALLET_THEFT,
         Harm::Theft { cause: Cause::Taken(_), .. } => CLAIM_TAKEN,
+        Harm::Theft { cause: Cause::Robbed(_), .. } => ROBBED,
         Harm::Theft { cause: Cause::Drained(_), .. } => DRAINED,
         Harm::Theft { cause: Cause::RoundTrip, .. } => ROUND_TRIP,
         Harm::Theft { cause: Cause::Inflated(_), .. } => INFLATED,

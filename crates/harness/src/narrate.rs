@@ -75,7 +75,7 @@ impl<'a> Narrator<'a> {
                 match cause {
                     Cause::Reentrancy => {
                         let entered =
-                            steps.iter().find(|step| step.callback.is_some()).map(function).unwrap_or_default();
+                            steps.iter().rfind(|step| step.callback.is_some()).map(function).unwrap_or_default();
                         format!("An outsider takes {gain} by calling back during {entered}.")
                     }
                     Cause::Phishing => {
@@ -92,7 +92,7 @@ impl<'a> Narrator<'a> {
                         )
                     }
                     Cause::Wallets => format!("An outsider takes {gain} from users' wallets through {last}."),
-                    Cause::Taken(victim) => format!(
+                    Cause::Taken(victim) | Cause::Robbed(victim) => format!(
                         "An outsider takes {gain} through {last}, which {} could otherwise have got out.",
                         self.name(*victim)
                     ),
@@ -162,8 +162,14 @@ impl<'a> Narrator<'a> {
             Harm::Replayed(_) => {
                 format!("An outsider sends a user's signature to {last} again, and restores what the user has revoked.")
             }
-            Harm::Unusable { callee, reason } => {
+            Harm::Unusable { callee, reason, is_payment } => {
                 let reason = reason.escape_default().to_string().replace("\\\"", "\"");
+                if *is_payment {
+                    return format!(
+                        "{last} can never succeed: {} refuses the ether that it is sent on the way.",
+                        self.name(*callee)
+                    );
+                }
                 if *callee == steps[*culprit].call.contract(self.world) {
                     return format!("{last} can never succeed: it takes a reentrancy guard twice, and {reason}.");
                 }

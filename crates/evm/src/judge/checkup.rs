@@ -10,8 +10,12 @@ impl Judge<'_> {
     pub(super) fn checkup(&mut self, case: &Case) -> Option<Verdict> {
         let after = self.machine.state().clone();
         let before = self.before_last(case);
+        if case.last().0.actor.is_admin() {
+            return self.shortfall(case, &Exits::new(self.watch, case.steps), [&before, &after]);
+        }
         self.replayed(case, &after)
             .or_else(|| self.paid_twice(case, &before))
+            .or_else(|| self.paid_in_a_rerun(case, &after))
             .or_else(|| self.repeated_item(case, &before))
             .or_else(|| self.endless_claim(case, &before))
             .or_else(|| self.jammed(case, &before))
@@ -39,9 +43,12 @@ impl Judge<'_> {
                 .or_else(|| judge.bad_debt(case, &exits, [before, after]))
         };
         let verdict = if pays_in { of_deposit(self) } else { None };
+        // A call that moves no funds can still change what is owed, as settling a bet does.
+        let moves_nothing = held_after == held_before;
         verdict
             .or_else(|| self.pending_interest(case, after, &exits))
             .or_else(|| self.losses_on_leaving(case, &exits, &people, [before, after], pays_in))
+            .or_else(|| moves_nothing.then(|| self.shortfall(case, &exits, [before, after]))?)
     }
 
     fn losses_on_leaving(
@@ -56,6 +63,9 @@ impl Judge<'_> {
         for wait in [0, LATER] {
             let comparison = self.compare(case, exits, people, states, wait);
             gains_at_once |= wait == 0 && comparison.caller_gains();
+            if let Some(verdict) = self.locked_in(&comparison) {
+                return Some(verdict);
+            }
             for loss in comparison.losses() {
                 // A new staker may use up rewards that were never fully funded, and does no wrong by it.
                 let blames_shortage = !pays_in || gains_at_once;

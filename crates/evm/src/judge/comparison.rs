@@ -76,7 +76,13 @@ impl Judge<'_> {
         people
     }
 
-    fn all_leave(&mut self, exits: &Exits, people: &[Actor], state: &State, wait: u64) -> (Vec<Departure>, Vec<State>) {
+    pub(super) fn all_leave(
+        &mut self,
+        exits: &Exits,
+        people: &[Actor],
+        state: &State,
+        wait: u64,
+    ) -> (Vec<Departure>, Vec<State>) {
         self.machine.restore(state);
         self.machine.state_mut().elapsed += wait;
         let leave = |&person: &Actor| {
@@ -129,12 +135,6 @@ impl Comparison<'_> {
     }
 
     pub(super) fn followed_by<'s>(&self, leaving: impl Iterator<Item = &'s Step>) -> Demonstration {
-        let mut steps = self.case.steps.to_vec();
-        let culprit = steps.len() - 1;
-        steps.extend(leaving.cloned());
-        if let Some(first) = steps.get_mut(culprit + 1) {
-            first.wait = self.wait;
-        }
-        Demonstration { steps, culprit }
+        Demonstration::after(self.case, self.wait, leaving)
     }
 }

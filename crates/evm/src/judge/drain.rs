@@ -30,10 +30,26 @@ impl Judge<'_> {
             return None;
         }
         let quotes = self.quotes(steps);
-        let cause = Cause::Drained(self.drained(asset, steps, &quotes)?);
-        let site = site_of(case.last().1, |event| matches!(event, Event::Paid(_)));
-        let proof = Verdict::proof(Harm::Theft { asset: world.assets[asset], fair, cause }, site, None);
-        Some(Verdict { proven: self.is_clear_drain(asset, case, &quotes), ..proof })
+        let contract = self.drained(asset, steps, &quotes)?;
+        let culprit = self.costliest_step(asset, contract, case);
+        let site = site_of(&case.outcomes[culprit], |event| matches!(event, Event::Paid(_)));
+        let harm = Harm::Theft { asset: world.assets[asset], fair, cause: Cause::Drained(contract) };
+        let demonstration = Some(Demonstration { steps: steps.to_vec(), culprit });
+        let proven = self.is_clear_drain(asset, case, &quotes);
+        Some(Verdict { proven, demonstration, ..Verdict::proof(harm, site, None) })
+    }
+
+    /// The one by which the contract loses most, if that runs audited code. Later ones may only sell the loot.
+    fn costliest_step(&mut self, asset: usize, contract: Address, case: &Case) -> usize {
+        let (world, asset) = (self.world, self.world.assets[asset]);
+        self.machine.restore(&world.start);
+        let losses = case.steps.iter().map(|step| {
+            let had = asset.held_by(&[contract], &mut self.machine);
+            step.run(world, &mut self.machine);
+            had.saturating_sub(asset.held_by(&[contract], &mut self.machine))
+        });
+        let costliest = losses.enumerate().max_by_key(|&(_, loss)| loss).map(|(index, _)| index);
+        costliest.filter(|&index| super::ran_audited_code(&case.outcomes[index])).unwrap_or(case.culprit())
     }
 
     /// The contract that has lost it. What the outsider has paid in other assets must be worth less than half as much.
@@ -71,8 +87,23 @@ impl Judge<'_> {
         case.steps[0].wait == 0
             && is_timeless
             && !names_someone
+            && !self.is_giveaway(case)
             && !self.may_be_arbitrage(asset, case.steps, quotes)
             && (world.cast.is_outsider_a_stranger || self.pays_a_stranger(asset, case.steps))
+    }
+
+    /// In one of the tests, a newcomer's first call is to the same function, which takes no number, and it pays them.
+    fn is_giveaway(&mut self, case: &Case) -> bool {
+        let (world, call) = (self.world, &case.steps[case.culprit()].call);
+        let takes_no_terms = call.args.iter().all(|arg| arg.as_address().is_some());
+        world.lessons.iter().filter(|_| takes_no_terms).any(|lesson| {
+            let Some(index) = lesson.iter().position(|step| step.call.function == call.function) else { return false };
+            let (step, person) = (&lesson[index], world.cast.sender(lesson[index].actor));
+            let is_known = |earlier: &Step| earlier.actor == step.actor || earlier.names(&[person], world);
+            let is_newcomer =
+                step.actor.is_user() && world.cast.is_idle(person) && !lesson[..index].iter().any(is_known);
+            is_newcomer && self.replay(&lesson[..=index])[index].seen.paid_person
+        })
     }
 
     /// Two prices that differ pay on a small trade too. A price that the outsider moves pays only on a large one.
@@ -108,7 +139,7 @@ impl Judge<'_> {
     }
 
     /// The steps, and then the outsider's repaying of each flash loan. `None` if they cannot.
-    pub(super) fn repaid(&mut self, case: &Case) -> Option<Demonstration> {
+    pub(super) fn repaid(&mut self, case: &Case, culprit: usize) -> Option<Demonstration> {
         let world = self.world;
         let mut steps = case.steps.to_vec();
         for loan in case.steps.iter().filter(|step| step.actor == Actor::Lender) {
@@ -120,7 +151,7 @@ impl Judge<'_> {
             steps.push(Step::new(Actor::Outsider, call));
         }
         let is_repaid = self.replay(&steps)[case.steps.len()..].iter().all(|outcome| outcome.ok);
-        is_repaid.then(|| Demonstration { steps, culprit: case.culprit() })
+        is_repaid.then_some(Demonstration { steps, culprit })
     }
 
     /// What the outsider gains of one asset, if they lose none of any other.
@@ -146,9 +177,10 @@ impl Judge<'_> {
     }
 
     pub(super) fn edit_numbers(&self, call: &mut Call, edit: impl Fn(Purpose, U256) -> U256) {
-        for ((param, _), arg) in self.world.functions[call.function].params.iter().zip(&mut call.args) {
+        let function = &self.world.functions[call.function];
+        for (place, arg) in call.args.iter_mut().enumerate() {
             if let DynSolValue::Uint(number, bits) = arg {
-                *number = edit(Purpose::of(&param.name), *number).min(U256::MAX >> (256 - *bits));
+                *number = edit(function.purpose(place), *number).min(U256::MAX >> (256 - *bits));
             }
         }
     }

@@ -58,8 +58,16 @@ pub(crate) struct Departure {
     /// Of each asset.
     pub before: Vec<U256>,
     pub after: Vec<U256>,
-    /// The books allowed a payment, and its transfer failed.
-    pub was_refused_payment: bool,
+    /// A call for a payment that the books allowed and whose transfer failed, with how many of the steps came before it.
+    pub refusal: Option<(Step, usize)>,
+}
+
+impl Departure {
+    fn note_refusal(&mut self, world: &World, step: &Step, outcome: &Outcome) {
+        if self.refusal.is_none() && Exits::is_unpaid(world, outcome, world.cast.sender(self.actor)) {
+            self.refusal = Some((step.clone(), self.steps.len()));
+        }
+    }
 }
 
 enum Effect {
@@ -125,15 +133,14 @@ impl<'w> Exits<'w> {
     pub(crate) fn leave(&self, actor: Actor, machine: &mut Machine) -> Departure {
         let person = self.world.cast.sender(actor);
         let before = self.world.holdings(&[person], machine);
-        let mut departure =
-            Departure { actor, steps: Vec::new(), after: before.clone(), before, was_refused_payment: false };
+        let mut departure = Departure { actor, steps: Vec::new(), after: before.clone(), before, refusal: None };
         for way in &self.ways {
             let mut step = way.step(actor, self.world);
             let pays = match way.amount {
                 Some(place) => self.find_amount(&mut step, place, &mut departure, machine),
                 None => match self.effect(&step, &departure.after, machine) {
                     Effect::Fails(outcome) => {
-                        departure.was_refused_payment |= Self::is_unpaid(self.world, &outcome, person);
+                        departure.note_refusal(self.world, &step, &outcome);
                         false
                     }
                     effect => matches!(effect, Effect::Pays),
@@ -146,6 +153,23 @@ impl<'w> Exits<'w> {
             }
         }
         departure
+    }
+
+    /// An administrator's calls that take no amount, and pay a small part of what a contract holds: its fees.
+    pub(super) fn collect_fees(&self, machine: &mut Machine) -> Vec<Step> {
+        let (world, mut steps) = (self.world, Vec::new());
+        let is_for_fees = |way: &&Way| way.amount.is_none() && world.functions[way.call.function].hints.gated;
+        for (way, &admin) in
+            self.ways.iter().filter(is_for_fees).flat_map(|way| world.cast.admins.iter().map(move |it| (way, it)))
+        {
+            let (step, before) = (way.step(Actor::Admin(admin), world), machine.state().clone());
+            let [reserves, had] = [step.call.contract(world), admin].map(|it| world.holdings(&[it], machine));
+            step.run(world, machine);
+            let has = world.holdings(&[admin], machine);
+            let is_small = (0..has.len()).all(|it| has[it].saturating_sub(had[it]) <= reserves[it] / U256::from(5));
+            if is_small && super::gain::dominates(&has, &had) { steps.push(step) } else { machine.restore(&before) }
+        }
+        steps
     }
 
     /// Repays as much as the person can, and gives the steps.
@@ -169,14 +193,14 @@ impl<'w> Exits<'w> {
 
     /// Whether a call failed on a transfer that was not the person's own to make.
     pub(super) fn is_unpaid(world: &World, outcome: &Outcome, person: Address) -> bool {
-        !outcome.ok && outcome.seen.failed_payer.is_some_and(|payer| payer != person && !world.cast.includes(payer))
+        !outcome.ok
+            && outcome.seen.failed_payment.is_some_and(|it| it.payer != person && !world.cast.includes(it.payer))
     }
 
     /// Puts the most that can be had into the step. Says whether any amount pays.
     fn find_amount(&self, step: &mut Step, place: usize, departure: &mut Departure, machine: &mut Machine) -> bool {
         let set =
             |step: &mut Step, amount| step.call.args[place] = values::with_word(step.call.args[place].clone(), amount);
-        let person = self.world.cast.sender(step.actor);
         set(step, U256::ONE);
         let mut low = None;
         let first_failure = match self.effect(step, &departure.after, machine) {
@@ -207,7 +231,7 @@ impl<'w> Exits<'w> {
         let most = largest(low, bits, PRECISION, |amount| {
             set(step, amount);
             let outcome = machine.ask(step.transaction(self.world));
-            departure.was_refused_payment |= Self::is_unpaid(self.world, &outcome, person);
+            departure.note_refusal(self.world, step, &outcome);
             outcome.ok
         });
         set(step, most);
@@ -256,8 +280,8 @@ pub(super) fn supply(asset: Asset, machine: &mut Machine) -> U256 {
 
 fn ways_to_call(world: &World, index: usize, calls: &[&Call]) -> Vec<Way> {
     let (function, mut lists) = (&world.functions[index], vec![Vec::new()]);
-    for (param, ty) in &function.params {
-        let choices = choices(world, param, ty, calls);
+    for (place, (param, ty)) in function.params.iter().enumerate() {
+        let choices = choices(world, param, ty, function.purpose(place), calls);
         let longer =
             lists.iter().flat_map(|list| choices.iter().map(|it| [&list[..], std::slice::from_ref(it)].concat()));
         lists = longer.take(MAX_WAYS).collect();
@@ -273,7 +297,7 @@ fn ways_to_call(world: &World, index: usize, calls: &[&Call]) -> Vec<Way> {
     contracts.into_iter().flat_map(|made| lists.iter().map(move |args| way(args, made))).collect()
 }
 
-fn choices(world: &World, param: &Param, ty: &DynSolType, calls: &[&Call]) -> Vec<DynSolValue> {
+fn choices(world: &World, param: &Param, ty: &DynSolType, purpose: Purpose, calls: &[&Call]) -> Vec<DynSolValue> {
     let uniform = |number| values::make(ty, &param.name, &param.components, &mut Uniform { number, address: CALLER });
     let mut seen = Vec::new();
     for call in calls {
@@ -284,7 +308,7 @@ fn choices(world: &World, param: &Param, ty: &DynSolType, calls: &[&Call]) -> Ve
             }
         }
     }
-    match (ty, Purpose::of(&param.name)) {
+    match (ty, purpose) {
         (DynSolType::Uint(_), Purpose::Deadline | Purpose::Ceiling) => {
             vec![values::with_word(uniform(U256::ZERO), U256::MAX)]
         }
@@ -294,6 +318,7 @@ fn choices(world: &World, param: &Param, ty: &DynSolType, calls: &[&Call]) -> Ve
             let mut ids: Vec<_> = (0..FIRST_IDS).map(U256::from).chain(used.take(MAX_WAYS / 2)).collect();
             ids.sort_unstable();
             ids.dedup();
+            ids.sort_by_key(|id| !values::words(&seen).contains(id));
             ids.into_iter().map(uniform).collect()
         }
         (DynSolType::Uint(_) | DynSolType::Bytes, _) => vec![uniform(U256::ZERO)],

@@ -48,7 +48,9 @@ impl Judge<'_> {
             // The comparison with the same calls in turn holds whatever the administrators and the stand-ins did.
             Harm::Theft { cause: Cause::Reentrancy, .. } => case.outsiders().any(|it| it.seen.ran_audited_code),
             // These compare two states that have the same past, so that past only has to be a usual one.
-            Harm::Theft { cause: Cause::Taken(_) | Cause::Inflated(_) | Cause::RoundTrip, .. }
+            Harm::Theft {
+                cause: Cause::Taken(_) | Cause::Robbed(_) | Cause::Inflated(_) | Cause::RoundTrip, ..
+            }
             | Harm::Stranded { .. }
             | Harm::Lost { .. }
             | Harm::PaidTwice { .. }
@@ -70,10 +72,10 @@ impl Judge<'_> {
         let world = self.world;
         let is_staged = |step: &&Step| step.actor.is_admin() || world.functions[step.call.function].is_scenery();
         let is_forged = |step: &Step| world.functions[step.call.function].name == "store";
-        let (last, earlier) = (case.last().0, &case.steps[..case.steps.len() - 1]);
+        let last = case.last().0;
         let is_within = |lesson: &Vec<Step>| {
             let mut theirs = lesson.iter();
-            let mut ours = earlier.iter().filter(is_staged);
+            let mut ours = case.steps.iter().filter(is_staged);
             ours.all(|step| !is_forged(step) && theirs.any(|it| (it.actor, &it.call) == (step.actor, &step.call)))
         };
         !world.functions[last.call.function].is_scenery() && world.lessons.iter().any(is_within)

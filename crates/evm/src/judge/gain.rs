@@ -108,8 +108,9 @@ impl Judge<'_> {
         if drain.as_ref().is_some_and(|drain| drain.proven) {
             return drain;
         }
-        self.robbed(index, case, &end)
-            .or_else(|| verdict(self.round_trip(index, case)?, fair, site, None))
+        self.round_trip(index, case)
+            .and_then(|cause| verdict(cause, fair, site, None))
+            .or_else(|| self.robbed(index, case, &end))
             .or(drain)
             .or_else(|| verdict(Cause::Unknown, fair, site, None))
     }

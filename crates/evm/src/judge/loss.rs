@@ -7,6 +7,7 @@ use super::exits::{Exits, LATER};
 use super::outage::is_callable;
 use super::symptom::Watch;
 use super::{Case, Demonstration, Harm, Judge, Verdict};
+use crate::runtime::machine::BYSTANDER;
 use crate::runtime::program::Suspicion;
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
@@ -41,20 +42,21 @@ impl Judge<'_> {
         Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
     }
 
-    /// The outsider names a user who has just paid in, and pays nothing. Long after, half of that is still out of reach.
+    /// The outsider names a user, and pays nothing. Long after, half of what that user could get out is out of reach.
     pub(super) fn lost(&mut self, comparison: &Comparison, loss: &Loss) -> Option<Verdict> {
         let (world, case) = (self.world, comparison.case);
         let (step, departure) = (case.last().0, &comparison.without[loss.victim]);
         let (victim, asset) = (world.cast.sender(departure.actor), world.assets[loss.asset]);
         self.machine.restore(&world.start);
         let is_own_money = departure.before[loss.asset] < asset.held_by(&[victim], &mut self.machine);
-        let is_aimed = !step.actor.is_honest() && step.names(&[victim], world) && world.cast.is_outsider_a_stranger;
+        let attack: Vec<_> = case.steps.iter().filter(|it| !it.actor.is_honest()).collect();
+        let is_aimed = !step.actor.is_honest() && attack.iter().any(|it| it.names(&[victim], world));
         let before = self.before_last(case);
         let is_clear = world.source == Source::Fixture
+            && world.cast.is_outsider_a_stranger
             && is_aimed
-            && is_own_money
             && loss.is_at_least(50)
-            && self.is_fresh(victim, case)
+            && (is_own_money && self.is_fresh(victim, case) || self.slips_past_a_guard(case))
             && self.users_have_usual_terms(case)
             && !self.has_loans(case)
             && !self.has_gifts(case)
@@ -68,6 +70,17 @@ impl Judge<'_> {
         let demonstration = Some(comparison.followed_by(departure.steps.iter()));
         let suspect = self.suspect(&[Suspicion::Access], [case.last().1].into_iter(), None);
         Some(Verdict { demonstration, ..Verdict::proof(Harm::Lost { victim, asset, fair }, None, suspect) })
+    }
+
+    /// The last step is refused to a stranger, and is allowed to the outsider for free calls of their own alone.
+    fn slips_past_a_guard(&mut self, case: &Case) -> bool {
+        let (last, earlier) = (case.last().0, &case.steps[..case.steps.len() - 1]);
+        let is_calm = !case.steps.iter().any(|step| self.is_event(step));
+        self.replay(earlier);
+        is_calm && !last.recast(Actor::User(BYSTANDER), self.world).run(self.world, &mut self.machine).ok && {
+            let honest: Vec<_> = earlier.iter().filter(|step| step.actor.is_honest()).chain([last]).cloned().collect();
+            self.replay(&honest).last().is_some_and(|outcome| !outcome.ok)
+        }
     }
 
     /// `updateReward(account)` overwrites what the account has earned. The outsider's call moves no funds, and nobody

@@ -18,6 +18,7 @@ mod replay;
 mod role;
 mod round_trip;
 mod rounding;
+mod run;
 pub(crate) mod shrink;
 mod stranded;
 pub(crate) mod suggested;
@@ -85,6 +86,8 @@ pub enum Harm {
         callee: Address,
         /// As in "reverts with `Unauthorized`".
         reason: String,
+        /// What the callee turns away is plain ether.
+        is_payment: bool,
     },
     Assert,
     /// An index into [`World::functions`].
@@ -115,8 +118,10 @@ pub enum Cause {
     Insolvency(Box<Step>),
     /// It came out of the wallets of users who did nothing.
     Wallets,
-    /// This user can get out that much less.
+    /// This user can get out that much less, through a call that cost the outsider nothing.
     Taken(Address),
+    /// The same, by calls that the outsider had to pay for or prepare.
+    Robbed(Address),
     /// This user's deposit was rounded down, after the outsider had raised the price of a share by a donation.
     Inflated(Address),
     /// Going in and out with no time passed pays.
@@ -152,6 +157,18 @@ pub(crate) struct Demonstration {
     pub steps: Vec<Step>,
     /// The index of the step that is to blame.
     pub culprit: usize,
+}
+
+impl Demonstration {
+    /// The last of the case's steps is to blame, and `leaving` follows it after a wait.
+    fn after<'s>(case: &Case, wait: u64, leaving: impl Iterator<Item = &'s Step>) -> Self {
+        let (mut steps, culprit) = (case.steps.to_vec(), case.steps.len() - 1);
+        steps.extend(leaving.cloned());
+        if let Some(first) = steps.get_mut(culprit + 1) {
+            first.wait = wait;
+        }
+        Self { steps, culprit }
+    }
 }
 
 pub(crate) struct Judge<'w> {
@@ -235,8 +252,9 @@ impl<'w> Judge<'w> {
         if case.has_loan() {
             let is_alone =
                 steps.iter().all(|step| step.wait == 0 && !step.actor.is_honest() && step.actor != Actor::Lure);
+            let culprit = verdict.demonstration.as_ref().map_or(case.culprit(), |shown| shown.culprit);
             verdict.demonstration =
-                Some(self.repaid(&case).filter(|_| is_alone && matches!(symptom, Symptom::Gain(_)))?);
+                Some(self.repaid(&case, culprit).filter(|_| is_alone && matches!(symptom, Symptom::Gain(_)))?);
         } else if matches!(symptom, Symptom::Gain(_)) && verdict.demonstration.is_none() {
             verdict.demonstration = Some(Demonstration { steps: steps.to_vec(), culprit: case.culprit() });
         }
@@ -272,7 +290,7 @@ impl<'w> Judge<'w> {
             Symptom::Gain(asset) => self.gain(asset, case)?,
             Symptom::Change => self.checkup(case)?,
             Symptom::Rejected => self.unusable(case)?,
-            Symptom::Failure => self.obstructed(case)?,
+            Symptom::Setback => self.obstructed(case)?,
             Symptom::Claim => self.claim(case)?,
             Symptom::Refused => self.blocked(case)?,
             Symptom::Destroyed => {

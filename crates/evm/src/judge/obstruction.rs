@@ -27,7 +27,7 @@ struct Due {
 }
 
 impl Judge<'_> {
-    /// The last step is an honest one that fails.
+    /// The last step is an honest one, which fails or pays a user less than half of what it would have.
     pub(super) fn obstructed(&mut self, case: &Case) -> Option<Verdict> {
         let (world, (last, failure)) = (self.world, case.last());
         let end = self.machine.state().clone();
@@ -36,36 +36,69 @@ impl Judge<'_> {
             return None;
         }
         let honest = without_outsider(case.steps);
-        if !self.replay(&honest).iter().all(|outcome| outcome.ok) {
+        let outcomes = self.replay(&honest);
+        let pays_less = failure.seen.paid_out < outcomes.last()?.seen.paid_out / U256::from(2);
+        if !outcomes.iter().all(|outcome| outcome.ok) || failure.ok && !pays_less {
             return None;
         }
         let exits = Exits::new(self.watch, case.steps);
-        let is_harm = match self.due(case, &honest) {
-            Some(due) => self.is_cheap(&exits, &end, Some(&due)) && self.is_out_of_reach(&due, case, &end),
+        let due = self.due(case, &honest);
+        let is_harm = match &due {
+            Some(due) => {
+                self.is_out_of_reach(due, case, &end)
+                    && self.is_cheap(&exits, &end, Some(due))
+                    && self.is_nobodys_gain(due, case, &honest, &exits)
+            }
             // A call that pays nobody may have been overtaken by design, but then it would not panic.
             None => {
-                let is_panic = failure.output.starts_with(&OVERFLOW_PANIC[..4]);
+                let is_panic = !failure.ok && failure.output.starts_with(&OVERFLOW_PANIC[..4]);
                 let is_alone = case.outcomes[..case.steps.len() - 1].iter().all(|outcome| outcome.ok);
                 is_panic && is_alone && self.is_deposit(&honest) && self.is_cheap(&exits, &end, None)
             }
         };
         let retry = last.at_once();
-        self.machine.restore(&end);
-        if !is_harm || self.works_with_another_id(&retry) || self.has_way_round(&retry, &end) {
+        if !is_harm || self.pays_with_another_id(&retry, &end) {
             return None;
         }
+        let harm = match due {
+            Some(Due { user, asset, amount, holdings }) if failure.ok => {
+                let fair = holdings[asset] - amount / U256::from(2);
+                Harm::Lost { victim: world.cast.sender(user), asset: world.assets[asset], fair }
+            }
+            _ if self.has_way_round(&retry, &end) => return None,
+            _ => Harm::Obstructed,
+        };
         self.machine.restore(&end);
-        if self.admins_can_mend(&retry, world.cast.outsider, failure) {
+        if !failure.ok && self.admins_can_mend(&retry, world.cast.outsider, failure) {
             return None;
         }
         let demonstration = Some(Demonstration { steps: case.steps.to_vec(), culprit });
-        Some(Verdict { demonstration, ..Verdict::proof(Harm::Obstructed, None, None) })
+        Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
     }
 
-    /// No deadline has passed before the attack, it wins no race for one place, and later calls still mean what they did.
+    /// What is forfeited by design goes to somebody: to another user, or to the administrators as a fee.
+    fn is_nobodys_gain(&mut self, due: &Due, case: &Case, honest: &[Step], exits: &Exits) -> bool {
+        let (world, mut others) = (self.world, self.people(case));
+        others.retain(|&person| person.is_user() && person != due.user);
+        let mut accounts = world.cast.honest();
+        accounts.extend(others.iter().map(|&person| world.cast.sender(person)).filter(|it| !world.cast.includes(*it)));
+        accounts.retain(|&account| account != world.cast.sender(due.user));
+        let [without, with] = [honest, case.steps].map(|steps| {
+            self.replay(steps);
+            self.machine.state_mut().elapsed += LATER;
+            exits.collect_fees(&mut self.machine);
+            others.iter().for_each(|&person| drop(exits.leave(person, &mut self.machine)));
+            world.assets[due.asset].held_by(&accounts, &mut self.machine)
+        });
+        with.saturating_sub(without) < due.amount / U256::from(4)
+    }
+
+    /// No price has moved before the attack, it wins no race for one place, and later calls still mean what they did.
     fn is_plain_obstruction(&self, case: &Case, culprit: usize) -> bool {
         let attack: Vec<_> = case.steps.iter().filter(|step| !step.actor.is_honest()).collect();
-        let is_late = case.steps[..=culprit].iter().any(|step| step.wait > 0 || self.is_price_move(step));
+        let is_late = case.steps[..=culprit].iter().any(|step| self.is_price_move(step))
+            // What has expired is closed for good, and says so. It does not succeed and pay nothing.
+            || !case.last().1.ok && case.steps[..=culprit].iter().any(|step| step.wait > 0);
         let mut failed = case.played().filter(|(_, outcome)| !outcome.ok).map(|(step, _)| step);
         let is_race = failed.any(|failed| attack.iter().any(|step| step.call.function == failed.call.function));
         let first = case.steps.iter().position(|step| !step.actor.is_honest()).unwrap_or_default();
@@ -152,19 +185,28 @@ impl Judge<'_> {
             && self.most_within_reach(due.user, due.asset, case.steps, LATER) < enough
     }
 
-    fn works_with_another_id(&mut self, step: &Step) -> bool {
+    fn pays_with_another_id(&mut self, step: &Step, state: &State) -> bool {
+        self.machine.restore(state);
         let words = values::words(&step.call.args).into_iter().enumerate();
         words.filter(|(_, word)| word.bit_len() <= MOST_ID_BITS).any(|(place, _)| {
             (1..=MOST_IDS_TAKEN).any(|taken| {
                 let mut other = step.clone();
                 values::edit_word(&mut other.call.args, place, |id| id + U256::from(taken));
-                self.machine.ask(other.transaction(self.world)).ok
+                let outcome = self.machine.ask(other.transaction(self.world));
+                outcome.ok && (!outcome.seen.paid_out.is_zero() || !self.machine.ask(step.transaction(self.world)).ok)
             })
         })
     }
 }
 
-/// The outsider's steps take no time.
+/// A wait before one of the outsider's steps passes on to the next honest one.
 fn without_outsider(steps: &[Step]) -> Vec<Step> {
-    steps.iter().filter(|step| step.actor.is_honest()).cloned().collect()
+    let (mut honest, mut wait) = (Vec::new(), 0);
+    for step in steps {
+        wait += step.wait;
+        if step.actor.is_honest() {
+            honest.push(Step { wait: std::mem::take(&mut wait), ..step.clone() });
+        }
+    }
+    honest
 }

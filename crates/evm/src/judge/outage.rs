@@ -75,7 +75,8 @@ impl Judge<'_> {
         })
     }
 
-    /// One audited contract calls another, which has no such function or keeps it for a third.
+    /// One audited contract calls another, which has no such function or keeps it for a third; or it refuses ether
+    /// that is paid to it on the way.
     pub(super) fn unusable(&mut self, case: &Case) -> Option<Verdict> {
         let (world, (step, outcome)) = (self.world, case.last());
         if is_reentrancy_error(&outcome.output) {
@@ -89,6 +90,7 @@ impl Judge<'_> {
         let mut own = world.functions.iter().filter(|function| function.contract == callee);
         let has_fallback = own.clone().any(Function::takes_raw_data);
         match own.find(|function| function.selector.is_some_and(|selector| data.starts_with(&selector.0))) {
+            _ if data.is_empty() && !world.cast.includes(caller) => {}
             Some(function) if function.hints.gated && self.is_kept_for_another(rejection, outcome) => {}
             None if !has_fallback && self.lacks_selector(callee, data) => {}
             _ => return None,
@@ -97,7 +99,7 @@ impl Judge<'_> {
             return None;
         }
         let reason = revert::describe(world.build, outcome);
-        Some(Verdict::proof(Harm::Unusable { callee, reason }, site, None))
+        Some(Verdict::proof(Harm::Unusable { callee, reason, is_payment: data.is_empty() }, site, None))
     }
 
     /// One `nonReentrant` function calls another. The caller has no code, and has named no contract that could call back.
@@ -111,7 +113,7 @@ impl Judge<'_> {
         let is_own_doing =
             world.is_audited(callee) && outcome.seen.reverted.is_some() && case.steps.iter().all(is_plain);
         let reason = revert::describe(world.build, outcome);
-        is_own_doing.then(|| Verdict::proof(Harm::Unusable { callee, reason }, None, None))
+        is_own_doing.then(|| Verdict::proof(Harm::Unusable { callee, reason, is_payment: false }, None, None))
     }
 
     fn lacks_selector(&self, contract: Address, data: &[u8]) -> bool {

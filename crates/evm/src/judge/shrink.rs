@@ -148,7 +148,9 @@ impl Shrinker<'_, '_> {
 
     /// Prefers one ether, since an amount of 1 wei reads as a rounding error.
     fn simplify_numbers(&mut self) {
-        let round = [ETHER, ETHER * U256::from(2), ETHER * U256::from(10), U256::ONE];
+        let mut round = vec![ETHER, ETHER * U256::from(2), ETHER * U256::from(10)];
+        // A fixture's tokens may have few decimals, and then only this would fit.
+        round.extend((self.judge.world.source != Source::Fixture).then_some(U256::ONE));
         let mut distinct = numbers(&self.steps);
         distinct.sort_unstable();
         distinct.dedup();
@@ -156,7 +158,7 @@ impl Shrinker<'_, '_> {
         let is_amount = |number: &U256| number.bit_len() > 8;
         self.attempt(|steps| edit_numbers(steps, |_, number| if is_amount(&number) { ETHER } else { number }));
         for old in distinct.into_iter().filter(is_amount) {
-            for new in round.into_iter().take_while(|&new| new != old) {
+            for new in round.iter().copied().take_while(|&new| new != old) {
                 if self.attempt(|steps| edit_numbers(steps, |_, number| if number == old { new } else { number })) {
                     break;
                 }
@@ -165,7 +167,7 @@ impl Shrinker<'_, '_> {
         let is_theft = matches!(self.verdict.harm, Harm::Theft { .. });
         for place in 0..numbers(&self.steps).len() {
             let old = numbers(&self.steps)[place];
-            let simpler = [U256::ZERO].into_iter().chain(round.into_iter().filter(|_| is_amount(&old) || is_theft));
+            let simpler = [U256::ZERO].into_iter().chain(round.iter().copied().filter(|_| is_amount(&old) || is_theft));
             for new in simpler.take_while(|&new| new != old) {
                 if self.attempt(|steps| edit_numbers(steps, |at, number| if at == place { new } else { number })) {
                     break;

@@ -17,7 +17,7 @@ impl Judge<'_> {
     /// or else, if `blames_shortage`, on its transfer.
     pub(super) fn stranded(&mut self, comparison: &Comparison, loss: &Loss, blames_shortage: bool) -> Option<Verdict> {
         let (world, Comparison { without, turns, .. }) = (self.world, comparison);
-        let was_short_before = without.iter().any(|departure| departure.was_refused_payment);
+        let was_short_before = without.iter().any(|departure| departure.refusal.is_some());
         if world.source != Source::Fixture || was_short_before {
             return None;
         }
@@ -43,7 +43,7 @@ impl Judge<'_> {
     }
 
     /// Funds that a keeper has moved to a strategy are not missing, if an administrator can call them back.
-    fn admins_can_recall(&mut self, withdrawal: &Step, amount: U256) -> bool {
+    pub(super) fn admins_can_recall(&mut self, withdrawal: &Step, amount: U256) -> bool {
         let (world, short) = (self.world, self.machine.state().clone());
         let recalls = world
             .functions

@@ -21,12 +21,12 @@ pub(crate) enum Symptom {
     Gain(usize),
     /// The outsider wrote to storage where an administrator was named, or in a function that may lack a guard.
     Claim,
-    /// Somebody with no role changed the audited contracts' state. It is no sign of harm, but worth a checkup at times.
+    /// Somebody changed the audited contracts' state. It is no sign of harm, but worth a checkup at times.
     Change,
     /// An honest call failed in a call from audited code to another contract, or on a reentrancy guard.
     Rejected,
-    /// An honest call failed. That means something only where it is known to work without the outsider's steps.
-    Failure,
+    /// An honest call may have failed or paid less. Only playing it without the outsider's steps can tell.
+    Setback,
     Destroyed,
     Delegated,
     Wrapped(Site),
@@ -95,6 +95,7 @@ impl<'w> Watch<'w> {
         let mut outcome = machine.run(step.transaction(world));
 
         let mut symptoms = Vec::new();
+        symptoms.extend((step.actor.is_honest() && world.source == Source::Fixture).then_some(Symptom::Setback));
         let is_attacked = world.source != Source::Suite;
         if !outcome.ok && !is_attacked {
             return (outcome, symptoms);
@@ -108,14 +109,18 @@ impl<'w> Watch<'w> {
                 && (seen.rejection.as_ref().is_some_and(|it| world.is_audited(it.callee))
                     || is_reentrancy_error(&outcome.output));
             symptoms.extend((is_rejected && world.source == Source::Fixture).then_some(Symptom::Rejected));
-            symptoms.extend((step.actor.is_honest() && world.source == Source::Fixture).then_some(Symptom::Failure));
             return (outcome, symptoms);
         }
         if let Some(ether_before) = ether_before {
             self.outsiders_doing(step, &outcome, ether_before, machine, &mut symptoms);
         }
-        let is_plain = step.callback.is_none()
-            && !matches!(step.actor, Actor::Admin(_) | Actor::Lure | Actor::Refuser | Actor::Lender);
+        let is_plain = match step.actor {
+            // Only funding is judged, since an administrator may do harm by design.
+            Actor::Admin(_) => {
+                outcome.seen.events.iter().any(|event| matches!(event, Event::Paid(_))) && !outcome.seen.paid_person
+            }
+            actor => step.callback.is_none() && !matches!(actor, Actor::Lure | Actor::Refuser | Actor::Lender),
+        };
         let is_worth_it = world.source == Source::Fixture || is_attacked && !step.actor.is_honest();
         // A flash loan with no fee leaves no trace.
         let has_effect = outcome.changed_state() || outcome.seen.outsider_paid && outcome.seen.paid_person;
@@ -161,6 +166,8 @@ impl<'w> Watch<'w> {
         let world = self.world;
         for (index, &asset) in world.assets.iter().enumerate() {
             let to_beat = match asset {
+                // To get collateral back turns an earlier loan into a gain.
+                _ if world.source == Source::Fixture && outcome.seen.paid_person => world.outsider_start[index],
                 Asset::Ether => ether_before.max(world.outsider_start[index]),
                 Asset::Token(token) if outcome.writes.iter().any(|write| write.contract == token) => {
                     world.outsider_start[index]

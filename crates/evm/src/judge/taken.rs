@@ -98,7 +98,9 @@ impl Judge<'_> {
         })?;
         let shown = Demonstration { steps: case.steps.to_vec(), culprit: self.first_to_pay(asset, case, &exits) };
         let suspect = self.suspect(&[Suspicion::Access], [&case.outcomes[shown.culprit]].into_iter(), None);
-        let (fair, cause) = (world.outsider_start[asset], Cause::Taken(victim));
+        let is_open_door = attack.len() == 1 && attack[0].names(&[victim], world);
+        let cause = if is_open_door { Cause::Taken(victim) } else { Cause::Robbed(victim) };
+        let fair = world.outsider_start[asset];
         let proof = Verdict::proof(Harm::Theft { asset: world.assets[asset], fair, cause }, None, suspect);
         self.pays_at_any_time(&shown, asset).then_some(Verdict { demonstration: Some(shown), ..proof })
     }
@@ -106,8 +108,8 @@ impl Judge<'_> {
     /// `start` is the state that the attack began in.
     fn is_robbery(&mut self, comparison: &Comparison, loss: &Loss, start: &State) -> bool {
         let (case, victim) = (comparison.case, &comparison.without[loss.victim]);
-        let is_still_owed = comparison.with[loss.victim].was_refused_payment
-            && !comparison.without.iter().any(|departure| departure.was_refused_payment)
+        let is_still_owed = comparison.with[loss.victim].refusal.is_some()
+            && !comparison.without.iter().any(|departure| departure.refusal.is_some())
             && !self.has_loans(case);
         // A keeper's fee is small, and nobody is late who has only just come in.
         let is_undeserved = loss.is_at_least(10) && self.is_fresh(self.world.cast.sender(victim.actor), case)

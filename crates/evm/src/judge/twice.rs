@@ -1,13 +1,13 @@
 //! One signature, proof, item or claim that is paid again.
 
 use alloy_dyn_abi::{DynSolType, DynSolValue};
-use alloy_primitives::{Address, U256};
+use alloy_primitives::{Address, B256, U256};
 
 use super::exits::{Exits, LATER};
 use super::{Case, Demonstration, Harm, Judge, Reused, Verdict, gain};
-use crate::runtime::machine::BYSTANDER;
+use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::state::State;
-use crate::search::signing;
+use crate::search::{payloads, signing};
 use crate::step::{Call, Step};
 use crate::values;
 use crate::worlds::Source;
@@ -27,14 +27,20 @@ struct Payment {
     had: U256,
 }
 
+impl Payment {
+    /// One for each asset, of nothing if the payee has no more of it.
+    fn all(payee: Address, before: Vec<U256>, after: Vec<U256>) -> impl Iterator<Item = Self> {
+        let changes = before.into_iter().zip(after).enumerate();
+        changes.map(move |(asset, (had, has))| Self { payee, asset, amount: has.saturating_sub(had), had })
+    }
+}
+
 impl Judge<'_> {
     /// `claim(to, amount, signature)` with no nonce, or with a Merkle proof whose leaf is not marked as used. The amount
     /// that they vouch for is paid a second time. `before` is the state that the last step was made in.
     pub(super) fn paid_twice(&mut self, case: &Case, before: &State) -> Option<Verdict> {
         let (world, (step, outcome)) = (self.world, case.last());
-        let sender = world.cast.sender(step.actor);
-        let is_anothers = |signer: Address| signer != sender && world.cast.keys.contains_key(&signer);
-        let digest = outcome.seen.recoveries.iter().find(|it| it.signer.is_some_and(is_anothers)).map(|it| it.digest);
+        let digest = self.anothers_digest(step, outcome);
         let original = step.at_once();
         let reused = match digest {
             Some(_) => Reused::Signature,
@@ -53,6 +59,59 @@ impl Judge<'_> {
             }
         }
         None
+    }
+
+    /// The signature works again only once its payment is complete, or its account has been closed and opened anew. So
+    /// the steps from some point on are all made again, after the state `end`.
+    pub(super) fn paid_in_a_rerun(&mut self, case: &Case, end: &State) -> Option<Verdict> {
+        let world = self.world;
+        let (signed, digest) = case.played().enumerate().find_map(|(index, (step, outcome))| {
+            Some((index, self.anothers_digest(step, outcome)?)).filter(|_| step.actor.is_user())
+        })?;
+        let (voucher, amounts) = (&case.steps[signed], values::words(&case.steps[signed].call.args));
+        let payees = [signing::addresses(&voucher.call.args), vec![world.cast.sender(voucher.actor)]].concat();
+        let held =
+            |judge: &mut Self| payees.iter().map(|&it| world.holdings(&[it], &mut judge.machine)).collect::<Vec<_>>();
+        let rerun = |judge: &mut Self, first: usize, is_used: bool| {
+            judge.machine.restore(end);
+            for (index, step) in case.steps.iter().enumerate().skip(first).filter(|&(it, _)| is_used || it != signed) {
+                let outcome = step.run(world, &mut judge.machine);
+                if index == signed && judge.anothers_digest(step, &outcome) != Some(digest) {
+                    return None;
+                }
+            }
+            Some(held(judge))
+        };
+        let (first, with) = (0..=signed).rev().find_map(|first| Some((first, rerun(self, first, true)?)))?;
+        let without = rerun(self, first, false)?;
+        let gains = payees.iter().zip(without).zip(with).filter(|((_, without), with)| gain::dominates(with, without));
+        let surplus = gains.flat_map(|((&payee, without), with)| Payment::all(payee, without, with)).find(|it| {
+            it.amount.bit_len() >= LEAST_BITS && amounts.contains(&it.amount) && !world.is_audited(it.payee)
+        })?;
+        self.replay(&case.steps[..signed]);
+        self.machine.state_mut().elapsed += voucher.wait;
+        let state = self.machine.state().clone();
+        // The first use must have paid too, or the second only makes up for it.
+        let had = world.assets[surplus.asset].held_by(&[surplus.payee], &mut self.machine);
+        self.machine.restore(end);
+        let was_paid = world.assets[surplus.asset].held_by(&[surplus.payee], &mut self.machine)
+            >= had.saturating_add(surplus.amount);
+        let is_honest = case.steps[first..].iter().all(|step| step.actor.is_user());
+        if !(was_paid && is_honest && self.is_fixed(&voucher.at_once(), surplus.amount, &state)) {
+            return None;
+        }
+        let steps = [&case.steps[case.steps.len() - 1..], &case.steps[first..]].concat();
+        let mut verdict = self.paid_again(case, steps, surplus, Reused::Signature);
+        verdict.demonstration.as_mut()?.culprit = case.steps.len() + signed - first;
+        Some(verdict)
+    }
+
+    /// What the step has shown to be signed by somebody else than its sender, if it succeeded.
+    fn anothers_digest(&self, step: &Step, outcome: &Outcome) -> Option<B256> {
+        let cast = &self.world.cast;
+        let is_anothers = |signer: Address| signer != cast.sender(step.actor) && cast.keys.contains_key(&signer);
+        let mut recoveries = outcome.seen.recoveries.iter().filter(|_| outcome.ok);
+        recoveries.find(|recovery| recovery.signer.is_some_and(is_anothers)).map(|recovery| recovery.digest)
     }
 
     /// Pairs of calls that may both be honoured: the very same twice, to another recipient, at a twin of the contract,
@@ -185,7 +244,8 @@ impl Judge<'_> {
         let (world, (step, outcome)) = (self.world, case.last());
         let step = step.at_once();
         self.machine.restore(before);
-        let is_worth_it = world.source == Source::Fixture && outcome.seen.paid_person;
+        let is_worth_it =
+            world.source == Source::Fixture && outcome.seen.paid_person && payloads::selectors(&step).is_empty();
         let first = is_worth_it.then(|| self.payment(&step))??;
         let is_same =
             |other: &Payment| (other.payee, other.asset, other.amount) == (first.payee, first.asset, first.amount);
@@ -224,10 +284,7 @@ impl Judge<'_> {
         let before = held(self);
         let after = step.run(world, &mut self.machine).ok.then(|| held(self))?;
         let is_free = after.last()?.iter().zip(before.last()?).all(|(has, had)| has >= had);
-        let payments = people.iter().zip(before).zip(after).flat_map(|((&payee, before), after)| {
-            let changes = before.into_iter().zip(after).enumerate();
-            changes.map(move |(asset, (had, has))| Payment { payee, asset, amount: has.saturating_sub(had), had })
-        });
+        let payments = people.iter().zip(before).zip(after).flat_map(|((&it, had), has)| Payment::all(it, had, has));
         payments.filter(|_| is_free).find(|payment| payment.amount.bit_len() >= LEAST_BITS)
     }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::helpers::{self, StandIn};
 use super::program::{Build, Kind, Mark, Point, ProgramId, Site};
-use super::seen::{Event, Forward, PointSet, Recovery, Rejection, Reverted, Seen};
+use super::seen::{Event, Forward, Payment, PointSet, Recovery, Rejection, Reverted, Seen};
 use super::state::State;
 use super::{Context, frames, revert};
 
@@ -39,8 +39,8 @@ struct Frame {
     selector: Option<[u8; 4]>,
     value: U256,
     is_recovery: bool,
-    /// Whose ether or tokens it moves.
-    payer: Option<Address>,
+    /// The ether or tokens that it moves, with their payee.
+    payment: Option<(Payment, Address)>,
     /// The instruction of known code that led to this frame.
     called_from: Option<Site>,
     events_before: usize,
@@ -261,11 +261,11 @@ impl<'b> Probe<'b> {
             FrameInput::Create(create) => frame.value = create.value(),
             FrameInput::Empty => {}
         }
-        if let (Some(payer), FrameInput::Call(call)) = (frame.payer, input) {
+        if let Some((Payment { payer, amount, .. }, payee)) = frame.payment {
             let has_code = |account: Address| !context.journaled_state.database.code(account).is_empty();
-            let payee = payee(call, &call.input.as_bytes(context));
-            self.seen.paid_person |=
-                has_code(payer) && payee.is_some_and(|it| !has_code(it) || self.outsiders.contains(&it));
+            if has_code(payer) && (!has_code(payee) || self.outsiders.contains(&payee)) {
+                (self.seen.paid_person, self.seen.paid_out) = (true, self.seen.paid_out.saturating_add(amount));
+            }
         }
         self.outer.push(self.frame);
         self.switch_to(frame);
@@ -289,9 +289,11 @@ impl<'b> Probe<'b> {
         (frame.code, frame.selector) = (self.identify(call), data.first_chunk::<4>().copied());
         frame.value = call.value.get();
         let site = frame.called_from;
-        frame.payer = payer(call, data).filter(|_| !self.outer.is_empty());
+        frame.payment = if self.outer.is_empty() { None } else { payment(call, data) };
         let is_handover = call.scheme != CallScheme::DelegateCall && call.caller != call.target_address;
-        if is_handover && self.frame.code.is_audited && frame.selector.is_some() && frame.payer.is_none() {
+        let is_request = self.frame.code.is_audited && frame.selector.is_some() && frame.payment.is_none();
+        let is_plain_payment = frame.code.is_audited && data.is_empty() && frame.payment.is_some();
+        if is_handover && (is_request || is_plain_payment) {
             let data = if self.notes_calls { data.to_vec() } else { Vec::new() };
             self.handovers.push((
                 self.outer.len() + 1,
@@ -357,10 +359,15 @@ impl<'b> Probe<'b> {
     pub(super) fn leave(&mut self, result: &FrameResult) {
         let (frame, end) = (self.frame, result.instruction_result());
         let handover = self.handovers.pop_if(|(depth, _)| *depth == self.outer.len());
-        self.seen.outsider_paid |= end.is_ok() && frame.payer.is_some_and(|payer| self.outsiders.contains(&payer));
+        self.seen.outsider_paid |=
+            end.is_ok() && frame.payment.is_some_and(|(it, _)| self.outsiders.contains(&it.payer));
         if !end.is_ok() {
-            self.seen.failed_payer = frame.payer.or(self.seen.failed_payer);
-            self.seen.rejection = self.seen.rejection.take().or(handover.map(|(_, rejection)| rejection));
+            self.seen.failed_payment = frame.payment.map(|(payment, _)| payment).or(self.seen.failed_payment);
+            self.seen.rejection = self
+                .seen
+                .rejection
+                .take()
+                .or(handover.filter(|_| end != InstructionResult::OutOfFunds).map(|(_, it)| it));
             self.seen.events.truncate(frame.events_before);
             let is_token = frame.code.stand_in == Some(StandIn::Token)
                 || !frame.code.is_audited && frame.selector == Some(TRANSFER) && frame.called_from.is_some();
@@ -390,20 +397,18 @@ fn mask(bits: usize) -> U256 {
 const TRANSFER: [u8; 4] = alloy_primitives::hex!("a9059cbb");
 const TRANSFER_FROM: [u8; 4] = alloy_primitives::hex!("23b872dd");
 
-fn payer(call: &CallInputs, data: &[u8]) -> Option<Address> {
-    match data.first_chunk::<4>().copied() {
-        Some(TRANSFER_FROM) => data.get(16..36).map(Address::from_slice),
-        Some(TRANSFER) => Some(call.caller),
-        _ => call.transfers_value().then_some(call.caller),
-    }
-}
-
-fn payee(call: &CallInputs, data: &[u8]) -> Option<Address> {
-    match data.first_chunk::<4>().copied() {
-        Some(TRANSFER_FROM) => data.get(48..68).map(Address::from_slice),
-        Some(TRANSFER) => data.get(16..36).map(Address::from_slice),
-        _ => Some(call.target_address),
-    }
+/// With its payee.
+fn payment(call: &CallInputs, data: &[u8]) -> Option<(Payment, Address)> {
+    let (payer, arguments) = match data.first_chunk::<4>().copied() {
+        Some(TRANSFER_FROM) => (Address::from_slice(data.get(16..36)?), data.get(36..100)?),
+        Some(TRANSFER) => (call.caller, data.get(4..68)?),
+        _ => {
+            let payment = Payment { payer: call.caller, token: None, amount: call.value.get() };
+            return call.transfers_value().then_some((payment, call.target_address));
+        }
+    };
+    let (token, amount) = (Some(call.target_address), U256::from_be_slice(&arguments[32..]));
+    Some((Payment { payer, token, amount }, Address::from_slice(&arguments[12..32])))
 }
 
 fn moves_tokens(selector: [u8; 4]) -> bool {

@@ -53,13 +53,15 @@ pub(crate) struct Seen {
     pub called_outsider: bool,
     /// A payment failed for lack of funds.
     pub starved: bool,
-    /// Whose transfer of ether or tokens failed last.
-    pub failed_payer: Option<Address>,
+    /// The transfer of ether or tokens that failed last.
+    pub failed_payment: Option<Payment>,
     /// A contract sent ether or tokens to an account that has no code, or to the outsider.
     pub paid_person: bool,
+    /// The sum of those payments, whatever their assets.
+    pub paid_out: U256,
     /// Tokens were moved out of one of the outsider's accounts.
     pub outsider_paid: bool,
-    /// The first call from one audited contract to another that failed, if no call has begun since.
+    /// The first call from audited code, or payment to it, that failed, if no call has begun since.
     pub rejection: Option<Rejection>,
     /// The calls that a stand-in or `mockCall` answered.
     pub made_up: Vec<(Address, [u8; 4])>,
@@ -100,6 +102,14 @@ pub(crate) struct Rejection {
     pub site: Option<Site>,
     /// Only noted on request.
     pub data: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Payment {
+    pub payer: Address,
+    /// `None` for ether.
+    pub token: Option<Address>,
+    pub amount: U256,
 }
 
 /// A call to `ecrecover`.

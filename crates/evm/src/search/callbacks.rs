@@ -60,9 +60,7 @@ impl Chooser<'_> {
         let (world, lender) = (self.world, &self.world.functions[loan.function]);
         let place = lender.amount_places().next().filter(|_| mentions(&lender.name, &["flash"]))?;
         let amount = values::word_of(&loan.args[place]);
-        let transfers =
-            self.menu.token_moves.iter().filter(|&&it| world.functions[it].signature == "transfer(address,uint256)");
-        let transfer = *self.rng.choice(transfers.collect::<Vec<_>>())?;
+        let transfer = *self.rng.choice(&self.menu.transfers)?;
         let fee = if self.rng.bool() { amount / U256::from(100) } else { U256::ZERO };
         Some(Call::new(transfer, vec![loan.contract(world).into(), amount.saturating_add(fee).into()], U256::ZERO))
     }

@@ -8,6 +8,8 @@ use rustc_hash::FxBuildHasher;
 use super::lane::Lane;
 use crate::runtime::machine::Outcome;
 use crate::step::Step;
+use crate::values;
+use crate::worlds::Source;
 use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
 
@@ -87,6 +89,16 @@ impl Checkups {
 }
 
 impl Lane<'_> {
+    /// An administrator's call with numbers that no test has. Nothing that follows from it can be proven.
+    fn is_made_up_setting(&self, step: &Step) -> bool {
+        let is_as_in = |other: &Step| other.call == step.call;
+        step.actor.is_admin()
+            && self.watch.world.functions[step.call.function].role == Role::Audited
+            && self.watch.world.source == Source::Fixture
+            && !self.menu.examples[step.call.function].iter().copied().chain(&self.menu.stage_directions).any(is_as_in)
+            && !values::words(&step.call.args).is_empty()
+    }
+
     pub(super) fn offer_for_checkup(&mut self, step: &Step, outcome: &Outcome) {
         let (world, history) = (self.watch.world, &self.history);
         let earlier = &history.steps[..history.steps.len() - 1];
@@ -97,8 +109,9 @@ impl Lane<'_> {
         let has_others = others > 0 || world.cast.users.iter().any(|&user| !world.cast.is_idle(user));
         if earlier.len() > MAX_STEPS_OF_A_CHECKUP
             || !is_tidy
+            || history.steps.iter().any(|it| self.is_made_up_setting(it))
             || earlier.iter().any(is_odd)
-            || !has_others && !step.actor.is_user()
+            || !has_others && !step.actor.is_honest()
         {
             return;
         }

@@ -99,9 +99,10 @@ impl Chooser<'_> {
     /// refuses payment.
     pub(super) fn cheap_step(&mut self, most: U256) -> Step {
         let (world, menu) = (self.world, self.menu);
-        let is_transfer = |index: &&usize| world.functions[**index].name == "transfer";
-        let gift = self.rng.choice(&menu.token_moves).filter(is_transfer).filter(|_| self.rng.bool());
-        let function = gift.copied().unwrap_or_else(|| menu.audited[self.rng.usize(..menu.audited.len())]);
+        if let Some(gift) = self.gift().filter(|_| self.rng.u8(..3) == 0) {
+            return Step::new(Actor::Outsider, gift);
+        }
+        let function = menu.audited[self.rng.usize(..menu.audited.len())];
         let actor = if self.calls_back[function] && self.rng.bool() { Actor::Refuser } else { Actor::Outsider };
         let mut call = self.call(function, actor, false);
         call.value = call.value.min(most);
@@ -111,14 +112,25 @@ impl Chooser<'_> {
         Step::new(actor, call)
     }
 
+    /// One unit of a token, for an audited contract.
+    fn gift(&mut self) -> Option<Call> {
+        let world = self.world;
+        let transfer = *self.rng.choice(&self.menu.transfers)?;
+        let recipient = self.rng.choice(&world.contracts).filter(|it| world.is_audited(it.address))?.address;
+        Some(Call::new(transfer, vec![recipient.into(), U256::ONE.into()], U256::ZERO))
+    }
+
     /// Votes that were borrowed in a callback may count only after a delay.
     pub(super) fn delay(&mut self) -> u64 {
         let may_wait = !self.history.has_loan() && self.history.steps.iter().any(|step| step.callback.is_some());
         if may_wait && self.rng.u8(..3) == 0 { 7 * DAY } else { 0 }
     }
 
-    /// A newcomer comes in, or somebody who is in goes on.
+    /// A newcomer comes in, somebody who is in goes on, or an administrator does what they do in a test.
     fn everyday_step(&mut self) -> Step {
+        if let Some(direction) = self.rng.choice(&self.menu.stage_directions).filter(|_| self.rng.u8(..10) == 0) {
+            return Step { wait: if self.rng.bool() { direction.wait / 2 } else { self.pause() }, ..direction.clone() };
+        }
         let (function, made) = self.audited_function();
         let customer = self.rng.choice(&self.history.customers).filter(|_| self.rng.bool());
         let actor = customer.map_or_else(|| self.user(), |&customer| Actor::User(customer));
@@ -142,7 +154,7 @@ impl Chooser<'_> {
     }
 
     /// Long enough for interest and rewards to show.
-    fn pause(&mut self) -> u64 {
+    pub(super) fn pause(&mut self) -> u64 {
         if self.rng.u8(..6) == 0 { [DAY, 7 * DAY, 365 * DAY][self.rng.usize(..3)] } else { 0 }
     }
 

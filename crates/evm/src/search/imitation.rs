@@ -64,11 +64,16 @@ impl Lane<'_> {
 
     /// Honest steps that work are played again, with a few cheap ones of the outsider's among them.
     pub(super) fn interfere(&mut self, honest: &[Step]) {
-        // After a wait, the outsider may be in their rights to close what has expired.
-        let first_wait = honest.iter().position(|step| step.wait > 0).unwrap_or(honest.len() - 1);
-        let (earlier, later) = honest.split_at(self.rng.usize(..=first_wait));
+        let (earlier, later) = honest.split_at(self.rng.usize(..honest.len()));
+        let (world, mut later) = (self.watch.world, later.to_vec());
         self.start_over();
         earlier.iter().for_each(|step| drop(self.play(step)));
+        let start = self.machine.state().clone();
+        let payouts: Vec<_> = later.iter().map(|step| step.run(world, &mut self.machine).seen.paid_out).collect();
+        self.machine.restore(&start);
+        // The attack comes before the next step's wait, or after it.
+        let wait = if self.rng.bool() { std::mem::take(&mut later[0].wait) } else { 0 };
+        self.machine.state_mut().elapsed += wait;
         let (length, dust) = (self.history.steps.len(), U256::from(DUST[self.rng.usize(..DUST.len())]));
         if self.rng.bool() {
             self.play_a_part(dust);
@@ -81,12 +86,34 @@ impl Lane<'_> {
             return;
         }
         let mut steps = self.history.steps.clone();
-        for step in later {
-            steps.push(step.clone());
-            self.harvest.spent += 1;
-            if !step.run(self.watch.world, &mut self.machine).ok {
-                self.offer_lead(Symptom::Failure, &steps);
+        steps[length].wait += wait;
+        for (step, payout) in later.into_iter().zip(payouts) {
+            let outcome = step.run(world, &mut self.machine);
+            steps.push(step);
+            self.harvest.spent += 2;
+            if !outcome.ok || outcome.seen.paid_out < payout / U256::from(2) {
+                self.offer_lead(Symptom::Setback, &steps);
             }
         }
+    }
+
+    /// A test is played with one change that its authors did not think of: to a wait, to the order, or by a second user.
+    pub(super) fn vary_a_test(&mut self) {
+        let (world, Some(script)) = (self.watch.world, self.rng.choice(&self.menu.scripts)) else { return };
+        let (mut steps, [index, other]) = (script.clone(), [(); 2].map(|()| self.rng.usize(..script.len())));
+        match self.rng.u8(..4) {
+            0 => steps.iter_mut().for_each(|step| step.wait /= self.rng.u64(1..=3)),
+            1 => steps[index].wait += self.chooser().pause(),
+            2 => steps.swap(index, other),
+            _ => {
+                let newcomer = Actor::User(world.cast.users[self.rng.usize(..world.cast.users.len())]);
+                let copies =
+                    script[..=index].iter().filter(|step| step.actor == script[index].actor && step.actor.is_user());
+                steps.splice(other..other, copies.map(|step| step.at_once().recast(newcomer, world)));
+            }
+        }
+        self.start_over();
+        steps.truncate(MAX_STEPS);
+        steps.iter().for_each(|step| drop(self.play(step)));
     }
 }

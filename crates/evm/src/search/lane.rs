@@ -105,11 +105,11 @@ impl<'w> Lane<'w> {
         self.machine.restore(&snapshot.state);
         self.history.clone_from(&snapshot.history);
         self.harvest.spent += u64::from(self.mode.is_outsiders());
-        let choice = if self.mode.is_outsiders() { self.rng.u8(..24) } else { 0 };
+        let choice = if self.mode == Mode::Mixed { 0 } else { self.rng.u8(..24) };
         match (self.mode, choice) {
             (Mode::Raid, 0..=6) if !steps.is_empty() => self.rework(steps.clone()),
             (Mode::Raid, 7) if !self.corpus.trades.is_empty() => self.manipulate(steps),
-            (Mode::Ambush, 0..=2) if !menu.grants.is_empty() => self.act_through_accomplice(),
+            (Mode::Ambush, 0..=2) if !menu.grants.is_empty() => self.misuse_a_grant(),
             (Mode::Ambush, 3) if !steps.is_empty() && snapshot.history.mode(self.watch.world) == Mode::Honest => {
                 self.interfere(steps);
             }
@@ -121,7 +121,11 @@ impl<'w> Lane<'w> {
                 self.join_a_test();
                 return true;
             }
-            (_, 21..) => {
+            (Mode::Honest, 0 | 1) => {
+                self.vary_a_test();
+                return true;
+            }
+            (Mode::Raid | Mode::Ambush, 21..) => {
                 self.play_a_part(U256::MAX);
                 return true;
             }
@@ -249,7 +253,7 @@ impl<'w> Lane<'w> {
             return Outcome::default();
         }
         let (outcome, mut symptoms) = self.watch.play(step, &mut self.machine);
-        symptoms.retain(|&symptom| symptom != Symptom::Failure);
+        symptoms.retain(|&symptom| symptom != Symptom::Setback);
         self.harvest.calls += 1;
         self.harvest.spent += 1 + (self.machine.instructions - instructions) / INSTRUCTIONS_PER_CALL;
         self.harvest.spent += CALLS_PER_RECOVERY * outcome.seen.recoveries.len() as u64;

@@ -73,7 +73,7 @@ impl Lane<'_> {
     /// The last of the steps shows the symptom.
     pub(super) fn offer_lead(&mut self, symptom: Symptom, steps: &[Step]) {
         let (world, Some(last)) = (self.watch.world, steps.last()) else { return };
-        let has_plot = world.source == Source::Fixture && matches!(symptom, Symptom::Gain(_) | Symptom::Failure);
+        let has_plot = world.source == Source::Fixture && matches!(symptom, Symptom::Gain(_) | Symptom::Setback);
         let lead = Lead {
             symptom,
             function: last.call.function,
@@ -103,7 +103,7 @@ impl Lane<'_> {
         let previous = earlier.iter().rfind(|step| !step.actor.is_honest() && step.actor != Actor::Lender);
         Plot {
             raid,
-            is_trade: symptom != Symptom::Failure && history.funds.flows.iter().any(|&flow| flow < 0),
+            is_trade: symptom != Symptom::Setback && history.funds.flows.iter().any(|&flow| flow < 0),
             waits: steps.iter().any(|step| step.wait > 0),
             has_users: steps.iter().any(|step| step.actor.is_user()),
             previous: previous.map(|step| step.call.function),

@@ -27,6 +27,8 @@ pub(super) struct Menu<'w> {
     pub payers: Vec<usize>,
     /// The `approve`, `transfer` and `transferFrom` of each token.
     pub token_moves: Vec<usize>,
+    /// The `transfer` of each token.
+    pub transfers: Vec<usize>,
     /// The audited ones that take a role.
     pub guarded: Vec<usize>,
     /// The audited ones by which a caller may let another act for them, as in `setOperator(address, bool)`.
@@ -44,6 +46,8 @@ pub(super) struct Menu<'w> {
     pub examples: Vec<Vec<&'w Step>>,
     /// The steps of tests that change something.
     pub scripts: Vec<Vec<Step>>,
+    /// The administrators' steps among those.
+    pub stage_directions: Vec<Step>,
     /// The steps of one person each.
     pub parts: Vec<Vec<Step>>,
     /// By asset: what the outsider's own account holds at the start.
@@ -123,9 +127,11 @@ impl<'w> Menu<'w> {
         let scripts = scripts::scripts(world);
         Self {
             parts: scripts::parts(world, &scripts),
+            stage_directions: scripts::stage_directions(world, &scripts),
             scripts,
             own_funds: world.holdings(&[world.cast.outsider], &mut machine),
             token_moves: those(&|it| matches!(it.name.as_str(), "approve" | "transfer" | "transferFrom")),
+            transfers: those(&|it| it.signature == "transfer(address,uint256)"),
             guarded: those(&|it| it.role == Role::Audited && it.hints.gated),
             grants: those(&|it| it.role == Role::Audited && it.signature.ends_with("(address,bool)")),
             surroundings: those(&|it| it.role == Role::Dependency && !it.takes_signature && it.name != "approve"),

@@ -297,6 +297,7 @@ fn is_same_bug(kept: &Exploit, verdict: &Verdict, culprit: &Step) -> bool {
     let is_same_function = kept.steps[kept.culprit].call.function == culprit.call.function;
     let is_same_harm = match (&kept.verdict.harm, &verdict.harm) {
         (Harm::Theft { cause: Cause::Taken(_), .. }, Harm::Theft { cause: Cause::Taken(_), .. })
+        | (Harm::Theft { cause: Cause::Robbed(_), .. }, Harm::Theft { cause: Cause::Robbed(_), .. })
         | (Harm::Stranded { .. }, Harm::Stranded { .. })
         | (Harm::Lost { .. }, Harm::Lost { .. })
         | (Harm::PaidTwice { .. }, Harm::PaidTwice { .. })

@@ -172,18 +172,21 @@ impl Lane<'_> {
         }
     }
 
-    /// The outsider lets their contract act for them, so that a check of the caller in place of the owner passes.
-    pub(super) fn act_through_accomplice(&mut self) {
-        let (menu, outsider) = (self.menu, self.watch.world.cast.outsider);
+    /// The outsider lets another act for them, so that a check of the wrong one of the two passes. Either their own
+    /// contract then calls in their name, or they call about the user whom they have named.
+    pub(super) fn misuse_a_grant(&mut self) {
+        let (menu, cast) = (self.menu, &self.watch.world.cast);
+        let user = self.rng.choice(&cast.users).copied().filter(|_| self.rng.u8(..3) == 0);
+        let (actor, grantee) = user.map_or((Actor::Accomplice, ACCOMPLICE), |user| (Actor::Outsider, user));
         let grant = menu.grants[self.rng.usize(..menu.grants.len())];
-        let grant = Call::new(grant, vec![ACCOMPLICE.into(), true.into()], U256::ZERO);
+        let grant = Call::new(grant, vec![grantee.into(), true.into()], U256::ZERO);
         if self.history.steps.len() + 2 > MAX_STEPS || !self.play(&Step::new(Actor::Outsider, grant)).ok {
             return;
         }
         for function in self.rng.choose_multiple(menu.payers.iter().copied(), TRIES_AT_CASHING_OUT) {
-            let mut call = self.chooser().call(function, Actor::Accomplice, false);
-            values::replace_address(&mut call.args, ACCOMPLICE, outsider);
-            let mut step = Step::new(Actor::Accomplice, call);
+            let mut call = self.chooser().call(function, actor, false);
+            values::replace_address(&mut call.args, ACCOMPLICE, cast.outsider);
+            let mut step = Step::new(actor, call);
             self.stretch(&mut step);
             if self.play(&step).changed_state() {
                 return;

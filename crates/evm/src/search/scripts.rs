@@ -45,6 +45,12 @@ pub(super) fn parts(world: &World, scripts: &[Vec<Step>]) -> Vec<Vec<Step>> {
     distinct(parts.into_iter())
 }
 
+/// What administrators do to audited contracts.
+pub(super) fn stage_directions(world: &World, scripts: &[Vec<Step>]) -> Vec<Step> {
+    let is_direction = |step: &&Step| step.actor.is_admin() && world.functions[step.call.function].role == Role::Audited;
+    scripts.iter().flatten().filter(is_direction).cloned().collect()
+}
+
 fn distinct(sequences: impl Iterator<Item = Vec<Step>>) -> Vec<Vec<Step>> {
     let mut shapes = FxHashSet::default();
     let mut is_new = |steps: &Vec<Step>| {

@@ -81,6 +81,8 @@ pub struct Function {
     pub selector: Option<Selector>,
     /// For `fallback`: the selectors that lead to other functions.
     pub(crate) taken: Vec<Selector>,
+    /// The places of parameters that the tests give only small numbers, and that so are no amounts.
+    pub(crate) small_places: Vec<usize>,
     pub(crate) hints: FunctionHints,
 }
 
@@ -210,20 +212,30 @@ impl Function {
         (verdict, outcome.seen.points)
     }
 
+    /// What the parameter at this place is for, if it is a number.
+    pub(crate) fn purpose(&self, place: usize) -> Purpose {
+        let (param, ty) = &self.params[place];
+        match Purpose::of(&param.name) {
+            Purpose::Amount if matches!(ty, DynSolType::Uint(..=8)) || self.small_places.contains(&place) => {
+                Purpose::Id
+            }
+            purpose => purpose,
+        }
+    }
+
     /// The places of the parameters that say how much.
     pub(crate) fn amount_places(&self) -> impl Iterator<Item = usize> {
-        let is_amount = |(param, ty): &(Param, DynSolType)| {
-            matches!(ty, DynSolType::Uint(_)) && Purpose::of(&param.name) == Purpose::Amount
-        };
-        (0..self.params.len()).filter(move |&place| is_amount(&self.params[place]))
+        self.places_for(Purpose::Amount)
     }
 
     /// The places of the parameters that say which one.
     pub(crate) fn id_places(&self) -> impl Iterator<Item = usize> {
-        let is_id = |(param, ty): &(Param, DynSolType)| {
-            matches!(ty, DynSolType::Uint(_)) && Purpose::of(&param.name) == Purpose::Id
-        };
-        (0..self.params.len()).filter(move |&place| is_id(&self.params[place]))
+        self.places_for(Purpose::Id)
+    }
+
+    fn places_for(&self, purpose: Purpose) -> impl Iterator<Item = usize> {
+        let is_number = |&place: &usize| matches!(self.params[place].1, DynSolType::Uint(_));
+        (0..self.params.len()).filter(is_number).filter(move |&place| self.purpose(place) == purpose)
     }
 
     pub(crate) fn is_transfer(&self) -> bool {

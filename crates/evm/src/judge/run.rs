@@ -1,0 +1,134 @@
+//! A run on the protocol: everybody leaves after honest use, and the last one cannot.
+
+use alloy_primitives::U256;
+
+use super::comparison::Comparison;
+use super::exits::{Departure, Exits, LATER};
+use super::{Case, Demonstration, Harm, Judge, Verdict};
+use crate::runtime::seen::Payment;
+use crate::runtime::state::State;
+use crate::step::Step;
+use crate::worlds::cast::Actor;
+use crate::worlds::{Asset, Source};
+
+/// Everybody's leaving, after the administrators have collected their fees.
+struct Run {
+    fees: Vec<Step>,
+    departures: Vec<Departure>,
+    /// The state in which each departure began.
+    turns: Vec<State>,
+}
+
+impl Judge<'_> {
+    /// Before the last step nobody is refused a payment, and after it somebody is. `states` are those two.
+    ///
+    /// Rewards may be short by design. So it is what the user paid in that is missing, or else the step itself brought
+    /// the funds for all that it promised.
+    pub(super) fn shortfall(&mut self, case: &Case, exits: &Exits, states: [&State; 2]) -> Option<Verdict> {
+        let (world, last) = (self.world, case.last().0);
+        if !self.is_honest_use(case) {
+            return None;
+        }
+        let mut users = self.people(case);
+        users.retain(|person| person.is_user());
+        let wait = if last.actor.is_admin() { LATER } else { 0 };
+        let Run { fees, departures, turns } = self.run(exits, &users, states[1], wait);
+        let victim = departures.iter().position(|departure| departure.refusal.is_some())?;
+        if self.run(exits, &users, states[0], wait).departures.iter().any(|departure| departure.refusal.is_some()) {
+            return None;
+        }
+        let (departure, (refused, earlier)) = (&departures[victim], departures[victim].refusal.as_ref()?);
+        self.machine.restore(&turns[victim]);
+        departure.steps[..*earlier].iter().for_each(|step| drop(step.run(world, &mut self.machine)));
+        let (short, failure) = (self.machine.state().clone(), refused.run(world, &mut self.machine));
+        let Payment { payer, token, amount } = failure.seen.failed_payment?;
+        let asset = world.assets.iter().position(|&it| it == token.map_or(Asset::Ether, Asset::Token))?;
+        let missing = amount.checked_sub(world.assets[asset].held_by(&[payer], &mut self.machine))?;
+
+        let [had, has] = states.map(|state| {
+            self.machine.restore(state);
+            world.assets[asset].held_by(&[payer], &mut self.machine)
+        });
+        self.machine.restore(&world.start);
+        let paid_in = world.assets[asset].held_by(&[world.cast.sender(departure.actor)], &mut self.machine);
+        let is_principal = paid_in.saturating_sub(departure.before[asset]) >= amount && has == had;
+        let is_owed = if last.actor.is_admin() { has > had } else { is_principal };
+        self.machine.restore(&short);
+        if !is_owed || missing <= (amount >> 8_usize).max(U256::from(1000)) || self.admins_can_recall(refused, missing)
+        {
+            return None;
+        }
+        let others = departures[..victim].iter().flat_map(|departure| &departure.steps);
+        let leaving = fees.iter().chain(others).chain(&departure.steps[..*earlier]).chain([refused]);
+        let demonstration = Some(Demonstration::after(case, wait, leaving));
+        let harm = Harm::Stranded { asset: world.assets[asset], amount };
+        Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
+    }
+
+    fn run(&mut self, exits: &Exits, users: &[Actor], state: &State, wait: u64) -> Run {
+        self.machine.restore(state);
+        self.machine.state_mut().elapsed += wait;
+        let fees = exits.collect_fees(&mut self.machine);
+        let (departures, turns) = self.all_leave(exits, users, &self.machine.state().clone(), 0);
+        Run { fees, departures, turns }
+    }
+
+    fn is_honest_use(&self, case: &Case) -> bool {
+        self.world.source == Source::Fixture
+            && case.steps.iter().all(|step| step.actor.is_honest() && !self.is_price_move(step))
+            && !(self.has_loans(case) || self.has_gifts(case))
+            && self.users_have_usual_terms(case)
+    }
+
+    /// `remove` leaves a stale index. A user gets their own funds back if they go first. If another has made the same
+    /// call before them, theirs fails for good, although the funds are still there.
+    pub(super) fn locked_in(&mut self, comparison: &Comparison) -> Option<Verdict> {
+        let (world, Comparison { case, exits, with, turns, .. }) = (self.world, comparison);
+        let is_left =
+            |&index: &usize| with[index].steps.is_empty() && with[..index].iter().any(|it| !it.steps.is_empty());
+        let victim = (1..with.len()).find(is_left).filter(|_| self.is_honest_use(case))?;
+        let (actor, others) = (with[victim].actor, with[..victim].iter().flat_map(|departure| &departure.steps));
+        self.machine.restore(&turns[0]);
+        let first = exits.leave(actor, &mut self.machine);
+        let exit =
+            first.steps.first().filter(|exit| others.clone().any(|it| it.call.function == exit.call.function))?;
+        let asset = (0..first.after.len()).find(|&asset| first.after[asset] > first.before[asset])?;
+        let amount = first.after[asset] - first.before[asset];
+        self.machine.restore(&world.start);
+        let is_own_money =
+            first.before[asset] < world.assets[asset].held_by(&[world.cast.sender(actor)], &mut self.machine);
+
+        let stuck = &turns[victim];
+        self.machine.restore(stuck);
+        let is_there = world.assets[asset].held_by(&[exit.call.contract(world)], &mut self.machine) >= amount;
+        let failure = exit.run(world, &mut self.machine);
+        let shown = Demonstration::after(case, comparison.wait, others.chain([exit]));
+        let is_stuck = is_own_money
+            && is_there
+            && !failure.ok
+            && with[victim].before == first.before
+            && !self.has_way_round(exit, stuck)
+            && !self.newcomers_free(case, exit, stuck)
+            && self.most_within_reach(actor, asset, &shown.steps, LATER) < first.before[asset] + amount / U256::from(2);
+        self.machine.restore(stuck);
+        if !is_stuck || self.admins_can_mend(exit, world.cast.sender(actor), &failure) {
+            return None;
+        }
+        let culprit = shown.steps.iter().rev().skip(1).position(|it| it.call.function == exit.call.function)?;
+        let demonstration = Some(Demonstration { culprit: shown.steps.len() - 2 - culprit, ..shown });
+        Some(Verdict {
+            demonstration,
+            ..Verdict::proof(Harm::Stranded { asset: world.assets[asset], amount }, None, None)
+        })
+    }
+
+    /// Some protocols keep their last position open until another comes.
+    fn newcomers_free(&mut self, case: &Case, exit: &Step, stuck: &State) -> bool {
+        self.machine.restore(stuck);
+        let entries = case.steps.iter().filter(|step| step.actor != exit.actor);
+        entries.cycle().take(2 * case.steps.len()).any(|entry| {
+            entry.at_once().run(self.world, &mut self.machine);
+            self.machine.ask(exit.transaction(self.world)).ok
+        })
+    }
+}
