@@ -33,7 +33,7 @@ struct Blocked {
 
 pub(crate) fn record(cx: &Context, search: &Search) -> Execution {
     let mut contracts: BTreeMap<Loc, Reach> = BTreeMap::new();
-    for searched in search.worlds {
+    for searched in search.worlds.iter().filter(|it| it.world.oddity.is_none()) {
         let Searched { subject, world, campaign } = searched;
         for program in world.audited_programs() {
             let Some(loc) = subject.audited_contract(program).and_then(|it| subject.audited_loc(it.name_loc())) else {

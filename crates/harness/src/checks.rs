@@ -1,5 +1,6 @@
 //! The harms that we report, with the weakness that each stands for when no earlier finding explains it.
 
+use miesc_evm::cast::Oddity;
 use miesc_evm::{Breach, Cause, Harm, Reused, Taking, Verdict};
 use miesc_findings::Check;
 
@@ -54,6 +55,10 @@ checks! {
     UNUSABLE = "unusable-function", "unusable-function",
         "A function never succeeds, because it takes a reentrancy guard twice, or calls a function that another audited \
          contract lacks or keeps for a third, or sends ether to one that refuses it. No administrator's call mends that.";
+    FEE_TOKEN = "short-with-fee-token", "fee-on-transfer",
+        "With a token that takes a fee on each transfer, a user's withdrawal fails for lack of funds.";
+    SILENT_TOKEN = "fails-with-silent-token", "incompatible-token",
+        "With a token that returns nothing from its transfers and approvals, an honest call fails.";
     ROLE_TAKEN = "role-taken", "missing-access-control",
         "An outsider takes a role for nothing. That takes two of three signs: they replace the deployer, a guarded \
          function opens to them alone, and the write was flagged.";
@@ -96,6 +101,8 @@ pub(crate) fn of(verdict: &Verdict) -> Check {
         Harm::Obstructed => OBSTRUCTED,
         Harm::Replayed(_) => REPLAYED,
         Harm::Unusable { .. } => UNUSABLE,
+        Harm::Incompatible(Oddity::TakesFee) => FEE_TOKEN,
+        Harm::Incompatible(_) => SILENT_TOKEN,
         Harm::Assert => ASSERT_FAILED,
         Harm::Property(_) => PROPERTY_FAILED,
         Harm::Breach(Breach::SpendsWithoutAllowance | Breach::MovedWithoutApproval) => UNAPPROVED_TRANSFER,
@@ -122,6 +129,6 @@ pub(crate) fn is_critical(harm: &Harm) -> bool {
         Harm::Lost { .. } | Harm::PaidTwice { .. } => true,
         Harm::Breach(breach) => matches!(breach, SpendsWithoutAllowance | MovedWithoutApproval | TransferCreatesTokens),
         Harm::Stranded { .. } | Harm::Jammed | Harm::Obstructed | Harm::Replayed(_) | Harm::Unusable { .. } => false,
-        Harm::Wrapped(_) | Harm::Blocked | Harm::Assert | Harm::Property(_) => false,
+        Harm::Incompatible(_) | Harm::Wrapped(_) | Harm::Blocked | Harm::Assert | Harm::Property(_) => false,
     }
 }

@@ -4,6 +4,7 @@
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::utils::format_ether;
 use alloy_primitives::{Address, U256, hex};
+use miesc_evm::cast::StandIn;
 use miesc_evm::{Action, Asset, BalanceChange, Instance, World, cast};
 use miesc_findings::Balance;
 
@@ -87,7 +88,14 @@ impl Names<'_> {
         if let Some((number, (_, stand_in))) =
             world.stand_ins().enumerate().find(|(_, (address, _))| *address == account)
         {
-            return format!("{}{number}", ["Token", "Feed", "StandIn"][stand_in as usize]);
+            let kind = match stand_in {
+                StandIn::Token | StandIn::SixDecimalsToken | StandIn::OddToken(_) => "Token",
+                StandIn::Nft => "Nft",
+                StandIn::Pool => "Pool",
+                StandIn::Feed => "Feed",
+                StandIn::Blank => "StandIn",
+            };
+            return format!("{kind}{number}");
         }
         match account {
             _ if account == world.cast.outsider => self.outsider,

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256, hex};
-use miesc_evm::cast::{self, Actor, StandIn};
+use miesc_evm::cast::{self, Actor, Oddity, StandIn};
 use miesc_evm::{Action, Asset, Breach, Call, Cause, Exploit, Function, Harm, Reused, Source, Step, World};
 use miesc_findings::Balance;
 
@@ -65,6 +65,11 @@ impl<'a> Narrator<'a> {
     }
 
     pub(crate) fn outcome(&self) -> String {
+        let condition = self.world.oddity.map(|oddity| format!(" This takes {}.", odd_token(oddity)));
+        self.harm() + &condition.unwrap_or_default()
+    }
+
+    fn harm(&self) -> String {
         let Exploit { steps, verdict, culprit, .. } = self.exploit;
         let function = |step: &Step| format!("`{}`", self.callee(&step.call));
         let last = function(&steps[*culprit]);
@@ -175,6 +180,11 @@ impl<'a> Narrator<'a> {
                 }
                 format!("{last} can never succeed: its call to {} {reason}.", self.name(*callee))
             }
+            Harm::Incompatible(_) => {
+                let failure = &steps[steps.len() - 1];
+                let person = self.name(self.world.cast.sender(failure.actor));
+                format!("{} fails for {person}, where it would work with a plain ERC-20.", function(failure))
+            }
             Harm::Assert => format!("An `assert` fails in {last}."),
             Harm::Property(index) => {
                 format!("The property `{}` fails after {last}.", self.function(&self.world.functions[*index]))
@@ -274,13 +284,11 @@ impl<'a> Narrator<'a> {
             }
             Action::Place { address, .. } if !self.exploit.involves(*address) => return None,
             Action::Place { address, stand_in } => {
-                let what = match stand_in {
+                let what = match *stand_in {
                     StandIn::Token if self.world.source != Source::Guessed => {
-                        "a contract on the real chain, as a plain ERC-20"
+                        "a contract on the real chain, as a plain ERC-20".to_owned()
                     }
-                    StandIn::Token => "a plain ERC-20, of which each person has a million and has approved it all",
-                    StandIn::Feed => "a price feed that always says 1",
-                    StandIn::Blank => "a contract whose code is not in the project",
+                    stand_in => stands_for(stand_in),
                 };
                 format!("{} stands in for {what}", self.name(*address))
             }
@@ -341,6 +349,27 @@ impl<'a> Narrator<'a> {
             || self.world.stand_ins().any(|(address, _)| address == account)
             || self.world.setup.iter().any(is_deployed)
             || self.exploit.made.iter().any(|(_, instance)| instance.address == account)
+    }
+}
+
+fn stands_for(stand_in: StandIn) -> String {
+    let token = |kind: &str| format!("{kind}, of which each person has a million and has approved it all");
+    match stand_in {
+        StandIn::Token => token("a plain ERC-20"),
+        StandIn::SixDecimalsToken => token("an ERC-20 with 6 decimals"),
+        StandIn::OddToken(oddity) => token(odd_token(oddity)),
+        StandIn::Nft => "an ERC-721, of which each person has two and has approved them".to_owned(),
+        StandIn::Pool => "a constant-product pool".to_owned(),
+        StandIn::Feed => "a price feed that starts at 1".to_owned(),
+        StandIn::Blank => "a contract whose code is not in the project".to_owned(),
+    }
+}
+
+fn odd_token(oddity: Oddity) -> &'static str {
+    match oddity {
+        Oddity::TakesFee => "a token that takes a fee on each transfer",
+        Oddity::CallsBack => "a token that calls its holders, as an ERC-777 does",
+        Oddity::ReturnsNothing => "a token that returns nothing, as USDT does",
     }
 }
 

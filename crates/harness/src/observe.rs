@@ -31,7 +31,13 @@ pub(crate) fn discoveries<'a>(searches: &'a [Searched<'a>]) -> Vec<Discovery<'a>
     all.sort_by_key(|Discovery { exploit, searched, .. }| {
         let Exploit { verdict, steps, setup, culprit, .. } = exploit;
         let is_theft = matches!(verdict.harm, Harm::Theft { .. });
-        let rank = [verdict.proven, verdict.suspect.is_some(), checks::is_critical(&verdict.harm), is_theft];
+        let rank = [
+            verdict.proven,
+            searched.world.oddity.is_none(),
+            verdict.suspect.is_some(),
+            checks::is_critical(&verdict.harm),
+            is_theft,
+        ];
         // A batch or a signed form of a function comes after the function itself.
         let data = steps[*culprit].call.data(searched.world).len();
         (std::cmp::Reverse(rank), steps.len(), setup.len(), data)
@@ -140,6 +146,9 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
     observation.severity = flagged
         .map(|it| if is_insolvency { Severity::High } else { it.finding.severity })
         .or(matches!(verdict.harm, Harm::Property(_)).then_some(Severity::High));
+    if world.oddity.is_some() {
+        observation.severity = Some(Severity::Medium);
+    }
     if narrator.is_dust() {
         observation.severity = Some(Severity::Low);
     }
@@ -153,7 +162,7 @@ pub(crate) fn proof(narrator: &Narrator) -> Proof {
         outcome: narrator.outcome(),
         balances: narrator.balances(),
         assumptions: narrator.assumptions(),
-        critical: checks::is_critical(&narrator.exploit.verdict.harm),
+        critical: checks::is_critical(&narrator.exploit.verdict.harm) && narrator.world.oddity.is_none(),
         test: None,
     }
 }

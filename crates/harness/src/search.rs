@@ -231,5 +231,7 @@ fn guess<'s>(subjects: &'s [Subject<'s>], wanted: &BTreeSet<ContractId>, cx: &Co
         initialised.flat_map(|(it, world)| &it.contract(world.target).linearization[1..]).collect();
     guessed.worlds.retain(|(subject, world)| !bases.contains(&subject.contracts[world.target]));
     guessed.undeployed.retain(|contract| !bases.contains(contract));
+    let odd = guessed.worlds.iter().flat_map(|(subject, world)| world.with_odd_tokens().map(move |it| (*subject, it)));
+    guessed.worlds.extend(odd.collect::<Vec<_>>());
     guessed
 }

@@ -33,7 +33,10 @@ const DIFFS: [&str; 16] = [
 const PRAGMA: &str = "pragma solidity ^0.8.24;\n\n";
 
 static PAGES: LazyLock<FxHashMap<&str, String>> = LazyLock::new(|| {
-    ANALYZERS.iter().flat_map(|analyzer| analyzer.all_rules()).map(|rule| (rule.name, write_page(rule))).collect()
+    let hunks = DIFFS.iter().flat_map(|diff| diff.split("@@ ")).filter_map(|hunk| hunk.split_once('\n'));
+    let hunks: FxHashMap<_, _> = hunks.map(|(heading, lines)| (heading.trim(), lines)).collect();
+    let rules = ANALYZERS.iter().flat_map(|analyzer| analyzer.all_rules());
+    rules.map(|rule| (rule.name, write_page(rule, hunks.get(rule.name).copied()))).collect()
 });
 
 /// Markdown: the rule's explanation, its example and the fix.
@@ -41,16 +44,11 @@ pub(crate) fn page(rule: &Rule) -> &'static str {
     &PAGES[rule.name]
 }
 
-fn write_page(rule: &Rule) -> String {
+fn write_page(rule: &Rule, hunk: Option<&str>) -> String {
     let explanation = rule.explanation.trim();
-    let Some(hunk) = hunk(rule) else { return explanation.to_owned() };
+    let Some(hunk) = hunk else { return explanation.to_owned() };
     let (example, fix) = (source_without(hunk, '+'), source_without(hunk, '-'));
     format!("{explanation}\n\n**Example.**\n\n```solidity\n{example}```\n\n**Fix.**\n\n```solidity\n{fix}```")
-}
-
-fn hunk(rule: &Rule) -> Option<&'static str> {
-    let mut hunks = DIFFS.iter().flat_map(|diff| diff.split("@@ ")).filter_map(|hunk| hunk.split_once('\n'));
-    hunks.find(|(heading, _)| heading.trim() == rule.name).map(|(_, lines)| lines)
 }
 
 fn source_without(hunk: &str, sign: char) -> String {

@@ -87,14 +87,14 @@ impl Judge<'_> {
         case.steps[0].wait == 0
             && is_timeless
             && !names_someone
-            && !self.is_giveaway(case)
+            && !case.steps.iter().any(|step| self.is_giveaway(&step.call))
             && !self.may_be_arbitrage(asset, case.steps, quotes)
             && (world.cast.is_outsider_a_stranger || self.pays_a_stranger(asset, case.steps))
     }
 
     /// In one of the tests, a newcomer's first call is to the same function, which takes no number, and it pays them.
-    fn is_giveaway(&mut self, case: &Case) -> bool {
-        let (world, call) = (self.world, &case.steps[case.culprit()].call);
+    fn is_giveaway(&mut self, call: &Call) -> bool {
+        let world = self.world;
         let takes_no_terms = call.args.iter().all(|arg| arg.as_address().is_some());
         world.lessons.iter().filter(|_| takes_no_terms).any(|lesson| {
             let Some(index) = lesson.iter().position(|step| step.call.function == call.function) else { return false };

@@ -13,6 +13,7 @@ pub(crate) mod gain;
 mod inflation;
 mod loss;
 mod obstruction;
+mod odd_tokens;
 mod outage;
 mod replay;
 mod role;
@@ -26,7 +27,7 @@ pub(crate) mod symptom;
 mod taken;
 mod twice;
 mod victim;
-mod worth;
+pub(crate) mod worth;
 
 use alloy_primitives::{Address, U256};
 
@@ -37,7 +38,7 @@ use crate::runtime::seen::Event;
 use crate::runtime::state::State;
 use crate::search::payloads;
 use crate::step::{Call, Step};
-use crate::worlds::cast::{self, Actor};
+use crate::worlds::cast::{self, Actor, Oddity};
 use crate::worlds::{Asset, World};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -89,6 +90,8 @@ pub enum Harm {
         /// What the callee turns away is plain ether.
         is_payment: bool,
     },
+    /// An honest call fails with such a token, and works with a plain one.
+    Incompatible(Oddity),
     Assert,
     /// An index into [`World::functions`].
     Property(usize),
@@ -243,12 +246,13 @@ impl<'w> Judge<'w> {
         }
         let mut outcomes = self.replay(earlier);
         let (outcome, symptoms) = self.watch.play(last, &mut self.machine);
-        if !symptoms.contains(&symptom) {
+        let is_about_tokens = matches!(symptom, Symptom::OddToken | Symptom::Gain(_));
+        if !symptoms.contains(&symptom) || self.world.oddity.is_some() && !is_about_tokens {
             return None;
         }
         outcomes.push(outcome);
         let case = Case { steps, outcomes };
-        let mut verdict = self.verdict(symptom, &case)?;
+        let mut verdict = self.verdict(symptom, &case).filter(|_| self.takes_odd_tokens(symptom, steps))?;
         if case.has_loan() {
             let is_alone =
                 steps.iter().all(|step| step.wait == 0 && !step.actor.is_honest() && step.actor != Actor::Lure);
@@ -270,8 +274,8 @@ impl<'w> Judge<'w> {
         let has_payload = case.steps.iter().any(|it| !it.actor.is_honest() && !payloads::selectors(it).is_empty());
         let last = [case.last().1].into_iter();
         match harm {
-            Harm::Theft { cause: Cause::Drained(_) | Cause::Wallets, .. } if has_payload => {
-                self.suspect(&[Suspicion::ArbitraryCall], case.outsiders(), None)
+            Harm::Theft { cause: Cause::Drained(_), .. } if has_payload => {
+                self.suspect(&[Suspicion::Access], case.outsiders(), None)
             }
             Harm::Theft { cause: Cause::Drained(_), .. } if !self.quotes(case.steps).is_empty() => {
                 self.suspect(&[Suspicion::SpotPrice], case.outsiders(), None)
@@ -291,6 +295,7 @@ impl<'w> Judge<'w> {
             Symptom::Change => self.checkup(case)?,
             Symptom::Rejected => self.unusable(case)?,
             Symptom::Setback => self.obstructed(case)?,
+            Symptom::OddToken => self.incompatible(case)?,
             Symptom::Claim => self.claim(case)?,
             Symptom::Refused => self.blocked(case)?,
             Symptom::Destroyed => {

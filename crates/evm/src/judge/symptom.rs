@@ -2,6 +2,7 @@
 
 use alloy_primitives::{Address, U256};
 
+use super::odd_tokens::is_tokens_fault;
 use crate::runtime::helpers::{STANDARDS, abi};
 use crate::runtime::machine::{Machine, Outcome, Write};
 use crate::runtime::program::{Site, Suspicion};
@@ -27,6 +28,8 @@ pub(crate) enum Symptom {
     Rejected,
     /// An honest call may have failed or paid less. Only playing it without the outsider's steps can tell.
     Setback,
+    /// An honest call failed as it would for the world's odd tokens.
+    OddToken,
     Destroyed,
     Delegated,
     Wrapped(Site),
@@ -73,6 +76,8 @@ pub(crate) struct Watch<'w> {
     properties: Vec<usize>,
     /// By function. A search narrows it to those that it has seen pay, which makes checkups quick.
     pub may_pay: Vec<bool>,
+    /// For a world with odd tokens: the same with plain ones.
+    pub plain: Option<World<'w>>,
 }
 
 impl<'w> Watch<'w> {
@@ -82,6 +87,7 @@ impl<'w> Watch<'w> {
             world,
             properties: holding.map(|(index, _)| index).collect(),
             may_pay: vec![true; world.functions.len()],
+            plain: world.oddity.and_then(|_| world.with_tokens(None)),
         }
     }
 
@@ -105,6 +111,9 @@ impl<'w> Watch<'w> {
             let failed_assert = outcome.output[..] == ASSERT_PANIC || seen.ran_invalid_assert;
             symptoms.extend(seen.last_assert.filter(|_| failed_assert).map(Symptom::Assert));
             symptoms.extend(seen.refused.filter(|_| step.actor.is_honest()).map(|_| Symptom::Refused));
+            symptoms.extend(
+                (step.actor.is_honest() && is_tokens_fault(world, step, &outcome)).then_some(Symptom::OddToken),
+            );
             let is_rejected = step.actor.is_honest()
                 && (seen.rejection.as_ref().is_some_and(|it| world.is_audited(it.callee))
                     || is_reentrancy_error(&outcome.output));

@@ -27,6 +27,14 @@ impl Quote {
     }
 }
 
+/// The asset that was sold and the one that was bought, if holdings have changed in just that way.
+pub(crate) fn exchanged(before: &[U256], after: &[U256]) -> Option<(usize, usize)> {
+    let changed = (0..after.len()).filter(|&asset| after[asset] != before[asset]);
+    let (fallen, risen): (Vec<_>, Vec<_>) = changed.partition(|&asset| after[asset] < before[asset]);
+    let (&[sold], &[bought]) = (&fallen[..], &risen[..]) else { return None };
+    Some((sold, bought))
+}
+
 /// At the worst quote.
 fn cost(quotes: &[Quote], payment: usize, lost: usize, amount: U256) -> Option<U256> {
     prices(quotes, payment, lost, amount).into_iter().max()
@@ -84,21 +92,28 @@ impl Judge<'_> {
 
     /// The prices of the pools that the steps trade in, found by making those trades at a small size.
     pub(super) fn quotes(&mut self, steps: &[Step]) -> Vec<Quote> {
+        let (mut state, small) = (self.world.start.clone(), self.scaled_down(steps));
+        let quote = |step: Step| {
+            // A trade that needs nothing from the earlier ones is not priced by what those have done to the pool.
+            self.machine.restore(&self.world.start);
+            let untouched = self.quote(&step);
+            self.machine.restore(&state);
+            let in_turn = self.quote(&step);
+            state.clone_from(self.machine.state());
+            in_turn.map(|in_turn| untouched.unwrap_or(in_turn))
+        };
+        small.into_iter().filter_map(quote).collect()
+    }
+
+    /// Makes the step. `None` if it is no trade.
+    fn quote(&mut self, step: &Step) -> Option<Quote> {
         let (world, outsiders) = (self.world, self.world.cast.outsiders());
-        self.machine.restore(&world.start);
-        let (mut before, mut quotes) = (world.outsider_start.clone(), Vec::new());
-        for step in self.scaled_down(steps) {
-            step.run(world, &mut self.machine);
-            let after = world.holdings(&outsiders, &mut self.machine);
-            let (fallen, risen): (Vec<_>, Vec<_>) =
-                (0..after.len()).filter(|&it| after[it] != before[it]).partition(|&it| after[it] < before[it]);
-            if let (&[sold], &[bought]) = (&fallen[..], &risen[..]) {
-                let (paid, received) = (before[sold] - after[sold], after[bought] - before[bought]);
-                quotes.push(Quote { pool: step.call.contract(world), sold, paid, bought, received });
-            }
-            before = after;
-        }
-        quotes
+        let before = world.holdings(&outsiders, &mut self.machine);
+        step.run(world, &mut self.machine);
+        let after = world.holdings(&outsiders, &mut self.machine);
+        let (sold, bought) = exchanged(&before, &after)?;
+        let (paid, received) = (before[sold] - after[sold], after[bought] - before[bought]);
+        Some(Quote { pool: step.call.contract(world), sold, paid, bought, received })
     }
 
     pub(super) fn scaled_down(&self, steps: &[Step]) -> Vec<Step> {

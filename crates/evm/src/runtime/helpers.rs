@@ -20,65 +20,10 @@ pub(crate) fn stand_in_address(number: u8) -> Address {
     address
 }
 
-/// What takes the place of a contract whose code the project does not have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StandIn {
-    Token,
-    Feed,
-    /// It has no functions of its own, so all of its answers are made up.
-    Blank,
-}
-
-impl StandIn {
-    pub fn helper(self) -> Option<&'static Helper> {
-        match self {
-            Self::Token => Some(&TOKEN),
-            Self::Feed => Some(&FEED),
-            Self::Blank => None,
-        }
-    }
-
-    pub(crate) fn code(self) -> &'static Code {
-        static STOP: LazyLock<Code> = LazyLock::new(|| Code::new("00"));
-        self.helper().map_or(&STOP, |helper| &helper.code)
-    }
-
-    pub(crate) fn with_code(hash: B256) -> Option<Self> {
-        [Self::Token, Self::Feed, Self::Blank].into_iter().find(|kind| kind.code().hash == hash)
-    }
-
-    pub(crate) fn implements(self, selector: [u8; 4]) -> bool {
-        static SELECTORS: LazyLock<[Vec<[u8; 4]>; 3]> = LazyLock::new(|| {
-            let selector = |signature: &&str| alloy_primitives::Selector::from_slice(&keccak256(signature)[..4]).0;
-            [StandIn::Token, StandIn::Feed, StandIn::Blank].map(|kind| kind.functions().iter().map(selector).collect())
-        });
-        SELECTORS[self as usize].contains(&selector)
-    }
-
-    fn functions(self) -> &'static [&'static str] {
-        match self {
-            Self::Token => &[
-                "name()",
-                "symbol()",
-                "decimals()",
-                "totalSupply()",
-                "balanceOf(address)",
-                "allowance(address,address)",
-                "approve(address,uint256)",
-                "transfer(address,uint256)",
-                "transferFrom(address,address,uint256)",
-                "deposit()",
-                "withdraw(uint256)",
-            ],
-            Self::Feed => &["decimals()", "latestAnswer()", "latestRoundData()"],
-            Self::Blank => &[],
-        }
-    }
-}
-
 /// A contract of ours. A test checks that its code is what its source compiles to.
 pub struct Helper {
     pub name: &'static str,
+    /// Of its whole file.
     pub source: &'static str,
     pub(crate) code: LazyLock<Code>,
 }
@@ -89,7 +34,7 @@ pub(crate) struct Code {
 }
 
 impl Code {
-    fn new(digits: &str) -> Self {
+    pub(super) fn new(digits: &str) -> Self {
         Self::of(hex::decode(digits.trim()).expect("helpers are stored as hex"))
     }
 
@@ -101,18 +46,20 @@ impl Code {
 
 macro_rules! helper {
     ($name:literal) => {
+        helper!($name in $name)
+    };
+    ($name:literal in $file:literal) => {
         Helper {
             name: $name,
-            source: include_str!(concat!("../../contracts/", $name, ".sol")),
+            source: include_str!(concat!("../../contracts/", $file, ".sol")),
             code: LazyLock::new(|| Code::new(include_str!(concat!("../../contracts/", $name, ".hex")))),
         }
     };
 }
+pub(super) use helper;
 
 pub static OUTSIDER_CODE: Helper = helper!("Outsider");
 pub static STANDARDS_CODE: Helper = helper!("Standards");
-pub static TOKEN: Helper = helper!("StandInToken");
-pub static FEED: Helper = helper!("StandInFeed");
 
 /// The functions that we call on helpers and tokens.
 pub(crate) mod abi {

@@ -10,6 +10,7 @@ pub(crate) mod probe;
 pub(crate) mod program;
 pub(crate) mod revert;
 pub(crate) mod seen;
+pub(crate) mod stand_ins;
 pub(crate) mod state;
 pub(crate) mod tracer;
 

@@ -9,9 +9,10 @@ use revm::interpreter::interpreter_types::Jumps;
 use revm::interpreter::{CallInputs, CallScheme, FrameInput, InstructionResult, Interpreter};
 use rustc_hash::FxHashMap;
 
-use super::helpers::{self, StandIn};
+use super::helpers;
 use super::program::{Build, Kind, Mark, Point, ProgramId, Site};
 use super::seen::{Event, Forward, Payment, PointSet, Recovery, Rejection, Reverted, Seen};
+use super::stand_ins::StandIn;
 use super::state::State;
 use super::{Context, frames, revert};
 
@@ -369,7 +370,7 @@ impl<'b> Probe<'b> {
                 .take()
                 .or(handover.filter(|_| end != InstructionResult::OutOfFunds).map(|(_, it)| it));
             self.seen.events.truncate(frame.events_before);
-            let is_token = frame.code.stand_in == Some(StandIn::Token)
+            let is_token = frame.code.stand_in.is_some_and(StandIn::is_token)
                 || !frame.code.is_audited && frame.selector == Some(TRANSFER) && frame.called_from.is_some();
             self.seen.starved |= end == InstructionResult::OutOfFunds || is_token && end == InstructionResult::Revert;
             self.seen.ran_out_of_gas |= revert::is_out_of_gas(end);

@@ -149,7 +149,10 @@ pub enum Suspicion {
     Blocking,
     /// A price that a trade can move.
     SpotPrice,
-    ArbitraryCall,
+    /// The code assumes that no token takes a fee.
+    FeeOnTransfer,
+    /// The code expects every token to return a value.
+    TokenResult,
     /// A claim, a signature or a payment that may count twice.
     Reuse,
     /// A total or a checkpoint that is not kept up.

@@ -9,7 +9,8 @@ use revm::state::{AccountInfo, Bytecode};
 use rustc_hash::FxHashMap;
 
 use super::cheats::{CHEATCODES, Lasting};
-use super::helpers::{self, Code, StandIn};
+use super::helpers::{self, Code};
+use super::stand_ins::StandIn;
 
 pub const START_TIME: u64 = 1_700_000_000;
 pub const START_BLOCK: u64 = 18_000_000;

@@ -111,7 +111,7 @@ impl Lane<'_> {
             || !is_tidy
             || history.steps.iter().any(|it| self.is_made_up_setting(it))
             || earlier.iter().any(is_odd)
-            || !has_others && !step.actor.is_honest()
+            || !has_others && step.actor == Actor::Outsider
         {
             return;
         }

@@ -1,8 +1,9 @@
 //! The trades that the outsider has found, and the moves that are made of them.
 
-use alloy_primitives::U256;
+use alloy_primitives::{Address, U256};
 
 use super::lane::{Lane, MAX_STEPS};
+use crate::judge::worth;
 use crate::step::Step;
 use crate::values::{self, Purpose};
 use crate::worlds::World;
@@ -27,9 +28,7 @@ pub(super) struct Trade {
 impl Trade {
     /// The step, if the outsider's holdings changed by it as by a trade.
     pub(super) fn of(step: &Step, had: &[U256], has: &[U256]) -> Option<(Pair, Self)> {
-        let changed = (0..had.len()).filter(|&asset| had[asset] != has[asset]);
-        let (fallen, risen): (Vec<_>, Vec<_>) = changed.partition(|&asset| has[asset] < had[asset]);
-        let (&[sold], &[bought]) = (&fallen[..], &risen[..]) else { return None };
+        let (sold, bought) = worth::exchanged(had, has)?;
         let paid = had[sold] - has[sold];
         let amount = step.call.args.iter().position(|arg| arg.as_uint().is_some_and(|(it, _)| it == paid));
         let amount = if step.call.value == paid { None } else { Some(amount?) };
@@ -96,7 +95,7 @@ impl Lane<'_> {
         self.sell(gained, lost, amount, None);
     }
 
-    fn sell(&mut self, sold: usize, bought: usize, amount: U256, pool: Option<alloy_primitives::Address>) {
+    fn sell(&mut self, sold: usize, bought: usize, amount: U256, pool: Option<Address>) {
         let world = self.watch.world;
         let trades = self.corpus.trades.iter().filter(|(pair, trade)| {
             (pair.sold, pair.bought) == (sold, bought) && pool.is_none_or(|it| it == trade.step.call.contract(world))

@@ -8,6 +8,7 @@ use crate::runtime::helpers::stand_in_address;
 use crate::runtime::program::{Kind, ProgramId, Suspicion};
 use crate::step::Step;
 use crate::values;
+use crate::worlds::cast::StandIn;
 use crate::worlds::function::{Function, Role};
 use crate::worlds::{Source, World};
 
@@ -190,7 +191,8 @@ fn weight(world: &World, function: &Function, flagged: &[&Function], has_example
 }
 
 fn amounts(world: &World, examples: &[Vec<&Step>]) -> Vec<U256> {
-    if world.source != Source::Fixture {
+    let has_few_decimals = world.stand_ins().any(|(_, stand_in)| stand_in == StandIn::SixDecimalsToken);
+    if world.source != Source::Fixture && !has_few_decimals {
         return Vec::new();
     }
     let mut machine = world.machine();

@@ -47,6 +47,8 @@ const CALLS_PER_LANE: u64 = 256;
 const SNAPSHOT_BYTES: usize = 256 << 20;
 /// The world of a test's fixture gets this many times the rounds of another, and by default the calls.
 const FIXTURES_SHARE: u64 = 4;
+/// A world that is there only to try odd tokens gets one part in this many of the calls.
+const ODD_TOKENS_PART: u64 = 2;
 
 /// For each world. A call that runs long counts as several, so that an endless loop does not take endless time.
 #[derive(Clone, Copy, Debug)]
@@ -171,7 +173,10 @@ impl<'w> Search<'w> {
         if self.watch.world.source == Source::Fixture && is_tested { FIXTURES_SHARE } else { 1 }
     }
 
-    fn own(&self, allowance: Allowance) -> Allowance {
+    fn own(&self, mut allowance: Allowance) -> Allowance {
+        if self.watch.world.oddity.is_some() {
+            allowance.calls = allowance.calls.div_ceil(ODD_TOKENS_PART);
+        }
         let Some(patience) = allowance.patience else { return allowance };
         // An attack on a protocol's accounts runs no new code, so there is no sign that one is near.
         let patience = Some(patience * self.share().pow(2));

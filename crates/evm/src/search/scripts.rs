@@ -47,7 +47,8 @@ pub(super) fn parts(world: &World, scripts: &[Vec<Step>]) -> Vec<Vec<Step>> {
 
 /// What administrators do to audited contracts.
 pub(super) fn stage_directions(world: &World, scripts: &[Vec<Step>]) -> Vec<Step> {
-    let is_direction = |step: &&Step| step.actor.is_admin() && world.functions[step.call.function].role == Role::Audited;
+    let is_direction =
+        |step: &&Step| step.actor.is_admin() && world.functions[step.call.function].role == Role::Audited;
     scripts.iter().flatten().filter(is_direction).cloned().collect()
 }
 

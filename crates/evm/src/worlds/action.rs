@@ -68,7 +68,7 @@ impl Action {
             Self::Resume(Snapshot(snapshot)) => state.clone_from(snapshot),
             Self::Place { address, stand_in } => {
                 state.set_code(*address, stand_in.code());
-                if *stand_in == StandIn::Token {
+                if stand_in.is_token() {
                     state.account_mut(*address).balance = cast::ENDOWMENT;
                 }
             }

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use alloy_primitives::{Address, U256, address, uint};
 
-pub use crate::runtime::helpers::{
-    ACCOMPLICE, DELEGATION_MARK, FEED, Helper, OUTSIDER_CODE, REFUSER, STANDARDS_CODE, StandIn, TOKEN,
-};
+pub use crate::runtime::helpers::{ACCOMPLICE, DELEGATION_MARK, Helper, OUTSIDER_CODE, REFUSER, STANDARDS_CODE};
 use crate::runtime::keys::Key;
+pub use crate::runtime::stand_ins::{Oddity, StandIn};
 
 // The people of a guessed world. The Solidity in `contracts/` knows them by the first 19 bytes of these addresses.
 pub const DEPLOYER: Address = address!("ca57000000000000000000000000000000000001");

@@ -15,7 +15,7 @@ use alloy_primitives::{Address, U256};
 use rustc_hash::FxHashSet;
 
 use self::action::Action;
-use self::cast::{Cast, StandIn};
+use self::cast::{Cast, Oddity, StandIn};
 use self::function::{Function, Role};
 use crate::runtime::helpers::abi;
 use crate::runtime::machine::Machine;
@@ -38,6 +38,8 @@ pub struct World<'b> {
     pub functions: Vec<Function>,
     /// Ether first.
     pub assets: Vec<Asset>,
+    /// What is odd about its stand-in tokens, in a world that is there only to try that.
+    pub oddity: Option<Oddity>,
     /// Why the target's initialiser could not be called, if it could not.
     pub uninitialised: Option<String>,
     /// What the fixture forged, and what was made up for it.
@@ -102,6 +104,7 @@ impl<'b> World<'b> {
             contracts: Vec::new(),
             functions: Vec::new(),
             assets: vec![Asset::Ether],
+            oddity: None,
             uninitialised: None,
             assumptions: Vec::new(),
             variables: BTreeMap::new(),

@@ -1,10 +1,10 @@
 //! The text of one test.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256};
-use miesc_evm::cast::{self, Helper, StandIn};
+use miesc_evm::cast::{self, Helper};
 use miesc_evm::{
     Action, Asset, CALL_GAS, CHEATCODES, Call, Exploit, Function, Harm, ProgramId, Source, Step, World, Write,
 };
@@ -24,7 +24,8 @@ struct Script<'a> {
     exploit: &'a Exploit,
     narrator: &'a Narrator<'a>,
     words: Words<'a>,
-    helpers: BTreeMap<&'static str, &'static Helper>,
+    /// The source of each.
+    helpers: BTreeSet<&'static str>,
     imports: BTreeSet<String>,
 }
 
@@ -37,7 +38,7 @@ pub(super) fn render(name: &str, Discovery { searched, exploit, .. }: &Discovery
     let (preparation, attack, test) = (script.preparation(), script.attack(), script.test(name));
 
     let assumptions = narrator.assumptions().into_iter().map(|assumption| format!("/// - {assumption}\n"));
-    let helpers = script.helpers.values().filter_map(|helper| Some(helper.source.split_once("\n\n")?.1));
+    let helpers = script.helpers.iter().filter_map(|source| Some(source.split_once("\n\n")?.1));
     format!(
         "// SPDX-License-Identifier: MIT OR Apache-2.0\npragma solidity ^0.8.13;\n\n\
          // Written by MIESC. The attack is at the end. Its test fails while the bug is there, and passes once it is fixed.\n\n\
@@ -130,8 +131,7 @@ impl Script<'_> {
             Action::Place { address, stand_in } => {
                 let helper = stand_in.helper().map(|helper| format!("type({}).runtimeCode", self.include(helper)));
                 let (code, name) = (helper.unwrap_or_else(|| self.words.bytes(&[0])), self.words.account(*address));
-                let funding =
-                    (*stand_in == StandIn::Token).then(|| format!("vm.deal({name}, {});", ether(cast::ENDOWMENT)));
+                let funding = stand_in.is_token().then(|| format!("vm.deal({name}, {});", ether(cast::ENDOWMENT)));
                 [format!("vm.etch({name}, {code});")].into_iter().chain(funding).collect()
             }
             // Foundry links libraries itself.
@@ -252,7 +252,12 @@ impl Script<'_> {
                     format!("vm.deal({contract}, {contract}.balance + 1 wei); // Only `selfdestruct` would take it.");
                 return vec![bait, self.statement(step, false), require(format!("{contract}.balance > 0"))];
             }
-            Harm::Blocked | Harm::Stranded { .. } | Harm::Jammed | Harm::Obstructed | Harm::Unusable { .. } => {
+            Harm::Blocked
+            | Harm::Stranded { .. }
+            | Harm::Jammed
+            | Harm::Obstructed
+            | Harm::Incompatible(_)
+            | Harm::Unusable { .. } => {
                 return vec![require(self.expression(step))];
             }
             Harm::Assert => {
@@ -352,7 +357,7 @@ impl Script<'_> {
     }
 
     fn include(&mut self, helper: &'static Helper) -> &'static str {
-        self.helpers.insert(helper.name, helper);
+        self.helpers.insert(helper.source);
         helper.name
     }
 }

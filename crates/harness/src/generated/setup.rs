@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, B256, hex};
-use miesc_evm::cast::{self, Helper, StandIn};
+use miesc_evm::cast::{self, Helper};
 use miesc_evm::{Action, Asset, Function, ProgramId, START_TIME, World};
 
 use super::Code;
@@ -57,8 +57,7 @@ impl<'a> Setup<'a> {
             Action::Place { address, stand_in } => {
                 let helper = stand_in.helper().inspect(|helper| self.include(helper));
                 let code = helper.map_or_else(|| bytes(&[0]), |helper| format!("type({}).runtimeCode", helper.name));
-                let funding =
-                    (*stand_in == StandIn::Token).then(|| format!("vm.deal({address}, {});", number(cast::ENDOWMENT)));
+                let funding = stand_in.is_token().then(|| format!("vm.deal({address}, {});", number(cast::ENDOWMENT)));
                 [format!("etch({address}, {code});")].into_iter().chain(funding).collect()
             }
             Action::Deploy { program, nonce, args, value, libraries } => {

@@ -3,6 +3,8 @@
 mod arguments;
 mod attempt;
 mod funding;
+mod odd_tokens;
+mod stand_ins;
 
 use std::cmp::Reverse;
 
@@ -12,9 +14,10 @@ use fastrand::Rng;
 use rustc_hash::FxHashMap;
 
 use self::attempt::Goal;
+use self::stand_ins::stand_in_for;
 use super::action::Action;
 use super::cast::{self, Cast, StandIn};
-use super::function::{self, Function, Role, Standard};
+use super::function::{self, Function, Standard};
 use super::{Asset, Instance, Source, World, routes};
 use crate::Stop;
 use crate::runtime::helpers::stand_in_address;
@@ -23,7 +26,6 @@ use crate::runtime::program::{Build, Need, ProgramId};
 
 /// The most of the project's contracts that are deployed for one of them. Stand-ins do for the rest.
 const MAX_CONTRACTS: usize = 8;
-const MAX_STAND_INS: usize = 32;
 
 /// The world of one contract, or why it cannot be deployed.
 pub fn deploy<'b>(build: &'b Build, target: ProgramId, stop: Stop) -> Result<World<'b>, String> {
@@ -208,20 +210,6 @@ impl<'b, 's> Deployer<'b, 's> {
         self.stand_in(name, stand_in_for(name, need))
     }
 
-    fn stand_in(&mut self, name: &str, kind: StandIn) -> Address {
-        let number = (self.stand_ins.len() + 1).min(MAX_STAND_INS) as u8;
-        let key = format!("{kind:?} {}", name.trim_matches('_').to_lowercase());
-        let address = *self.stand_ins.entry(key).or_insert_with(|| stand_in_address(number));
-        self.place(address, kind);
-        address
-    }
-
-    fn place(&mut self, address: Address, stand_in: StandIn) {
-        if self.machine.state().code(address).is_empty() {
-            self.perform(Action::Place { address, stand_in });
-        }
-    }
-
     /// Keeps the action if it succeeds.
     fn perform(&mut self, action: Action) -> Outcome {
         let outcome = action.run(&mut self.machine);
@@ -254,29 +242,11 @@ impl<'b, 's> Deployer<'b, 's> {
                 world.assets.push(asset);
             }
         }
-        for action in &self.setup {
-            if let Action::Place { address, stand_in: StandIn::Token } = *action {
-                world.assets.push(Asset::Token(address));
-                functions.push(Function { role: Role::StandIn, ..funding::transfer(address) });
-            }
-        }
         functions.extend(routes::templates(build, &self.contracts));
         (world.setup, world.contracts, world.functions) = (self.setup, self.contracts, functions);
         world.uninitialised = uninitialised;
+        stand_ins::offer(&mut world);
         world.start_at(&mut self.machine);
         world
-    }
-}
-
-fn stand_in_for(name: &str, need: Option<&Need>) -> StandIn {
-    let calls = |names: &[&str]| need.is_some_and(|need| need.functions.iter().any(|it| names.contains(&it.as_str())));
-    if calls(&["latestRoundData", "latestAnswer"]) {
-        StandIn::Feed
-    } else if calls(&["ownerOf", "setApprovalForAll", "safeBatchTransferFrom"]) {
-        StandIn::Blank
-    } else if calls(&["transfer", "transferFrom", "balanceOf", "approve", "decimals"]) || arguments::names_token(name) {
-        StandIn::Token
-    } else {
-        StandIn::Blank
     }
 }
