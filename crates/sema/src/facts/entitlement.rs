@@ -192,6 +192,10 @@ impl Facts<'_, '_> {
             EventKind::Arithmetic(it) if it.op == Op::Sub && !it.wraps => {
                 (self.involves(it.right, inputs) && self.is_personal(it.left)).then_some(Entitlement::Debited)
             }
+            EventKind::Call(call) if self.vouches_for(call, payout, inputs) => assumed("vouches for the amount"),
+            _ if step.read().is_some_and(|place| self.is_approval_of(place, step, inputs)) => {
+                assumed("holds an approval of these terms")
+            }
             EventKind::Call(call) if call.args.iter().any(|&arg| self.involves(arg, inputs)) => {
                 self.entitlement_by_call(step, call, inputs).filter(|_| !self.pays_in_own_coin(call, payout, amount))
             }
@@ -221,14 +225,36 @@ impl Facts<'_, '_> {
                 if self.terms.origin(write.place).contains(Origin::BY_SENDER) && step.id != payout.id =>
             {
                 let is_debt = self.change(write).is_some_and(|it| it.added.iter().any(|&it| self.involves(it, inputs)));
+                let is_about_debt = |arg| self.is_caller(arg) || self.terms.mentions(arg, write.value);
                 let asks_about_caller = |later: &&Event| {
-                    later.call().is_some_and(|call| call.read_only && call.args.iter().any(|&arg| self.is_caller(arg)))
+                    later.call().is_some_and(|call| call.read_only && call.args.iter().any(|&arg| is_about_debt(arg)))
                 };
                 let check = self.after(step).find(asks_about_caller).filter(|_| is_debt)?;
                 Some(Entitlement::Assumed(Assumption { loc: check.loc, claim: "limits the caller's debt" }))
             }
             _ => None,
         }
+    }
+
+    /// `require(signers.isValid(keccak256(abi.encode(to, amount)), signature))`
+    fn vouches_for(&self, call: &Call, payout: &Event, inputs: &[TermId]) -> bool {
+        let is_its_answer = |condition| self.answers_in(condition).any(|(_, asked)| std::ptr::eq(asked, call));
+        call.read_only
+            && !self.is_callers_contract(call.target)
+            && call.args.iter().any(|&arg| self.is_hash_of(arg, inputs))
+            && self.conditions(payout.arm).any(is_its_answer)
+    }
+
+    /// `proposals[keccak256(abi.encode(targets, values, calldatas))]`, which another function has to fill in first.
+    fn is_approval_of(&self, place: TermId, read: &Event, inputs: &[TermId]) -> bool {
+        self.terms.keys(place).any(|key| self.is_hash_of(key, inputs))
+            && self.writers(place).next().is_some()
+            && self.writers(place).all(|(write, _)| write.entry != read.entry)
+    }
+
+    fn is_hash_of(&self, term: TermId, inputs: &[TermId]) -> bool {
+        let is_input = |part| inputs.iter().any(|&input| self.terms.root(input) == self.terms.root(part));
+        self.terms.origin(term).contains(Origin::HASHED) && self.terms.search(term, &mut { is_input }).is_some()
     }
 
     fn entitlement_by_call(&self, step: &Event, call: &Call, inputs: &[TermId]) -> Option<Entitlement> {
