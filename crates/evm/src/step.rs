@@ -105,6 +105,13 @@ impl Step {
         machine.run(self.transaction(world))
     }
 
+    /// A call to a mock that is no token, and so most likely a feed.
+    pub(crate) fn moves_price(&self, world: &World) -> bool {
+        let function = &world.functions[self.call.function];
+        let hands_out = function.contract == crate::CHEATCODES || world.tokens().any(|it| it == function.contract);
+        function.is_scenery() && !hands_out
+    }
+
     pub(crate) fn is_misrouted(&self, world: &World) -> bool {
         self.calls().any(|call| world.functions[call.function].is_misrouted(&call.args))
     }

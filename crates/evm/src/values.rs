@@ -209,6 +209,10 @@ impl Purpose {
             (&["min"], Self::Floor),
             (&["max"], Self::Ceiling),
         ];
-        stems.into_iter().find(|(stems, _)| mentions(name, stems)).map_or(Self::Amount, |(_, purpose)| purpose)
+        let is_amount = ["mint", "idle"].into_iter().any(|word| name.trim_start_matches('_').starts_with(word));
+        stems
+            .into_iter()
+            .find(|(stems, _)| !is_amount && mentions(name, stems))
+            .map_or(Self::Amount, |(_, purpose)| purpose)
     }
 }

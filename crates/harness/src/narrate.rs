@@ -153,7 +153,7 @@ impl<'a> Narrator<'a> {
                     Reused::Signature => "one signature",
                     Reused::Proof => "one Merkle proof",
                     Reused::Item => "an item that is listed twice",
-                    Reused::Claim => "one claim, and would again",
+                    Reused::Claim => "one claim",
                 };
                 format!("{last} pays {} twice for {what}.", self.name(*payee))
             }

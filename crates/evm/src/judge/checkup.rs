@@ -1,6 +1,7 @@
 //! What one call does to everybody else. All leave just before it, and again just after it, and the two are compared.
 //! No time passes between the two, so interest and rewards are the same in both.
 
+use super::comparison::Comparison;
 use super::exits::{Exits, LATER};
 use super::{Case, Judge, Verdict};
 use crate::runtime::state::State;
@@ -36,21 +37,19 @@ impl Judge<'_> {
         });
         let pays_in = held_after.iter().zip(&held_before).any(|(after, before)| after < before);
         let exits = Exits::new(self.watch, case.steps);
-        let of_deposit = |judge: &mut Self| {
-            judge
-                .free_lots(case, before)
-                .or_else(|| judge.instant_profit(case, before, &exits))
-                .or_else(|| judge.bad_debt(case, &exits, [before, after]))
-        };
+        let states = [before, after];
+        let of_deposit = |it: &mut Self| it.free_lots(case, before).or_else(|| it.instant_profit(case, before, &exits));
         let verdict = if pays_in { of_deposit(self) } else { None };
         // A call that moves no funds can still change what is owed, as settling a bet does.
         let moves_nothing = held_after == held_before;
         verdict
+            .or_else(|| self.bad_debt(case, &exits, &people, states))
             .or_else(|| self.pending_interest(case, after, &exits))
-            .or_else(|| self.losses_on_leaving(case, &exits, &people, [before, after], pays_in))
-            .or_else(|| moves_nothing.then(|| self.shortfall(case, &exits, [before, after]))?)
+            .or_else(|| self.losses_on_leaving(case, &exits, &people, states, pays_in))
+            .or_else(|| moves_nothing.then(|| self.shortfall(case, &exits, states))?)
     }
 
+    /// At once, after giving notice, and long after.
     fn losses_on_leaving(
         &mut self,
         case: &Case,
@@ -59,31 +58,45 @@ impl Judge<'_> {
         states: [&State; 2],
         pays_in: bool,
     ) -> Option<Verdict> {
-        let (mut gains_at_once, mut unproven, has_loans) = (false, None, self.has_loans(case));
-        for wait in [0, LATER] {
-            let comparison = self.compare(case, exits, people, states, wait);
-            gains_at_once |= wait == 0 && comparison.caller_gains();
-            if let Some(verdict) = self.locked_in(&comparison) {
-                return Some(verdict);
-            }
-            for loss in comparison.losses() {
-                // A new staker may use up rewards that were never fully funded, and does no wrong by it.
-                let blames_shortage = !pays_in || gains_at_once;
-                let stranded = if has_loans { None } else { self.stranded(&comparison, &loss, blames_shortage) };
-                let taken = self.taken(&comparison, &loss, pays_in);
-                let lost = match wait {
-                    _ if pays_in => None,
-                    0 => self.wiped(&comparison, &loss, states),
-                    _ => self.lost(&comparison, &loss),
-                };
-                for verdict in [taken, stranded, lost].into_iter().flatten() {
-                    if verdict.proven {
-                        return Some(verdict);
-                    }
-                    unproven.get_or_insert(verdict);
-                }
-            }
+        let at_once = self.compare(case, exits, people, states, 0);
+        // A new staker may use up rewards that were never fully funded, and a borrower what lenders have put in. Neither
+        // does wrong by it.
+        let blames_shortage = match pays_in {
+            true => at_once.caller_gains() && !self.has_loans(case) || self.is_swap(case, states),
+            false => !self.has_loans(case) && !at_once.caller_pledges(),
+        };
+        let mut verdicts = self.losses(&at_once, states, pays_in, blames_shortage);
+        if let Some(notified) = self.compare_wound_down(case, exits, people, states, false) {
+            verdicts.extend(self.losses(&notified, states, pays_in, blames_shortage));
         }
-        unproven
+        if !verdicts.iter().any(|verdict| verdict.proven) {
+            let later = self.compare(case, exits, people, states, LATER);
+            verdicts.extend(self.losses(&later, states, pays_in, blames_shortage));
+        }
+        verdicts.into_iter().min_by_key(|verdict| !verdict.proven)
+    }
+
+    fn losses(
+        &mut self,
+        comparison: &Comparison,
+        states: [&State; 2],
+        pays_in: bool,
+        blames_shortage: bool,
+    ) -> Vec<Verdict> {
+        let mut verdicts = Vec::from_iter(self.locked_in(comparison));
+        for loss in comparison.losses() {
+            verdicts.extend(self.taken(comparison, &loss, pays_in));
+            if blames_shortage || !self.has_loans(comparison.case) {
+                verdicts.extend(self.stranded(comparison, &loss, blames_shortage));
+            }
+            verdicts.extend(match comparison.wait {
+                _ if pays_in => None,
+                LATER => self.lost(comparison, &loss),
+                _ if comparison.is_at_once() => self.wiped(comparison, &loss, states),
+                _ => None,
+            });
+            verdicts.extend(self.overpaid(comparison, &loss, states));
+        }
+        verdicts
     }
 }

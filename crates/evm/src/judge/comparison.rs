@@ -3,9 +3,11 @@
 use alloy_primitives::U256;
 
 use super::exits::{Departure, Exits};
+use super::wind_down::WindDown;
 use super::{Case, Demonstration, Judge};
 use crate::runtime::state::State;
 use crate::step::Step;
+use crate::values;
 use crate::worlds::cast::Actor;
 
 const MAX_PEOPLE: usize = 6;
@@ -14,7 +16,9 @@ const MAX_PEOPLE: usize = 6;
 pub(super) struct Comparison<'c> {
     pub case: &'c Case<'c>,
     pub exits: &'c Exits<'c>,
-    /// Between the calls and the leaving.
+    /// What people do after the calls, so that they can leave.
+    prelude: Vec<Step>,
+    /// Between that and the leaving.
     pub wait: u64,
     pub without: Vec<Departure>,
     pub with: Vec<Departure>,
@@ -49,7 +53,28 @@ impl Judge<'_> {
         wait: u64,
     ) -> Comparison<'c> {
         let [(without, _), (with, turns)] = states.map(|state| self.all_leave(exits, people, state, wait));
-        Comparison { case, exits, wait, without, with, turns }
+        Comparison { case, exits, prelude: Vec::new(), wait, without, with, turns }
+    }
+
+    /// The same, but everybody first gives notice, and repays their debts if `repays`. `None` if nobody does either.
+    pub(super) fn compare_wound_down<'c>(
+        &mut self,
+        case: &'c Case,
+        exits: &'c Exits,
+        people: &[Actor],
+        states: [&State; 2],
+        repays: bool,
+    ) -> Option<Comparison<'c>> {
+        let [(without, _), (with, WindDown { steps, wait })] = states.map(|state| {
+            self.machine.restore(state);
+            let wind_down = exits.wind_down(people, repays, &mut self.machine);
+            (self.machine.state().clone(), wind_down)
+        });
+        (repays || !steps.is_empty()).then(|| Comparison {
+            prelude: steps,
+            wait,
+            ..self.compare(case, exits, people, [&without, &with], 0)
+        })
     }
 
     /// Whoever may have something to take out: first the caller, then those whom the call names, then the others.
@@ -94,6 +119,10 @@ impl Judge<'_> {
 }
 
 impl Comparison<'_> {
+    pub(super) fn is_at_once(&self) -> bool {
+        self.wait == 0 && self.prelude.iter().all(|step| step.wait == 0)
+    }
+
     /// A user who gets more of one asset for less of another has not lost. Shares that they could not redeem are no gain.
     pub(super) fn losses(&self) -> Vec<Loss> {
         let caller = self.case.last().0.actor;
@@ -125,16 +154,38 @@ impl Comparison<'_> {
         total(&self.with).saturating_sub(total(&self.without))
     }
 
-    /// Whether the caller, who leaves first, ends with clearly more for the step.
+    /// Whether the caller, who leaves first, gains by a step that pays in: they end with clearly more, or a call that
+    /// takes no amount pays them more at once, although the deposit is still in.
     pub(super) fn caller_gains(&self) -> bool {
         let (without, with) = (&self.without[0], &self.with[0]);
+        let paid = |asset: usize| without.before[asset].saturating_sub(with.before[asset]);
+        let out_of =
+            |departure: &Departure, asset: usize| departure.after[asset].saturating_sub(departure.before[asset]);
+        let has_stake = (0..with.after.len()).any(|asset| with.after[asset] < without.after[asset]);
+        let is_claim = with.steps.iter().all(|step| values::words(&step.call.args).iter().all(|it| it.bit_len() <= 8));
         (0..with.after.len()).any(|asset| {
-            let out_of = with.after[asset].saturating_sub(with.before[asset]);
-            !out_of.is_zero() && with.after[asset].saturating_sub(without.after[asset]) > out_of >> 6
+            let (more, least) =
+                (out_of(with, asset).saturating_sub(out_of(without, asset)), out_of(with, asset) >> 6_usize);
+            match has_stake {
+                true => is_claim && more > least && (paid(asset).is_zero() || more < paid(asset) / U256::from(2)),
+                false => with.after[asset] - without.after[asset] > least && !least.is_zero(),
+            }
         })
     }
 
+    /// Whether the caller can get less of some asset out for the step, as when a loan ties up collateral.
+    pub(super) fn caller_pledges(&self) -> bool {
+        let (without, with) = (&self.without[0], &self.with[0]);
+        let is_paid = |asset: usize| with.before[asset] > without.before[asset];
+        let is_tied_up = |asset: usize| {
+            !is_paid(asset) && with.after[asset] < without.after[asset] - (without.after[asset] >> 12_usize)
+        };
+        (0..with.after.len()).any(is_paid) && (0..with.after.len()).any(is_tied_up)
+    }
+
     pub(super) fn followed_by<'s>(&self, leaving: impl Iterator<Item = &'s Step>) -> Demonstration {
-        Demonstration::after(self.case, self.wait, leaving)
+        let mut shown = Demonstration::after(self.case, self.wait, leaving);
+        shown.steps.splice(self.case.steps.len()..self.case.steps.len(), self.prelude.iter().cloned());
+        shown
     }
 }

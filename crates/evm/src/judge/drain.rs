@@ -26,7 +26,7 @@ impl Judge<'_> {
     pub(super) fn drain(&mut self, asset: usize, case: &Case, fair: U256) -> Option<Verdict> {
         let (world, steps) = (self.world, case.steps);
         let is_alone = steps.iter().all(|step| !step.actor.is_honest()) && !case.is_lured();
-        if world.source != Source::Fixture || !is_alone || steps.iter().skip(1).any(|step| step.wait > 0) {
+        if world.source != Source::Fixture || !is_alone || case.waits() && !self.appoints_outsider(case) {
             return None;
         }
         let quotes = self.quotes(steps);
@@ -37,6 +37,23 @@ impl Judge<'_> {
         let demonstration = Some(Demonstration { steps: steps.to_vec(), culprit });
         let proven = self.is_clear_drain(asset, case, &quotes);
         Some(Verdict { proven, demonstration, ..Verdict::proof(harm, site, None) })
+    }
+
+    /// `setLimit(outsider, …)`, which only administrators call in the tests. A wait after that earns nothing, since the
+    /// outsider has paid nothing.
+    fn appoints_outsider(&mut self, case: &Case) -> bool {
+        let (world, customs) = (self.world, &self.world.customs);
+        let appoints = |step: &Step| {
+            let function = step.call.function;
+            let is_tested =
+                world.examples.iter().chain(world.lessons.iter().flatten()).any(|it| it.call.function == function);
+            let is_users = customs.for_users.contains(&function)
+                || world.examples.iter().any(|it| it.call.function == function && it.actor.is_user());
+            is_tested && !is_users && step.names(&world.cast.outsiders(), world)
+        };
+        case.played()
+            .any(|(step, outcome)| appoints(step) && super::ran_audited_code(outcome) && !outcome.seen.paid_person)
+            && self.outsider_pays_nothing(case)
     }
 
     /// The one by which the contract loses most, if that runs audited code. Later ones may only sell the loot.
@@ -66,13 +83,19 @@ impl Judge<'_> {
         let after = balances(self);
         // A contract that holds only a fee or two is soon emptied.
         let least = (*before.iter().max()? / U256::from(4)).max(U256::from(DRAINED_PART));
+        let pool = swings(quotes).filter(|&pool| self.needs_pool(asset, steps, quotes, pool, profit));
         let is_drained = |&index: &usize| {
             let taken = before[index].saturating_sub(after[index]).min(profit);
-            let is_manipulated = swings(quotes).is_some_and(|pool| pool != contracts[index]);
-            let part = if is_manipulated { MANIPULATED_PART } else { DRAINED_PART };
-            taken >= before[index].max(least) / U256::from(part)
+            let part = if pool.is_some_and(|pool| pool != contracts[index]) { MANIPULATED_PART } else { DRAINED_PART };
+            !taken.is_zero() && taken >= before[index].max(least) / U256::from(part)
         };
         (0..contracts.len()).find(is_drained).map(|index| contracts[index])
+    }
+
+    /// Whether the steps bring less than half of the profit without those in this pool.
+    fn needs_pool(&mut self, asset: usize, steps: &[Step], quotes: &[Quote], pool: Address, profit: U256) -> bool {
+        let others: Vec<_> = steps.iter().filter(|step| step.call.contract(self.world) != pool).cloned().collect();
+        self.account(asset, &others, quotes).is_none_or(|it| it.gain.saturating_sub(it.cost) < profit / U256::from(2))
     }
 
     /// Whether a drain can be told from luck, an entitlement, a liquidation and arbitrage.
@@ -80,30 +103,16 @@ impl Judge<'_> {
         let world = self.world;
         let is_timeless = DELAYS.into_iter().all(|delay| {
             let mut steps = case.steps.to_vec();
-            steps[0].wait = delay;
+            steps[0].wait += delay;
             self.drained(asset, &steps, quotes).is_some()
         });
         let names_someone = case.steps.iter().any(|step| step.names(&world.cast.honest(), world));
-        case.steps[0].wait == 0
-            && is_timeless
-            && !names_someone
-            && !case.steps.iter().any(|step| self.is_giveaway(&step.call))
+        // A liquidator names the debtor, and pays the debt.
+        let may_liquidate = names_someone && (world.customs.has_aged || !self.outsider_pays_nothing(case));
+        is_timeless
+            && !may_liquidate
             && !self.may_be_arbitrage(asset, case.steps, quotes)
             && (world.cast.is_outsider_a_stranger || self.pays_a_stranger(asset, case.steps))
-    }
-
-    /// In one of the tests, a newcomer's first call is to the same function, which takes no number, and it pays them.
-    fn is_giveaway(&mut self, call: &Call) -> bool {
-        let world = self.world;
-        let takes_no_terms = call.args.iter().all(|arg| arg.as_address().is_some());
-        world.lessons.iter().filter(|_| takes_no_terms).any(|lesson| {
-            let Some(index) = lesson.iter().position(|step| step.call.function == call.function) else { return false };
-            let (step, person) = (&lesson[index], world.cast.sender(lesson[index].actor));
-            let is_known = |earlier: &Step| earlier.actor == step.actor || earlier.names(&[person], world);
-            let is_newcomer =
-                step.actor.is_user() && world.cast.is_idle(person) && !lesson[..index].iter().any(is_known);
-            is_newcomer && self.replay(&lesson[..=index])[index].seen.paid_person
-        })
     }
 
     /// Two prices that differ pay on a small trade too. A price that the outsider moves pays only on a large one.

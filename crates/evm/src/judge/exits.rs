@@ -1,6 +1,6 @@
 //! What a person can get out of the protocol: each function that pays its caller, with the most that it allows.
 //!
-//! This finds less than a person could, never more. It does not queue for a withdrawal.
+//! This finds less than a person could, never more. What has to come first is in `wind_down`.
 
 use alloy_dyn_abi::{DynSolType, DynSolValue};
 use alloy_json_abi::Param;
@@ -22,6 +22,7 @@ pub(crate) const LATER: u64 = 400 * 86_400;
 const MAX_WAYS: usize = 12;
 /// The ids from zero up that are tried, where the sequence shows none that is higher.
 const FIRST_IDS: u8 = 4;
+const MAX_EXAMPLES: usize = 64;
 const MAX_KNOWN_AMOUNTS: usize = 3;
 /// An amount is found to within one part in 2^this.
 const PRECISION: usize = 13;
@@ -29,14 +30,14 @@ const PRECISION: usize = 13;
 const CALLER: Address = Address::repeat_byte(0xca);
 
 /// A call that may pay its caller.
-struct Way {
-    call: Call,
+pub(super) struct Way {
+    pub call: Call,
     /// The argument that says how much.
-    amount: Option<usize>,
+    pub amount: Option<usize>,
 }
 
 impl Way {
-    fn step(&self, actor: Actor, world: &World) -> Step {
+    pub(super) fn step(&self, actor: Actor, world: &World) -> Step {
         let mut step = Step::new(actor, self.call.clone());
         values::replace_address(&mut step.call.args, CALLER, world.cast.sender(actor));
         step
@@ -44,9 +45,10 @@ impl Way {
 }
 
 pub(crate) struct Exits<'w> {
-    world: &'w World<'w>,
-    ways: Vec<Way>,
-    repayments: Vec<Way>,
+    pub(super) world: &'w World<'w>,
+    pub(super) ways: Vec<Way>,
+    /// Those of the sequence and then of the fixture, the latest first.
+    calls: Vec<Call>,
     /// From the sequence, the largest first.
     amounts: Vec<U256>,
 }
@@ -109,15 +111,15 @@ impl<'w> Exits<'w> {
     /// `steps` show which markets, tokens and amounts are in use.
     pub(crate) fn new(watch: &'w Watch<'w>, steps: &[Step]) -> Self {
         let world = watch.world;
-        let calls: Vec<_> = steps.iter().rev().chain(world.examples.iter().rev()).map(|step| &step.call).collect();
-        let (mut ways, mut repayments) = (Vec::new(), Vec::new());
-        for (index, function) in world.functions.iter().enumerate() {
-            if watch.may_pay[index] && may_pay(function) {
-                ways.extend(ways_to_call(world, index, &calls));
-            } else if function.role == Role::Audited && !function.read_only && mentions(&function.name, &["repay"]) {
-                repayments.extend(ways_to_call(world, index, &calls));
-            }
-        }
+        let calls: Vec<_> = steps
+            .iter()
+            .rev()
+            .chain(world.examples.iter().rev().take(MAX_EXAMPLES))
+            .map(|it| it.call.clone())
+            .collect();
+        let payers =
+            (0..world.functions.len()).filter(|&index| watch.may_pay[index] && may_pay(&world.functions[index]));
+        let mut ways: Vec<_> = payers.flat_map(|index| ways_to_call(world, index, &calls)).collect();
         // A reward may be forfeited with the stake, so it is claimed first.
         ways.sort_by_key(|way| way.amount.is_some());
         let sent = steps.iter().filter(|step| !step.actor.is_admin()).map(|step| &step.call);
@@ -127,7 +129,11 @@ impl<'w> Exits<'w> {
         amounts.sort_unstable_by(|a, b| b.cmp(a));
         amounts.dedup();
         amounts.truncate(MAX_KNOWN_AMOUNTS);
-        Self { world, ways, repayments, amounts }
+        Self { world, ways, calls, amounts }
+    }
+
+    pub(super) fn ways_to_call(&self, function: usize) -> Vec<Way> {
+        ways_to_call(self.world, function, &self.calls)
     }
 
     pub(crate) fn leave(&self, actor: Actor, machine: &mut Machine) -> Departure {
@@ -155,46 +161,13 @@ impl<'w> Exits<'w> {
         departure
     }
 
-    /// An administrator's calls that take no amount, and pay a small part of what a contract holds: its fees.
-    pub(super) fn collect_fees(&self, machine: &mut Machine) -> Vec<Step> {
-        let (world, mut steps) = (self.world, Vec::new());
-        let is_for_fees = |way: &&Way| way.amount.is_none() && world.functions[way.call.function].hints.gated;
-        for (way, &admin) in
-            self.ways.iter().filter(is_for_fees).flat_map(|way| world.cast.admins.iter().map(move |it| (way, it)))
-        {
-            let (step, before) = (way.step(Actor::Admin(admin), world), machine.state().clone());
-            let [reserves, had] = [step.call.contract(world), admin].map(|it| world.holdings(&[it], machine));
-            step.run(world, machine);
-            let has = world.holdings(&[admin], machine);
-            let is_small = (0..has.len()).all(|it| has[it].saturating_sub(had[it]) <= reserves[it] / U256::from(5));
-            if is_small && super::gain::dominates(&has, &had) { steps.push(step) } else { machine.restore(&before) }
-        }
-        steps
-    }
-
-    /// Repays as much as the person can, and gives the steps.
-    pub(super) fn repay(&self, actor: Actor, machine: &mut Machine) -> Vec<Step> {
-        let (world, mut steps) = (self.world, Vec::new());
-        for way in &self.repayments {
-            let mut step = way.step(actor, world);
-            if let Some(place) = way.amount {
-                let bits = step.call.args[place].as_uint().map_or(256, |(_, bits)| bits);
-                let mut works = |amount| {
-                    step.call.args[place] = DynSolValue::Uint(amount, bits);
-                    machine.ask(step.transaction(world)).ok
-                };
-                let Some(low) = [ETHER, ETHER >> 40, U256::ONE].into_iter().find(|&it| works(it)) else { continue };
-                step.call.args[place] = DynSolValue::Uint(largest(low, bits, 2 * PRECISION, works), bits);
-            }
-            steps.extend(step.run(world, machine).changed_state().then_some(step));
-        }
-        steps
-    }
-
     /// Whether a call failed on a transfer that was not the person's own to make.
     pub(super) fn is_unpaid(world: &World, outcome: &Outcome, person: Address) -> bool {
         !outcome.ok
-            && outcome.seen.failed_payment.is_some_and(|it| it.payer != person && !world.cast.includes(it.payer))
+            && outcome
+                .seen
+                .failed_payment
+                .is_some_and(|it| it.is_by_contract && it.payer != person && !world.cast.includes(it.payer))
     }
 
     /// Puts the most that can be had into the step. Says whether any amount pays.
@@ -228,12 +201,18 @@ impl<'w> Exits<'w> {
         }
         let Some(low) = low else { return false };
         let bits = step.call.args[place].as_uint().map_or(256, |(_, bits)| bits);
+        let mut failures = Vec::new();
         let most = largest(low, bits, PRECISION, |amount| {
             set(step, amount);
             let outcome = machine.ask(step.transaction(self.world));
-            departure.note_refusal(self.world, step, &outcome);
-            outcome.ok
+            let is_ok = outcome.ok;
+            failures.extend((!is_ok).then(|| (step.clone(), outcome)));
+            is_ok
         });
+        // Code that transfers before it debits fails on the transfer for any large amount. So the smallest has to, too.
+        if failures.last().is_some_and(|(_, it)| Self::is_unpaid(self.world, it, self.world.cast.sender(step.actor))) {
+            failures.iter().for_each(|(step, outcome)| departure.note_refusal(self.world, step, outcome));
+        }
         set(step, most);
         matches!(self.effect(step, &departure.after, machine), Effect::Pays)
     }
@@ -278,7 +257,7 @@ pub(super) fn supply(asset: Asset, machine: &mut Machine) -> U256 {
     }
 }
 
-fn ways_to_call(world: &World, index: usize, calls: &[&Call]) -> Vec<Way> {
+fn ways_to_call(world: &World, index: usize, calls: &[Call]) -> Vec<Way> {
     let (function, mut lists) = (&world.functions[index], vec![Vec::new()]);
     for (place, (param, ty)) in function.params.iter().enumerate() {
         let choices = choices(world, param, ty, function.purpose(place), calls);
@@ -288,7 +267,7 @@ fn ways_to_call(world: &World, index: usize, calls: &[&Call]) -> Vec<Way> {
     }
     // Of `withdraw(assets, shares)`, one is given and the other is zero.
     let amount = function.amount_places().next();
-    let is_alike = |call: &&&Call| world.functions[call.function].program == function.program;
+    let is_alike = |call: &&Call| world.functions[call.function].program == function.program;
     let mut contracts: Vec<_> = calls.iter().filter(is_alike).map(|call| call.made).filter(Option::is_some).collect();
     contracts.sort_unstable();
     contracts.dedup();
@@ -297,7 +276,7 @@ fn ways_to_call(world: &World, index: usize, calls: &[&Call]) -> Vec<Way> {
     contracts.into_iter().flat_map(|made| lists.iter().map(move |args| way(args, made))).collect()
 }
 
-fn choices(world: &World, param: &Param, ty: &DynSolType, purpose: Purpose, calls: &[&Call]) -> Vec<DynSolValue> {
+fn choices(world: &World, param: &Param, ty: &DynSolType, purpose: Purpose, calls: &[Call]) -> Vec<DynSolValue> {
     let uniform = |number| values::make(ty, &param.name, &param.components, &mut Uniform { number, address: CALLER });
     let mut seen = Vec::new();
     for call in calls {

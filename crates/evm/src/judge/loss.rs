@@ -9,6 +9,7 @@ use super::symptom::Watch;
 use super::{Case, Demonstration, Harm, Judge, Verdict};
 use crate::runtime::machine::BYSTANDER;
 use crate::runtime::program::Suspicion;
+use crate::runtime::seen::Event;
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
 use crate::values::{self, Uniform};
@@ -75,7 +76,7 @@ impl Judge<'_> {
     /// The last step is refused to a stranger, and is allowed to the outsider for free calls of their own alone.
     fn slips_past_a_guard(&mut self, case: &Case) -> bool {
         let (last, earlier) = (case.last().0, &case.steps[..case.steps.len() - 1]);
-        let is_calm = !case.steps.iter().any(|step| self.is_event(step));
+        let is_calm = self.is_calm(case);
         self.replay(earlier);
         is_calm && !last.recast(Actor::User(BYSTANDER), self.world).run(self.world, &mut self.machine).ok && {
             let honest: Vec<_> = earlier.iter().filter(|step| step.actor.is_honest()).chain([last]).cloned().collect();
@@ -88,12 +89,16 @@ impl Judge<'_> {
     pub(super) fn wiped(&mut self, comparison: &Comparison, loss: &Loss, states: [&State; 2]) -> Option<Verdict> {
         let (world, case) = (self.world, comparison.case);
         let ((step, outcome), departure) = (case.last(), &comparison.without[loss.victim]);
-        let moves_funds = outcome.moved_ether || outcome.seen.paid_person || outcome.seen.outsider_paid;
+        let moves_funds = outcome.moved_ether || outcome.seen.events.iter().any(|it| matches!(it, Event::Paid(_)));
+        self.machine.restore(&world.start);
+        let at_first = world.assets[loss.asset].held_by(&[world.cast.sender(departure.actor)], &mut self.machine);
+        let is_earned = case.waits() && departure.before[loss.asset] >= at_first && !world.customs.has_aged;
         let mut everyone = comparison.with.iter().zip(&comparison.without);
         let is_passed_on = everyone.any(|(with, without)| with.after[loss.asset] > without.after[loss.asset]);
         let is_suspect = world.source == Source::Fixture
             && world.cast.is_outsider_a_stranger
             && case.steps.iter().filter(|it| !it.actor.is_honest()).eq([step])
+            && is_earned
             && loss.is_at_least(50)
             && !(moves_funds || is_passed_on || self.has_loans(case) || self.has_gifts(case))
             && self.users_have_usual_terms(case)
@@ -108,7 +113,7 @@ impl Judge<'_> {
         }
         // Anyone may strike off a user who has missed a deadline, or whom a price has moved against.
         let is_prompt = case.steps.iter().map(|it| it.wait).sum::<u64>() <= SHORTEST_DEADLINE
-            && !case.steps.iter().any(|it| self.is_price_move(it));
+            && !case.steps.iter().any(|it| it.moves_price(self.world));
         let (victim, asset) = (world.cast.sender(departure.actor), world.assets[loss.asset]);
         let harm = Harm::Lost { victim, asset, fair: departure.after[loss.asset] - loss.amount / U256::from(2) };
         let demonstration = Some(comparison.followed_by(departure.steps.iter()));
@@ -122,13 +127,18 @@ impl Judge<'_> {
         self.replay(steps);
         let (start, mut most) = (self.machine.state().clone(), U256::ZERO);
         let mut firsts = vec![None];
+        let mut numbers = world.holdings(&[world.cast.sender(person)], &mut self.machine);
+        numbers.retain(|held| !held.is_zero());
+        numbers.extend([U256::ZERO, U256::ONE]);
         for (index, function) in world.functions.iter().enumerate().filter(|(_, it)| is_callable(it)) {
-            for number in [U256::ZERO, U256::ONE] {
+            for &number in &numbers {
                 let args =
                     values::arguments(&function.params, &mut Uniform { number, address: world.cast.sender(person) });
                 firsts.push(Some(Step::new(person, Call::new(index, args, U256::ZERO))));
             }
         }
+        exits.wind_down(&[person], false, &mut self.machine);
+        most = most.max(exits.leave(person, &mut self.machine).after[asset]);
         for first in firsts {
             self.machine.restore(&start);
             if first.is_none_or(|step| step.run(world, &mut self.machine).changed_state()) {

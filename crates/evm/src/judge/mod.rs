@@ -15,6 +15,7 @@ mod loss;
 mod obstruction;
 mod odd_tokens;
 mod outage;
+mod precedent;
 mod replay;
 mod role;
 mod round_trip;
@@ -27,6 +28,7 @@ pub(crate) mod symptom;
 mod taken;
 mod twice;
 mod victim;
+mod wind_down;
 pub(crate) mod worth;
 
 use alloy_primitives::{Address, U256};
@@ -262,7 +264,7 @@ impl<'w> Judge<'w> {
         } else if matches!(symptom, Symptom::Gain(_)) && verdict.demonstration.is_none() {
             verdict.demonstration = Some(Demonstration { steps: steps.to_vec(), culprit: case.culprit() });
         }
-        verdict.proven = verdict.proven && self.is_fair(&verdict.harm, &case);
+        verdict.proven = verdict.proven && self.is_fair(&verdict.harm, &case) && !self.is_keepers_call(&verdict, &case);
         if verdict.proven && verdict.suspect.is_none() {
             verdict.suspect = self.explanation(&verdict.harm, &case);
         }

@@ -4,7 +4,7 @@ use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
 use super::exits::{self, Exits, LATER};
-use super::{Case, Demonstration, Harm, Judge, Verdict};
+use super::{Case, Cause, Demonstration, Harm, Judge, Verdict};
 use crate::runtime::revert::OVERFLOW_PANIC;
 use crate::runtime::state::State;
 use crate::step::Step;
@@ -22,7 +22,8 @@ struct Due {
     user: Actor,
     asset: usize,
     amount: U256,
-    /// What they would then have had, of each asset.
+    /// Of each asset: what they would have had before that step, and after it.
+    had: Vec<U256>,
     holdings: Vec<U256>,
 }
 
@@ -43,6 +44,15 @@ impl Judge<'_> {
         }
         let exits = Exits::new(self.watch, case.steps);
         let due = self.due(case, &honest);
+        if let Some(theft) = due.as_ref().and_then(|due| self.diverted(due, case, &exits, &end)) {
+            return Some(theft);
+        }
+        // The outsider may be within their rights to close what has expired, or to win a race for one place.
+        let is_outsiders = |function| case.steps.iter().any(|it| !it.actor.is_honest() && it.call.function == function);
+        let is_race = case.played().any(|(step, outcome)| !outcome.ok && is_outsiders(step.call.function));
+        if is_race || case.steps[..=culprit].iter().any(|step| step.wait > 0) {
+            return None;
+        }
         let is_harm = match &due {
             Some(due) => {
                 self.is_out_of_reach(due, case, &end)
@@ -61,7 +71,7 @@ impl Judge<'_> {
             return None;
         }
         let harm = match due {
-            Some(Due { user, asset, amount, holdings }) if failure.ok => {
+            Some(Due { user, asset, amount, holdings, .. }) if failure.ok => {
                 let fair = holdings[asset] - amount / U256::from(2);
                 Harm::Lost { victim: world.cast.sender(user), asset: world.assets[asset], fair }
             }
@@ -74,6 +84,27 @@ impl Judge<'_> {
         }
         let demonstration = Some(Demonstration { steps: case.steps.to_vec(), culprit });
         Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
+    }
+
+    /// `fulfil(id)` credits its caller. The user was about to get their own deposit back, and the outsider, who has paid
+    /// nothing, gets it instead.
+    fn diverted(&mut self, due: &Due, case: &Case, exits: &Exits, end: &State) -> Option<Verdict> {
+        let (world, culprit) = (self.world, case.culprit());
+        self.machine.restore(&world.start);
+        let at_first = world.assets[due.asset].held_by(&[world.cast.sender(due.user)], &mut self.machine);
+        let is_own_money = due.holdings[due.asset].saturating_sub(due.amount / U256::from(2)) <= at_first;
+        let is_prompt = case.steps[culprit + 1..].iter().all(|step| step.wait == 0);
+        self.machine.restore(end);
+        let steps = [case.steps, &exits.leave(Actor::Outsider, &mut self.machine).steps].concat();
+        let is_clear = is_own_money
+            && is_prompt
+            && self.profit(due.asset, &steps).is_some_and(|profit| profit >= due.amount / U256::from(2))
+            && !self.has_loans(case)
+            && self.outsider_pays_nothing(case)
+            && self.is_out_of_reach(due, case, end);
+        let (fair, cause) = (world.outsider_start[due.asset], Cause::Taken(world.cast.sender(due.user)));
+        let proof = Verdict::proof(Harm::Theft { asset: world.assets[due.asset], fair, cause }, None, None);
+        is_clear.then_some(Verdict { demonstration: Some(Demonstration { steps, culprit }), ..proof })
     }
 
     /// What is forfeited by design goes to somebody: to another user, or to the administrators as a fee.
@@ -93,14 +124,9 @@ impl Judge<'_> {
         with.saturating_sub(without) < due.amount / U256::from(4)
     }
 
-    /// No price has moved before the attack, it wins no race for one place, and later calls still mean what they did.
+    /// No price has moved before the attack, and later calls still mean what they did.
     fn is_plain_obstruction(&self, case: &Case, culprit: usize) -> bool {
-        let attack: Vec<_> = case.steps.iter().filter(|step| !step.actor.is_honest()).collect();
-        let is_late = case.steps[..=culprit].iter().any(|step| self.is_price_move(step))
-            // What has expired is closed for good, and says so. It does not succeed and pay nothing.
-            || !case.last().1.ok && case.steps[..=culprit].iter().any(|step| step.wait > 0);
-        let mut failed = case.played().filter(|(_, outcome)| !outcome.ok).map(|(step, _)| step);
-        let is_race = failed.any(|failed| attack.iter().any(|step| step.call.function == failed.call.function));
+        let is_late = case.steps[..=culprit].iter().any(|step| step.moves_price(self.world));
         let first = case.steps.iter().position(|step| !step.actor.is_honest()).unwrap_or_default();
         let later: Vec<_> = case.played().skip(first).filter(|(step, _)| step.actor.is_honest()).collect();
         // An id that is a hash or an address may have changed, and a call that failed may have had another's id.
@@ -109,7 +135,7 @@ impl Judge<'_> {
             let has_id = values::words(&step.call.args).iter().any(|word| word.bit_len() <= MOST_ID_BITS);
             has_hash || step.call.made.is_some() || has_id && !outcome.ok && index + 2 < later.len()
         });
-        !(is_late || is_race || is_stale || case.has_loan() || case.is_lured() || self.has_gifts(case))
+        !(is_late || is_stale || case.has_loan() || case.is_lured() || self.has_gifts(case))
             && self.world.cast.is_outsider_a_stranger
             && self.users_have_usual_terms(case)
     }
@@ -130,7 +156,7 @@ impl Judge<'_> {
             let has_paid_in = !world.cast.is_idle(account) || had.iter().zip(&at_first).any(|(had, first)| had < first);
             let asset = (0..had.len()).find(|&asset| holdings[asset] > had[asset])?;
             let is_free = exits::burns_all_spent(world, &had, &holdings, &before, &mut self.machine);
-            (has_paid_in && is_free).then(|| Due { user, asset, amount: holdings[asset] - had[asset], holdings })
+            (has_paid_in && is_free).then(|| Due { user, asset, amount: holdings[asset] - had[asset], had, holdings })
         })
     }
 
@@ -172,8 +198,7 @@ impl Judge<'_> {
         let enough = due.holdings[due.asset] - due.amount / U256::from(2);
         self.machine.restore(end);
         let held = world.holdings(&[account], &mut self.machine);
-        let is_share = |asset: usize| matches!(world.assets[asset], crate::Asset::Token(it) if world.is_audited(it));
-        if (0..held.len()).any(|asset| held[asset] > due.holdings[asset] && !is_share(asset)) {
+        if (0..held.len()).any(|asset| held[asset] > due.holdings[asset].max(due.had[asset])) {
             return false;
         }
         let failed: Vec<_> = case.played().filter(|(_, outcome)| !outcome.ok).map(|(step, _)| step).collect();
@@ -200,7 +225,7 @@ impl Judge<'_> {
 }
 
 /// A wait before one of the outsider's steps passes on to the next honest one.
-fn without_outsider(steps: &[Step]) -> Vec<Step> {
+pub(super) fn without_outsider(steps: &[Step]) -> Vec<Step> {
     let (mut honest, mut wait) = (Vec::new(), 0);
     for step in steps {
         wait += step.wait;

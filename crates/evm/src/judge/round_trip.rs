@@ -7,12 +7,13 @@ use super::exits::{self, Exits, is_lending};
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
 use crate::runtime::state::State;
 use crate::step::Step;
-use crate::values::Purpose;
+use crate::values::{self, Purpose};
 use crate::worlds::cast::Actor;
 use crate::worlds::{Asset, Source};
 
 const REPEATS: usize = 3;
 const INTEREST_PERIOD: u64 = 30 * 86_400;
+const MOST_DUST: u8 = 100;
 const MOST_DEPOSITS: usize = 3;
 
 impl Judge<'_> {
@@ -88,7 +89,11 @@ impl Judge<'_> {
         let is_steady = first == 0
             && profits[0] > before[asset] >> 10
             && profits.iter().all(|profit| profit.abs_diff(profits[0]) <= profits[0] >> 20);
-        gain::dominates(before, after) && (is_steady || !self.swaps(case.steps, first))
+        // No two prices differ by as much as rounding does on a few wei.
+        let paid =
+            values::words(&case.steps[first].call.args).into_iter().fold(case.steps[first].call.value, U256::max);
+        let is_rounding = first == 0 && paid <= U256::from(MOST_DUST) && profits.iter().all(|&profit| profit >= paid);
+        gain::dominates(before, after) && (is_steady || is_rounding || !self.swaps(case.steps, first))
     }
 
     /// Whether the outsider does more from `first` on than put up one asset, as collateral is.

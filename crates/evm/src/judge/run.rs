@@ -41,7 +41,7 @@ impl Judge<'_> {
         self.machine.restore(&turns[victim]);
         departure.steps[..*earlier].iter().for_each(|step| drop(step.run(world, &mut self.machine)));
         let (short, failure) = (self.machine.state().clone(), refused.run(world, &mut self.machine));
-        let Payment { payer, token, amount } = failure.seen.failed_payment?;
+        let Payment { payer, token, amount, .. } = failure.seen.failed_payment?;
         let asset = world.assets.iter().position(|&it| it == token.map_or(Asset::Ether, Asset::Token))?;
         let missing = amount.checked_sub(world.assets[asset].held_by(&[payer], &mut self.machine))?;
 
@@ -52,7 +52,11 @@ impl Judge<'_> {
         self.machine.restore(&world.start);
         let paid_in = world.assets[asset].held_by(&[world.cast.sender(departure.actor)], &mut self.machine);
         let is_principal = paid_in.saturating_sub(departure.before[asset]) >= amount && has == had;
-        let is_owed = if last.actor.is_admin() { has > had } else { is_principal };
+        // A stream with no end is funded as it goes.
+        self.machine.restore(&short);
+        self.machine.state_mut().elapsed += LATER;
+        let is_final = refused.run(world, &mut self.machine).seen.failed_payment.is_some_and(|it| it.amount == amount);
+        let is_owed = if last.actor.is_admin() { has > had && is_final } else { is_principal };
         self.machine.restore(&short);
         if !is_owed || missing <= (amount >> 8_usize).max(U256::from(1000)) || self.admins_can_recall(refused, missing)
         {
@@ -75,7 +79,7 @@ impl Judge<'_> {
 
     fn is_honest_use(&self, case: &Case) -> bool {
         self.world.source == Source::Fixture
-            && case.steps.iter().all(|step| step.actor.is_honest() && !self.is_price_move(step))
+            && case.steps.iter().all(|step| step.actor.is_honest() && !step.moves_price(self.world))
             && !(self.has_loans(case) || self.has_gifts(case))
             && self.users_have_usual_terms(case)
     }
@@ -84,8 +88,10 @@ impl Judge<'_> {
     /// call before them, theirs fails for good, although the funds are still there.
     pub(super) fn locked_in(&mut self, comparison: &Comparison) -> Option<Verdict> {
         let (world, Comparison { case, exits, with, turns, .. }) = (self.world, comparison);
-        let is_left =
-            |&index: &usize| with[index].steps.is_empty() && with[..index].iter().any(|it| !it.steps.is_empty());
+        let is_left = |&index: &usize| {
+            let has_come_in = case.steps.iter().any(|step| step.actor == with[index].actor);
+            has_come_in && with[index].steps.is_empty() && with[..index].iter().any(|it| !it.steps.is_empty())
+        };
         let victim = (1..with.len()).find(is_left).filter(|_| self.is_honest_use(case))?;
         let (actor, others) = (with[victim].actor, with[..victim].iter().flat_map(|departure| &departure.steps));
         self.machine.restore(&turns[0]);
@@ -102,7 +108,7 @@ impl Judge<'_> {
         self.machine.restore(stuck);
         let is_there = world.assets[asset].held_by(&[exit.call.contract(world)], &mut self.machine) >= amount;
         let failure = exit.run(world, &mut self.machine);
-        let shown = Demonstration::after(case, comparison.wait, others.chain([exit]));
+        let shown = comparison.followed_by(others.chain([exit]));
         let is_stuck = is_own_money
             && is_there
             && !failure.ok
@@ -125,10 +131,13 @@ impl Judge<'_> {
     /// Some protocols keep their last position open until another comes.
     fn newcomers_free(&mut self, case: &Case, exit: &Step, stuck: &State) -> bool {
         self.machine.restore(stuck);
-        let entries = case.steps.iter().filter(|step| step.actor != exit.actor);
-        entries.cycle().take(2 * case.steps.len()).any(|entry| {
-            entry.at_once().run(self.world, &mut self.machine);
-            self.machine.ask(exit.transaction(self.world)).ok
+        let (world, honest) = (self.world, case.steps.iter().filter(|step| step.actor.is_user()));
+        let newcomers = world.cast.users.iter().map(|&user| Actor::User(user)).filter(|&user| user != exit.actor);
+        let mut entries =
+            newcomers.flat_map(|newcomer| honest.clone().map(move |step| step.at_once().recast(newcomer, world)));
+        entries.any(|entry| {
+            entry.run(world, &mut self.machine);
+            self.machine.ask(exit.transaction(world)).ok
         })
     }
 }

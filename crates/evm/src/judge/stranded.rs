@@ -4,7 +4,7 @@ use alloy_primitives::U256;
 
 use super::comparison::{Comparison, Loss};
 use super::exits::{self, Departure, Exits};
-use super::{Case, Harm, Judge, Verdict};
+use super::{Case, Harm, Judge, Verdict, worth};
 use crate::runtime::revert::OVERFLOW_PANIC;
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
@@ -12,13 +12,15 @@ use crate::values::{self, Uniform, mentions};
 use crate::worlds::Source;
 use crate::worlds::cast::Actor;
 
+const MAX_TRIES: usize = 64;
+
 impl Judge<'_> {
     /// The books still owe the victim what they did, and the call that paid it now fails: on a total that underflows,
     /// or else, if `blames_shortage`, on its transfer.
     pub(super) fn stranded(&mut self, comparison: &Comparison, loss: &Loss, blames_shortage: bool) -> Option<Verdict> {
-        let (world, Comparison { without, turns, .. }) = (self.world, comparison);
+        let (world, Comparison { case, without, turns, .. }) = (self.world, comparison);
         let was_short_before = without.iter().any(|departure| departure.refusal.is_some());
-        if world.source != Source::Fixture || was_short_before {
+        if world.source != Source::Fixture || was_short_before || self.has_gifts(case) {
             return None;
         }
         let Departure { actor, steps, .. } = &without[loss.victim];
@@ -26,7 +28,10 @@ impl Judge<'_> {
         let mut outcomes = steps.iter().map(|step| step.run(world, &mut self.machine)).enumerate();
         let (failed, outcome) = outcomes.find(|(_, outcome)| !outcome.ok)?;
         if Exits::is_unpaid(world, &outcome, world.cast.sender(*actor)) {
-            if !blames_shortage || self.admins_can_recall(&steps[failed], loss.amount) {
+            if !blames_shortage
+                || self.comes_back(case, &steps[failed])
+                || self.admins_can_recall(&steps[failed], loss.amount)
+            {
                 return None;
             }
         } else {
@@ -67,24 +72,51 @@ impl Judge<'_> {
         false
     }
 
+    /// Whether the step moves funds from one contract to another, and a call from the tests brings them back.
+    fn comes_back(&mut self, case: &Case, withdrawal: &Step) -> bool {
+        let (world, outcome, short) = (self.world, case.last().1, self.machine.state().clone());
+        let is_moved = outcome.seen.called_out && !outcome.seen.paid_person && case.last().0.call.value.is_zero();
+        let is_staged = |step: &&Step| step.actor.is_admin() || world.functions[step.call.function].is_scenery();
+        let is_gift = |step: &&Step| world.functions[step.call.function].is_scenery() && !step.moves_price(world);
+        let calls = world.lessons.iter().flatten().filter(is_staged).filter(|step| is_moved && !is_gift(step));
+        let comes_back = calls.take(MAX_TRIES).any(|step| {
+            self.machine.restore(&short);
+            step.run(world, &mut self.machine).ok && withdrawal.run(world, &mut self.machine).ok
+        });
+        self.machine.restore(&short);
+        comes_back
+    }
+
     /// A liquidation that writes a loan off, and leaves the lenders' claims as they were. Lenders wait for borrowers by
     /// design, so all debts are repaid first, both without the liquidation and with it.
-    pub(super) fn bad_debt(&mut self, case: &Case, exits: &Exits, states: [&State; 2]) -> Option<Verdict> {
-        let (world, people) = (self.world, self.people(case));
-        if !mentions(&world.functions[case.last().0.call.function].name, &["liquidat"]) {
+    pub(super) fn bad_debt(
+        &mut self,
+        case: &Case,
+        exits: &Exits,
+        people: &[Actor],
+        states: [&State; 2],
+    ) -> Option<Verdict> {
+        let (world, last) = (self.world, case.last().0);
+        let debtors: Vec<_> = people.iter().filter(|&&it| it != last.actor).map(|&it| world.cast.sender(it)).collect();
+        let follows_a_fall = case.steps.iter().any(|step| step.moves_price(world)) && last.names(&debtors, world);
+        if !follows_a_fall && !mentions(&world.functions[last.call.function].name, &["liquidat"]) {
             return None;
         }
-        let [(without, _), (with, repayments)] = states.map(|state| {
-            self.machine.restore(state);
-            let steps: Vec<_> = people.iter().flat_map(|&person| exits.repay(person, &mut self.machine)).collect();
-            (self.machine.state().clone(), steps)
-        });
-        let comparison = self.compare(case, exits, &people, [&without, &with], 0);
+        let comparison = self.compare_wound_down(case, exits, people, states, true)?;
         let mut losses = comparison.losses().into_iter().filter(|loss| loss.is_at_least(1));
-        let mut verdict = losses.find_map(|loss| self.stranded(&comparison, &loss, true))?;
-        let shown = verdict.demonstration.as_mut()?;
-        shown.steps.splice(case.steps.len()..case.steps.len(), repayments);
-        Some(verdict)
+        losses.find_map(|loss| self.stranded(&comparison, &loss, true))
+    }
+
+    /// Whether the last step trades one asset for another with a contract that does not lend.
+    pub(super) fn is_swap(&mut self, case: &Case, states: [&State; 2]) -> bool {
+        let (world, step) = (self.world, case.last().0);
+        let [had, has] = states.map(|state| {
+            self.machine.restore(state);
+            world.holdings(&[world.cast.sender(step.actor)], &mut self.machine)
+        });
+        let mut own = world.functions.iter().filter(|function| function.contract == step.call.contract(world));
+        let is_paid = worth::exchanged(&had, &has).is_some() && case.last().1.seen.paid_person;
+        is_paid && !own.any(|function| exits::is_lending(&function.name))
     }
 
     pub(super) fn has_loans(&self, case: &Case) -> bool {

@@ -4,8 +4,8 @@ use alloy_primitives::U256;
 
 use super::comparison::{Comparison, Loss};
 use super::drain::DELAYS;
-use super::exits::{Exits, LATER};
-use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
+use super::exits::{Departure, Exits, LATER};
+use super::{Case, Cause, Demonstration, Harm, Judge, Reused, Verdict, gain};
 use crate::runtime::program::Suspicion;
 use crate::runtime::state::State;
 use crate::step::Step;
@@ -18,7 +18,7 @@ impl Judge<'_> {
         let (world, case) = (self.world, comparison.case);
         let (step, outcome) = case.last();
         let gain = comparison.outsiders_gain(loss.asset);
-        let is_material = gain > loss.out_of >> 11 && (comparison.wait == 0 || !pays_in);
+        let is_material = gain > loss.out_of >> 11 && (comparison.is_at_once() || !pays_in);
         if step.actor.is_honest() || gain < loss.amount / U256::from(2) || !is_material {
             return None;
         }
@@ -37,17 +37,16 @@ impl Judge<'_> {
             // A liquidation pays at once too, and names the debtor.
             let users = self.users(case);
             let is_plain = |step: &Step| !step.actor.is_honest() && !step.names(&users, world);
-            let is_at_once = comparison.wait == 0 && trip[1..].iter().all(|step| step.wait == 0);
+            let is_at_once = comparison.is_at_once() && trip[1..].iter().all(|step| step.wait == 0);
             // After a stake, the last call may be a bet that is settled, or a keeper's that only stakers can make.
             let is_clear =
                 trip.len() == 1 || self.is_fresh(account, case) && self.pays_at_any_time(&demonstration, loss.asset);
             (Cause::RoundTrip, world.source == Source::Fixture && is_at_once && trip.iter().all(is_plain) && is_clear)
         } else {
             // Whoever joins a reward for free takes a part of it from the others. Nobody takes it all by design.
-            let is_more_than_dilution = comparison.wait == 0 || loss.is_at_least(99);
+            let is_more_than_dilution = comparison.is_at_once() || loss.is_at_least(99);
             // The fixture may leave a position that a keeper can close, but not for half of what it is worth.
-            let is_most_of_it =
-                comparison.wait == 0 && loss.is_at_least(50) && !case.steps.iter().any(|it| self.is_event(it));
+            let is_most_of_it = comparison.is_at_once() && loss.is_at_least(50) && self.is_calm(case);
             let is_clear = is_more_than_dilution
                 && (is_most_of_it || self.is_fresh(account, case))
                 && self.users_have_usual_terms(case);
@@ -113,8 +112,37 @@ impl Judge<'_> {
             && !self.has_loans(case);
         // A keeper's fee is small, and nobody is late who has only just come in.
         let is_undeserved = loss.is_at_least(10) && self.is_fresh(self.world.cast.sender(victim.actor), case)
-            || loss.is_at_least(50) && !case.steps.iter().any(|step| self.is_event(step));
+            || loss.is_at_least(50) && self.is_calm(case);
         is_still_owed || is_undeserved && self.is_personal(victim, start, comparison.wait)
+    }
+
+    /// `unstake` pays and leaves the shares. The last step paid its caller, who is then paid by the same call once more,
+    /// and out of another's part. `states` are those before the step and after it.
+    pub(super) fn overpaid(&mut self, comparison: &Comparison, loss: &Loss, states: [&State; 2]) -> Option<Verdict> {
+        let (world, case, [without, with]) =
+            (self.world, comparison.case, [&comparison.without[0], &comparison.with[0]]);
+        let step = case.last().0;
+        let [had, has] = states.map(|state| {
+            self.machine.restore(state);
+            world.assets[loss.asset].held_by(&[world.cast.sender(step.actor)], &mut self.machine)
+        });
+        let paid = has.saturating_sub(had);
+        let has_it = |departure: &Departure| departure.steps.iter().any(|it| it.call == step.call);
+        let gain = with.after[loss.asset].saturating_sub(without.after[loss.asset]);
+        let is_clear = world.source == Source::Fixture
+            && with.actor == step.actor
+            && has_it(without)
+            && has_it(with)
+            && !paid.is_zero()
+            && gain >= paid / U256::from(2)
+            && loss.amount >= gain / U256::from(8)
+            && gain::dominates(&with.after, &without.after)
+            && !(self.has_loans(case) || self.has_gifts(case))
+            && self.is_personal(&comparison.without[loss.victim], states[0], comparison.wait);
+        let (payee, fair) = (world.cast.sender(step.actor), with.after[loss.asset] - gain / U256::from(2));
+        let harm = Harm::PaidTwice { payee, asset: world.assets[loss.asset], fair, reused: Reused::Claim };
+        let demonstration = Some(comparison.followed_by(with.steps.iter()));
+        is_clear.then(|| Verdict { demonstration, ..Verdict::proof(harm, None, None) })
     }
 
     /// The first of the outsider's steps after which they could have left with a profit.

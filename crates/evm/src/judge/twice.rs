@@ -10,12 +10,11 @@ use crate::runtime::state::State;
 use crate::search::{payloads, signing};
 use crate::step::{Call, Step};
 use crate::values;
-use crate::worlds::Source;
 use crate::worlds::cast::Actor;
+use crate::worlds::{Asset, Source};
 
 /// A smaller amount may be a count, or a rounding error.
 const LEAST_BITS: usize = 9;
-const MOST_REPEATS: usize = 48;
 
 /// What a call has paid somebody.
 #[derive(Clone, Copy)]
@@ -43,6 +42,8 @@ impl Judge<'_> {
         let digest = self.anothers_digest(step, outcome);
         let original = step.at_once();
         let reused = match digest {
+            // A signature or a proof may be for a sum in each period, of which several are due.
+            _ if case.waits() => return None,
             Some(_) => Reused::Signature,
             None if self.needs_its_proof(&original, before) => Reused::Proof,
             None => return None,
@@ -97,7 +98,11 @@ impl Judge<'_> {
         let was_paid = world.assets[surplus.asset].held_by(&[surplus.payee], &mut self.machine)
             >= had.saturating_add(surplus.amount);
         let is_honest = case.steps[first..].iter().all(|step| step.actor.is_user());
-        if !(was_paid && is_honest && self.is_fixed(&voucher.at_once(), surplus.amount, &state)) {
+        // A subscriber signs once for each period to come.
+        self.machine.restore(end);
+        self.machine.state_mut().elapsed += case.steps[first..=signed].iter().map(|step| step.wait).sum::<u64>();
+        let is_renewed = case.waits() && self.payment(&voucher.at_once()).is_some();
+        if is_renewed || !(was_paid && is_honest && self.is_fixed(&voucher.at_once(), surplus.amount, &state)) {
             return None;
         }
         let steps = [&case.steps[case.steps.len() - 1..], &case.steps[first..]].concat();
@@ -238,8 +243,8 @@ impl Judge<'_> {
         (departure.after, departure.steps)
     }
 
-    /// `refund(id)` that does not clear the record. With no time passed, the same call pays the same amount until the
-    /// contract has no more. The caller does not choose the amount, and a stranger gets nothing.
+    /// `refund(id)` that does not clear the record. With no time passed, the same call pays the same amount again, and
+    /// records nothing. The caller does not choose the amount, and a stranger gets nothing.
     pub(super) fn endless_claim(&mut self, case: &Case, before: &State) -> Option<Verdict> {
         let (world, (step, outcome)) = (self.world, case.last());
         let step = step.at_once();
@@ -250,15 +255,15 @@ impl Judge<'_> {
         let is_same =
             |other: &Payment| (other.payee, other.asset, other.amount) == (first.payee, first.asset, first.amount);
         let second = self.payment(&step).filter(is_same)?;
-        let is_short = !(0..MOST_REPEATS).all(|_| self.payment(&step).as_ref().is_some_and(is_same));
-        let last = step.run(world, &mut self.machine);
-        let uses_nothing_up = last.ok && last.writes.iter().all(|it| world.tokens().any(|token| token == it.contract));
-        let is_endless = if is_short { Exits::is_unpaid(world, &last, first.payee) } else { uses_nothing_up };
+        let paid_token = world.assets[first.asset];
+        // Arrears are paid in equal parts too, and each part moves a date or a count.
+        let third = step.run(world, &mut self.machine);
+        let uses_nothing_up = third.ok && third.writes.iter().all(|write| Asset::Token(write.contract) == paid_token);
 
         self.machine.restore(before);
         let is_open_to_all = self.payment(&step.recast(Actor::User(BYSTANDER), world)).is_some();
-        let is_own_token = world.assets[first.asset] == crate::Asset::Token(step.call.contract(world));
-        let is_clear = is_endless && !is_open_to_all && !is_own_token && !self.has_loans(case);
+        let is_own_token = paid_token == Asset::Token(step.call.contract(world));
+        let is_clear = uses_nothing_up && !is_open_to_all && !is_own_token && !self.has_loans(case);
         (is_clear && !self.chooses_amount(&step, first.amount, before))
             .then(|| self.paid_again(case, vec![step.clone(), step], second, Reused::Claim))
     }

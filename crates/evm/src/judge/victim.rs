@@ -15,20 +15,20 @@ impl Judge<'_> {
     pub(super) fn is_fresh(&self, victim: Address, case: &Case) -> bool {
         let world = self.world;
         let is_theirs = |step: &Step| step.actor == Actor::User(victim) || step.names(&[victim], world);
-        let is_entry = |(step, outcome): (&Step, &_)| is_theirs(step) && super::ran_audited_code(outcome);
+        let is_entry = |(step, outcome): (&Step, &_)| {
+            step.actor.is_honest() && is_theirs(step) && super::ran_audited_code(outcome)
+        };
         let Some(entry) = case.played().position(is_entry) else { return false };
         world.cast.is_idle(victim) && !case.steps[entry + 1..].iter().any(|step| self.is_event(step))
     }
 
-    pub(super) fn is_event(&self, step: &Step) -> bool {
-        step.wait > 0 || step.actor.is_admin() || self.world.functions[step.call.function].is_scenery()
+    /// Since the first user came in, no time has passed, no price has moved and no administrator has acted.
+    pub(super) fn is_calm(&self, case: &Case) -> bool {
+        !self.world.customs.has_aged && !case.steps.iter().any(|step| self.is_event(step))
     }
 
-    /// A call to a mock that is no token, and so most likely a feed.
-    pub(super) fn is_price_move(&self, step: &Step) -> bool {
-        let function = &self.world.functions[step.call.function];
-        let hands_out = function.contract == crate::CHEATCODES || self.world.tokens().any(|it| it == function.contract);
-        function.is_scenery() && !hands_out
+    fn is_event(&self, step: &Step) -> bool {
+        step.wait > 0 || step.actor.is_admin() || self.world.functions[step.call.function].is_scenery()
     }
 
     /// A user who offers tokens at a price of zero has not been robbed.
@@ -46,7 +46,7 @@ impl Judge<'_> {
         let is_near = |theirs: Vec<U256>| {
             let mut changes = ours.iter().zip(&theirs).filter(|(ours, theirs)| ours != theirs);
             let first = changes.next();
-            // What is changed must be the amount, and not the price. Only the amount is paid in.
+            // A number that is all but zero is no amount, and may be a price.
             ours.len() == theirs.len() && changes.next().is_none() && first.is_none_or(|(ours, _)| ours.bit_len() > 8)
         };
         let examples = self.world.examples.iter().chain(self.world.lessons.iter().flatten());

@@ -262,8 +262,9 @@ impl<'b> Probe<'b> {
             FrameInput::Create(create) => frame.value = create.value(),
             FrameInput::Empty => {}
         }
-        if let Some((Payment { payer, amount, .. }, payee)) = frame.payment {
+        if let Some((Payment { payer, amount, ref mut is_by_contract, .. }, payee)) = frame.payment {
             let has_code = |account: Address| !context.journaled_state.database.code(account).is_empty();
+            *is_by_contract = has_code(payer);
             if has_code(payer) && (!has_code(payee) || self.outsiders.contains(&payee)) {
                 (self.seen.paid_person, self.seen.paid_out) = (true, self.seen.paid_out.saturating_add(amount));
             }
@@ -404,12 +405,12 @@ fn payment(call: &CallInputs, data: &[u8]) -> Option<(Payment, Address)> {
         Some(TRANSFER_FROM) => (Address::from_slice(data.get(16..36)?), data.get(36..100)?),
         Some(TRANSFER) => (call.caller, data.get(4..68)?),
         _ => {
-            let payment = Payment { payer: call.caller, token: None, amount: call.value.get() };
+            let payment = Payment { payer: call.caller, token: None, amount: call.value.get(), is_by_contract: true };
             return call.transfers_value().then_some((payment, call.target_address));
         }
     };
     let (token, amount) = (Some(call.target_address), U256::from_be_slice(&arguments[32..]));
-    Some((Payment { payer, token, amount }, Address::from_slice(&arguments[12..32])))
+    Some((Payment { payer, token, amount, is_by_contract: true }, Address::from_slice(&arguments[12..32])))
 }
 
 fn moves_tokens(selector: [u8; 4]) -> bool {

@@ -107,6 +107,7 @@ pub(crate) struct Rejection {
 #[derive(Clone, Copy)]
 pub(crate) struct Payment {
     pub payer: Address,
+    pub is_by_contract: bool,
     /// `None` for ether.
     pub token: Option<Address>,
     pub amount: U256,

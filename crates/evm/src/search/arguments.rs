@@ -28,10 +28,10 @@ impl Source for Arguments<'_, '_> {
             0..=18 if self.chooser.mode.is_outsiders() && mentions(name, &["deadline", "expir"]) => {
                 U256::from(self.chooser.now + DAY)
             }
-            0..=16 if self.chooser.mode.is_outsiders() && mentions(name, &["min"]) => U256::ONE,
+            0..=16 if self.chooser.mode.is_outsiders() && Purpose::of(name) == Purpose::Floor => U256::ONE,
             0..=9 if self.chooser.mode.is_outsiders() && mentions(name, &["max"]) => U256::MAX >> (256 - bits),
             0..=9 if mentions(name, &["deadline", "expir"]) => U256::from(self.chooser.now + DAY),
-            0..=11 if mentions(name, &["id", "index", "pid", "min"]) => U256::from(rng.u8(..3)),
+            0..=11 if matches!(Purpose::of(name), Purpose::Id | Purpose::Floor) => U256::from(rng.u8(..3)),
             12..=17 if self.chooser.mode != Mode::Mixed && mentions(name, &["id", "index", "pid"]) => {
                 U256::from(rng.u8(..2) * rng.u8(..6))
             }

@@ -139,8 +139,8 @@ impl Chooser<'_> {
 
     fn ambush(&mut self) -> Step {
         let (function, made) = self.audited_function();
-        // Once the attack has begun, a wait would make a profit look like interest.
-        let has_begun = self.history.includes(|actor| !actor.is_honest());
+        // Once the outsider has paid in, a wait would make a profit look like interest.
+        let has_begun = self.history.funds.flows.iter().any(|&flow| flow < 0);
         let step = self.outsiders_step(function, made);
         Step { wait: if has_begun && step.callback.is_none() { 0 } else { self.pause() }, ..step }
     }

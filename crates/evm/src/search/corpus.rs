@@ -40,6 +40,8 @@ impl Mode {
 pub(super) struct History {
     /// Only those that changed something.
     pub steps: Vec<Step>,
+    /// The seconds that have passed since the last of them.
+    pub idle: u64,
     /// The latest numbers that were sent, stored or returned.
     pub numbers: Vec<U256>,
     /// The latest that were returned by a step, or that a counter went through. They may name a new position.

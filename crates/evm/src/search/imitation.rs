@@ -58,8 +58,10 @@ impl Lane<'_> {
             return true;
         }
         let mut resized = model.recast(Actor::Outsider, world);
-        self.stretch(&mut resized);
-        self.play(&resized).changed_state()
+        most == U256::MAX && {
+            self.stretch(&mut resized);
+            self.play(&resized).changed_state()
+        }
     }
 
     /// Honest steps that work are played again, with a few cheap ones of the outsider's among them.
@@ -72,8 +74,8 @@ impl Lane<'_> {
         let payouts: Vec<_> = later.iter().map(|step| step.run(world, &mut self.machine).seen.paid_out).collect();
         self.machine.restore(&start);
         // The attack comes before the next step's wait, or after it.
-        let wait = if self.rng.bool() { std::mem::take(&mut later[0].wait) } else { 0 };
-        self.machine.state_mut().elapsed += wait;
+        self.history.idle = if self.rng.bool() { std::mem::take(&mut later[0].wait) } else { 0 };
+        self.machine.state_mut().elapsed += self.history.idle;
         let (length, dust) = (self.history.steps.len(), U256::from(DUST[self.rng.usize(..DUST.len())]));
         if self.rng.bool() {
             self.play_a_part(dust);
@@ -86,7 +88,6 @@ impl Lane<'_> {
             return;
         }
         let mut steps = self.history.steps.clone();
-        steps[length].wait += wait;
         for (step, payout) in later.into_iter().zip(payouts) {
             let outcome = step.run(world, &mut self.machine);
             steps.push(step);

@@ -109,6 +109,7 @@ impl<'w> Lane<'w> {
         match (self.mode, choice) {
             (Mode::Raid, 0..=6) if !steps.is_empty() => self.rework(steps.clone()),
             (Mode::Raid, 7) if !self.corpus.trades.is_empty() => self.manipulate(steps),
+            (Mode::Raid, 8) if self.rng.u8(..4) == 0 => self.trade_dust(),
             (Mode::Ambush, 0..=2) if !menu.grants.is_empty() => self.misuse_a_grant(),
             (Mode::Ambush, 3) if !steps.is_empty() && snapshot.history.mode(self.watch.world) == Mode::Honest => {
                 self.interfere(steps);
@@ -266,7 +267,12 @@ impl<'w> Lane<'w> {
         if changed || !symptoms.is_empty() {
             let reentered = outcome.seen.events.iter().any(|event| matches!(event, Event::Reentered(_)));
             let callback = step.callback.clone().filter(|_| reentered || !outcome.ok);
-            self.history.steps.push(Step { callback, call: step.call.clone(), ..*step });
+            self.history.steps.push(Step {
+                callback,
+                call: step.call.clone(),
+                wait: step.wait + self.history.idle,
+                ..*step
+            });
             for symptom in symptoms {
                 match symptom {
                     Symptom::Change => self.offer_for_checkup(step, &outcome),
@@ -277,6 +283,7 @@ impl<'w> Lane<'w> {
             self.history.steps.truncate(self.history.steps.len() - usize::from(!changed));
         }
         if changed {
+            self.history.idle = 0;
             self.learn(step, &outcome);
         } else {
             self.machine.state_mut().elapsed -= step.wait;

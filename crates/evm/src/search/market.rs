@@ -39,7 +39,7 @@ impl Trade {
         let mut step = self.step.clone();
         for ((param, _), arg) in world.functions[step.call.function].params.iter().zip(&mut step.call.args) {
             if Purpose::of(&param.name) == Purpose::Floor {
-                *arg = values::with_word(arg.clone(), U256::ONE);
+                *arg = values::with_word(arg.clone(), U256::from(amount > U256::ONE));
             }
         }
         match self.amount {
@@ -79,6 +79,17 @@ impl Lane<'_> {
         self.sell(pair.bought, pair.sold, bought, Some(trade.step.call.contract(world)));
         later[1..].iter().for_each(|step| self.play_stretched(step));
         self.leave(0);
+    }
+
+    /// Sells one unit of an asset, and then all that it has bought.
+    pub(super) fn trade_dust(&mut self) {
+        let (world, Some((pair, trade))) = (self.watch.world, self.rng.choice(&self.corpus.trades)) else { return };
+        self.start_over();
+        let had = self.held(pair.bought);
+        if self.play(&trade.selling(U256::ONE, world)).ok {
+            let bought = self.held(pair.bought).saturating_sub(had);
+            self.sell(pair.bought, pair.sold, bought, Some(trade.step.call.contract(world)));
+        }
     }
 
     /// Sells what the outsider has gained of one asset for one that they have lost, which may leave a plain profit.

@@ -16,6 +16,7 @@ use rustc_hash::FxHashSet;
 
 use self::action::Action;
 use self::cast::{Cast, Oddity, StandIn};
+use self::fixture::customs::Customs;
 use self::function::{Function, Role};
 use crate::runtime::helpers::abi;
 use crate::runtime::machine::Machine;
@@ -50,6 +51,7 @@ pub struct World<'b> {
     pub(crate) lessons: Vec<Vec<Step>>,
     /// The calls of the fixture itself. They have been made already, and show good arguments.
     pub(crate) examples: Vec<Step>,
+    pub(crate) customs: Customs,
     /// The flash loans that the outsider can take.
     pub(crate) loans: Vec<Step>,
     /// The code that the fixture ran, and the functions that it called with success.
@@ -110,6 +112,7 @@ impl<'b> World<'b> {
             variables: BTreeMap::new(),
             lessons: Vec::new(),
             examples: Vec::new(),
+            customs: Customs::default(),
             loans: Vec::new(),
             setup_points: FxHashSet::default(),
             setup_calls: Vec::new(),

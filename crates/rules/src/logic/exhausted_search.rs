@@ -20,14 +20,21 @@ fn check(code: &Code, out: &mut Sink) {
         let is_counter = |expr: &Expr| matches!(expr.kind, ExprKind::Local(it) if it == counter);
         let later = code.body.exprs().into_iter().filter(|expr| expr.span.start >= stmt.span.end);
         let uses = later.filter_map(|expr| match &expr.kind {
-            ExprKind::Index(base, index) if is_counter(index) && !matches!(base.ty, Type::Mapping { .. }) => Some((expr, true)),
+            ExprKind::Index(base, index) if is_counter(index) && !matches!(base.ty, Type::Mapping { .. }) => {
+                Some((expr, true))
+            }
             ExprKind::Binary(_, _, left, right) if is_counter(left) || is_counter(right) => Some((expr, false)),
-            ExprKind::Assign { target, .. } | ExprKind::Update { target, .. } if is_counter(target) => Some((expr, false)),
+            ExprKind::Assign { target, .. } | ExprKind::Update { target, .. } if is_counter(target) => {
+                Some((expr, false))
+            }
             _ => None,
         });
         if let Some((element, true)) = uses.min_by_key(|(expr, _)| expr.span.start) {
             let (name, list) = (&code.body[counter].name, quote(code.model, code.loc(list.span)));
-            out.at(code.loc(element.span), format!("if the loop finds no match, `{name}` is the length of {list} here"));
+            out.at(
+                code.loc(element.span),
+                format!("if the loop finds no match, `{name}` is the length of {list} here"),
+            );
         }
     }
 }

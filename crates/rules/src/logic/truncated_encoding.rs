@@ -15,7 +15,9 @@ pub(crate) const RULE: Rule = Rule {
 fn check(code: &Code, out: &mut Sink) {
     for expr in code.body.exprs() {
         let (ExprKind::Convert(inner), Type::FixedBytes(_)) = (&expr.kind, &expr.ty) else { continue };
-        let ExprKind::Builtin(encoding @ (Builtin::Encode | Builtin::EncodePacked), values) = &inner.kind else { continue };
+        let ExprKind::Builtin(encoding @ (Builtin::Encode | Builtin::EncodePacked), values) = &inner.kind else {
+            continue;
+        };
         let [earlier @ .., last] = &values[..] else { continue };
         if earlier.iter().any(|value| *encoding == Builtin::Encode || fills_a_word(value)) {
             let last = quote(code.model, code.loc(last.span));

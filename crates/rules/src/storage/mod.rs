@@ -8,6 +8,6 @@ pub(crate) mod lost_storage_write;
 pub(crate) mod shadowed_name;
 pub(crate) mod shadowed_state;
 pub(crate) mod uninitialized_state;
-pub(crate) mod unset_entry;
 pub(crate) mod uninitialized_storage_pointer;
+pub(crate) mod unset_entry;
 pub(crate) mod use_after_delete;

@@ -21,8 +21,12 @@ fn check(facts: &Facts, out: &mut Sink) {
         let is_tested = facts.conditions(event.arm).any(|condition| terms.mentions(condition, key));
         if is_filled_in_once(facts, place) && !is_tested {
             let (entry, function) = (facts.show(place), facts.name(raise.entry));
-            out.call(facts, event, format!("`{entry}` is zero once `{function}` has raised its key, and this divides by it"))
-                .note(facts, raise, "the key is raised here");
+            out.call(
+                facts,
+                event,
+                format!("`{entry}` is zero once `{function}` has raised its key, and this divides by it"),
+            )
+            .note(facts, raise, "the key is raised here");
         }
     }
 }
