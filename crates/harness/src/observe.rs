@@ -64,7 +64,9 @@ impl Discovery<'_> {
             culprit.is_some() && other.header(step) == culprit
                 || self.exploit.verdict.suspect.is_some_and(|it| is_same_build && function.reaches(it))
         };
-        let uses_culprit = || other.exploit.steps.iter().any(is_culprit);
+        let ours = &self.searched.world.functions[self.exploit.steps[self.exploit.culprit].call.function];
+        let uses_culprit =
+            || other.exploit.steps.iter().any(is_culprit) || is_same_build && other.exploit.passes_on_to(ours);
         let is_grave =
             self.exploit.verdict.proven && !matches!(self.exploit.verdict.harm, Harm::Property(_) | Harm::Assert);
         // Two invariants of a suite may both be placed at one function, since the suite is no part of the report.
@@ -105,10 +107,11 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
         Harm::Property(index) => subject.header(&world.functions[index]),
         _ => verdict.site.and_then(|site| subject.loc(site)),
     };
-    // A library's `safeTransfer` is where every theft ends, and so says nothing of this one.
+    // A library's `safeTransfer` is where every payment ends, and so says nothing of this one.
     let is_helper = |loc: &Loc| {
         let mut libraries = subject.model.contracts.iter().filter(|it| it.ast.kind == ContractKind::Library);
-        matches!(verdict.harm, Harm::Theft { .. }) && libraries.any(|it| Loc::new(it.file, it.ast.span).contains(*loc))
+        matches!(verdict.harm, Harm::Theft { .. } | Harm::Unusable { .. })
+            && libraries.any(|it| Loc::new(it.file, it.ast.span).contains(*loc))
     };
     let operation = operation.filter(|loc| is_shown(loc) && !is_helper(loc));
     let flagged = verdict.suspect.map(|index| subject.flagged[index]);

@@ -66,6 +66,10 @@ impl Judge<'_> {
             false => !self.has_loans(case) && !at_once.caller_pledges(),
         };
         let mut verdicts = self.losses(&at_once, states, pays_in, blames_shortage);
+        if pays_in && at_once.with.iter().filter(|departure| !departure.steps.is_empty()).count() > 1 {
+            let reversed = self.reversed(&at_once);
+            verdicts.extend(self.locked_in(&reversed));
+        }
         if let Some(notified) = self.compare_wound_down(case, exits, people, states, false) {
             verdicts.extend(self.losses(&notified, states, pays_in, blames_shortage));
         }

@@ -77,12 +77,20 @@ impl Judge<'_> {
         })
     }
 
+    /// With the calls, but with the last of the people leaving first. Nothing is known of leaving without them.
+    pub(super) fn reversed<'c>(&mut self, comparison: &Comparison<'c>) -> Comparison<'c> {
+        let people: Vec<_> = comparison.with.iter().rev().map(|departure| departure.actor).collect();
+        let (with, turns) = self.all_leave(comparison.exits, &people, &comparison.turns[0], 0);
+        Comparison { prelude: comparison.prelude.clone(), without: Vec::new(), with, turns, ..*comparison }
+    }
+
     /// Whoever may have something to take out: first the caller, then those whom the call names, then the others.
     pub(super) fn people(&self, case: &Case) -> Vec<Actor> {
         let (world, last) = (self.world, case.last().0);
         let cast = &world.cast;
         let acting = case.steps.iter().map(|step| step.actor).filter(|actor| actor.is_user());
         let mut everyone: Vec<_> = acting.chain(cast.users.iter().map(|&user| Actor::User(user))).collect();
+        everyone.extend(world.customs.depositors.iter().map(|&admin| Actor::User(admin)));
         everyone.extend([Actor::Outsider, Actor::Accomplice]);
         let mut people = Vec::new();
         for person in everyone {
@@ -134,7 +142,8 @@ impl Comparison<'_> {
                 !is_spent && with.after[asset].saturating_sub(without.after[asset]) > out_of(asset) >> 10
             };
             let mut assets = 0..without.after.len();
-            if !without.actor.is_user() || without.actor == caller || assets.clone().any(is_gained) {
+            let is_compensated = with.refusal.is_none() && assets.clone().any(is_gained);
+            if !without.actor.is_user() || without.actor == caller || is_compensated {
                 continue;
             }
             losses.extend(assets.find_map(|asset| {

@@ -18,8 +18,8 @@ use crate::worlds::{Asset, Source};
 pub(crate) const DRAINED_PART: u8 = 5;
 /// The same, where the outsider moves a price and moves it back, which nobody does for a bonus or by arbitrage.
 const MANIPULATED_PART: u8 = 100;
-/// A lucky bet does not win at all of these times.
-pub(crate) const DELAYS: [u64; 6] = [1, 14, 27, 40, 53, 3607];
+/// A lucky bet does not win at all of these times. A price feed is still fresh at the last.
+pub(crate) const DELAYS: [u64; 6] = [1, 14, 27, 40, 53, 607];
 
 impl Judge<'_> {
     /// The outsider, alone and at once, takes a large part of an asset from an audited contract.

@@ -8,7 +8,7 @@ use alloy_primitives::{Address, U256};
 
 use super::symptom::Watch;
 use crate::runtime::helpers::abi;
-use crate::runtime::machine::{Machine, Outcome};
+use crate::runtime::machine::{BYSTANDER, Machine, Outcome};
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
 use crate::values::{self, Purpose, Uniform, mentions};
@@ -140,7 +140,9 @@ impl<'w> Exits<'w> {
         let person = self.world.cast.sender(actor);
         let before = self.world.holdings(&[person], machine);
         let mut departure = Departure { actor, steps: Vec::new(), after: before.clone(), before, refusal: None };
-        for way in &self.ways {
+        // An administrator who has deposited like anybody leaves like anybody.
+        let has_role = self.world.cast.admins.contains(&person);
+        for way in self.ways.iter().filter(|way| !(has_role && self.world.functions[way.call.function].hints.gated)) {
             let mut step = way.step(actor, self.world);
             let pays = match way.amount {
                 Some(place) => self.find_amount(&mut step, place, &mut departure, machine),
@@ -152,13 +154,22 @@ impl<'w> Exits<'w> {
                     effect => matches!(effect, Effect::Pays),
                 },
             };
-            if pays {
+            if pays && !self.pays_any_keeper(&step, machine) {
                 step.run(self.world, machine);
                 departure.after = self.world.holdings(&[person], machine);
                 departure.steps.push(step);
             }
         }
         departure
+    }
+
+    /// A bounty is nobody's own.
+    fn pays_any_keeper(&self, step: &Step, machine: &mut Machine) -> bool {
+        let (world, function) = (self.world, step.call.function);
+        (world.customs.for_strangers.contains(&function) || world.customs.open.contains(&function)) && {
+            let held = world.holdings(&[BYSTANDER], machine);
+            matches!(self.effect(&step.recast(Actor::User(BYSTANDER), world), &held, machine), Effect::Pays)
+        }
     }
 
     /// Whether a call failed on a transfer that was not the person's own to make.

@@ -43,18 +43,13 @@ impl Judge<'_> {
         if let Some(site) = case.reentry().filter(|_| !case.is_lured()) {
             let in_turn = [Order::Nowhere, Order::Before, Order::After].map(|order| {
                 self.replay(&without_callbacks(case.steps, order));
-                // A later withdrawal may fail here only because it asks for a little too much.
-                if world.source == Source::Fixture {
-                    let exits = Exits::new(self.watch, case.steps);
-                    for actor in [Actor::Outsider, Actor::Accomplice] {
-                        exits.leave(actor, &mut self.machine);
-                    }
-                }
                 world.holdings(&outsiders, &mut self.machine)
             });
             // Of a sequence that pays in one asset for another, only a better deal in every way is a theft.
             let is_profit = dominates(&holdings, start);
-            if in_turn.iter().all(|fair| holdings[index] > fair[index] && (is_profit || dominates(&holdings, fair))) {
+            if in_turn.iter().all(|fair| holdings[index] > fair[index] && (is_profit || dominates(&holdings, fair)))
+                && self.stays_ahead(index, case)
+            {
                 let fair = in_turn.iter().map(|fair| fair[index]).fold(start[index], U256::max);
                 let suspect = self.suspect(&[Suspicion::Reentrancy], case.outsiders(), Some(site));
                 return verdict(Cause::Reentrancy, fair, Some(site), suspect);
@@ -113,6 +108,24 @@ impl Judge<'_> {
             .or_else(|| self.robbed(index, case, &end))
             .or(drain)
             .or_else(|| verdict(Cause::Unknown, fair, site, None))
+    }
+
+    /// With the callbacks taken out, a later withdrawal may fail only because it asks for a little too much. So the
+    /// outsider has to be ahead after leaving by every way, too.
+    fn stays_ahead(&mut self, asset: usize, case: &Case) -> bool {
+        let (world, exits) = (self.world, Exits::new(self.watch, case.steps));
+        let mut end = |steps: &[Step]| {
+            self.replay(steps);
+            for actor in [Actor::Outsider, Actor::Accomplice] {
+                exits.leave(actor, &mut self.machine);
+            }
+            world.holdings(&world.cast.outsiders(), &mut self.machine)
+        };
+        world.source != Source::Fixture || {
+            let ours = end(case.steps);
+            let in_turn = [Order::Before, Order::After].map(|order| end(&without_callbacks(case.steps, order)));
+            in_turn.iter().all(|fair| ours[asset] > fair[asset] || dominates(&ours, fair))
+        }
     }
 
     /// What the outsider ends with if they leave the audited code alone. A faucet or a mock's pool is no part of the audit.

@@ -32,7 +32,8 @@ impl Judge<'_> {
         let asset = (0..had.len()).find(|&asset| has[asset] < had[asset])?;
         let (paid, deposit) = (had[asset] - has[asset], Step { wait: 0, ..last.clone() });
         let exits = Exits::new(self.watch, case.steps);
-        let due = exits.leave(last.actor, &mut self.machine).after[asset];
+        let departure = exits.leave(last.actor, &mut self.machine);
+        let due = self.is_personal(&departure, after, 0).then_some(departure.after[asset])?;
 
         for stake in FIRST_DEPOSITS.map(U256::from) {
             let entry = self.outsiders_copy(last, stake);

@@ -90,8 +90,9 @@ impl Judge<'_> {
             && profits[0] > before[asset] >> 10
             && profits.iter().all(|profit| profit.abs_diff(profits[0]) <= profits[0] >> 20);
         // No two prices differ by as much as rounding does on a few wei.
-        let paid =
-            values::words(&case.steps[first].call.args).into_iter().fold(case.steps[first].call.value, U256::max);
+        let entry = &case.steps[first].call;
+        let amounts = world.functions[entry.function].amount_places().map(|place| values::word_of(&entry.args[place]));
+        let paid = amounts.fold(entry.value, U256::max);
         let is_rounding = first == 0 && paid <= U256::from(MOST_DUST) && profits.iter().all(|&profit| profit >= paid);
         gain::dominates(before, after) && (is_steady || is_rounding || !self.swaps(case.steps, first))
     }

@@ -31,6 +31,9 @@ impl Judge<'_> {
         }
         let mut users = self.people(case);
         users.retain(|person| person.is_user());
+        // Funding may be for people who have yet to do anything.
+        let absent = world.cast.users.iter().map(|&user| Actor::User(user)).filter(|_| last.actor.is_admin());
+        users.extend(absent.filter(|user| !users.contains(user)).collect::<Vec<_>>());
         let wait = if last.actor.is_admin() { LATER } else { 0 };
         let Run { fees, departures, turns } = self.run(exits, &users, states[1], wait);
         let victim = departures.iter().position(|departure| departure.refusal.is_some())?;
@@ -130,14 +133,17 @@ impl Judge<'_> {
 
     /// Some protocols keep their last position open until another comes.
     fn newcomers_free(&mut self, case: &Case, exit: &Step, stuck: &State) -> bool {
-        self.machine.restore(stuck);
-        let (world, honest) = (self.world, case.steps.iter().filter(|step| step.actor.is_user()));
+        let world = self.world;
+        let calls = world.examples.iter().chain(case.steps).filter(|step| step.actor.is_user());
         let newcomers = world.cast.users.iter().map(|&user| Actor::User(user)).filter(|&user| user != exit.actor);
-        let mut entries =
-            newcomers.flat_map(|newcomer| honest.clone().map(move |step| step.at_once().recast(newcomer, world)));
-        entries.any(|entry| {
-            entry.run(world, &mut self.machine);
-            self.machine.ask(exit.transaction(world)).ok
+        let entries: Vec<_> =
+            newcomers.flat_map(|it| calls.clone().map(move |step| step.at_once().recast(it, world))).collect();
+        // Each call alone, and then all of them in turn.
+        entries.chunks(1).chain([&entries[..]]).any(|entries| {
+            self.machine.restore(stuck);
+            entries
+                .iter()
+                .any(|entry| entry.run(world, &mut self.machine).ok && self.machine.ask(exit.transaction(world)).ok)
         })
     }
 }

@@ -6,7 +6,7 @@ use super::symptom::Symptom;
 use super::{Cause, Harm, Judge, Verdict};
 use crate::step::{Call, Step};
 use crate::worlds::Source;
-use crate::worlds::cast::{Actor, ETHER};
+use crate::worlds::cast::{ACCOMPLICE, Actor, ETHER, REFUSER};
 use crate::{Stop, values};
 
 /// The instructions that shrinking one sequence may take.
@@ -47,6 +47,7 @@ pub(crate) fn shrink(
         if !is_worth_polishing(&shrinker.verdict, symptom, shrinker.judge.world.source) {
             break;
         }
+        shrinker.simplify_accounts();
         shrinker.simplify_numbers();
         if shrinker.steps == before {
             break;
@@ -143,6 +144,21 @@ impl Shrinker<'_, '_> {
                     self.attempt(|steps| recast(&mut steps[index]));
                 }
             }
+        }
+    }
+
+    /// Among arguments, prefers the outsider to their contracts, and the first user to the second.
+    fn simplify_accounts(&mut self) {
+        let cast = &self.judge.world.cast;
+        let mut changes = vec![(REFUSER, cast.outsider), (ACCOMPLICE, cast.outsider)];
+        changes.extend(cast.users.get(1).map(|&second| (second, cast.users[0])));
+        for (old, new) in changes {
+            self.attempt(|steps| {
+                steps
+                    .iter_mut()
+                    .flat_map(Step::calls_mut)
+                    .for_each(|call| values::replace_address(&mut call.args, old, new));
+            });
         }
     }
 

@@ -138,7 +138,9 @@ impl Judge<'_> {
             && loss.amount >= gain / U256::from(8)
             && gain::dominates(&with.after, &without.after)
             && !(self.has_loans(case) || self.has_gifts(case))
-            && self.is_personal(&comparison.without[loss.victim], states[0], comparison.wait);
+            && [without, &comparison.without[loss.victim]]
+                .iter()
+                .all(|it| self.is_personal(it, states[0], comparison.wait));
         let (payee, fair) = (world.cast.sender(step.actor), with.after[loss.asset] - gain / U256::from(2));
         let harm = Harm::PaidTwice { payee, asset: world.assets[loss.asset], fair, reused: Reused::Claim };
         let demonstration = Some(comparison.followed_by(with.steps.iter()));

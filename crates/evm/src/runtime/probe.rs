@@ -361,8 +361,8 @@ impl<'b> Probe<'b> {
     pub(super) fn leave(&mut self, result: &FrameResult) {
         let (frame, end) = (self.frame, result.instruction_result());
         let handover = self.handovers.pop_if(|(depth, _)| *depth == self.outer.len());
-        self.seen.outsider_paid |=
-            end.is_ok() && frame.payment.is_some_and(|(it, _)| self.outsiders.contains(&it.payer));
+        self.seen.outsider_paid |= end.is_ok()
+            && frame.payment.is_some_and(|(it, _)| !it.amount.is_zero() && self.outsiders.contains(&it.payer));
         if !end.is_ok() {
             self.seen.failed_payment = frame.payment.map(|(payment, _)| payment).or(self.seen.failed_payment);
             self.seen.rejection = self

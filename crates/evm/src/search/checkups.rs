@@ -106,7 +106,9 @@ impl Lane<'_> {
         let is_tidy = earlier.iter().filter(|it| !it.actor.is_honest()).count() <= usize::from(!step.actor.is_honest());
         let is_odd = |step: &Step| step.callback.is_some() || matches!(step.actor, Actor::Lure | Actor::Lender);
         let others = history.customers.iter().filter(|&&customer| step.actor != Actor::User(customer)).count();
-        let has_others = others > 0 || world.cast.users.iter().any(|&user| !world.cast.is_idle(user));
+        let has_others = others > 0
+            || !world.customs.depositors.is_empty()
+            || world.cast.users.iter().any(|&user| !world.cast.is_idle(user));
         if earlier.len() > MAX_STEPS_OF_A_CHECKUP
             || !is_tidy
             || history.steps.iter().any(|it| self.is_made_up_setting(it))

@@ -120,10 +120,15 @@ impl Chooser<'_> {
         Some(Call::new(transfer, vec![recipient.into(), U256::ONE.into()], U256::ZERO))
     }
 
-    /// Votes that were borrowed in a callback may count only after a delay.
+    /// Votes that were borrowed in a callback may count only after a delay, and so may a right that was taken for nothing.
     pub(super) fn delay(&mut self) -> u64 {
         let may_wait = !self.history.has_loan() && self.history.steps.iter().any(|step| step.callback.is_some());
-        if may_wait && self.rng.u8(..3) == 0 { 7 * DAY } else { 0 }
+        let has_paid = self.history.funds.flows.iter().any(|&flow| flow != 0);
+        match self.rng.u8(..12) {
+            0..=3 if may_wait => 7 * DAY,
+            0 | 1 if !has_paid && !self.history.steps.is_empty() && !self.history.has_loan() => self.span_of_time(),
+            _ => 0,
+        }
     }
 
     /// A newcomer comes in, somebody who is in goes on, or an administrator does what they do in a test.
@@ -155,7 +160,13 @@ impl Chooser<'_> {
 
     /// Long enough for interest and rewards to show.
     pub(super) fn pause(&mut self) -> u64 {
-        if self.rng.u8(..6) == 0 { [DAY, 7 * DAY, 365 * DAY][self.rng.usize(..3)] } else { 0 }
+        if self.rng.u8(..6) == 0 { self.span_of_time() } else { 0 }
+    }
+
+    /// As often as not one from the tests, which know the windows in which things can be done.
+    fn span_of_time(&mut self) -> u64 {
+        let known = self.rng.choice(&self.world.customs.waits).filter(|&&wait| wait < MAX_WAIT && self.rng.bool());
+        known.copied().unwrap_or_else(|| [DAY, 7 * DAY, 365 * DAY][self.rng.usize(..3)])
     }
 
     /// The outsider sends again what they saw someone send with a signature.

@@ -147,7 +147,7 @@ impl<'w> Lane<'w> {
                 let (finds, length) = (self.harvest.finds.len(), self.history.steps.len());
                 self.advance(has_calls);
                 let is_new = self.harvest.finds.len() > finds;
-                if self.mode.is_outsiders() && self.history.steps.len() > length {
+                if self.history.steps.len() > length {
                     self.collect(is_new);
                 }
             }

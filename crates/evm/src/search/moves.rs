@@ -111,9 +111,14 @@ impl Lane<'_> {
             self.cash_out();
         }
         let has_stake = self.history.funds.flows.iter().any(|&flow| flow < 0);
-        if has_stake && (is_new && self.mode == Mode::Ambush || self.rng.u8(..if reenters { 8 } else { 64 }) == 0) {
+        let is_due = match self.mode {
+            Mode::Mixed => reenters && (is_new || self.rng.u8(..4) == 0),
+            Mode::Honest => false,
+            mode => has_stake && (is_new && mode == Mode::Ambush || self.rng.u8(..if reenters { 8 } else { 64 }) == 0),
+        };
+        if is_due {
             let (state, history) = (self.machine.state().clone(), self.history.clone());
-            let is_patient = reenters && !history.has_loan() && self.rng.bool();
+            let is_patient = reenters && self.mode != Mode::Mixed && !history.has_loan() && self.rng.bool();
             self.leave(if is_patient { LATER } else { 0 });
             (*self.machine.state_mut(), self.history) = (state, history);
         }
@@ -123,7 +128,10 @@ impl Lane<'_> {
     pub(super) fn leave(&mut self, wait: u64) {
         let (state, transactions) = (self.machine.state().clone(), self.machine.transactions);
         self.machine.state_mut().elapsed += wait;
-        let mut steps = Exits::new(self.watch, &self.history.steps).leave(Actor::Outsider, &mut self.machine).steps;
+        let exits = Exits::new(self.watch, &self.history.steps);
+        let has_accomplice = self.history.includes(|actor| actor == Actor::Accomplice);
+        let leavers = [Actor::Outsider].into_iter().chain(has_accomplice.then_some(Actor::Accomplice));
+        let mut steps: Vec<_> = leavers.flat_map(|actor| exits.leave(actor, &mut self.machine).steps).collect();
         self.machine.restore(&state);
         self.harvest.spent += (self.machine.transactions - transactions) / 2;
         steps.iter_mut().take(1).for_each(|first| first.wait = wait);

@@ -40,6 +40,19 @@ impl Foundry {
         audit_as(self.load(), options, &[], Plan::default())
     }
 
+    /// The options for an audit that writes its proofs into the project.
+    pub(crate) fn emitting(&self, calls: u64) -> Options {
+        let folder = self.root().join("test/proofs");
+        fs::create_dir_all(&folder).unwrap();
+        Options { outputs: Outputs { emit_tests: Some(folder), coverage: None }, ..runs(calls) }
+    }
+
+    pub(crate) fn emitted_failures(&self) -> Vec<Option<String>> {
+        let mut failures: Vec<_> = self.test(&["--match-test", "test_isFixed"]).into_values().collect();
+        failures.sort();
+        failures
+    }
+
     /// By contract and signature: why each test fails, if it does.
     pub(crate) fn test(&self, flags: &[&str]) -> BTreeMap<(String, String), Option<String>> {
         let packages = fs::read_dir(npm_install("@foundry-rs/forge@1.7.1").join("@foundry-rs")).unwrap().flatten();

@@ -85,7 +85,7 @@ fn evidence_has_the_steps_the_balances_and_every_assumption() {
           "assumptions": [
             "each person, and each contract of the outsider's, starts with 1000 ether",
             "Token1 stands in for a plain ERC-20, of which each person has a million and has approved it all",
-            "Feed2 stands in for a price feed that always says 1",
+            "Feed2 stands in for a price feed that starts at 1",
             "Forwarder is behind a proxy",
             "the deployer has called Forwarder.initialize(Token1, Feed2)"
           ]

@@ -8,6 +8,7 @@ mod helpers;
 mod projects;
 mod protocols;
 mod soundness;
+mod stand_ins;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -105,6 +106,12 @@ fn proofs(report: &Report) -> Vec<String> {
         format!("{}:{} {} {check}", finding.location.file, finding.location.line, finding.severity)
     };
     findings.into_iter().map(line).collect()
+}
+
+fn outcomes(report: &Report) -> Vec<Option<String>> {
+    let mut outcomes: Vec<_> = proven(report).map(|finding| finding.evidence.outcome.clone()).collect();
+    outcomes.sort();
+    outcomes
 }
 
 /// `CONTRACT: REASON`.

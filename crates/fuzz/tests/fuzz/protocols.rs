@@ -13,45 +13,27 @@ fn project(name: &str) -> Sources {
     fixtures(&format!("projects/{name}")).into_iter().chain(base).collect()
 }
 
-fn emitting(project: &Foundry, calls: u64) -> Options {
-    let folder = project.root().join("test/proofs");
-    fs::create_dir(&folder).unwrap();
-    Options { outputs: Outputs { emit_tests: Some(folder), coverage: None }, ..runs(calls) }
-}
-
-fn emitted_failures(project: &Foundry) -> Vec<Option<String>> {
-    let mut failures: Vec<_> = project.test(&["--match-test", "test_isFixed"]).into_values().collect();
-    failures.sort();
-    failures
-}
-
-fn outcomes(report: &Report) -> Vec<Option<String>> {
-    let mut outcomes: Vec<_> = proven(report).map(|finding| finding.evidence.outcome.clone()).collect();
-    outcomes.sort();
-    outcomes
-}
-
 /// The bug is proven at one of `functions`, and forge agrees. After `fix.patch`, forge passes and nothing is proven.
 #[track_caller]
 fn assert_proven(name: &str, calls: u64, check: &str, functions: &[&str]) {
     let project = Foundry::with(&fixtures(&format!("protocols/{name}")));
-    let report = project.audit(emitting(&project, calls));
+    let report = project.audit(project.emitting(calls));
     let proofs = proofs(&report);
     assert!(!proofs.is_empty() && proofs.iter().all(|proof| proof.ends_with(check)), "{proofs:?}");
     for finding in proven(&report) {
         assert!(functions.contains(&finding.location.function.as_deref().unwrap()), "{finding:#?}");
     }
-    assert_eq!(emitted_failures(&project), outcomes(&report));
+    assert_eq!(project.emitted_failures(), outcomes(&report));
 
     assert!(Command::new("git").args(["apply", "fix.patch"]).current_dir(project.root()).status().unwrap().success());
-    assert_eq!(emitted_failures(&project), vec![None; proofs.len()]);
+    assert_eq!(project.emitted_failures(), vec![None; proofs.len()]);
     fs::remove_dir_all(project.root().join("test/proofs")).unwrap();
     assert_eq!(crate::proofs(&project.audit(runs(calls))), [""; 0]);
 }
 
 #[test]
 fn a_spot_price_is_moved_with_a_flash_loan() {
-    assert_proven("kestrel", 2 * CALLS, "Critical drained", &["borrow"]);
+    assert_proven("kestrel", 2 * CALLS, "Critical drained", &["valueOf"]);
 }
 
 #[test]
@@ -71,7 +53,7 @@ fn a_total_that_is_not_reduced_strands_the_last_user() {
 
 #[test]
 fn rewards_that_are_claimed_twice_strand_the_last_user() {
-    assert_proven("willow", 4 * CALLS, "High stranded-funds", &["transfer", "transferFrom"]);
+    assert_proven("willow", 4 * CALLS, "High stranded-funds", &["_move"]);
 }
 
 #[test]
@@ -99,21 +81,42 @@ fn scarce_rewards_cheap_offers_keepers_and_missing_roles_prove_nothing_and_arbit
 #[test]
 fn a_gift_jams_an_exact_balance_a_round_trip_pays_and_a_signature_works_twice() {
     let leaky = Foundry::with(&project("leaky"));
-    let report = leaky.audit(emitting(&leaky, CALLS));
+    let report = leaky.audit(leaky.emitting(CALLS));
     assert_eq!(proofs(&report), marked(project("leaky")));
-    assert_eq!(emitted_failures(&leaky), outcomes(&report));
+    assert_eq!(leaky.emitted_failures(), outcomes(&report));
     leaky.write("", &fixed(project("leaky")));
-    assert_eq!(emitted_failures(&leaky), [None, None, None]);
+    assert_eq!(leaky.emitted_failures(), [None, None, None]);
 }
 
 #[test]
 fn charges_locks_rounding_donations_double_payments_and_double_guards_are_proven() {
     let costly = Foundry::with(&project("costly"));
-    let report = costly.audit(emitting(&costly, CALLS));
+    let report = costly.audit(costly.emitting(CALLS));
     assert_eq!(proofs(&report), marked(project("costly")));
-    assert_eq!(emitted_failures(&costly), outcomes(&report));
+    assert_eq!(costly.emitted_failures(), outcomes(&report));
     costly.write("", &fixed(project("costly")));
-    assert_eq!(emitted_failures(&costly), vec![None; 6]);
+    assert_eq!(costly.emitted_failures(), vec![None; 6]);
     fs::remove_dir_all(costly.root().join("test/proofs")).unwrap();
     assert_eq!(proofs(&costly.audit(runs(CALLS))), [""; 0]);
+}
+
+#[test]
+fn keepers_arrears_phases_and_expiry_are_by_design() {
+    assert_eq!(proofs(&Foundry::with(&fixtures("projects/intended")).audit(runs(CALLS))), [""; 0]);
+}
+
+#[test]
+fn repeats_takings_and_blocked_exits_are_proven() {
+    let is_shared =
+        |(path, _): &(String, String)| ["Base.sol", "Token.sol", "Utils.sol"].iter().any(|it| path.ends_with(it));
+    let shared = fixtures("projects/intended").into_iter().filter(is_shared);
+    let sources: Sources = fixtures("projects/abused").into_iter().chain(shared).collect();
+    let abused = Foundry::with(&sources);
+    let report = abused.audit(abused.emitting(CALLS));
+    assert_eq!(proofs(&report), marked(sources.clone()));
+    assert_eq!(abused.emitted_failures(), outcomes(&report));
+    abused.write("", &fixed(sources));
+    assert_eq!(abused.emitted_failures(), vec![None; proofs(&report).len()]);
+    fs::remove_dir_all(abused.root().join("test/proofs")).unwrap();
+    assert_eq!(proofs(&abused.audit(runs(CALLS / 2))), [""; 0]);
 }

@@ -1,9 +1,11 @@
 //! The same guessed world again, with tokens that are no plain ERC-20.
 
+use super::arguments::names_token;
 use crate::runtime::program::Suspicion;
 use crate::worlds::World;
 use crate::worlds::action::Action;
 use crate::worlds::cast::{Oddity, StandIn};
+use crate::worlds::function::Role;
 
 /// Each is tried where this is suspected, since a world for each would take four times as long.
 const SUSPICIONS: [(Oddity, Suspicion); 3] = [
@@ -14,8 +16,11 @@ const SUSPICIONS: [(Oddity, Suspicion); 3] = [
 
 impl World<'_> {
     pub fn with_odd_tokens(&self) -> impl Iterator<Item = Self> {
-        // The first stand-in is in every world, for answers that are made up.
-        let has_tokens = self.stand_ins().skip(1).any(|(_, stand_in)| stand_in == StandIn::Token);
+        // The first stand-in is in every world, and is of use only to a contract that lets callers name a token.
+        let audited = self.functions.iter().filter(|function| function.role == Role::Audited);
+        let takes_tokens =
+            audited.flat_map(|function| &function.params).any(|(it, _)| it.ty == "address" && names_token(&it.name));
+        let has_tokens = takes_tokens || self.stand_ins().skip(1).any(|(_, stand_in)| stand_in == StandIn::Token);
         let is_suspected = move |&(_, suspicion): &(Oddity, Suspicion)| {
             let mut suspects = self.functions.iter().flat_map(|function| &function.hints.suspects);
             has_tokens && suspects.any(|&index| self.build.suspects[index].suspicion == suspicion)
