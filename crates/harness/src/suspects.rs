@@ -21,9 +21,14 @@ pub(crate) fn flagged<'a>(workspace: &Workspace, findings: &'a [Finding]) -> Vec
     let flag = |finding: &'a Finding| {
         let (weakness, loc) = (catalog::get(&finding.weakness)?, workspace.wider_loc(finding.loc?)?);
         let region = Loc::new(loc.file, region(workspace.project().file(loc.file), loc.span));
-        Some(Flagged { finding, weakness, suspicion: suspicion(weakness), loc, region })
+        let suspicion = match finding.severity {
+            severity if severity >= Severity::Medium => suspicion(weakness),
+            Severity::Low if weakness.id == "reentrancy" => Suspicion::TokenHook,
+            _ => return None,
+        };
+        Some(Flagged { finding, weakness, suspicion, loc, region })
     };
-    findings.iter().filter(|finding| finding.severity >= Severity::Medium).filter_map(flag).collect()
+    findings.iter().filter_map(flag).collect()
 }
 
 impl Flagged<'_> {

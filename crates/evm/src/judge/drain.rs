@@ -31,12 +31,21 @@ impl Judge<'_> {
         }
         let quotes = self.quotes(steps);
         let contract = self.drained(asset, steps, &quotes)?;
+        if quotes.iter().any(|quote| quote.pool == contract) && self.drains_another(asset, contract, steps, &quotes) {
+            return None;
+        }
         let culprit = self.costliest_step(asset, contract, case);
         let site = site_of(&case.outcomes[culprit], |event| matches!(event, Event::Paid(_)));
         let harm = Harm::Theft { asset: world.assets[asset], fair, cause: Cause::Drained(contract) };
         let demonstration = Some(Demonstration { steps: steps.to_vec(), culprit });
         let proven = self.is_clear_drain(asset, case, &quotes);
         Some(Verdict { proven, demonstration, ..Verdict::proof(harm, site, None) })
+    }
+
+    /// A pool in which the loot is sold is not the victim.
+    fn drains_another(&mut self, asset: usize, pool: Address, steps: &[Step], quotes: &[Quote]) -> bool {
+        let mut others = (0..self.world.assets.len()).filter(|&other| other != asset);
+        others.any(|other| self.drained(other, steps, quotes).is_some_and(|victim| victim != pool))
     }
 
     /// `setLimit(outsider, …)`, which only administrators call in the tests. A wait after that earns nothing, since the

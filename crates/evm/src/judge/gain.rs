@@ -3,7 +3,6 @@
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
-use super::exits::Exits;
 use super::{Case, Cause, Harm, Judge, Verdict, site_of};
 use crate::runtime::machine::{BYSTANDER, Outcome, Transaction};
 use crate::runtime::program::Suspicion;
@@ -13,19 +12,11 @@ use crate::step::{Call, Step};
 use crate::values::{self, Uniform};
 use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
-use crate::worlds::{Asset, Source};
+use crate::worlds::Asset;
 
 /// At least as much of every asset, and more of some.
 pub(crate) fn dominates(ours: &[U256], theirs: &[U256]) -> bool {
     ours != theirs && ours.iter().zip(theirs).all(|(ours, theirs)| ours >= theirs)
-}
-
-/// Where the calls of a callback go when they are taken out of it.
-#[derive(Clone, Copy, PartialEq)]
-enum Order {
-    Nowhere,
-    Before,
-    After,
 }
 
 impl Judge<'_> {
@@ -40,20 +31,11 @@ impl Judge<'_> {
             Some(Verdict { proven, ..Verdict::proof(Harm::Theft { asset, fair, cause }, site, suspect) })
         };
 
-        if let Some(site) = case.reentry().filter(|_| !case.is_lured()) {
-            let in_turn = [Order::Nowhere, Order::Before, Order::After].map(|order| {
-                self.replay(&without_callbacks(case.steps, order));
-                world.holdings(&outsiders, &mut self.machine)
-            });
-            // Of a sequence that pays in one asset for another, only a better deal in every way is a theft.
-            let is_profit = dominates(&holdings, start);
-            if in_turn.iter().all(|fair| holdings[index] > fair[index] && (is_profit || dominates(&holdings, fair)))
-                && self.stays_ahead(index, case)
-            {
-                let fair = in_turn.iter().map(|fair| fair[index]).fold(start[index], U256::max);
-                let suspect = self.suspect(&[Suspicion::Reentrancy], case.outsiders(), Some(site));
-                return verdict(Cause::Reentrancy, fair, Some(site), suspect);
-            }
+        if let Some(site) = case.reentry().filter(|_| !case.is_lured())
+            && let Some(fair) = self.most_without_callbacks(index, case.steps, &holdings)
+        {
+            let suspect = self.suspect(&[Suspicion::Reentrancy, Suspicion::TokenHook], case.outsiders(), Some(site));
+            return verdict(Cause::Reentrancy, fair, Some(site), suspect);
         }
         if !dominates(&holdings, start) {
             return self.drain(index, case, start[index]);
@@ -108,24 +90,6 @@ impl Judge<'_> {
             .or_else(|| self.robbed(index, case, &end))
             .or(drain)
             .or_else(|| verdict(Cause::Unknown, fair, site, None))
-    }
-
-    /// With the callbacks taken out, a later withdrawal may fail only because it asks for a little too much. So the
-    /// outsider has to be ahead after leaving by every way, too.
-    fn stays_ahead(&mut self, asset: usize, case: &Case) -> bool {
-        let (world, exits) = (self.world, Exits::new(self.watch, case.steps));
-        let mut end = |steps: &[Step]| {
-            self.replay(steps);
-            for actor in [Actor::Outsider, Actor::Accomplice] {
-                exits.leave(actor, &mut self.machine);
-            }
-            world.holdings(&world.cast.outsiders(), &mut self.machine)
-        };
-        world.source != Source::Fixture || {
-            let ours = end(case.steps);
-            let in_turn = [Order::Before, Order::After].map(|order| end(&without_callbacks(case.steps, order)));
-            in_turn.iter().all(|fair| ours[asset] > fair[asset] || dominates(&ours, fair))
-        }
     }
 
     /// What the outsider ends with if they leave the audited code alone. A faucet or a mock's pool is no part of the audit.
@@ -185,22 +149,6 @@ impl Judge<'_> {
         }
         None
     }
-}
-
-fn without_callbacks(steps: &[Step], order: Order) -> Vec<Step> {
-    let mut in_turn = Vec::new();
-    for step in steps {
-        let again = step.callback.iter().filter(|_| order != Order::Nowhere);
-        let again = again.flat_map(|it| std::iter::repeat_n(&it.calls, it.times.into())).flatten();
-        let start = in_turn.len();
-        in_turn.extend(again.map(|call| Step::new(step.actor, call.clone())));
-        in_turn.insert(
-            if order == Order::Before { in_turn.len() } else { start },
-            Step::new(step.actor, step.call.clone()),
-        );
-        in_turn[start].wait = step.wait;
-    }
-    in_turn
 }
 
 /// The same calls, in transactions of the outsider's own.

@@ -16,6 +16,7 @@ mod obstruction;
 mod odd_tokens;
 mod outage;
 mod precedent;
+mod reentrancy;
 mod replay;
 mod role;
 mod round_trip;

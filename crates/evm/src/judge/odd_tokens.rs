@@ -6,14 +6,16 @@ use super::{Case, Demonstration, Harm, Judge, Verdict};
 use crate::runtime::machine::Outcome;
 use crate::runtime::program::Suspicion;
 use crate::step::Step;
-use crate::worlds::World;
 use crate::worlds::cast::Oddity;
+use crate::worlds::{Asset, World};
 
 /// Whether an honest step has failed in the way that the world's tokens would make it.
 pub(super) fn is_tokens_fault(world: &World, step: &Step, failure: &Outcome) -> bool {
     match world.oddity {
         Some(Oddity::TakesFee) => {
-            step.actor.is_user() && Exits::is_unpaid(world, failure, world.cast.sender(step.actor))
+            let token = failure.seen.failed_payment.and_then(|payment| payment.token);
+            let is_asset = token.is_some_and(|token| world.assets.contains(&Asset::Token(token)));
+            is_asset && step.actor.is_user() && Exits::is_unpaid(world, failure, world.cast.sender(step.actor))
         }
         Some(Oddity::ReturnsNothing) => failure.output.is_empty() && failure.seen.called_out,
         _ => false,

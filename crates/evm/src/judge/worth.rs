@@ -12,7 +12,7 @@ const SCALE: usize = 10;
 /// A trade that the world offers. Assets are indices into [`World::assets`](crate::World::assets).
 #[derive(Clone, Copy)]
 pub(super) struct Quote {
-    pool: Address,
+    pub pool: Address,
     sold: usize,
     paid: U256,
     bought: usize,

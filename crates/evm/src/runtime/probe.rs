@@ -309,7 +309,9 @@ impl<'b> Probe<'b> {
         self.seen.called_outsider |= is_to_outsider && !self.outer.is_empty() && call.gas_limit > STIPEND;
         self.seen.called_out |= site.is_some() && call.scheme == CallScheme::Call;
         if call.scheme == CallScheme::Call && self.outsiders.contains(&call.caller) {
-            self.record(self.frame.called_from, Event::Reentered);
+            // A stand-in's hook has no site of its own.
+            let way_out = self.outer.iter().chain([&self.frame]).rev().find_map(|frame| frame.called_from);
+            self.record(way_out, Event::Reentered);
         }
         if is_to_outsider && matches!(call.scheme, CallScheme::DelegateCall | CallScheme::CallCode) {
             self.record(site, Event::Delegated);

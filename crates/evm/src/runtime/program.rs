@@ -140,6 +140,8 @@ pub struct Suspect {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Suspicion {
     Reentrancy,
+    /// A reentrancy that takes a token with hooks, which the code has no sign of.
+    TokenHook,
     /// Someone who should be kept out is let in.
     Access,
     TxOrigin,

@@ -6,7 +6,7 @@ use super::choose::Chooser;
 use super::corpus::Mode;
 use crate::step::{Call, Callback};
 use crate::values::{self, mentions};
-use crate::worlds::cast::Actor;
+use crate::worlds::cast::{ACCOMPLICE, Actor};
 use crate::worlds::function::Role;
 
 /// Enough to trade, exploit, trade back and repay.
@@ -48,6 +48,11 @@ impl Chooser<'_> {
         let payer = self.rng.choice(&self.menu.payers).copied().filter(|_| self.mode != Mode::Mixed && self.rng.bool());
         let function = payer.unwrap_or_else(|| self.open_function(Some(first.function)));
         let mut call = self.call(function, actor, true);
+        // A balance that is about to be cleared can be handed to the outsider's other account.
+        let account = call.args.iter_mut().find(|arg| arg.as_address().is_some());
+        if let Some(account) = account.filter(|_| self.rng.u8(..4) == 0) {
+            *account = if actor == Actor::Accomplice { self.world.cast.outsider } else { ACCOMPLICE }.into();
+        }
         let [ours, theirs] = [function, first.function].map(|index| self.world.functions[index].id_places().next());
         if let Some((ours, theirs)) = ours.zip(theirs).filter(|_| self.rng.u8(..4) > 0) {
             values::edit_word(&mut call.args[ours..], 0, |_| values::word_of(&first.args[theirs]));

@@ -277,6 +277,7 @@ impl<'w> Lane<'w> {
                 match symptom {
                     Symptom::Change => self.offer_for_checkup(step, &outcome),
                     Symptom::Rejected if self.harvest.progress.has_succeeded(step.call.function) => {}
+                    Symptom::OddToken if self.history.includes(|actor| !actor.is_honest()) => {}
                     _ => self.offer_lead(symptom, &self.history.steps.clone()),
                 }
             }

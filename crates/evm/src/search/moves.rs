@@ -194,6 +194,9 @@ impl Lane<'_> {
         for function in self.rng.choose_multiple(menu.payers.iter().copied(), TRIES_AT_CASHING_OUT) {
             let mut call = self.chooser().call(function, actor, false);
             values::replace_address(&mut call.args, ACCOMPLICE, cast.outsider);
+            if let Some((account, user)) = call.args.iter_mut().find(|arg| arg.as_address().is_some()).zip(user) {
+                *account = user.into();
+            }
             let mut step = Step::new(actor, call);
             self.stretch(&mut step);
             if self.play(&step).changed_state() {

@@ -8,7 +8,7 @@ use expect_test::expect;
 use crate::forge::Foundry;
 use crate::*;
 
-const CALLS: u64 = 24_576;
+const CALLS: u64 = 32_768;
 
 /// One audit of all the fixtures, and the tests that it wrote.
 static AUDIT: LazyLock<(Report, Sources)> = LazyLock::new(|| {

@@ -6,7 +6,7 @@ use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256};
 use miesc_evm::cast::{self, Helper};
 use miesc_evm::{
-    Action, Asset, CALL_GAS, CHEATCODES, Call, Exploit, Function, Harm, ProgramId, Source, Step, World, Write,
+    Action, Asset, CALL_GAS, CHEATCODES, Call, Cause, Exploit, Function, Harm, ProgramId, Source, Step, World, Write,
 };
 use miesc_project::ProjectKind;
 
@@ -219,6 +219,9 @@ impl Script<'_> {
             };
             lines.push(format!("uint256 fair = loot({}){earned};", self.asset(asset)));
         }
+        for (index, asset) in self.stakes().into_iter().enumerate() {
+            lines.push(format!("uint256 stake{index} = loot({});", self.asset(asset)));
+        }
         // A fix may refuse any call of the outsider's, and so change what follows. Honest calls before that must work.
         let first_provocation = exploit.steps.iter().position(|step| !step.actor.is_honest());
         for (index, step) in earlier.iter().enumerate() {
@@ -230,12 +233,32 @@ impl Script<'_> {
         lines
     }
 
+    /// The other assets that a theft puts up and gets back. After a fix the same calls may be a fair trade for them.
+    fn stakes(&self) -> Vec<Asset> {
+        let exploit = self.exploit;
+        let Harm::Theft { asset: loot, cause: Cause::RoundTrip | Cause::Drained(_), .. } = exploit.verdict.harm else {
+            return Vec::new();
+        };
+        let is_used = |asset| match asset {
+            Asset::Ether => exploit.steps.iter().any(|step| !step.call.value.is_zero()),
+            Asset::Token(token) => exploit.involves(token),
+        };
+        let kept = self.world.assets.iter().zip(&exploit.loot).filter(|(_, (before, after))| after >= before);
+        kept.map(|(&asset, _)| asset).filter(|&asset| asset != loot && is_used(asset)).collect()
+    }
+
     /// The last step, and the check that it did no harm.
     fn ending(&mut self, step: &Step) -> Vec<String> {
         let (world, outcome) = (self.world, quoted(&self.narrator.outcome()));
         let require = |condition: String| format!("require({condition}, {outcome});");
         let condition = match &self.exploit.verdict.harm {
-            Harm::Theft { asset, .. } => format!("loot({}) <= fair", self.asset(*asset)),
+            Harm::Theft { asset, .. } => {
+                let mut conditions = vec![format!("loot({}) <= fair", self.asset(*asset))];
+                for (index, stake) in self.stakes().into_iter().enumerate() {
+                    conditions.push(format!("loot({}) < stake{index}", self.asset(stake)));
+                }
+                conditions.join(" || ")
+            }
             &Harm::Lost { victim, asset, fair } => {
                 format!("held({}, {}) >= {}", self.asset(asset), self.words.account(victim), number(fair))
             }

@@ -8,10 +8,10 @@ use crate::worlds::cast::{Oddity, StandIn};
 use crate::worlds::function::Role;
 
 /// Each is tried where this is suspected, since a world for each would take four times as long.
-const SUSPICIONS: [(Oddity, Suspicion); 3] = [
-    (Oddity::TakesFee, Suspicion::FeeOnTransfer),
-    (Oddity::CallsBack, Suspicion::Reentrancy),
-    (Oddity::ReturnsNothing, Suspicion::TokenResult),
+const SUSPICIONS: [(Oddity, &[Suspicion]); 3] = [
+    (Oddity::TakesFee, &[Suspicion::FeeOnTransfer]),
+    (Oddity::CallsBack, &[Suspicion::Reentrancy, Suspicion::TokenHook]),
+    (Oddity::ReturnsNothing, &[Suspicion::TokenResult]),
 ];
 
 impl World<'_> {
@@ -21,9 +21,9 @@ impl World<'_> {
         let takes_tokens =
             audited.flat_map(|function| &function.params).any(|(it, _)| it.ty == "address" && names_token(&it.name));
         let has_tokens = takes_tokens || self.stand_ins().skip(1).any(|(_, stand_in)| stand_in == StandIn::Token);
-        let is_suspected = move |&(_, suspicion): &(Oddity, Suspicion)| {
+        let is_suspected = move |&(_, kinds): &(Oddity, &[Suspicion])| {
             let mut suspects = self.functions.iter().flat_map(|function| &function.hints.suspects);
-            has_tokens && suspects.any(|&index| self.build.suspects[index].suspicion == suspicion)
+            has_tokens && suspects.any(|&index| kinds.contains(&self.build.suspects[index].suspicion))
         };
         SUSPICIONS.into_iter().filter(is_suspected).filter_map(|(oddity, _)| self.with_tokens(Some(oddity)))
     }

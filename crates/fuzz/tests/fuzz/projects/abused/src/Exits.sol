@@ -58,24 +58,22 @@ contract Lockers {
 contract Pension {
     IERC20 private immutable token;
     address private immutable owner = msg.sender;
-    mapping(address => bool) private isMember;
-    uint256 private due;
+    mapping(address => uint256) private due;
 
-    constructor(IERC20 token_, address member) {
-        (token, isMember[member]) = (token_, true);
+    constructor(IERC20 token_) {
+        token = token_;
     }
 
-    function fund(uint256 amount) external { //~ High stranded-funds
+    function fund(address member, uint256 amount) external { //~ High stranded-funds
         require(msg.sender == owner);
         token.safeTransferFrom(owner, address(this), amount);
-        due += token.balanceOf(address(this)); //-
-        //+ due += amount;
+        due[member] += token.balanceOf(address(this)); //-
+        //+ due[member] += amount;
     }
 
     function collect() external {
-        uint256 amount = due;
-        require(isMember[msg.sender]);
-        due = 0;
+        uint256 amount = due[msg.sender];
+        due[msg.sender] = 0;
         token.safeTransfer(msg.sender, amount);
     }
 }

@@ -161,13 +161,13 @@ contract PensionTest is People {
     Pension pension;
 
     function setUp() public {
-        pension = new Pension(coin, alice);
+        pension = new Pension(coin);
         fund(address(this), address(pension));
     }
 
     function test_fundEachMonth() public {
         for (uint256 month; month < 2; month++) {
-            pension.fund(10e18);
+            pension.fund(alice, 10e18);
             vm.prank(alice);
             pension.collect();
         }
