@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,7 +10,7 @@ use miesc_adapters::Toolbox;
 use miesc_ai::Assistant;
 use miesc_engine::{Cancellation, Error, Output};
 use miesc_harness::{Code, Property, Target};
-use miesc_project::{Project, whole_file};
+use miesc_project::{Project, relative, whole_file};
 use miesc_toolchain::{Compilers, Outcome, Sources, Store};
 
 use crate::settings::Settings;
@@ -114,7 +114,7 @@ fn write_one(target: &Target, properties: &[&Property], folder: &Path, tell: &Li
         .find_map(|it| Some(it.canonicalize().ok()?.join(existing.strip_prefix(it).ok()?)))
         .with_context(cannot)?;
     let import = |file: &miesc_project::File| {
-        file.disk_path.as_ref().map_or_else(|| file.path.clone(), |path| relative(&real, path))
+        file.disk_path.as_ref().map_or_else(|| file.path.clone(), |path| import_path(&real, path))
     };
     let text = match target.harness(Code::Source(&import), properties) {
         Ok(text) => text,
@@ -138,10 +138,7 @@ fn write_one(target: &Target, properties: &[&Property], folder: &Path, tell: &Li
 }
 
 /// The way from a folder to a file, as an import spells it.
-fn relative(folder: &Path, file: &Path) -> String {
-    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
-    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
-    let parts: Vec<_> =
-        up.chain(file.components().skip(shared)).map(|part| part.as_os_str().to_string_lossy()).collect();
-    format!("{}{}", if folder.components().count() == shared { "./" } else { "" }, parts.join("/"))
+fn import_path(folder: &Path, file: &Path) -> String {
+    let way = relative(file, folder);
+    if way.starts_with("../") { way } else { format!("./{way}") }
 }

@@ -52,6 +52,7 @@ enum Command {
     Audit(Box<analyze::AuditArgs>),
     /// Analyse many independent contracts or projects, on one machine or a cluster
     #[command(after_help = EXIT_CODES)]
+    #[command(mut_arg("policies", |policies| policies.hide(true)))]
     Batch(Box<batch::BatchArgs>),
     /// Render a saved JSON report in any format
     Report(report::ReportArgs),

@@ -35,7 +35,7 @@ pub use layout::is_marker;
 pub use model::{CompilerSettings, Exclusion, ExclusionSource, File, Project, ProjectKind, Subproject};
 pub use options::LoadOptions;
 pub use patch::{Patch, PatchError};
-pub use paths::join_import;
+pub use paths::{join_import, relative};
 pub use problem::{Problem, ProblemKind, UsageError};
 pub use read::{MAX_FILE_BYTES, read_text};
 pub use unsaved::Unsaved;

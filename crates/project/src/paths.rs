@@ -20,7 +20,7 @@ pub(crate) fn common_ancestor<'a>(a: &'a Path, b: &Path) -> Option<&'a Path> {
 }
 
 /// The way from `base` to `path`, both absolute, with forward slashes.
-pub(crate) fn relative(path: &Path, base: &Path) -> String {
+pub fn relative(path: &Path, base: &Path) -> String {
     let Some(shared) = common_ancestor(base, path).map(|ancestor| ancestor.components().count()) else {
         // Windows has no way from one drive to another.
         return path.to_string_lossy().trim_start_matches(r"\\?\").replace('\\', "/");

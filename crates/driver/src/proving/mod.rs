@@ -15,7 +15,7 @@ use miesc_sema::{Analysis, Model};
 use miesc_toolchain::{Compilers, Notify, Store};
 
 pub use self::claims::Claim;
-pub use self::reading::{Reading, Selection};
+pub use self::reading::{Reading, Selection, abridged};
 use crate::Run;
 
 pub enum Test {

@@ -195,7 +195,9 @@ fn neighbours(bench: &Bench, of: &[FunctionId]) -> Reading {
     }
 }
 
-fn abridged(mut lines: impl Iterator<Item = String>, most: usize) -> Vec<String> {
+/// Keeps the start of a list that a model has no room for, and says how much is left out.
+pub fn abridged(lines: impl IntoIterator<Item = String>, most: usize) -> Vec<String> {
+    let mut lines = lines.into_iter();
     let mut kept: Vec<_> = lines.by_ref().take(most).collect();
     kept.extend(Some(lines.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")));
     kept

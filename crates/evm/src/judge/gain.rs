@@ -10,9 +10,9 @@ use crate::runtime::seen::Event;
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
 use crate::values::{self, Uniform};
+use crate::worlds::Asset;
 use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
-use crate::worlds::Asset;
 
 /// At least as much of every asset, and more of some.
 pub(crate) fn dominates(ours: &[U256], theirs: &[U256]) -> bool {

@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
+use miesc_project::relative;
 use miesc_sema::Model;
 use miesc_sema::model::{Function, FunctionId};
 
 use super::Prover;
 use crate::fixtures::candidates::{self, Candidate};
-use crate::fixtures::workspace::{Workspace, relative};
+use crate::fixtures::workspace::Workspace;
 
 const PROOF_FILE: &str = "test/MiescProof.t.sol";
 

@@ -101,7 +101,10 @@ pub fn verdict(report: &Report) -> String {
         0 => format!("{BOLD}No findings.{BOLD:#}\n"),
         open => {
             let (open, raw) = (count(open, "finding"), count(summary.raw_findings, "raw report"));
-            format!("{BOLD}{open}: {}{BOLD:#} (merged from {raw})\n", by_severity(summary.by_severity))
+            // An analyzer's own proofs are no raw reports.
+            let is_merged = summary.raw_findings >= summary.by_severity.total();
+            let origin = if is_merged { format!(" (merged from {raw})") } else { String::new() };
+            format!("{BOLD}{open}: {}{BOLD:#}{origin}\n", by_severity(summary.by_severity))
         }
     };
     for (name, counts) in [("Suppressed in the code", summary.suppressed), ("Closed in triage", summary.dismissed)] {

@@ -111,7 +111,7 @@ fn assets(model: &ThreatModel) -> Block {
         let what = match asset.kind {
             AssetKind::Ether => "ether".to_owned(),
             AssetKind::Token => format!("the token {}", code(&asset.name)),
-            AssetKind::Balances => format!("the balances {}", code(&asset.name)),
+            AssetKind::Balances => format!("the balances in {}", code(&asset.name)),
         };
         vec![code(&asset.contract), what, codes(&asset.moved_by)]
     });

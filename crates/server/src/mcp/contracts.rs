@@ -1,5 +1,6 @@
 //! The tools that describe code, rather than find fault with it.
 
+use miesc_driver::proving::abridged;
 use miesc_findings::threats::{Asset, Dependency, EntryPoint, Place, Role, Threat};
 use miesc_sema::model::ContractId;
 use miesc_sema::{Facts, Model};
@@ -12,7 +13,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::findings::gaps;
-use super::pages::abridged;
 use super::tool::{Call, Tool, or_root};
 use crate::problem::Problem;
 use crate::request::{Code, Sources};
@@ -73,11 +73,8 @@ impl Tool for DescribeContract {
             Ok(Description {
                 contract: contract.name().to_string(),
                 place: Place::new(&project, Loc::new(contract.file, contract.ast.span)),
-                bases: abridged(
-                    contract.linearization[1..].iter().map(|&id| model[id].name().to_string()).collect(),
-                    MAX_NAMES,
-                ),
-                state: abridged(state.collect(), MAX_NAMES),
+                bases: abridged(contract.linearization[1..].iter().map(|&id| model[id].name().to_string()), MAX_NAMES),
+                state: abridged(state, MAX_NAMES),
                 gaps: abridged(gaps, MAX_GAPS),
                 entry_points: outline::functions(&Facts::of(&model, id), &filter).into_iter().map(shortened).collect(),
             })
@@ -104,7 +101,7 @@ fn choose(model: &Model, name: Option<&str>) -> Result<ContractId, String> {
         several => ("there are several contracts", several),
     };
     let names = choices.iter().map(|&id| format!("{}:{}", model.file(model[id].file).path, model[id].name()));
-    match abridged(names.collect(), MAX_NAMES).join(", ").as_str() {
+    match abridged(names, MAX_NAMES).join(", ").as_str() {
         "" => Err(why.to_owned()),
         names => Err(format!("{why}; give `contract` as one of {names}")),
     }
@@ -266,7 +263,7 @@ impl Tool for UpgradeCheck {
                     let advice =
                         matches!(error, PairingError::NoSuccessor).then(|| "pair them in `contracts`".to_owned());
                     let lines = [error.to_string()].into_iter().chain(advice).chain(gaps);
-                    Err(Problem::invalid(abridged(lines.collect(), MAX_GAPS).join("; ")))
+                    Err(Problem::invalid(abridged(lines, MAX_GAPS).join("; ")))
                 }
             }
         };
@@ -279,7 +276,7 @@ impl Upgrades {
         let left_out =
             |NotCompared { contract, reason, .. }| format!("{contract} is not wholly compared, because {reason}");
         gaps.extend(not_compared.into_iter().map(left_out));
-        let compared = contracts.iter().map(|upgrade| format!("{}={}", upgrade.old, upgrade.new)).collect();
+        let compared: Vec<_> = contracts.iter().map(|upgrade| format!("{}={}", upgrade.old, upgrade.new)).collect();
         let mut changes = Vec::new();
         for upgrade in contracts {
             let contract = || upgrade.new.clone();

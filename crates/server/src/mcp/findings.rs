@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use miesc_driver::Audited;
+use miesc_driver::proving::abridged;
 use miesc_engine::{Info, Progress};
 use miesc_findings::{
     AnalyzerRun, Classifications, Evidence, EvidenceLevel, Finding, Location, Report, Severity, SeverityCounts,
@@ -16,7 +17,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
-use super::pages::abridged;
 use super::silence;
 use super::tool::{Call, Tool, or_root};
 use crate::problem::Problem;
@@ -168,7 +168,7 @@ impl From<Finding> for Detail {
         let related =
             finding.related.iter().map(|it| format!("{}:{}: {}", it.location.file, it.location.line, it.note));
         Self {
-            related: abridged(related.collect(), MAX_LISTED),
+            related: abridged(related, MAX_LISTED),
             id: finding.id,
             title: finding.title,
             r#type: finding.weakness,

@@ -65,12 +65,3 @@ impl Answer {
         page
     }
 }
-
-/// Keeps the start of a list that no page has room for, and says how much is left out.
-pub(super) fn abridged(mut lines: Vec<String>, most: usize) -> Vec<String> {
-    if lines.len() > most {
-        let more = lines.split_off(most).len();
-        lines.push(format!("and {more} more"));
-    }
-    lines
-}
