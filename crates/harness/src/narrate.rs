@@ -12,7 +12,6 @@ use crate::names::{Names, amount, ether, number, paying, quoted, span_of_time};
 
 /// EIP-170's.
 const CHAIN_CODE_LIMIT: usize = 24_576;
-const MOST_DUST: u16 = 1000;
 
 pub(crate) struct Narrator<'a> {
     names: Names<'a>,
@@ -196,12 +195,6 @@ impl<'a> Narrator<'a> {
     /// Before and after.
     pub(crate) fn outsiders_balance(&self, asset: Asset) -> Option<(U256, U256)> {
         self.exploit.loot.get(self.world.assets.iter().position(|it| *it == asset)?).copied()
-    }
-
-    /// Whether it is a round trip that pays only by rounding.
-    pub(crate) fn is_dust(&self) -> bool {
-        let Harm::Theft { asset, fair, cause: Cause::RoundTrip } = self.exploit.verdict.harm else { return false };
-        self.outsiders_balance(asset).is_some_and(|(_, after)| after.saturating_sub(fair) < U256::from(MOST_DUST))
     }
 
     pub(crate) fn balances(&self) -> Vec<Balance> {

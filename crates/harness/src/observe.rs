@@ -152,7 +152,7 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
     if world.oddity.is_some() {
         observation.severity = Some(Severity::Medium);
     }
-    if narrator.is_dust() {
+    if exploit.verdict.is_dust {
         observation.severity = Some(Severity::Low);
     }
     observation.proof = Some(proof(&narrator));

@@ -147,13 +147,15 @@ pub struct Verdict {
     pub site: Option<Site>,
     /// If not, the symptom is real but may be by design, or the doing of the deployer or of a stand-in.
     pub proven: bool,
+    /// It is a round trip that pays only by rounding.
+    pub is_dust: bool,
     /// If the harm shows only in further steps.
     pub(crate) demonstration: Option<Demonstration>,
 }
 
 impl Verdict {
     fn proof(harm: Harm, site: Option<Site>, suspect: Option<usize>) -> Self {
-        Self { harm, site, suspect, proven: true, demonstration: None }
+        Self { harm, site, suspect, proven: true, is_dust: false, demonstration: None }
     }
 }
 
@@ -266,6 +268,7 @@ impl<'w> Judge<'w> {
             verdict.demonstration = Some(Demonstration { steps: steps.to_vec(), culprit: case.culprit() });
         }
         verdict.proven = verdict.proven && self.is_fair(&verdict.harm, &case) && !self.is_keepers_call(&verdict, &case);
+        verdict.is_dust = self.is_dust(&verdict, steps);
         if verdict.proven && verdict.suspect.is_none() {
             verdict.suspect = self.explanation(&verdict.harm, &case);
         }

@@ -1,5 +1,7 @@
 //! An honest sequence that works, and no longer does after a few cheap calls of the outsider's.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
@@ -13,8 +15,6 @@ use crate::worlds::cast::Actor;
 
 /// The attack may cost one part in this many of what it keeps from a user.
 const SMALL_PART: u8 = 100;
-/// The outsider's calls may have taken this many ids, which the honest calls after them expect to get.
-const MOST_IDS_TAKEN: u8 = 3;
 const MOST_ID_BITS: usize = 16;
 
 /// What the last step would have paid a user.
@@ -67,7 +67,7 @@ impl Judge<'_> {
             }
         };
         let retry = last.at_once();
-        if !is_harm || self.pays_with_another_id(&retry, &end) {
+        if !is_harm || self.pays_with_another_id(&retry, &end, &ids_taken(case)) {
             return None;
         }
         let harm = match due {
@@ -210,18 +210,32 @@ impl Judge<'_> {
             && self.most_within_reach(due.user, due.asset, case.steps, LATER) < enough
     }
 
-    fn pays_with_another_id(&mut self, step: &Step, state: &State) -> bool {
+    fn pays_with_another_id(&mut self, step: &Step, state: &State, shifts: &BTreeSet<U256>) -> bool {
         self.machine.restore(state);
         let words = values::words(&step.call.args).into_iter().enumerate();
         words.filter(|(_, word)| word.bit_len() <= MOST_ID_BITS).any(|(place, _)| {
-            (1..=MOST_IDS_TAKEN).any(|taken| {
+            shifts.iter().any(|&taken| {
                 let mut other = step.clone();
-                values::edit_word(&mut other.call.args, place, |id| id + U256::from(taken));
+                values::edit_word(&mut other.call.args, place, |id| id + taken);
                 let outcome = self.machine.ask(other.transaction(self.world));
                 outcome.ok && (!outcome.seen.paid_out.is_zero() || !self.machine.ask(step.transaction(self.world)).ok)
             })
         })
     }
+}
+
+/// How many ids the outsider may have taken that the honest calls expect to get: up to one for each call, or as many as
+/// a counter has risen by.
+fn ids_taken(case: &Case) -> BTreeSet<U256> {
+    let mut rises = BTreeMap::<_, U256>::new();
+    for write in case.outsiders().flat_map(|outcome| &outcome.writes) {
+        let rise = rises.entry((write.contract, write.slot)).or_default();
+        *rise = rise.saturating_add(write.new.saturating_sub(write.old));
+    }
+    // A counter may share its slot.
+    let counts = rises.into_values().filter(|rise| !rise.is_zero()).flat_map(|it| [it, it >> it.trailing_zeros()]);
+    let calls = case.steps.iter().filter(|step| !step.actor.is_honest()).flat_map(Step::calls).count();
+    counts.filter(|count| count.bit_len() <= 2 * MOST_ID_BITS).chain((1..=calls + 2).map(U256::from)).collect()
 }
 
 /// A wait before one of the outsider's steps passes on to the next honest one.

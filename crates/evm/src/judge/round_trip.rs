@@ -14,9 +14,17 @@ use crate::worlds::{Asset, Source};
 const REPEATS: usize = 3;
 const INTEREST_PERIOD: u64 = 30 * 86_400;
 const MOST_DUST: u8 = 100;
+/// A gain of fewer units is rounding.
+const LEAST_GAIN: u16 = 1000;
 const MOST_DEPOSITS: usize = 3;
 
 impl Judge<'_> {
+    pub(super) fn is_dust(&mut self, verdict: &Verdict, steps: &[Step]) -> bool {
+        let Harm::Theft { asset, fair, cause: Cause::RoundTrip } = verdict.harm else { return false };
+        self.replay(verdict.demonstration.as_ref().map_or(steps, |shown| &shown.steps));
+        asset.held_by(&self.world.cast.outsiders(), &mut self.machine).saturating_sub(fair) < U256::from(LEAST_GAIN)
+    }
+
     /// The outsider's calls come last, pay with no time passed, and pay again each time that they are repeated.
     pub(super) fn round_trip(&mut self, asset: usize, case: &Case) -> Option<Cause> {
         let world = self.world;

@@ -62,11 +62,18 @@ fn is_worth_polishing(verdict: &Verdict, symptom: Symptom, source: Source) -> bo
     verdict.proven || is_drain || symptom != Symptom::Change && source != Source::Fixture
 }
 
-fn strength(verdict: &Verdict) -> [bool; 5] {
+fn strength(verdict: &Verdict) -> [bool; 6] {
     let is_reentrancy = matches!(verdict.harm, Harm::Theft { cause: Cause::Reentrancy, .. });
     let is_explained = !matches!(verdict.harm, Harm::Theft { cause: Cause::Unknown, .. });
     let is_grave = verdict.proven && !matches!(verdict.harm, Harm::Theft { cause: Cause::RoundTrip, .. });
-    [verdict.proven, is_explained, is_reentrancy, is_grave, verdict.proven && verdict.suspect.is_some()]
+    [
+        verdict.proven,
+        is_explained,
+        is_reentrancy,
+        is_grave,
+        verdict.proven && !verdict.is_dust,
+        verdict.proven && verdict.suspect.is_some(),
+    ]
 }
 
 impl Shrinker<'_, '_> {

@@ -56,7 +56,7 @@ impl Judge<'_> {
         let proven = is_clear && world.cast.is_outsider_a_stranger && !self.has_gifts(case);
         let suspect = self.suspect(&[Suspicion::Access], [outcome].into_iter(), None).filter(|_| !pays_in);
         let harm = Harm::Theft { asset: world.assets[loss.asset], fair: world.outsider_start[loss.asset], cause };
-        Some(Verdict { harm, suspect, site: None, proven, demonstration: Some(demonstration) })
+        Some(Verdict { proven, demonstration: Some(demonstration), ..Verdict::proof(harm, None, suspect) })
     }
 
     fn pays_at_any_time(&mut self, shown: &Demonstration, asset: usize) -> bool {

@@ -132,7 +132,7 @@ pub fn search(worlds: &[World], allowance: Allowance, stop: Stop) -> Vec<Campaig
 struct Inquiry {
     /// In the search's own units of calls.
     cost: u64,
-    /// `None` if there was no verdict.
+    /// `None` if there was no verdict. Dust does not count, since the same bug may give more.
     proven: Option<bool>,
     exploit: Option<Exploit>,
 }
@@ -265,7 +265,7 @@ impl<'w> Search<'w> {
         let found = shrink(&mut judge, symptom, steps, stop);
         Inquiry {
             cost: judge.machine.transactions + judge.machine.instructions / INSTRUCTIONS_PER_CALL,
-            proven: found.as_ref().map(|(_, verdict)| verdict.proven),
+            proven: found.as_ref().map(|(_, verdict)| verdict.proven && !verdict.is_dust),
             exploit: found.and_then(|(steps, verdict)| self.exploit(symptom, steps, &verdict, stop)),
         }
     }
@@ -283,7 +283,8 @@ impl<'w> Search<'w> {
         let is_drain = matches!(verdict.harm, Harm::Theft { cause: Cause::Drained(_), .. });
         let is_as_good = |kept: &Exploit| {
             is_same_bug(kept, verdict, &steps[culprit])
-                && (!kept.verdict.proven, kept.steps.len()) <= (!verdict.proven, steps.len())
+                && (!kept.verdict.proven, kept.verdict.is_dust, kept.steps.len())
+                    <= (!verdict.proven, verdict.is_dust, steps.len())
         };
         (verdict.proven || is_drain) && !self.exploits.iter().any(is_as_good)
     }
