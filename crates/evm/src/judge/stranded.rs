@@ -11,6 +11,7 @@ use crate::step::{Call, Step};
 use crate::values::{self, Uniform, mentions};
 use crate::worlds::Source;
 use crate::worlds::cast::Actor;
+use crate::worlds::fixture::customs::depositors;
 
 const MAX_TRIES: usize = 64;
 
@@ -102,7 +103,11 @@ impl Judge<'_> {
         if !follows_a_fall && !mentions(&world.functions[last.call.function].name, &["liquidat"]) {
             return None;
         }
-        let comparison = self.compare_wound_down(case, exits, people, states, true)?;
+        // In many tests the test contract itself is the lender.
+        let lenders = depositors(world, &case.steps[..case.steps.len() - 1]).into_iter().map(Actor::User);
+        let mut people = people.to_vec();
+        people.extend(lenders.filter(|lender| !people.contains(lender)).collect::<Vec<_>>());
+        let comparison = self.compare_wound_down(case, exits, &people, states, true)?;
         let mut losses = comparison.losses().into_iter().filter(|loss| loss.is_at_least(1));
         losses.find_map(|loss| self.stranded(&comparison, &loss, true))
     }

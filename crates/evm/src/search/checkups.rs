@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
+use alloy_primitives::{Address, U256};
 use rustc_hash::FxBuildHasher;
 
 use super::lane::Lane;
 use crate::runtime::machine::Outcome;
 use crate::step::Step;
 use crate::values;
-use crate::worlds::Source;
 use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
+use crate::worlds::{Source, World};
 
 const MAX_STEPS_OF_A_CHECKUP: usize = 20;
 const MAX_PER_ROUND: usize = 16;
@@ -23,7 +24,7 @@ pub(super) struct Kind {
     function: usize,
     /// If not, only the caller's own harms can show.
     has_others: bool,
-    /// The outsider has called it in another's name, which seldom works.
+    /// The outsider has called it in another's name, or taken another's place, which seldom works.
     is_urgent: bool,
     /// A hash of who called it, after whom, and to what effect.
     traits: u64,
@@ -119,9 +120,14 @@ impl Lane<'_> {
         }
         let is_audited = |it: &&Step| world.functions[it.call.function].role == Role::Audited;
         let has_waited = history.steps.iter().any(|it| it.wait > 0);
+        // Funding rewards sets a scene that changing a role does not.
+        let directions = earlier.iter().filter(is_audited).filter(|it| it.actor.is_admin());
+        let staging = directions.map(|it| world.functions[it.call.function].amount_places().next().is_some()).max();
+        // A loss is only proven of a user who has just come in.
+        let follows_a_user = earlier.last().is_some_and(|it| it.actor.is_user()) && step.wait == 0;
         let traits = (
             (step.actor.is_honest(), outcome.writes.len(), outcome.moved_ether),
-            (others.min(2), earlier.iter().filter(is_audited).any(|it| it.actor.is_admin()), has_waited),
+            (others.min(2), staging, has_waited, follows_a_user && !step.actor.is_honest()),
             earlier
                 .iter()
                 .filter(is_audited)
@@ -130,10 +136,18 @@ impl Lane<'_> {
             [&world.cast.honest()[..], &world.cast.outsiders()]
                 .map(|them| !step.actor.is_honest() && step.names(them, world)),
         );
-        let is_urgent = !step.actor.is_honest() && step.names(&world.cast.honest(), world) && outcome.seen.paid_person;
+        let is_paid_for_another = step.names(&world.cast.honest(), world) && outcome.seen.paid_person;
+        let is_urgent = !step.actor.is_honest() && (is_paid_for_another || displaces_a_user(world, outcome));
         let kind = Kind { function: step.call.function, has_others, is_urgent, traits: FxBuildHasher.hash_one(traits) };
         if self.harvest.checkups.get(&kind).is_none_or(|known| history.steps.len() < known.len()) {
             self.harvest.checkups.insert(kind, history.steps.clone());
         }
     }
+}
+
+/// Whether the outsider's address is now stored where a user's was.
+fn displaces_a_user(world: &World, outcome: &Outcome) -> bool {
+    let account = |word: U256| Address::from_word(word.into());
+    let mut takeovers = outcome.writes.iter().filter(|write| world.cast.outsiders().contains(&account(write.new)));
+    takeovers.any(|write| world.cast.users.contains(&account(write.old)))
 }
