@@ -25,6 +25,13 @@ impl Judge<'_> {
         asset.held_by(&self.world.cast.outsiders(), &mut self.machine).saturating_sub(fair) < U256::from(LEAST_GAIN)
     }
 
+    /// As a faucet's or a keeper's does. The outsider's earlier calls are then no way in.
+    pub(super) fn last_call_pays_alone(&mut self, case: &Case, asset: usize) -> bool {
+        let Some(first) = case.steps.iter().position(|step| !step.actor.is_honest()) else { return false };
+        let last = Step { wait: case.steps[first].wait, ..case.last().0.clone() };
+        self.profit(asset, &[&case.steps[..first], &[last]].concat()).is_some()
+    }
+
     /// The outsider's calls come last, pay with no time passed, and pay again each time that they are repeated.
     pub(super) fn round_trip(&mut self, asset: usize, case: &Case) -> Option<Cause> {
         let world = self.world;
@@ -39,9 +46,7 @@ impl Judge<'_> {
             return None;
         }
         let pays_halfway = self.profit(asset, &case.steps[..case.steps.len() - 1]).is_some();
-        // Otherwise the last call alone is what pays, as a faucet's or a keeper's does.
-        let alone = [&case.steps[..first], &[Step { wait: trip[0].wait, ..trip[trip.len() - 1].clone() }]].concat();
-        if self.mints(asset, case.steps) || pays_halfway || self.profit(asset, &alone).is_some() {
+        if self.mints(asset, case.steps) || pays_halfway || self.last_call_pays_alone(case, asset) {
             return None;
         }
         let profits = self.repeated_profits(asset, case.steps, first)?;

@@ -39,8 +39,10 @@ impl Judge<'_> {
             let is_plain = |step: &Step| !step.actor.is_honest() && !step.names(&users, world);
             let is_at_once = comparison.is_at_once() && trip[1..].iter().all(|step| step.wait == 0);
             // After a stake, the last call may be a bet that is settled, or a keeper's that only stakers can make.
-            let is_clear =
-                trip.len() == 1 || self.is_fresh(account, case) && self.pays_at_any_time(&demonstration, loss.asset);
+            let is_clear = trip.len() == 1
+                || self.is_fresh(account, case)
+                    && !self.last_call_pays_alone(case, loss.asset)
+                    && self.pays_at_any_time(&demonstration, loss.asset);
             (Cause::RoundTrip, world.source == Source::Fixture && is_at_once && trip.iter().all(is_plain) && is_clear)
         } else {
             // Whoever joins a reward for free takes a part of it from the others. Nobody takes it all by design.

@@ -153,7 +153,7 @@ fn a_fix_that_only_reverts_or_misses_the_bug_is_refused() {
         &tree,
         "src/ExitQueue.sol",
         "function complete(uint256 id) external {",
-        "function complete(uint256 id) external { require(id > 9);",
+        "function complete(uint256 id) external { require(id > 999);",
     );
     assert_shown(&prove(&tree, &[PROOF, "--patch", "my.patch"]), 3, &["fail for an honest user: `ExitQueue.complete`"]);
 }
