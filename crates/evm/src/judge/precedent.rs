@@ -1,7 +1,7 @@
 //! What the project's own tests have a stranger do is meant, however much it looks like an attack.
 
 use super::{Case, Cause, Harm, Judge, Verdict};
-use crate::runtime::machine::BYSTANDER;
+use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::step::Step;
 use crate::worlds::Source;
 use crate::worlds::cast::Actor;
@@ -26,12 +26,28 @@ impl Judge<'_> {
             }
             _ => false,
         };
-        has_precedent && {
-            let honest = super::obstruction::without_outsider(&steps[..culprit]);
-            self.replay(&honest);
-            let waited = |steps: &[Step]| steps.iter().map(|step| step.wait).sum::<u64>();
-            self.machine.state_mut().elapsed += waited(&steps[..culprit]) - waited(&honest);
-            step.recast(Actor::User(BYSTANDER), world).run(world, &mut self.machine).changed_state()
-        }
+        let takes_from_a_user =
+            matches!(verdict.harm, Harm::Theft { cause: Cause::Taken(_) | Cause::Robbed(_) | Cause::RoundTrip, .. });
+        has_precedent && self.by_a_stranger(steps, culprit).changed_state()
+            || takes_from_a_user && self.earns_a_keepers_fee(steps)
+    }
+
+    /// The fee would explain a gain, whatever else the outsider does around it.
+    fn earns_a_keepers_fee(&mut self, steps: &[Step]) -> bool {
+        let for_strangers = &self.world.customs.for_strangers;
+        let is_keepers = |step: &Step| !step.actor.is_honest() && for_strangers.contains(&step.call.function);
+        (0..steps.len()).filter(|&index| is_keepers(&steps[index])).any(|index| {
+            let outcome = self.by_a_stranger(steps, index);
+            outcome.ok && outcome.seen.paid_person
+        })
+    }
+
+    /// One of the steps, made by a stranger after only the honest ones before it.
+    fn by_a_stranger(&mut self, steps: &[Step], index: usize) -> Outcome {
+        let honest = super::obstruction::without_outsider(&steps[..index]);
+        self.replay(&honest);
+        let waited = |steps: &[Step]| steps.iter().map(|step| step.wait).sum::<u64>();
+        self.machine.state_mut().elapsed += waited(&steps[..index]) - waited(&honest);
+        steps[index].recast(Actor::User(BYSTANDER), self.world).run(self.world, &mut self.machine)
     }
 }

@@ -25,11 +25,14 @@ impl Judge<'_> {
         asset.held_by(&self.world.cast.outsiders(), &mut self.machine).saturating_sub(fair) < U256::from(LEAST_GAIN)
     }
 
-    /// As a faucet's or a keeper's does. The outsider's earlier calls are then no way in.
-    pub(super) fn last_call_pays_alone(&mut self, case: &Case, asset: usize) -> bool {
+    /// As a faucet's or a keeper's does. The outsider's other calls then add nothing.
+    pub(super) fn one_call_pays_alone(&mut self, case: &Case, asset: usize) -> bool {
         let Some(first) = case.steps.iter().position(|step| !step.actor.is_honest()) else { return false };
-        let last = Step { wait: case.steps[first].wait, ..case.last().0.clone() };
-        self.profit(asset, &[&case.steps[..first], &[last]].concat()).is_some()
+        let (earlier, trip) = case.steps.split_at(first);
+        trip.iter().any(|step| {
+            let alone = Step { wait: trip[0].wait, ..step.clone() };
+            self.profit(asset, &[earlier, &[alone]].concat()).is_some()
+        })
     }
 
     /// The outsider's calls come last, pay with no time passed, and pay again each time that they are repeated.
@@ -46,7 +49,7 @@ impl Judge<'_> {
             return None;
         }
         let pays_halfway = self.profit(asset, &case.steps[..case.steps.len() - 1]).is_some();
-        if self.mints(asset, case.steps) || pays_halfway || self.last_call_pays_alone(case, asset) {
+        if self.mints(asset, case.steps) || pays_halfway || self.one_call_pays_alone(case, asset) {
             return None;
         }
         let profits = self.repeated_profits(asset, case.steps, first)?;

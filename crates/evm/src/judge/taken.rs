@@ -41,7 +41,7 @@ impl Judge<'_> {
             // After a stake, the last call may be a bet that is settled, or a keeper's that only stakers can make.
             let is_clear = trip.len() == 1
                 || self.is_fresh(account, case)
-                    && !self.last_call_pays_alone(case, loss.asset)
+                    && !self.one_call_pays_alone(case, loss.asset)
                     && self.pays_at_any_time(&demonstration, loss.asset);
             (Cause::RoundTrip, world.source == Source::Fixture && is_at_once && trip.iter().all(is_plain) && is_clear)
         } else {
