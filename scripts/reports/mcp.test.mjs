@@ -193,7 +193,9 @@ test("the command line, REST and MCP give the same findings and ids", async (t) 
 test("an assistant reads a protocol, runs a test, and records findings whose evidence MIESC decides", async (t) => {
   const site = project({ "README.md": "A payroll of no lines is always refused." });
   const crates = new URL("../../crates/", import.meta.url);
-  fs.cpSync(new URL("fuzz/tests/fuzz/protocols/meadow", crates), site.at("."), { recursive: true });
+  for (const part of ["common", "meadow"]) {
+    fs.cpSync(new URL(`fuzz/tests/fuzz/protocols/${part}`, crates), site.at("."), { recursive: true });
+  }
   const theft = fs.readFileSync(new URL("miesc/tests/cli/proofs/meadow.t.sol", crates), "utf8");
   const { call, refusal } = await connect(t, TRANSPORTS.stdio(t, site, ["--solc=0.8.39"], WITH_COMPILERS));
 

@@ -30,6 +30,9 @@ checks! {
     INFLATED = "shares-inflated", "share-inflation",
         "An outsider makes a tiny first deposit and a donation just before a user's deposit, and leaves with a tenth or \
          more of it.";
+    SANDWICHED = "sandwiched", "missing-slippage",
+        "An outsider trades just before and after a call whose caller can name no limit. The trade that the call makes \
+         gets less than four fifths of its price, and the outsider gains.";
     PAID_TWICE = "paid-twice", "signature-replay",
         "A call with another's signature for an amount pays that amount again when it is sent a second time.";
     CLAIMED_TWICE = "claimed-twice", "repeatable-claim",
@@ -40,10 +43,9 @@ checks! {
         "An outsider takes a fifth or more of what a contract holds, and that may be luck, arbitrage, a liquidation or \
          their due. It is Low and never proven.";
     STRANDED = "stranded-funds", "insolvency",
-        "After someone else's call, a withdrawal that the books still allow fails for lack of funds, or on a total that \
-         underflows.";
+        "After an honest call, a withdrawal that the books still allow fails for lack of funds, or panics.";
     LOST = "loss-inflicted", "missing-access-control",
-        "By a call that names a victim and costs nothing, an outsider makes the victim pay a fee again and again, or puts \
+        "By a call that names a victim and costs nothing, an outsider makes the victim pay for nothing, or puts \
          half of what they have just paid in out of their reach.";
     JAMMED = "jammed", "strict-balance",
         "After a gift of one unit of a token, a user's call fails, and no other amount, wait or call makes it work.";
@@ -87,6 +89,7 @@ pub(crate) fn of(verdict: &Verdict) -> Check {
         Harm::Theft { cause: Cause::Drained(_), .. } => DRAINED,
         Harm::Theft { cause: Cause::RoundTrip, .. } => ROUND_TRIP,
         Harm::Theft { cause: Cause::Inflated(_), .. } => INFLATED,
+        Harm::Theft { cause: Cause::Sandwiched, .. } => SANDWICHED,
         Harm::Theft { .. } => THEFT,
         Harm::PaidTwice { reused: Reused::Signature, .. } => PAID_TWICE,
         Harm::PaidTwice { .. } => CLAIMED_TWICE,
@@ -124,7 +127,7 @@ pub(crate) fn of_taking(taking: &Taking) -> Check {
 pub(crate) fn is_critical(harm: &Harm) -> bool {
     use Breach::{MovedWithoutApproval, SpendsWithoutAllowance, TransferCreatesTokens};
     match harm {
-        Harm::Theft { cause, .. } => !matches!(cause, Cause::Unknown | Cause::RoundTrip),
+        Harm::Theft { cause, .. } => !matches!(cause, Cause::Unknown | Cause::RoundTrip | Cause::Sandwiched),
         Harm::Role { .. } | Harm::Destroyed(_) | Harm::Delegated(_) => true,
         Harm::Lost { .. } | Harm::PaidTwice { .. } => true,
         Harm::Breach(breach) => matches!(breach, SpendsWithoutAllowance | MovedWithoutApproval | TransferCreatesTokens),

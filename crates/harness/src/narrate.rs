@@ -104,6 +104,11 @@ impl<'a> Narrator<'a> {
                         "An outsider takes {gain} of what {} pays into {last}, by raising the price of a share just before.",
                         self.name(*victim)
                     ),
+                    Cause::Sandwiched => {
+                        format!(
+                            "An outsider gains {gain} by trading just before and after {last}, which accepts any price."
+                        )
+                    }
                     Cause::RoundTrip => {
                         format!("An outsider gains {gain} through {last}, by going in and out at once.")
                     }

@@ -101,7 +101,9 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
     });
     let last = &world.functions[exploit.steps[exploit.culprit].call.function];
     let own_call = subject.header(last).filter(|_| last.role == Role::Audited);
-    let entry = own_call.into_iter().chain(audited_call).find(is_shown);
+    // A gift runs no audited code, and so its harm is placed at the call that it spoils.
+    let spoilt = exploit.steps.last().and_then(|step| subject.header(&world.functions[step.call.function]));
+    let entry = own_call.into_iter().chain(audited_call).chain(spoilt).find(is_shown);
     let contract = subject.audited_contract(world.target)?.name_loc();
     let operation = match verdict.harm {
         Harm::Property(index) => subject.header(&world.functions[index]),

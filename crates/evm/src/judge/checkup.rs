@@ -2,7 +2,7 @@
 //! No time passes between the two, so interest and rewards are the same in both.
 
 use super::comparison::Comparison;
-use super::exits::{Exits, LATER};
+use super::exits::{self, Exits, LATER};
 use super::{Case, Judge, Verdict};
 use crate::runtime::state::State;
 use crate::worlds::cast::Actor;
@@ -21,13 +21,15 @@ impl Judge<'_> {
             .or_else(|| self.endless_claim(case, &before))
             .or_else(|| self.jammed(case, &before))
             .or_else(|| self.charged(case, &before))
+            .or_else(|| self.debited(case, &before, &after))
             .or_else(|| self.inflated(case, &before, &after))
             .or_else(|| self.effect_on_others(case, &before, &after))
     }
 
     fn effect_on_others(&mut self, case: &Case, before: &State, after: &State) -> Option<Verdict> {
         let (caller, people) = (case.last().0.actor, self.people(case));
-        if !people.iter().any(|&person| person.is_user() && person != caller) {
+        let is_withdrawal = caller.is_user() && case.last().1.seen.paid_person;
+        if !is_withdrawal && !people.iter().any(|&person| person.is_user() && person != caller) {
             return None;
         }
         let accounts: Vec<_> = people.iter().map(|&person| self.world.cast.sender(person)).collect();
@@ -35,10 +37,14 @@ impl Judge<'_> {
             self.machine.restore(state);
             self.world.holdings(&accounts, &mut self.machine)
         });
-        let pays_in = held_after.iter().zip(&held_before).any(|(after, before)| after < before);
+        // Shares that are burnt for a payment are not paid in.
+        let pays_in = held_after.iter().zip(&held_before).any(|(after, before)| after < before)
+            && !(is_withdrawal
+                && exits::burns_all_spent(self.world, &held_before, &held_after, before, &mut self.machine));
         let exits = Exits::new(self.watch, case.steps);
         let states = [before, after];
-        let of_deposit = |it: &mut Self| it.free_lots(case, before).or_else(|| it.instant_profit(case, before, &exits));
+        let of_deposit =
+            |it: &mut Self| it.small_lots(case, before).or_else(|| it.instant_profit(case, before, &exits));
         let verdict = if pays_in { of_deposit(self) } else { None };
         // A call that moves no funds can still change what is owed, as settling a bet does.
         let moves_nothing = held_after == held_before;
@@ -66,6 +72,7 @@ impl Judge<'_> {
             false => !self.has_loans(case) && !at_once.caller_pledges(),
         };
         let mut verdicts = self.losses(&at_once, states, pays_in, blames_shortage);
+        verdicts.extend(self.overstated_rest(&at_once));
         if pays_in && at_once.with.iter().filter(|departure| !departure.steps.is_empty()).count() > 1 {
             let reversed = self.reversed(&at_once);
             verdicts.extend(self.locked_in(&reversed));

@@ -6,6 +6,7 @@ use super::exits::{Departure, Exits};
 use super::wind_down::WindDown;
 use super::{Case, Demonstration, Judge};
 use crate::runtime::state::State;
+use crate::search::signing;
 use crate::step::Step;
 use crate::values;
 use crate::worlds::cast::Actor;
@@ -99,6 +100,17 @@ impl Judge<'_> {
             let was_set_up = person.is_user() && !cast.is_idle(account);
             if !people.contains(&person) && (was_set_up || case.steps.iter().any(takes_part)) {
                 people.push(person);
+            }
+        }
+        // A beneficiary has a claim without ever having made a call.
+        let claimants = signing::addresses(&last.call.args).into_iter().filter(|it| !it.is_zero());
+        let payees = case.outcomes.iter().flat_map(|outcome| world.payees(outcome)).chain(world.customs.payees());
+        for account in claimants.chain(payees) {
+            let is_made = case.outcomes.iter().any(|outcome| outcome.created.contains(&account));
+            if world.is_person(account)
+                && !(is_made || cast.outsiders().contains(&account) || people.contains(&Actor::User(account)))
+            {
+                people.push(Actor::User(account));
             }
         }
         people.sort_by_key(|&person| {

@@ -183,14 +183,10 @@ impl Judge<'_> {
 
     /// Whether the outsider pays at some point with another asset, which is not a share of the contract called.
     pub(super) fn trades(&mut self, asset: usize, steps: &[Step]) -> bool {
-        let (world, outsiders) = (self.world, self.world.cast.outsiders());
-        self.machine.restore(&world.start);
-        steps.iter().any(|step| {
-            let before = world.holdings(&outsiders, &mut self.machine);
-            step.run(world, &mut self.machine);
-            let after = world.holdings(&outsiders, &mut self.machine);
-            let is_share = |other: usize| world.assets[other] == Asset::Token(step.call.contract(world));
-            (0..before.len()).any(|other| other != asset && after[other] < before[other] && !is_share(other))
+        let world = self.world;
+        steps.iter().zip(self.outsiders_flows(steps)).any(|(step, flow)| {
+            let share = Asset::Token(step.call.contract(world));
+            flow.spent().any(|other| other != asset && world.assets[other] != share)
         })
     }
 

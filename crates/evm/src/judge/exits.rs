@@ -2,47 +2,25 @@
 //!
 //! This finds less than a person could, never more. What has to come first is in `wind_down`.
 
-use alloy_dyn_abi::{DynSolType, DynSolValue};
-use alloy_json_abi::Param;
 use alloy_primitives::{Address, U256};
 
 use super::symptom::Watch;
+use super::ways::{Way, ways_to_call};
 use crate::runtime::helpers::abi;
 use crate::runtime::machine::{BYSTANDER, Machine, Outcome};
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
-use crate::values::{self, Purpose, Uniform, mentions};
+use crate::values::{self, mentions};
 use crate::worlds::cast::{Actor, ETHER};
 use crate::worlds::function::{Function, Role};
 use crate::worlds::{Asset, World};
 
 /// Long enough for most locks to end, and most rewards to be paid.
 pub(crate) const LATER: u64 = 400 * 86_400;
-/// For one function.
-const MAX_WAYS: usize = 12;
-/// The ids from zero up that are tried, where the sequence shows none that is higher.
-const FIRST_IDS: u8 = 4;
 const MAX_EXAMPLES: usize = 64;
 const MAX_KNOWN_AMOUNTS: usize = 3;
 /// An amount is found to within one part in 2^this.
 const PRECISION: usize = 13;
-/// Stands for whoever is leaving.
-const CALLER: Address = Address::repeat_byte(0xca);
-
-/// A call that may pay its caller.
-pub(super) struct Way {
-    pub call: Call,
-    /// The argument that says how much.
-    pub amount: Option<usize>,
-}
-
-impl Way {
-    pub(super) fn step(&self, actor: Actor, world: &World) -> Step {
-        let mut step = Step::new(actor, self.call.clone());
-        values::replace_address(&mut step.call.args, CALLER, world.cast.sender(actor));
-        step
-    }
-}
 
 pub(crate) struct Exits<'w> {
     pub(super) world: &'w World<'w>,
@@ -88,7 +66,7 @@ pub(crate) fn is_lending(name: &str) -> bool {
 pub(super) fn may_pay(function: &Function) -> bool {
     function.role == Role::Audited
         && function.hints.calls_out
-        && !(function.read_only || function.payable || function.name.is_empty())
+        && !(function.read_only || function.name.is_empty())
         && !(function.is_transfer() || function.takes_signature || is_lending(&function.name))
 }
 
@@ -265,58 +243,5 @@ pub(super) fn supply(asset: Asset, machine: &mut Machine) -> U256 {
     match asset {
         Asset::Ether => U256::ZERO,
         Asset::Token(token) => machine.query(token, &abi::totalSupplyCall {}).unwrap_or_default(),
-    }
-}
-
-fn ways_to_call(world: &World, index: usize, calls: &[Call]) -> Vec<Way> {
-    let (function, mut lists) = (&world.functions[index], vec![Vec::new()]);
-    for (place, (param, ty)) in function.params.iter().enumerate() {
-        let choices = choices(world, param, ty, function.purpose(place), calls);
-        let longer =
-            lists.iter().flat_map(|list| choices.iter().map(|it| [&list[..], std::slice::from_ref(it)].concat()));
-        lists = longer.take(MAX_WAYS).collect();
-    }
-    // Of `withdraw(assets, shares)`, one is given and the other is zero.
-    let amount = function.amount_places().next();
-    let is_alike = |call: &&Call| world.functions[call.function].program == function.program;
-    let mut contracts: Vec<_> = calls.iter().filter(is_alike).map(|call| call.made).filter(Option::is_some).collect();
-    contracts.sort_unstable();
-    contracts.dedup();
-    let way = |args: &Vec<_>, made| Way { call: Call { made, ..Call::new(index, args.clone(), U256::ZERO) }, amount };
-    let contracts = if function.is_template() { contracts } else { vec![None] };
-    contracts.into_iter().flat_map(|made| lists.iter().map(move |args| way(args, made))).collect()
-}
-
-fn choices(world: &World, param: &Param, ty: &DynSolType, purpose: Purpose, calls: &[Call]) -> Vec<DynSolValue> {
-    let uniform = |number| values::make(ty, &param.name, &param.components, &mut Uniform { number, address: CALLER });
-    let mut seen = Vec::new();
-    for call in calls {
-        for ((other, other_ty), value) in world.functions[call.function].params.iter().zip(&call.args) {
-            let is_alike = other_ty == ty && other.name.trim_matches('_') == param.name.trim_matches('_');
-            if is_alike && !seen.contains(value) {
-                seen.push(value.clone());
-            }
-        }
-    }
-    match (ty, purpose) {
-        (DynSolType::Uint(_), Purpose::Deadline | Purpose::Ceiling) => {
-            vec![values::with_word(uniform(U256::ZERO), U256::MAX)]
-        }
-        (DynSolType::Uint(_) | DynSolType::Array(_), Purpose::Id) => {
-            // The id that was made last may not have been used yet.
-            let used = values::words(&seen).into_iter().flat_map(|id| [id, id.saturating_add(U256::ONE)]);
-            let mut ids: Vec<_> = (0..FIRST_IDS).map(U256::from).chain(used.take(MAX_WAYS / 2)).collect();
-            ids.sort_unstable();
-            ids.dedup();
-            ids.sort_by_key(|id| !values::words(&seen).contains(id));
-            ids.into_iter().map(uniform).collect()
-        }
-        (DynSolType::Uint(_) | DynSolType::Bytes, _) => vec![uniform(U256::ZERO)],
-        (DynSolType::Address, _) if mentions(&param.name, &["token", "asset", "currency", "collateral"]) => {
-            if seen.is_empty() { world.tokens().map(DynSolValue::Address).collect() } else { seen }
-        }
-        (DynSolType::Address, _) => vec![uniform(U256::ZERO)],
-        _ if seen.is_empty() => vec![uniform(U256::ONE)],
-        _ => seen.into_iter().take(2).collect(),
     }
 }

@@ -49,7 +49,8 @@ impl Judge<'_> {
             Harm::Theft { cause: Cause::Reentrancy, .. } => case.outsiders().any(|it| it.seen.ran_audited_code),
             // These compare two states that have the same past, so that past only has to be a usual one.
             Harm::Theft {
-                cause: Cause::Taken(_) | Cause::Robbed(_) | Cause::Inflated(_) | Cause::RoundTrip, ..
+                cause: Cause::Taken(_) | Cause::Robbed(_) | Cause::Inflated(_) | Cause::Sandwiched | Cause::RoundTrip,
+                ..
             }
             | Harm::Stranded { .. }
             | Harm::Lost { .. }

@@ -88,6 +88,7 @@ impl Judge<'_> {
         self.round_trip(index, case)
             .and_then(|cause| verdict(cause, fair, site, None))
             .or_else(|| self.robbed(index, case, &end))
+            .or_else(|| self.sandwiched(index, case))
             .or(drain)
             .or_else(|| verdict(Cause::Unknown, fair, site, None))
     }
@@ -106,10 +107,21 @@ impl Judge<'_> {
 
     /// Whether a user has sent tokens to a contract outside its own functions.
     pub(super) fn has_gifts(&self, case: &Case) -> bool {
-        let is_plain_payment =
-            |call: &Call| self.world.functions[call.function].name.is_empty() && !call.value.is_zero();
-        let mut users = case.steps.iter().filter(|step| step.actor.is_user());
-        users.any(|step| self.is_bare_transfer(&step.call) || is_plain_payment(&step.call))
+        case.steps.iter().any(|step| step.actor.is_user() && self.is_gift(&step.call))
+    }
+
+    /// The same, to a contract that is not funded in that way in the tests.
+    pub(super) fn has_unusual_gifts(&self, case: &Case) -> bool {
+        let recipient = |call: &Call| call.args.first().cloned();
+        let is_usual = |call: &Call| {
+            let mut tested = self.world.lessons.iter().flatten().map(|step| &step.call);
+            tested.any(|it| it.function == call.function && recipient(it) == recipient(call))
+        };
+        case.steps.iter().any(|step| step.actor.is_user() && self.is_gift(&step.call) && !is_usual(&step.call))
+    }
+
+    fn is_gift(&self, call: &Call) -> bool {
+        self.is_bare_transfer(call) || self.world.functions[call.function].name.is_empty() && !call.value.is_zero()
     }
 
     fn is_bare_transfer(&self, call: &Call) -> bool {

@@ -6,7 +6,7 @@ use super::comparison::{Comparison, Loss};
 use super::exits::{Exits, LATER};
 use super::outage::is_callable;
 use super::symptom::Watch;
-use super::{Case, Demonstration, Harm, Judge, Verdict};
+use super::{Case, Demonstration, Harm, Judge, Verdict, gain};
 use crate::runtime::machine::BYSTANDER;
 use crate::runtime::program::Suspicion;
 use crate::runtime::seen::Event;
@@ -41,6 +41,37 @@ impl Judge<'_> {
         let demonstration = Some(Demonstration { steps, culprit: case.steps.len() - 1 });
         let harm = Harm::Lost { victim, asset: world.assets[asset], fair };
         Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
+    }
+
+    /// `token.transferFrom(receiver, treasury, price)`. The outsider names a user who has only approved the contract, and
+    /// that user pays. They get nothing for it, then or later.
+    pub(super) fn debited(&mut self, case: &Case, before: &State, after: &State) -> Option<Verdict> {
+        let (world, (step, outcome)) = (self.world, case.last());
+        let victim = world.debited(step, outcome).find(|it| world.cast.idle_users.contains(it))?;
+        let is_about_them = |it: &Step| world.cast.sender(it.actor) == victim || it.names(&[victim], world);
+        let is_unasked = step.names(&[victim], world)
+            && outcome.seen.recoveries.is_empty()
+            && !world.customs.debits.contains(&step.call.function)
+            && !case
+                .played()
+                .any(|(it, outcome)| it.actor.is_honest() && is_about_them(it) && outcome.seen.ran_audited_code);
+        if step.actor.is_honest()
+            || !is_unasked
+            || !world.cast.is_outsider_a_stranger
+            || !self.outsider_pays_nothing(case)
+        {
+            return None;
+        }
+        let [had, has] = [before, after].map(|state| {
+            self.machine.restore(state);
+            world.holdings(&[victim], &mut self.machine)
+        });
+        let asset = (0..had.len()).find(|&asset| has[asset] < had[asset]).filter(|_| gain::dominates(&had, &has))?;
+        let fair = had[asset] - (had[asset] - has[asset]) / U256::from(2);
+        let is_lost = [0, LATER]
+            .into_iter()
+            .all(|wait| self.most_within_reach(Actor::User(victim), asset, case.steps, wait) < fair);
+        is_lost.then(|| Verdict::proof(Harm::Lost { victim, asset: world.assets[asset], fair }, None, None))
     }
 
     /// The outsider names a user, and pays nothing. Long after, half of what that user could get out is out of reach.

@@ -6,6 +6,7 @@
 mod checkup;
 mod comparison;
 pub(crate) mod drain;
+mod endless;
 pub(crate) mod exits;
 pub(crate) mod exploit;
 mod fairness;
@@ -22,6 +23,7 @@ mod role;
 mod round_trip;
 mod rounding;
 mod run;
+mod sandwich;
 pub(crate) mod shrink;
 mod stranded;
 pub(crate) mod suggested;
@@ -29,12 +31,14 @@ pub(crate) mod symptom;
 mod taken;
 mod twice;
 mod victim;
+mod ways;
 mod wind_down;
 pub(crate) mod worth;
 
 use alloy_primitives::{Address, U256};
 
 use self::symptom::{Breach, Symptom, Watch};
+use self::worth::Flow;
 use crate::runtime::machine::{Machine, Outcome, Write};
 use crate::runtime::program::{Site, Suspicion};
 use crate::runtime::seen::Event;
@@ -130,6 +134,8 @@ pub enum Cause {
     Robbed(Address),
     /// This user's deposit was rounded down, after the outsider had raised the price of a share by a donation.
     Inflated(Address),
+    /// The step that is to blame trades at a price that the outsider has moved just before, and moves back.
+    Sandwiched,
     /// Going in and out with no time passed pays.
     RoundTrip,
     /// It is a large part of what this contract held, and the outsider took it alone and at once.
@@ -226,6 +232,11 @@ impl Case<'_> {
     fn reentry(&self) -> Option<Site> {
         self.outsiders().find_map(|outcome| site_of(outcome, |event| matches!(event, Event::Reentered(_))))
     }
+}
+
+/// The index of the outsider's first step.
+fn start_of_attack(steps: &[Step]) -> Option<usize> {
+    steps.iter().position(|step| !step.actor.is_honest())
 }
 
 fn ran_audited_code(outcome: &Outcome) -> bool {
@@ -384,6 +395,19 @@ impl<'w> Judge<'w> {
     fn replay(&mut self, steps: &[Step]) -> Vec<Outcome> {
         self.machine.restore(&self.world.start);
         steps.iter().map(|step| step.run(self.world, &mut self.machine)).collect()
+    }
+
+    /// Replays the steps, and gives what the outsider holds before each and after it.
+    fn outsiders_flows(&mut self, steps: &[Step]) -> Vec<Flow> {
+        let (world, outsiders) = (self.world, self.world.cast.outsiders());
+        self.machine.restore(&world.start);
+        let mut held = world.outsider_start.clone();
+        let flow = |step: &Step| {
+            step.run(world, &mut self.machine);
+            let has = world.holdings(&outsiders, &mut self.machine);
+            Flow { had: std::mem::replace(&mut held, has.clone()), has }
+        };
+        steps.iter().map(flow).collect()
     }
 
     /// A suspect that one of the transactions ran through: the one at `site`, or else the first.

@@ -6,7 +6,7 @@ use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
 use super::exits::{self, Exits, LATER};
-use super::{Case, Cause, Demonstration, Harm, Judge, Verdict};
+use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, start_of_attack};
 use crate::runtime::revert::OVERFLOW_PANIC;
 use crate::runtime::state::State;
 use crate::step::Step;
@@ -38,7 +38,8 @@ impl Judge<'_> {
         }
         let honest = without_outsider(case.steps);
         let outcomes = self.replay(&honest);
-        let pays_less = failure.seen.paid_out < outcomes.last()?.seen.paid_out / U256::from(2);
+        let half = outcomes.last()?.seen.paid_out / U256::from(2);
+        let pays_less = failure.seen.paid_out < half;
         if !outcomes.iter().all(|outcome| outcome.ok) || failure.ok && !pays_less {
             return None;
         }
@@ -67,7 +68,7 @@ impl Judge<'_> {
             }
         };
         let retry = last.at_once();
-        if !is_harm || self.pays_with_another_id(&retry, &end, &ids_taken(case)) {
+        if !is_harm || self.pays_with_other_ids(case, half) {
             return None;
         }
         let harm = match due {
@@ -127,7 +128,7 @@ impl Judge<'_> {
     /// No price has moved before the attack, and later calls still mean what they did.
     fn is_plain_obstruction(&self, case: &Case, culprit: usize) -> bool {
         let is_late = case.steps[..=culprit].iter().any(|step| step.moves_price(self.world));
-        let first = case.steps.iter().position(|step| !step.actor.is_honest()).unwrap_or_default();
+        let first = start_of_attack(case.steps).unwrap_or_default();
         let later: Vec<_> = case.played().skip(first).filter(|(step, _)| step.actor.is_honest()).collect();
         // An id that is a hash or an address may have changed, and a call that failed may have had another's id.
         let is_stale = later[1..].iter().enumerate().any(|(index, (step, outcome))| {
@@ -210,16 +211,23 @@ impl Judge<'_> {
             && self.most_within_reach(due.user, due.asset, case.steps, LATER) < enough
     }
 
-    fn pays_with_another_id(&mut self, step: &Step, state: &State, shifts: &BTreeSet<U256>) -> bool {
-        self.machine.restore(state);
-        let words = values::words(&step.call.args).into_iter().enumerate();
-        words.filter(|(_, word)| word.bit_len() <= MOST_ID_BITS).any(|(place, _)| {
-            shifts.iter().any(|&taken| {
-                let mut other = step.clone();
-                values::edit_word(&mut other.call.args, place, |id| id + taken);
-                let outcome = self.machine.ask(other.transaction(self.world));
-                outcome.ok && (!outcome.seen.paid_out.is_zero() || !self.machine.ask(step.transaction(self.world)).ok)
-            })
+    /// Whether the last step works and pays `least`, if the honest calls use the ids that they have really been given.
+    fn pays_with_other_ids(&mut self, case: &Case, least: U256) -> bool {
+        let first = start_of_attack(case.steps).unwrap_or_default();
+        let ids_of = |index: usize| {
+            let words = values::words(&case.steps[index].call.args).into_iter().enumerate();
+            words.filter(|(_, word)| word.bit_len() <= MOST_ID_BITS).map(move |(place, _)| (index, place))
+        };
+        let later = (first..case.steps.len()).filter(|&index| case.steps[index].actor.is_honest());
+        // Each alone, and then the last of each call together.
+        let mut choices: Vec<_> = later.clone().flat_map(ids_of).map(|id| vec![id]).collect();
+        choices.push(later.filter_map(|index| ids_of(index).next_back()).collect());
+        let shifts = ids_taken(case);
+        choices.iter().flat_map(|ids| shifts.iter().map(move |&shift| (ids, shift))).any(|(ids, shift)| {
+            let mut steps = case.steps.to_vec();
+            ids.iter()
+                .for_each(|&(index, place)| values::edit_word(&mut steps[index].call.args, place, |id| id + shift));
+            self.replay(&steps).last().is_some_and(|outcome| outcome.ok && outcome.seen.paid_out >= least)
         })
     }
 }

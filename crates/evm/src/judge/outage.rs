@@ -15,7 +15,7 @@ use crate::worlds::fixture::TEST_CONTRACT;
 use crate::worlds::function::{Function, Role};
 use crate::worlds::{Asset, Source};
 
-const DELAYS: [u64; 3] = [12, 86_400, 400 * 86_400];
+const WAITS_FOR_A_RETRY: [u64; 3] = [12, 86_400, 400 * 86_400];
 const MAX_ROLES: usize = 64;
 
 impl Judge<'_> {
@@ -34,7 +34,7 @@ impl Judge<'_> {
                 continue;
             }
             let jammed = self.machine.state().clone();
-            if self.has_way_round(&call, &jammed) {
+            if self.has_way_round(&call, &jammed) || self.is_at_a_limit(earlier, &gift, last) {
                 continue;
             }
             let steps = [earlier, &[Step { wait: last.wait, ..gift }, call]].concat();
@@ -42,6 +42,13 @@ impl Judge<'_> {
             return Some(Verdict { demonstration, ..Verdict::proof(Harm::Jammed, None, None) });
         }
         None
+    }
+
+    /// The earlier steps have filled a cap or a type to the brim, and with smaller amounts the gift does no harm.
+    fn is_at_a_limit(&mut self, earlier: &[Step], gift: &Step, last: &Step) -> bool {
+        let smaller = self.scaled_down(earlier);
+        let steps = [&smaller[..], &[gift.clone(), last.clone()]].concat();
+        smaller != earlier && self.replay(&steps).iter().all(|outcome| outcome.ok)
     }
 
     fn works(&mut self, step: &Step) -> bool {
@@ -61,7 +68,7 @@ impl Judge<'_> {
                 return true;
             }
         }
-        let mut repairs: Vec<_> = DELAYS.map(|wait| Step { wait, ..step.clone() }).into();
+        let mut repairs: Vec<_> = WAITS_FOR_A_RETRY.map(|wait| Step { wait, ..step.clone() }).into();
         for (index, function) in world.functions.iter().enumerate().filter(|(_, it)| is_callable(it)) {
             for number in [U256::ZERO, U256::ONE, ETHER] {
                 let address = world.cast.sender(step.actor);

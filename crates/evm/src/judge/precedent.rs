@@ -18,6 +18,10 @@ impl Judge<'_> {
             Harm::Theft { cause: Cause::Taken(_) | Cause::Robbed(_) | Cause::Drained(_), .. } => {
                 customs.for_strangers.contains(&function)
             }
+            // That a stranger makes the call is no precedent for another's paying for it.
+            Harm::Lost { victim, .. } if world.debited(case.last().0, case.last().1).any(|it| it == *victim) => {
+                customs.debits.contains(&function)
+            }
             // `finalize()` ends a phase, and with it some way out.
             Harm::Lost { .. } | Harm::Obstructed => {
                 customs.for_strangers.contains(&function)

@@ -1,10 +1,13 @@
 //! Going in and straight out again, and having more.
 
+use std::collections::BTreeSet;
+
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
 use super::exits::{self, Exits, is_lending};
-use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
+use super::worth::Flow;
+use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain, start_of_attack};
 use crate::runtime::state::State;
 use crate::step::Step;
 use crate::values::{self, Purpose};
@@ -27,7 +30,7 @@ impl Judge<'_> {
 
     /// As a faucet's or a keeper's does. The outsider's other calls then add nothing.
     pub(super) fn one_call_pays_alone(&mut self, case: &Case, asset: usize) -> bool {
-        let Some(first) = case.steps.iter().position(|step| !step.actor.is_honest()) else { return false };
+        let Some(first) = start_of_attack(case.steps) else { return false };
         let (earlier, trip) = case.steps.split_at(first);
         trip.iter().any(|step| {
             let alone = Step { wait: trip[0].wait, ..step.clone() };
@@ -38,7 +41,7 @@ impl Judge<'_> {
     /// The outsider's calls come last, pay with no time passed, and pay again each time that they are repeated.
     pub(super) fn round_trip(&mut self, asset: usize, case: &Case) -> Option<Cause> {
         let world = self.world;
-        let first = case.steps.iter().position(|step| !step.actor.is_honest())?;
+        let first = start_of_attack(case.steps)?;
         let trip = &case.steps[first..];
         let is_plain = |step: &Step| {
             matches!(step.actor, Actor::Outsider | Actor::Accomplice) && !step.names(&world.cast.honest(), world)
@@ -95,7 +98,7 @@ impl Judge<'_> {
     /// Arbitrage leaves one pool with more of something. Between two pools of one contract, it pays less each time.
     fn is_no_arbitrage(&mut self, asset: usize, case: &Case, profits: &[U256]) -> bool {
         let (world, contracts) = (self.world, self.world.addresses());
-        let first = case.steps.iter().position(|step| !step.actor.is_honest()).unwrap_or_default();
+        let first = start_of_attack(case.steps).unwrap_or_default();
         let [before, after] = [&case.steps[..first], case.steps].map(|steps| {
             self.replay(steps);
             contracts.iter().map(|&it| world.holdings(&[it], &mut self.machine)).collect::<Vec<_>>()
@@ -115,18 +118,10 @@ impl Judge<'_> {
 
     /// Whether the outsider does more from `first` on than put up one asset, as collateral is.
     fn swaps(&mut self, steps: &[Step], first: usize) -> bool {
-        let (world, outsiders) = (self.world, self.world.cast.outsiders());
-        self.replay(&steps[..first]);
-        let mut has_paid = vec![false; world.assets.len()];
-        steps[first..].iter().any(|step| {
-            let before = world.holdings(&outsiders, &mut self.machine);
-            step.run(world, &mut self.machine);
-            let after = world.holdings(&outsiders, &mut self.machine);
-            let is_exchange = before != after && !gain::dominates(&before, &after) && !gain::dominates(&after, &before);
-            has_paid.iter_mut().zip(before.iter().zip(&after)).for_each(|(paid, (had, has))| *paid |= has < had);
-            // A trader may also deposit both assets, trade within the contract, and withdraw.
-            is_exchange || has_paid.iter().filter(|&&paid| paid).count() > 1
-        })
+        let flows = &self.outsiders_flows(steps)[first..];
+        let is_exchange = |flow: &Flow| flow.spent().next().is_some() && flow.received().next().is_some();
+        // A trader may also deposit both assets, trade within the contract, and withdraw.
+        flows.iter().any(is_exchange) || flows.iter().flat_map(Flow::spent).collect::<BTreeSet<_>>().len() > 1
     }
 
     /// A deposit that is priced before interest is added. The last step pays in, and was made in `before`.

@@ -1,4 +1,4 @@
-//! Lots so small that their price rounds to nothing.
+//! Lots so small that rounding decides their price.
 
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
@@ -7,20 +7,26 @@ use super::exits::{self, Exits};
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
 use crate::runtime::state::State;
 use crate::step::Step;
+use crate::values;
 use crate::worlds::cast::Actor;
 use crate::worlds::{Asset, Source};
 
 const LOTS: usize = 4;
+const MAX_WAYS_OUT: usize = 4;
 /// A lot that is still free at this many bits is free for some other reason than rounding.
 const MOST_BITS: usize = 64;
 
 impl Judge<'_> {
     /// `assets = shares * total / supply`, in a `mint`. The last step pays in, and the outsider makes the same call in
-    /// lots that cost nothing, and leaves. More lots must bring more. `before` is the state that it was made in.
-    pub(super) fn free_lots(&mut self, case: &Case, before: &State) -> Option<Verdict> {
+    /// lots that cost nothing or next to it, and leaves; or they make it once, and leave in such lots. More lots must bring more. `before` is the state that it was made in.
+    pub(super) fn small_lots(&mut self, case: &Case, before: &State) -> Option<Verdict> {
         let (world, (last, earlier)) = (self.world, case.steps.split_last()?);
         let is_alone = earlier.iter().all(|step| step.actor.is_honest());
-        if world.source != Source::Fixture || !world.cast.is_outsider_a_stranger || !is_alone || self.has_gifts(case) {
+        if world.source != Source::Fixture
+            || !world.cast.is_outsider_a_stranger
+            || !is_alone
+            || self.has_unusual_gifts(case)
+        {
             return None;
         }
         // Of `supply(assets, shares)`, one is given and the other is zero.
@@ -29,12 +35,22 @@ impl Judge<'_> {
             return None;
         }
         let exits = Exits::new(self.watch, case.steps);
-        let (asset, mut trip) = world.functions[model.call.function].amount_places().find_map(|place| {
-            let lot = self.largest_free_lot(&model, place, before)?;
-            self.growing_profit(&lot, &exits, before)
+        let mut plans = Vec::new();
+        for place in world.functions[model.call.function].amount_places() {
+            let free = self.largest_free_lot(&model, place, before);
+            plans.extend(free.into_iter().chain(least_lots(&model, place)).map(|lot| (None, lot)));
+        }
+        // Leaving is exact to the unit only for a small amount.
+        let entry = self.outsiders_copy(last, U256::from(1000));
+        for (way, place) in exits.ways.iter().filter_map(|way| Some((way, way.amount?))).take(MAX_WAYS_OUT) {
+            plans.extend(least_lots(&way.step(Actor::Outsider, world), place).map(|lot| (Some(&entry), lot)));
+        }
+        let (asset, mut trip, culprit) = plans.into_iter().find_map(|(entry, lot)| {
+            let (asset, trip) = self.growing_profit(entry, &lot, &exits, before)?;
+            Some((asset, trip, earlier.len() + usize::from(entry.is_some())))
         })?;
         trip[0].wait = last.wait;
-        let demonstration = Some(Demonstration { steps: [earlier, &trip].concat(), culprit: earlier.len() });
+        let demonstration = Some(Demonstration { steps: [earlier, &trip].concat(), culprit });
         let (fair, asset) = (world.outsider_start[asset], world.assets[asset]);
         Some(Verdict {
             demonstration,
@@ -61,18 +77,36 @@ impl Judge<'_> {
     }
 
     /// The asset that the lots bring, and the steps that bring it.
-    fn growing_profit(&mut self, lot: &Step, exits: &Exits, state: &State) -> Option<(usize, Vec<Step>)> {
+    fn growing_profit(
+        &mut self,
+        entry: Option<&Step>,
+        lot: &Step,
+        exits: &Exits,
+        state: &State,
+    ) -> Option<(usize, Vec<Step>)> {
         let (world, start) = (self.world, &self.world.outsider_start);
-        let [(_, none), (steps, few), (_, many)] = [0, LOTS, 4 * LOTS].map(|count| {
-            let mut steps = vec![lot.clone(); count];
+        let mut trip = |count: usize| {
+            let mut steps: Vec<_> = entry.into_iter().chain(std::iter::repeat_n(lot, count)).cloned().collect();
             self.machine.restore(state);
-            steps.iter().for_each(|step| drop(step.run(world, &mut self.machine)));
+            steps.iter().all(|step| step.run(world, &mut self.machine).ok).then_some(())?;
             steps.extend(exits.leave(Actor::Outsider, &mut self.machine).steps);
-            (steps, world.holdings(&world.cast.outsiders(), &mut self.machine))
-        });
+            Some((steps, world.holdings(&world.cast.outsiders(), &mut self.machine)))
+        };
+        let (steps, few) = trip(LOTS).filter(|(_, few)| gain::dominates(few, start))?;
+        let ((_, none), (_, many)) = (trip(0)?, trip(4 * LOTS)?);
         // Shares that were never paid out are not yet anybody's loss.
         let is_share = |asset: usize| matches!(world.assets[asset], Asset::Token(token) if world.is_audited(token));
         let asset = (0..few.len()).find(|&it| !is_share(it) && none[it] < few[it] && few[it] < many[it])?;
-        (gain::dominates(&few, start) && gain::dominates(&many, start)).then_some((asset, steps))
+        gain::dominates(&many, start).then_some((asset, steps))
     }
+}
+
+/// One unit, and three, which still buy something where a price is up to three.
+fn least_lots(model: &Step, place: usize) -> impl Iterator<Item = Step> + use<> {
+    let lot = |units: u8| {
+        let mut lot = model.clone();
+        values::edit_word(&mut lot.call.args[place..], 0, |_| U256::from(units));
+        lot
+    };
+    [1, 3].map(lot).into_iter()
 }

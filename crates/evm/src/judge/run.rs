@@ -19,11 +19,17 @@ struct Run {
     turns: Vec<State>,
 }
 
+impl Run {
+    fn has_refusal(&self) -> bool {
+        self.departures.iter().any(|departure| departure.refusal.is_some())
+    }
+}
+
 impl Judge<'_> {
     /// Before the last step nobody is refused a payment, and after it somebody is. `states` are those two.
     ///
     /// Rewards may be short by design. So it is what the user paid in that is missing, or else the step itself brought
-    /// the funds for all that it promised.
+    /// the funds for all that it promised, or it promised again what was all due already.
     pub(super) fn shortfall(&mut self, case: &Case, exits: &Exits, states: [&State; 2]) -> Option<Verdict> {
         let (world, last) = (self.world, case.last().0);
         if !self.is_honest_use(case) {
@@ -34,12 +40,25 @@ impl Judge<'_> {
         // Funding may be for people who have yet to do anything.
         let absent = world.cast.users.iter().map(|&user| Actor::User(user)).filter(|_| last.actor.is_admin());
         users.extend(absent.filter(|user| !users.contains(user)).collect::<Vec<_>>());
-        let wait = if last.actor.is_admin() { LATER } else { 0 };
-        let Run { fees, departures, turns } = self.run(exits, &users, states[1], wait);
+        let waits: &[_] = if last.actor.is_admin() { &[LATER] } else { &[0, LATER] };
+        waits.iter().find_map(|&wait| self.shortfall_after(case, exits, &users, states, wait))
+    }
+
+    fn shortfall_after(
+        &mut self,
+        case: &Case,
+        exits: &Exits,
+        users: &[Actor],
+        states: [&State; 2],
+        wait: u64,
+    ) -> Option<Verdict> {
+        let (world, last) = (self.world, case.last().0);
+        let Run { fees, departures, turns } = self.run(exits, users, states[1], wait);
         let victim = departures.iter().position(|departure| departure.refusal.is_some())?;
-        if self.run(exits, &users, states[0], wait).departures.iter().any(|departure| departure.refusal.is_some()) {
+        if self.run(exits, users, states[0], wait).has_refusal() {
             return None;
         }
+        let all_paid = self.machine.state().clone();
         let (departure, (refused, earlier)) = (&departures[victim], departures[victim].refusal.as_ref()?);
         self.machine.restore(&turns[victim]);
         departure.steps[..*earlier].iter().for_each(|step| drop(step.run(world, &mut self.machine)));
@@ -59,7 +78,16 @@ impl Judge<'_> {
         self.machine.restore(&short);
         self.machine.state_mut().elapsed += LATER;
         let is_final = refused.run(world, &mut self.machine).seen.failed_payment.is_some_and(|it| it.amount == amount);
-        let is_owed = if last.actor.is_admin() { has > had && is_final } else { is_principal };
+        self.machine.restore(&all_paid);
+        let was_all_due = has == had && world.assets[asset].held_by(&[payer], &mut self.machine) <= had >> 7_usize;
+        let is_owed = match last.actor {
+            Actor::Admin(_) => has > had && is_final && !self.has_gifts(case),
+            _ if is_principal && wait == 0 && !self.has_gifts(case) => true,
+            _ => {
+                let funding = self.donation(world.assets[asset], payer, missing.saturating_mul(U256::from(2)));
+                was_all_due && funding.is_some_and(|it| self.is_incurable(&it, last, exits, users, states[0], wait))
+            }
+        };
         self.machine.restore(&short);
         if !is_owed || missing <= (amount >> 8_usize).max(U256::from(1000)) || self.admins_can_recall(refused, missing)
         {
@@ -70,6 +98,50 @@ impl Judge<'_> {
         let demonstration = Some(Demonstration::after(case, wait, leaving));
         let harm = Harm::Stranded { asset: world.assets[asset], amount };
         Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
+    }
+
+    /// A promise that lacks funding can be kept once there is more. Funds that are promised twice fall short however many
+    /// there are. `before` is the state that the step was made in.
+    fn is_incurable(
+        &mut self,
+        funding: &Step,
+        step: &Step,
+        exits: &Exits,
+        users: &[Actor],
+        before: &State,
+        wait: u64,
+    ) -> bool {
+        self.machine.restore(before);
+        [funding, &step.at_once()].iter().all(|step| step.run(self.world, &mut self.machine).ok)
+            && self.run(exits, users, &self.machine.state().clone(), wait).has_refusal()
+    }
+
+    /// `total -= shares`, where it should be `assets`. The last step is a withdrawal that takes too little off the books,
+    /// so that what they still owe its caller cannot be paid. All of it could be before, and no time has passed.
+    pub(super) fn overstated_rest(&mut self, comparison: &Comparison) -> Option<Verdict> {
+        let (world, Comparison { case, without, with, turns, .. }) = (self.world, comparison);
+        let (last, (refused, earlier)) = (case.last().0, with.first()?.refusal.as_ref()?);
+        let is_exit =
+            without[0].actor == last.actor && without[0].steps.iter().any(|it| it.call.function == last.call.function);
+        let has_amount = world.functions[refused.call.function].amount_places().next().is_some();
+        let is_honest = case.steps.iter().all(|step| step.actor.is_honest() && !step.moves_price(world));
+        if !(is_exit && has_amount && is_honest && comparison.is_at_once())
+            || without.iter().any(|departure| departure.refusal.is_some())
+            || self.has_loans(case)
+            || self.has_unusual_gifts(case)
+        {
+            return None;
+        }
+        self.machine.restore(&turns[0]);
+        with[0].steps[..*earlier].iter().for_each(|step| drop(step.run(world, &mut self.machine)));
+        let Payment { payer, token, amount, .. } = refused.run(world, &mut self.machine).seen.failed_payment?;
+        let asset = token.map_or(Asset::Ether, Asset::Token);
+        let missing = amount.checked_sub(asset.held_by(&[payer], &mut self.machine))?;
+        if missing <= (amount >> 8_usize).max(U256::from(1000)) || self.admins_can_recall(refused, missing) {
+            return None;
+        }
+        let demonstration = Some(comparison.followed_by(with[0].steps[..*earlier].iter().chain([refused])));
+        Some(Verdict { demonstration, ..Verdict::proof(Harm::Stranded { asset, amount }, None, None) })
     }
 
     fn run(&mut self, exits: &Exits, users: &[Actor], state: &State, wait: u64) -> Run {
@@ -83,7 +155,7 @@ impl Judge<'_> {
     fn is_honest_use(&self, case: &Case) -> bool {
         self.world.source == Source::Fixture
             && case.steps.iter().all(|step| step.actor.is_honest() && !step.moves_price(self.world))
-            && !(self.has_loans(case) || self.has_gifts(case))
+            && !(self.has_loans(case) || self.has_unusual_gifts(case))
             && self.users_have_usual_terms(case)
     }
 

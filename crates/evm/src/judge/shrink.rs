@@ -5,14 +5,17 @@ use alloy_primitives::U256;
 use super::symptom::Symptom;
 use super::{Cause, Harm, Judge, Verdict};
 use crate::step::{Call, Step};
-use crate::worlds::Source;
 use crate::worlds::cast::{ACCOMPLICE, Actor, ETHER, REFUSER};
+use crate::worlds::{Source, World};
 use crate::{Stop, values};
 
 /// The instructions that shrinking one sequence may take.
 const MAX_INSTRUCTIONS: u64 = 60_000_000;
 /// Each try at a checkup's sequence has everybody leave four times.
 const MAX_CHECKUP_INSTRUCTIONS: u64 = 600_000_000;
+const LONGEST_REAL_WAIT: u64 = 20 * 365 * 86_400;
+/// A quadrillion tokens of 18 decimals.
+const MOST_REAL_BITS: usize = 110;
 const MAX_PASSES: usize = 6;
 const WAITS: [u64; 6] = [0, 12, 3600, 86_400, 7 * 86_400, 30 * 86_400];
 
@@ -53,7 +56,21 @@ pub(crate) fn shrink(
             break;
         }
     }
-    Some((shrinker.steps, shrinker.verdict))
+    let Shrinker { judge, steps, mut verdict, .. } = shrinker;
+    let is_failure = matches!(verdict.harm, Harm::Stranded { .. } | Harm::Jammed | Harm::Obstructed);
+    verdict.proven &= !(is_failure && is_beyond_real_use(&steps, judge.world));
+    Some((steps, verdict))
+}
+
+/// Tests try the largest amounts and dates that a type holds, and code is not at fault for overflowing on those.
+fn is_beyond_real_use(steps: &[Step], world: &World) -> bool {
+    let amounts = |call: &Call| {
+        let places = world.functions[call.function].amount_places();
+        places.map(|place| values::word_of(&call.args[place])).chain([call.value]).collect::<Vec<_>>()
+    };
+    let mut calls = steps.iter().map(|step| &step.call).filter(|call| world.functions[call.function].name != "approve");
+    steps.iter().map(|step| step.wait).sum::<u64>() > LONGEST_REAL_WAIT
+        || calls.any(|call| amounts(call).into_iter().any(|it| it != U256::MAX && it.bit_len() > MOST_REAL_BITS))
 }
 
 /// In a fixture's world, each try costs experiments, and what is neither proven nor a drain is never shown.
@@ -146,7 +163,12 @@ impl Shrinker<'_, '_> {
                     step.actor = to;
                 }
             };
-            if !self.attempt(|steps| steps.iter_mut().for_each(recast)) {
+            let rename = |step: &mut Step| {
+                recast(step);
+                values::replace_address(&mut step.call.args, world.cast.sender(from), world.cast.sender(to));
+            };
+            let is_renamed = from.is_user() && self.attempt(|steps| steps.iter_mut().for_each(rename));
+            if !is_renamed && !self.attempt(|steps| steps.iter_mut().for_each(recast)) {
                 for index in 0..self.steps.len() {
                     self.attempt(|steps| recast(&mut steps[index]));
                 }

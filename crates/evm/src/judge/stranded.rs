@@ -3,8 +3,9 @@
 use alloy_primitives::U256;
 
 use super::comparison::{Comparison, Loss};
-use super::exits::{self, Departure, Exits};
+use super::exits::{self, Departure, Exits, LATER};
 use super::{Case, Harm, Judge, Verdict, worth};
+use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::revert::OVERFLOW_PANIC;
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
@@ -14,14 +15,16 @@ use crate::worlds::cast::Actor;
 use crate::worlds::fixture::customs::depositors;
 
 const MAX_TRIES: usize = 64;
+/// The compiler's routine for a panic, the one for the checked operation, and the place that uses that.
+const PLACE_DEPTH: usize = 3;
 
 impl Judge<'_> {
-    /// The books still owe the victim what they did, and the call that paid it now fails: on a total that underflows,
+    /// The books still owe the victim what they did, and the call that paid it now fails: with a panic,
     /// or else, if `blames_shortage`, on its transfer.
     pub(super) fn stranded(&mut self, comparison: &Comparison, loss: &Loss, blames_shortage: bool) -> Option<Verdict> {
         let (world, Comparison { case, without, turns, .. }) = (self.world, comparison);
         let was_short_before = without.iter().any(|departure| departure.refusal.is_some());
-        if world.source != Source::Fixture || was_short_before || self.has_gifts(case) {
+        if world.source != Source::Fixture || was_short_before || self.has_unusual_gifts(case) {
             return None;
         }
         let Departure { actor, steps, .. } = &without[loss.victim];
@@ -35,17 +38,43 @@ impl Judge<'_> {
             {
                 return None;
             }
-        } else {
-            // `balance -= amount` panics for a claim that has shrunk, too. `total -= amount` does so only for the last.
-            self.machine.restore(&turns[0]);
-            if outcome.output[..] != OVERFLOW_PANIC || !steps.iter().all(|step| step.run(world, &mut self.machine).ok) {
-                return None;
-            }
+        } else if !outcome.output.starts_with(&OVERFLOW_PANIC[..4])
+            || !self.is_books_fault(comparison, loss, failed, &outcome)
+        {
+            return None;
         }
         let others = comparison.with[..loss.victim].iter().flat_map(|departure| &departure.steps);
         let demonstration = comparison.followed_by(others.chain(&steps[..=failed]));
         let harm = Harm::Stranded { asset: world.assets[loss.asset], amount: loss.amount };
         Some(Verdict { demonstration: Some(demonstration), ..Verdict::proof(harm, None, None) })
+    }
+
+    /// `balance -= amount` panics for a claim that has shrunk, too. `total -= amount` does so only for the last to leave,
+    /// or else at another place than where a stranger's call ends, and the victim's own once they have been paid.
+    fn is_books_fault(&mut self, comparison: &Comparison, loss: &Loss, failed: usize, failure: &Outcome) -> bool {
+        let (world, Comparison { case, without, turns, .. }) = (self.world, comparison);
+        let Departure { actor, steps, .. } = &without[loss.victim];
+        self.machine.restore(&turns[0]);
+        if steps.iter().all(|step| step.run(world, &mut self.machine).ok) {
+            return failure.output[..] == OVERFLOW_PANIC;
+        }
+        let before = self.before_last(case);
+        self.machine.state_mut().elapsed += comparison.wait;
+        let withdrawal = &steps[failed];
+        let strangers = self.machine.ask(withdrawal.recast(Actor::User(BYSTANDER), world).transaction(world));
+        let was_paid = steps.iter().all(|step| step.run(world, &mut self.machine).ok);
+        let controls = [strangers, withdrawal.run(world, &mut self.machine)];
+        let place = |outcome: &Outcome| outcome.seen.reverted.map(|it| (it.program, it.pcs[..PLACE_DEPTH].to_vec()));
+        let is_elsewhere = place(failure).is_some() && controls.iter().all(|it| place(it) != place(failure));
+
+        let enough = without[loss.victim].after[loss.asset] - loss.amount / U256::from(2);
+        was_paid
+            && is_elsewhere
+            && loss.is_at_least(50)
+            && !case.steps.iter().any(|step| step.moves_price(world))
+            && self.users_have_usual_terms(case)
+            && self.is_personal(&without[loss.victim], &before, comparison.wait)
+            && self.most_within_reach(*actor, loss.asset, case.steps, LATER) < enough
     }
 
     /// Funds that a keeper has moved to a strategy are not missing, if an administrator can call them back.

@@ -5,7 +5,7 @@ use alloy_primitives::U256;
 use super::comparison::{Comparison, Loss};
 use super::drain::DELAYS;
 use super::exits::{Departure, Exits, LATER};
-use super::{Case, Cause, Demonstration, Harm, Judge, Reused, Verdict, gain};
+use super::{Case, Cause, Demonstration, Harm, Judge, Reused, Verdict, gain, start_of_attack};
 use crate::runtime::program::Suspicion;
 use crate::runtime::state::State;
 use crate::step::Step;
@@ -23,7 +23,7 @@ impl Judge<'_> {
             return None;
         }
         let ours = comparison.with.iter().filter(|departure| !departure.actor.is_honest());
-        let demonstration = comparison.followed_by(ours.flat_map(|departure| &departure.steps));
+        let mut demonstration = comparison.followed_by(ours.flat_map(|departure| &departure.steps));
         self.replay(&demonstration.steps);
         if !gain::dominates(&world.holdings(&world.cast.outsiders(), &mut self.machine), &world.outsider_start) {
             return None;
@@ -33,7 +33,7 @@ impl Judge<'_> {
         let account = world.cast.sender(victim.actor);
         let pays_nothing = self.outsider_pays_nothing(case);
         let (cause, is_clear) = if pays_in || !pays_nothing {
-            let trip = &case.steps[case.steps.iter().position(|step| !step.actor.is_honest())?..];
+            let trip = &case.steps[start_of_attack(case.steps)?..];
             // A liquidation pays at once too, and names the debtor.
             let users = self.users(case);
             let is_plain = |step: &Step| !step.actor.is_honest() && !step.names(&users, world);
@@ -57,12 +57,16 @@ impl Judge<'_> {
         };
         let proven = is_clear && world.cast.is_outsider_a_stranger && !self.has_gifts(case);
         let suspect = self.suspect(&[Suspicion::Access], [outcome].into_iter(), None).filter(|_| !pays_in);
+        if proven && cause == Cause::RoundTrip {
+            demonstration.culprit =
+                self.paperwork_that_pays(loss.asset, case, comparison.exits).unwrap_or(demonstration.culprit);
+        }
         let harm = Harm::Theft { asset: world.assets[loss.asset], fair: world.outsider_start[loss.asset], cause };
         Some(Verdict { proven, demonstration: Some(demonstration), ..Verdict::proof(harm, None, suspect) })
     }
 
     fn pays_at_any_time(&mut self, shown: &Demonstration, asset: usize) -> bool {
-        let first = shown.steps.iter().position(|step| !step.actor.is_honest()).unwrap_or_default();
+        let first = start_of_attack(&shown.steps).unwrap_or_default();
         DELAYS.into_iter().all(|delay| {
             let mut steps = shown.steps.clone();
             steps[first].wait += delay;
@@ -73,7 +77,7 @@ impl Judge<'_> {
     /// By several calls in a row, which come last and leave the state `end`. The users leave without them and with them.
     pub(super) fn robbed(&mut self, asset: usize, case: &Case, end: &State) -> Option<Verdict> {
         let world = self.world;
-        let first = case.steps.iter().position(|step| !step.actor.is_honest())?;
+        let first = start_of_attack(case.steps)?;
         let attack = &case.steps[first..];
         let is_at_once = attack.iter().all(|step| !step.actor.is_honest()) && attack[1..].iter().all(|it| it.wait == 0);
         let mut users = self.people(case);
@@ -114,7 +118,8 @@ impl Judge<'_> {
             && !self.has_loans(case);
         // A keeper's fee is small, and nobody is late who has only just come in.
         let is_undeserved = loss.is_at_least(10) && self.is_fresh(self.world.cast.sender(victim.actor), case)
-            || loss.is_at_least(50) && self.is_calm(case);
+            || loss.is_at_least(50) && self.is_calm(case)
+            || loss.is_at_least(99) && self.is_just_granted(victim, case);
         is_still_owed || is_undeserved && self.is_personal(victim, start, comparison.wait)
     }
 
@@ -147,6 +152,13 @@ impl Judge<'_> {
         let harm = Harm::PaidTwice { payee, asset: world.assets[loss.asset], fair, reused: Reused::Claim };
         let demonstration = Some(comparison.followed_by(with.steps.iter()));
         is_clear.then(|| Verdict { demonstration, ..Verdict::proof(harm, None, None) })
+    }
+
+    /// `enableReward(token)`. A step that moves no funds and turns a loss into a profit is to blame, not the withdrawal.
+    fn paperwork_that_pays(&mut self, asset: usize, case: &Case, exits: &Exits) -> Option<usize> {
+        let first = self.first_to_pay(asset, case, exits);
+        let flow = &self.outsiders_flows(case.steps)[first];
+        (flow.had == flow.has).then_some(first)
     }
 
     /// The first of the outsider's steps after which they could have left with a profit.

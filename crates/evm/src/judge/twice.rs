@@ -1,32 +1,37 @@
-//! One signature, proof, item or claim that is paid again.
+//! One signature, proof or item that is paid again.
 
-use alloy_dyn_abi::{DynSolType, DynSolValue};
+use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, B256, U256};
 
 use super::exits::{Exits, LATER};
+use super::ways::is_merkle_proof;
 use super::{Case, Demonstration, Harm, Judge, Reused, Verdict, gain};
 use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::state::State;
-use crate::search::{payloads, signing};
+use crate::search::signing;
 use crate::step::{Call, Step};
 use crate::values;
+use crate::worlds::Source;
 use crate::worlds::cast::Actor;
-use crate::worlds::{Asset, Source};
 
 /// A smaller amount may be a count, or a rounding error.
 const LEAST_BITS: usize = 9;
 
 /// What a call has paid somebody.
 #[derive(Clone, Copy)]
-struct Payment {
-    payee: Address,
-    asset: usize,
-    amount: U256,
+pub(super) struct Payment {
+    pub payee: Address,
+    pub asset: usize,
+    pub amount: U256,
     /// What the payee had before it.
     had: U256,
 }
 
 impl Payment {
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        (self.payee, self.asset, self.amount) == (other.payee, other.asset, other.amount)
+    }
+
     /// One for each asset, of nothing if the payee has no more of it.
     fn all(payee: Address, before: Vec<U256>, after: Vec<U256>) -> impl Iterator<Item = Self> {
         let changes = before.into_iter().zip(after).enumerate();
@@ -152,7 +157,7 @@ impl Judge<'_> {
     /// Whether it takes a `bytes32[]`, and fails with another.
     fn needs_its_proof(&mut self, step: &Step, state: &State) -> bool {
         let params = &self.world.functions[step.call.function].params;
-        let Some(place) = params.iter().position(|(_, ty)| is_proof(ty)) else { return false };
+        let Some(place) = params.iter().position(|(_, ty)| is_merkle_proof(ty)) else { return false };
         let mut forged = step.clone();
         if values::words(&forged.call.args[place..=place]).is_empty() {
             return false;
@@ -178,7 +183,7 @@ impl Judge<'_> {
     pub(super) fn repeated_item(&mut self, case: &Case, before: &State) -> Option<Verdict> {
         let (world, step) = (self.world, case.last().0.at_once());
         let params = &world.functions[step.call.function].params;
-        let is_list = |&place: &usize| step.call.args[place].as_array().is_some() && !is_proof(&params[place].1);
+        let is_list = |&place: &usize| step.call.args[place].as_array().is_some() && !is_merkle_proof(&params[place].1);
         let lists: Vec<_> = (0..params.len()).filter(is_list).collect();
         if world.source != Source::Fixture || lists.is_empty() {
             return None;
@@ -243,45 +248,12 @@ impl Judge<'_> {
         (departure.after, departure.steps)
     }
 
-    /// `refund(id)` that does not clear the record. With no time passed, the same call pays the same amount again, and
-    /// records nothing. The caller does not choose the amount, and a stranger gets nothing.
-    pub(super) fn endless_claim(&mut self, case: &Case, before: &State) -> Option<Verdict> {
-        let (world, (step, outcome)) = (self.world, case.last());
-        let step = step.at_once();
-        self.machine.restore(before);
-        let is_worth_it =
-            world.source == Source::Fixture && outcome.seen.paid_person && payloads::selectors(&step).is_empty();
-        let first = is_worth_it.then(|| self.payment(&step))??;
-        let is_same =
-            |other: &Payment| (other.payee, other.asset, other.amount) == (first.payee, first.asset, first.amount);
-        let second = self.payment(&step).filter(is_same)?;
-        let paid_token = world.assets[first.asset];
-        // Arrears are paid in equal parts too, and each part moves a date or a count.
-        let third = step.run(world, &mut self.machine);
-        let uses_nothing_up = third.ok && third.writes.iter().all(|write| Asset::Token(write.contract) == paid_token);
-
-        self.machine.restore(before);
-        let is_open_to_all = self.payment(&step.recast(Actor::User(BYSTANDER), world)).is_some();
-        let is_own_token = paid_token == Asset::Token(step.call.contract(world));
-        let is_clear = uses_nothing_up && !is_open_to_all && !is_own_token && !self.has_loans(case);
-        (is_clear && !self.chooses_amount(&step, first.amount, before))
-            .then(|| self.paid_again(case, vec![step.clone(), step], second, Reused::Claim))
-    }
-
-    fn chooses_amount(&mut self, step: &Step, amount: U256, state: &State) -> bool {
-        (0..values::words(&step.call.args).len()).any(|place| {
-            let mut other = step.clone();
-            values::edit_word(&mut other.call.args, place, |word| if word > U256::ONE { word >> 1 } else { word << 1 });
-            self.machine.restore(state);
-            self.payment(&other).is_some_and(|payment| payment.amount != amount)
-        })
-    }
-
-    /// Makes the step, and says what it pays its sender or a person that it names. `None` if it costs the sender anything.
-    fn payment(&mut self, step: &Step) -> Option<Payment> {
+    /// Makes the step, and says what it pays its sender, a person that it names, or a beneficiary. `None` if it costs the sender anything.
+    pub(super) fn payment(&mut self, step: &Step) -> Option<Payment> {
         let (world, sender) = (self.world, self.world.cast.sender(step.actor));
         let mut people = signing::addresses(&step.call.args);
         people.retain(|&account| !world.is_audited(account));
+        people.extend(world.payees(&self.machine.ask(step.transaction(world))));
         people.push(sender);
         let held = |judge: &mut Self| -> Vec<_> {
             people.iter().map(|&person| world.holdings(&[person], &mut judge.machine)).collect()
@@ -294,7 +266,7 @@ impl Judge<'_> {
     }
 
     /// `steps` take the place of the last one.
-    fn paid_again(&self, case: &Case, mut steps: Vec<Step>, surplus: Payment, reused: Reused) -> Verdict {
+    pub(super) fn paid_again(&self, case: &Case, mut steps: Vec<Step>, surplus: Payment, reused: Reused) -> Verdict {
         steps[0].wait = case.last().0.wait;
         let steps = [&case.steps[..case.steps.len() - 1], &steps].concat();
         let Payment { payee, asset, had, .. } = surplus;
@@ -302,10 +274,6 @@ impl Judge<'_> {
         let demonstration = Some(Demonstration { culprit: steps.len() - 1, steps });
         Verdict { demonstration, ..Verdict::proof(harm, None, None) }
     }
-}
-
-fn is_proof(ty: &DynSolType) -> bool {
-    matches!(ty, DynSolType::Array(item) if **item == DynSolType::FixedBytes(32))
 }
 
 /// With each item so many times in a row, in the arrays at these places.

@@ -3,12 +3,13 @@
 use alloy_primitives::{Address, U256};
 
 use super::exits::Departure;
-use super::{Case, Judge, gain};
-use crate::runtime::machine::BYSTANDER;
+use super::{Case, Judge};
+use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::state::State;
 use crate::step::Step;
 use crate::values;
 use crate::worlds::cast::Actor;
+use crate::worlds::function::Role;
 
 impl Judge<'_> {
     /// They came in a moment ago, so no price has moved against them, and no deadline has passed.
@@ -20,6 +21,22 @@ impl Judge<'_> {
         };
         let Some(entry) = case.played().position(is_entry) else { return false };
         world.cast.is_idle(victim) && !case.steps[entry + 1..].iter().any(|step| self.is_event(step))
+    }
+
+    /// An administrator has given them their claim a moment ago, as by a Merkle root.
+    pub(super) fn is_just_granted(&mut self, victim: &Departure, case: &Case) -> bool {
+        let (world, account) = (self.world, self.world.cast.sender(victim.actor));
+        let is_honest_event = |step: &Step| step.wait > 0 || step.actor.is_honest() && self.is_event(step);
+        let Some(grant) = case.steps.iter().rposition(is_honest_event) else { return false };
+        if !case.steps[grant].actor.is_admin() || world.functions[case.steps[grant].call.function].role != Role::Audited
+        {
+            return false;
+        }
+        self.replay(&case.steps[..grant]);
+        self.machine.state_mut().elapsed += case.steps[grant].wait;
+        let held = world.holdings(&[account], &mut self.machine);
+        victim.steps.iter().for_each(|step| drop(step.run(world, &mut self.machine)));
+        world.holdings(&[account], &mut self.machine) == held
     }
 
     /// Since the first user came in, no time has passed, no price has moved and no administrator has acted.
@@ -54,15 +71,10 @@ impl Judge<'_> {
     }
 
     pub(super) fn outsider_pays_nothing(&mut self, case: &Case) -> bool {
-        let (world, outsiders) = (self.world, self.world.cast.outsiders());
-        self.machine.restore(&world.start);
-        case.played().all(|(step, outcome)| {
-            let before = world.holdings(&outsiders, &mut self.machine);
-            step.run(world, &mut self.machine);
-            let after = world.holdings(&outsiders, &mut self.machine);
-            let has_paid = outcome.seen.outsider_paid || !step.actor.is_honest() && !step.call.value.is_zero();
-            !has_paid && (after == before || gain::dominates(&after, &before))
-        })
+        let pays = |(step, outcome): (&Step, &Outcome)| {
+            outcome.seen.outsider_paid || !step.actor.is_honest() && !step.call.value.is_zero()
+        };
+        !case.played().any(pays) && self.outsiders_flows(case.steps).iter().all(|flow| flow.spent().next().is_none())
     }
 
     /// What a router's `sweep` pays to whoever asks was never the victim's own. They leave `wait` after `state`.

@@ -3,7 +3,8 @@
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
-use super::exits::{self, Exits, Way};
+use super::exits::{self, Exits};
+use super::ways::Way;
 use crate::runtime::machine::Machine;
 use crate::step::Step;
 use crate::values::mentions;

@@ -27,6 +27,22 @@ impl Quote {
     }
 }
 
+/// What somebody holds of each asset, before a step and after it.
+pub(super) struct Flow {
+    pub had: Vec<U256>,
+    pub has: Vec<U256>,
+}
+
+impl Flow {
+    pub(super) fn spent(&self) -> impl Iterator<Item = usize> {
+        (0..self.has.len()).filter(|&asset| self.has[asset] < self.had[asset])
+    }
+
+    pub(super) fn received(&self) -> impl Iterator<Item = usize> {
+        (0..self.has.len()).filter(|&asset| self.has[asset] > self.had[asset])
+    }
+}
+
 /// The asset that was sold and the one that was bought, if holdings have changed in just that way.
 pub(crate) fn exchanged(before: &[U256], after: &[U256]) -> Option<(usize, usize)> {
     let changed = (0..after.len()).filter(|&asset| after[asset] != before[asset]);

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::helpers;
 use super::program::{Build, Kind, Mark, Point, ProgramId, Site};
-use super::seen::{Event, Forward, Payment, PointSet, Recovery, Rejection, Reverted, Seen};
+use super::seen::{Event, Forward, Payment, PointSet, Recovery, Rejection, Reverted, Seen, Transfer};
 use super::stand_ins::StandIn;
 use super::state::State;
 use super::{Context, frames, revert};
@@ -28,7 +28,7 @@ pub(crate) struct Identity {
     pub program: Option<ProgramId>,
     first_point: Point,
     is_audited: bool,
-    is_mock: bool,
+    pub is_mock: bool,
     /// It is not audited, and uses cheatcodes.
     pub is_test: bool,
     stand_in: Option<StandIn>,
@@ -265,6 +265,9 @@ impl<'b> Probe<'b> {
         if let Some((Payment { payer, amount, ref mut is_by_contract, .. }, payee)) = frame.payment {
             let has_code = |account: Address| !context.journaled_state.database.code(account).is_empty();
             *is_by_contract = has_code(payer);
+            if self.frame.code.is_audited && !amount.is_zero() && self.seen.transfers.len() < MAX_NOTES {
+                self.seen.transfers.push(Transfer { payer, payee });
+            }
             if has_code(payer) && (!has_code(payee) || self.outsiders.contains(&payee)) {
                 (self.seen.paid_person, self.seen.paid_out) = (true, self.seen.paid_out.saturating_add(amount));
             }

@@ -59,6 +59,8 @@ pub(crate) struct Seen {
     pub paid_person: bool,
     /// The sum of those payments, whatever their assets.
     pub paid_out: U256,
+    /// The ether and tokens that audited code moved, or tried to.
+    pub transfers: Vec<Transfer>,
     /// Tokens were moved out of one of the outsider's accounts.
     pub outsider_paid: bool,
     /// The first call from audited code, or payment to it, that failed, if no call has begun since.
@@ -111,6 +113,12 @@ pub(crate) struct Payment {
     /// `None` for ether.
     pub token: Option<Address>,
     pub amount: U256,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Transfer {
+    pub payer: Address,
+    pub payee: Address,
 }
 
 /// A call to `ecrecover`.

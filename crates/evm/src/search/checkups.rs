@@ -107,7 +107,10 @@ impl Lane<'_> {
         let is_tidy = earlier.iter().filter(|it| !it.actor.is_honest()).count() <= usize::from(!step.actor.is_honest());
         let is_odd = |step: &Step| step.callback.is_some() || matches!(step.actor, Actor::Lure | Actor::Lender);
         let others = history.customers.iter().filter(|&&customer| step.actor != Actor::User(customer)).count();
+        let debits_another = world.debited(step, outcome).next().is_some();
         let has_others = others > 0
+            || debits_another
+            || world.customs.payees().next().is_some()
             || !world.customs.depositors.is_empty()
             || world.cast.users.iter().any(|&user| !world.cast.is_idle(user));
         if earlier.len() > MAX_STEPS_OF_A_CHECKUP
@@ -137,7 +140,8 @@ impl Lane<'_> {
                 .map(|them| !step.actor.is_honest() && step.names(them, world)),
         );
         let is_paid_for_another = step.names(&world.cast.honest(), world) && outcome.seen.paid_person;
-        let is_urgent = !step.actor.is_honest() && (is_paid_for_another || displaces_a_user(world, outcome));
+        let is_urgent =
+            !step.actor.is_honest() && (is_paid_for_another || debits_another || displaces_a_user(world, outcome));
         let kind = Kind { function: step.call.function, has_others, is_urgent, traits: FxBuildHasher.hash_one(traits) };
         if self.harvest.checkups.get(&kind).is_none_or(|known| history.steps.len() < known.len()) {
             self.harvest.checkups.insert(kind, history.steps.clone());

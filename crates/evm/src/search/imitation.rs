@@ -8,6 +8,7 @@ use crate::judge::symptom::Symptom;
 use crate::step::Step;
 use crate::values;
 use crate::worlds::cast::Actor;
+use crate::worlds::function::Role;
 
 /// Amounts that cost nothing to lose, and that still pass a check for zero or for the least share.
 const DUST: [u32; 3] = [1, 1001, 1_000_001];
@@ -33,6 +34,17 @@ impl Lane<'_> {
             if !(step.actor == replaced && is_open && self.imitate(step, U256::MAX)) {
                 self.play(step);
             }
+        }
+    }
+
+    /// A test is played up to one of its calls, which the outsider sees on its way and sends first, unchanged.
+    pub(super) fn front_run(&mut self) {
+        let Some(script) = self.rng.choice(&self.menu.scripts) else { return };
+        let place = self.rng.usize(..script.len());
+        if self.watch.world.functions[script[place].call.function].role == Role::Audited {
+            self.start_over();
+            script[..place].iter().for_each(|step| drop(self.play(step)));
+            self.play(&Step { actor: Actor::Outsider, ..script[place].clone() });
         }
     }
 

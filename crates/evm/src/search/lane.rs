@@ -122,6 +122,8 @@ impl<'w> Lane<'w> {
                 self.join_a_test();
                 return true;
             }
+            (Mode::Ambush, 7) if self.rng.bool() => self.front_run(),
+            (Mode::Ambush, 7) if steps.iter().all(|step| step.actor.is_honest()) => self.sandwich(steps),
             (Mode::Honest, 0 | 1) => {
                 self.vary_a_test();
                 return true;

@@ -81,6 +81,20 @@ impl Lane<'_> {
         self.leave(0);
     }
 
+    /// Plays honest steps again, with the last of them between a large trade and the trade back.
+    pub(super) fn sandwich(&mut self, honest: &[Step]) {
+        let (world, Some((pair, trade))) = (self.watch.world, self.rng.choice(&self.corpus.trades)) else { return };
+        let Some((victims, earlier)) = honest.split_last().filter(|_| honest.len() + 2 <= MAX_STEPS) else { return };
+        self.start_over();
+        earlier.iter().for_each(|step| drop(self.play(step)));
+        let (stake, had) = (self.held(pair.sold) >> self.rng.usize(..4), self.held(pair.bought));
+        if self.play(&Step { wait: victims.wait, ..trade.selling(stake, world) }).ok && self.play(&victims.at_once()).ok
+        {
+            let bought = self.held(pair.bought).saturating_sub(had);
+            self.sell(pair.bought, pair.sold, bought, Some(trade.step.call.contract(world)));
+        }
+    }
+
     /// Sells one unit of an asset, and then all that it has bought.
     pub(super) fn trade_dust(&mut self) {
         let (world, Some((pair, trade))) = (self.watch.world, self.rng.choice(&self.corpus.trades)) else { return };

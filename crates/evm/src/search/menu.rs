@@ -8,7 +8,7 @@ use crate::runtime::helpers::stand_in_address;
 use crate::runtime::program::{Kind, ProgramId, Suspicion};
 use crate::step::Step;
 use crate::values;
-use crate::worlds::cast::StandIn;
+use crate::worlds::cast::{ETHER, StandIn};
 use crate::worlds::function::{Function, Role};
 use crate::worlds::{Source, World};
 
@@ -22,7 +22,7 @@ pub(super) struct Menu<'w> {
     pub open_functions: Vec<usize>,
     /// The audited ones that change state, and that users have a use for.
     pub audited: Vec<usize>,
-    /// A hundredth of what a new user holds of each asset.
+    /// A hundredth of what a new user holds of each asset, unless that is more than there could be.
     pub everyday_amounts: Vec<U256>,
     /// The audited ones that call out, and so may pay, each once.
     pub payers: Vec<usize>,
@@ -139,7 +139,7 @@ impl<'w> Menu<'w> {
             audited: callable.iter().copied().filter(is_for_users).collect(),
             everyday_amounts: wealth
                 .into_iter()
-                .map(|held| held / U256::from(100))
+                .map(|held| if held.bit_len() > 100 { ETHER } else { held / U256::from(100) })
                 .filter(|amount| !amount.is_zero())
                 .collect(),
             balances: balances.into_iter().filter(|balance| !balance.is_zero()).collect(),

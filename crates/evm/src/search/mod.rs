@@ -103,8 +103,12 @@ pub fn search(worlds: &[World], allowance: Allowance, stop: Stop) -> Vec<Campaig
     let bytes_each = SNAPSHOT_BYTES / worlds.len().max(1);
     let mut searches: Vec<_> = worlds.par_iter().map(|world| Search::new(world, bytes_each)).collect();
     while !stop() && searches.iter().any(|search| search.end(allowance).is_none()) {
+        // A project may have a dozen suites, and they must not crowd out its one fixture.
+        let open = searches.iter().filter(|search| search.end(allowance).is_none());
+        let (fixtures, others): (Vec<_>, Vec<_>) = open.map(Search::share).partition(|&share| share > 1);
+        let turns = others.len().div_ceil(2 * fixtures.len().max(1)) as u64;
         searches.par_iter_mut().for_each(|search| {
-            for _ in 0..search.share() {
+            for _ in 0..if search.share() > 1 { search.share() * turns.max(1) } else { 1 } {
                 if search.end(allowance).is_none() && !stop() {
                     search.round(allowance, stop);
                 }

@@ -19,7 +19,7 @@ use self::cast::{Cast, Oddity, StandIn};
 use self::fixture::customs::Customs;
 use self::function::{Function, Role};
 use crate::runtime::helpers::abi;
-use crate::runtime::machine::Machine;
+use crate::runtime::machine::{Machine, Outcome};
 use crate::runtime::program::{Build, Point, ProgramId};
 use crate::runtime::state::State;
 use crate::step::Step;
@@ -52,6 +52,8 @@ pub struct World<'b> {
     /// The calls of the fixture itself. They have been made already, and show good arguments.
     pub(crate) examples: Vec<Step>,
     pub(crate) customs: Customs,
+    /// The test contract, and the mocks that do nothing but receive.
+    recipients: Vec<Address>,
     /// The flash loans that the outsider can take.
     pub(crate) loans: Vec<Step>,
     /// The code that the fixture ran, and the functions that it called with success.
@@ -113,6 +115,7 @@ impl<'b> World<'b> {
             lessons: Vec::new(),
             examples: Vec::new(),
             customs: Customs::default(),
+            recipients: Vec::new(),
             loans: Vec::new(),
             setup_points: FxHashSet::default(),
             setup_calls: Vec::new(),
@@ -166,6 +169,23 @@ impl<'b> World<'b> {
     pub(crate) fn is_audited(&self, contract: Address) -> bool {
         let is_audited = |it: &Instance| self.build.programs[it.program].kind == crate::Kind::Audited;
         self.contracts.iter().any(|instance| instance.address == contract && is_audited(instance))
+    }
+
+    /// An account with no code, or a contract of the tests' that only receives, as a mock beneficiary does.
+    pub(crate) fn is_person(&self, account: Address) -> bool {
+        self.start.code(account).is_empty() || self.recipients.contains(&account)
+    }
+
+    /// The people whom a transaction has paid out of a contract's funds.
+    pub(crate) fn payees<'o>(&'o self, outcome: &'o Outcome) -> impl Iterator<Item = Address> + 'o {
+        let payouts = outcome.seen.transfers.iter().filter(|it| outcome.ok && !self.is_person(it.payer));
+        payouts.map(|it| it.payee).filter(|&payee| self.is_person(payee) && !outcome.created.contains(&payee))
+    }
+
+    /// The people other than its sender whose own tokens a step has moved.
+    pub(crate) fn debited<'o>(&'o self, step: &Step, outcome: &'o Outcome) -> impl Iterator<Item = Address> + 'o {
+        let (sender, payers) = (self.cast.sender(step.actor), outcome.seen.transfers.iter().map(|it| it.payer));
+        payers.filter(move |&payer| outcome.ok && payer != sender && self.cast.includes(payer))
     }
 
     /// The audited programs that are deployed, or that its factories can make.

@@ -13,13 +13,23 @@ fn project(name: &str) -> Sources {
     fixtures(&format!("projects/{name}")).into_iter().chain(base).collect()
 }
 
+fn protocol(name: &str) -> Sources {
+    [fixtures("protocols/common"), fixtures(&format!("protocols/{name}"))].concat()
+}
+
+/// Sound protocols that look like attacks, with the token of `protocols/common`.
+fn intended() -> Sources {
+    let token = fixtures("protocols/common").into_iter().filter(|(path, _)| path.ends_with("Token.sol"));
+    fixtures("projects/intended").into_iter().chain(token).collect()
+}
+
 /// The bug is proven at one of `functions`, and forge agrees. After `fix.patch`, forge passes and nothing is proven.
 #[track_caller]
 fn assert_proven(name: &str, calls: u64, check: &str, functions: &[&str]) {
-    let project = Foundry::with(&fixtures(&format!("protocols/{name}")));
+    let project = Foundry::with(&protocol(name));
     let report = project.audit(project.emitting(calls));
     let proofs = proofs(&report);
-    assert!(!proofs.is_empty() && proofs.iter().all(|proof| proof.contains(check)), "{proofs:?}");
+    assert!(!proofs.is_empty() && proofs.iter().all(|proof| proof.ends_with(check)), "{proofs:?}");
     for finding in proven(&report) {
         assert!(functions.contains(&finding.location.function.as_deref().unwrap()), "{finding:#?}");
     }
@@ -38,7 +48,7 @@ fn a_spot_price_is_moved_with_a_flash_loan() {
 
 #[test]
 fn a_claim_is_moved_to_the_outsider() {
-    assert_proven("meadow", 4 * CALLS, "Critical", &["payroll"]);
+    assert_proven("meadow", 4 * CALLS, "Critical claim-taken", &["payroll"]);
 }
 
 #[test]
@@ -58,12 +68,12 @@ fn rewards_that_are_claimed_twice_strand_the_last_user() {
 
 #[test]
 fn loans_interest_and_liquidation_are_by_design() {
-    assert_eq!(proofs(&Foundry::with(&fixtures("protocols/rowan")).audit(runs(2 * CALLS))), [""; 0]);
+    assert_eq!(proofs(&Foundry::with(&protocol("rowan")).audit(runs(2 * CALLS))), [""; 0]);
 }
 
 #[test]
 fn a_deposit_that_is_priced_before_interest_takes_some_of_it() {
-    let mut sources = fixtures("protocols/rowan");
+    let mut sources = protocol("rowan");
     let accruing = "function supply(uint256 amount) external accrues";
     sources.iter_mut().for_each(|(_, text)| *text = text.replace(accruing, accruing.trim_end_matches(" accrues")));
     assert_eq!(proofs(&Foundry::with(&sources).audit(runs(2 * CALLS))), ["src/LendingPool.sol:61 High round-trip"]);
@@ -102,14 +112,14 @@ fn charges_locks_rounding_donations_double_payments_and_double_guards_are_proven
 
 #[test]
 fn keepers_arrears_phases_and_expiry_are_by_design() {
-    assert_eq!(proofs(&Foundry::with(&fixtures("projects/intended")).audit(runs(CALLS))), [""; 0]);
+    assert_eq!(proofs(&Foundry::with(&intended()).audit(runs(CALLS))), [""; 0]);
 }
 
 #[test]
 fn repeats_takings_and_blocked_exits_are_proven() {
     let is_shared =
         |(path, _): &(String, String)| ["Base.sol", "Token.sol", "Utils.sol"].iter().any(|it| path.ends_with(it));
-    let shared = fixtures("projects/intended").into_iter().filter(is_shared);
+    let shared = intended().into_iter().filter(is_shared);
     let sources: Sources = fixtures("projects/abused").into_iter().chain(shared).collect();
     let abused = Foundry::with(&sources);
     let report = abused.audit(abused.emitting(CALLS));

@@ -23,6 +23,7 @@ struct Script<'a> {
     world: &'a World<'a>,
     exploit: &'a Exploit,
     narrator: &'a Narrator<'a>,
+    stakes: &'a [Asset],
     words: Words<'a>,
     /// The source of each.
     helpers: BTreeSet<&'static str>,
@@ -33,7 +34,8 @@ pub(super) fn render(name: &str, Discovery { searched, exploit, .. }: &Discovery
     let (subject, world) = (searched.subject, searched.world);
     let narrator = &Narrator::new(world, exploit);
     let (helpers, imports) = Default::default();
-    let mut script = Script { subject, world, exploit, narrator, words: Words::new(narrator), helpers, imports };
+    let (stakes, words) = (&stakes(world, exploit), Words::new(narrator));
+    let mut script = Script { subject, world, exploit, narrator, stakes, words, helpers, imports };
     script.include(&cast::OUTSIDER_CODE);
     let (preparation, attack, test) = (script.preparation(), script.attack(), script.test(name));
 
@@ -219,7 +221,7 @@ impl Script<'_> {
             };
             lines.push(format!("uint256 fair = loot({}){earned};", self.asset(asset)));
         }
-        for (index, asset) in self.stakes().into_iter().enumerate() {
+        for (index, &asset) in self.stakes.iter().enumerate() {
             lines.push(format!("uint256 stake{index} = loot({});", self.asset(asset)));
         }
         // A fix may refuse any call of the outsider's, and so change what follows. Honest calls before that must work.
@@ -233,20 +235,6 @@ impl Script<'_> {
         lines
     }
 
-    /// The other assets that a theft puts up and gets back. After a fix the same calls may be a fair trade for them.
-    fn stakes(&self) -> Vec<Asset> {
-        let exploit = self.exploit;
-        let Harm::Theft { asset: loot, cause: Cause::RoundTrip | Cause::Drained(_), .. } = exploit.verdict.harm else {
-            return Vec::new();
-        };
-        let is_used = |asset| match asset {
-            Asset::Ether => exploit.steps.iter().any(|step| !step.call.value.is_zero()),
-            Asset::Token(token) => exploit.involves(token),
-        };
-        let kept = self.world.assets.iter().zip(&exploit.loot).filter(|(_, (before, after))| after >= before);
-        kept.map(|(&asset, _)| asset).filter(|&asset| asset != loot && is_used(asset)).collect()
-    }
-
     /// The last step, and the check that it did no harm.
     fn ending(&mut self, step: &Step) -> Vec<String> {
         let (world, outcome) = (self.world, quoted(&self.narrator.outcome()));
@@ -254,7 +242,7 @@ impl Script<'_> {
         let condition = match &self.exploit.verdict.harm {
             Harm::Theft { asset, .. } => {
                 let mut conditions = vec![format!("loot({}) <= fair", self.asset(*asset))];
-                for (index, stake) in self.stakes().into_iter().enumerate() {
+                for (index, &stake) in self.stakes.iter().enumerate() {
                     conditions.push(format!("loot({}) < stake{index}", self.asset(stake)));
                 }
                 conditions.join(" || ")
@@ -383,6 +371,19 @@ impl Script<'_> {
         self.helpers.insert(helper.source);
         helper.name
     }
+}
+
+/// The other assets that a theft puts up and gets back. After a fix the same calls may be a fair trade for them.
+fn stakes(world: &World, exploit: &Exploit) -> Vec<Asset> {
+    let Harm::Theft { asset: loot, cause: Cause::RoundTrip | Cause::Drained(_), .. } = exploit.verdict.harm else {
+        return Vec::new();
+    };
+    let is_used = |asset| match asset {
+        Asset::Ether => exploit.steps.iter().any(|step| !step.call.value.is_zero()),
+        Asset::Token(token) => exploit.involves(token),
+    };
+    let kept = world.assets.iter().zip(&exploit.loot).filter(|(_, (before, after))| after >= before);
+    kept.map(|(&asset, _)| asset).filter(|&asset| asset != loot && is_used(asset)).collect()
 }
 
 fn wait(step: &Step) -> Option<String> {

@@ -8,9 +8,10 @@ const PROOF: &str = "test/Proof.t.sol";
 /// One of the fuzzer's protocols, with a test of its harm.
 pub(crate) fn protocol(name: &str) -> Tree {
     let (tree, crate_folder) = (Tree::of(&[]), Path::new(env!("CARGO_MANIFEST_DIR")));
-    let original = crate_folder.join("../fuzz/tests/fuzz/protocols").join(name);
-    for file in walkdir::WalkDir::new(&original).into_iter().map(Result::unwrap).filter(|it| it.path().is_file()) {
-        tree.write(file.path().strip_prefix(&original).unwrap().to_str().unwrap(), fs::read(file.path()).unwrap());
+    for part in ["common", name].map(|it| crate_folder.join("../fuzz/tests/fuzz/protocols").join(it)) {
+        for file in walkdir::WalkDir::new(&part).into_iter().map(Result::unwrap).filter(|it| it.path().is_file()) {
+            tree.write(file.path().strip_prefix(&part).unwrap().to_str().unwrap(), fs::read(file.path()).unwrap());
+        }
     }
     tree.write(PROOF, fs::read(crate_folder.join(format!("tests/cli/proofs/{name}.t.sol"))).unwrap());
     tree

@@ -88,7 +88,7 @@ impl std::fmt::Display for Unavailable {
     }
 }
 
-/// A call that a test's own code made to anything else, or a `deal` or a `store`.
+/// A call that a test's own code made to anything else, itself or through a mock, or a `deal` or a `store`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Deed {
     pub from: Address,
@@ -143,6 +143,8 @@ struct Open {
     is_static: bool,
     /// It and all the frames around it run the tests' own code.
     is_test: bool,
+    /// A mock that the tests' own code has called. Tests with no pranks have one act for each user.
+    is_puppet: bool,
     /// Where the answer goes, of a cheatcode that this frame does the work of.
     serves: Option<Range<usize>>,
 }
@@ -235,6 +237,7 @@ impl Cheats {
             is_aside: false,
             is_static: false,
             is_test: depth == 0,
+            is_puppet: false,
             serves: None,
         };
         let mut result = None;
@@ -261,9 +264,12 @@ impl Cheats {
                 // An attacker's contract may inherit forge-std, and is then still theirs.
                 open.is_test &= !is_pranked || self.transcript.is_none();
                 if from_test && !open.is_test {
+                    open.is_puppet = probe.identify(call).is_mock;
                     let call = call.clone();
                     self.transcribe_frame(context, input);
                     self.note_deed(context, &call, data);
+                } else if call.scheme == CallScheme::Call && self.open.last().is_some_and(|outer| outer.is_puppet) {
+                    self.note_deed(context, call, data);
                 }
             }
             FrameInput::Create(create) => {

@@ -1,0 +1,108 @@
+//! A claim that paying does not use up.
+
+use alloy_primitives::U256;
+
+use super::twice::Payment;
+use super::{Case, Judge, Reused, Verdict};
+use crate::runtime::machine::{BYSTANDER, Write};
+use crate::runtime::state::State;
+use crate::search::payloads;
+use crate::step::Step;
+use crate::values;
+use crate::worlds::cast::Actor;
+use crate::worlds::{Asset, Source};
+
+/// Four to this power is more instalments than anybody is owed: one for each second of thirty years.
+const MOST_QUADRUPLINGS: u32 = 15;
+
+impl Judge<'_> {
+    /// `refund(id)` that does not clear the record. With no time passed, the same call pays the same amount again, and
+    /// would for ever. The caller does not choose the amount, and a stranger gets nothing.
+    pub(super) fn endless_claim(&mut self, case: &Case, before: &State) -> Option<Verdict> {
+        let (world, (step, outcome)) = (self.world, case.last());
+        let step = step.at_once();
+        self.machine.restore(before);
+        let is_payout = outcome.seen.paid_person || world.payees(outcome).next().is_some();
+        let is_worth_it = world.source == Source::Fixture && is_payout && payloads::selectors(&step).is_empty();
+        let first = is_worth_it.then(|| self.payment(&step))??;
+        let paid_once = self.machine.state().clone();
+        let writes = step.run(world, &mut self.machine).writes;
+        self.machine.restore(&paid_once);
+        let second = self.payment(&step).filter(|it| it.is_like(&first))?;
+
+        self.machine.restore(before);
+        let strangers = self.payment(&step.recast(Actor::User(BYSTANDER), world));
+        let is_own_token = world.assets[first.asset] == Asset::Token(step.call.contract(world));
+        let is_clear = !is_own_token
+            && !self.has_loans(case)
+            && strangers.is_none_or(|it| it.payee != BYSTANDER && self.follows_a_record(case, &first))
+            && self.outlasts(&writes, &step, &first, before)
+            && !self.chooses_amount(&step, first.amount, before);
+        is_clear.then(|| self.paid_again(case, vec![step.clone(), step], second, Reused::Claim))
+    }
+
+    /// Arrears are paid in equal parts too, and each part moves a date or a count towards its end. A running total has
+    /// none. So the step is made again in `state`, as if its writes had been made ever more often.
+    fn outlasts(&mut self, writes: &[Write], step: &Step, payment: &Payment, state: &State) -> bool {
+        let paid_token = self.world.assets[payment.asset];
+        (1..=MOST_QUADRUPLINGS).all(|power| {
+            self.machine.restore(state);
+            for write in writes.iter().filter(|it| Asset::Token(it.contract) != paid_token) {
+                self.machine.state_mut().store(write.contract, write.slot, repeated(write, 4_u64.pow(power) - 1));
+            }
+            self.payment(step).is_some_and(|it| it.is_like(payment))
+        })
+    }
+
+    /// Anybody may be meant to pass funds on to a treasury in lots of one size. A claim is another for a smaller deposit,
+    /// or at a later time.
+    fn follows_a_record(&mut self, case: &Case, payment: &Payment) -> bool {
+        let (last, earlier) = (case.last().0, &case.steps[..case.steps.len() - 1]);
+        let mut halved = earlier.to_vec();
+        for call in halved.iter_mut().map(|step| &mut step.call) {
+            call.value >>= 1;
+            self.edit_numbers(call, |_, number| if number.bit_len() > 32 { number >> 1 } else { number });
+        }
+        [(&halved[..], last.wait), (earlier, 2 * last.wait)].into_iter().any(|(steps, wait)| {
+            self.replay(steps);
+            self.machine.state_mut().elapsed += wait;
+            self.payment(&last.at_once()).is_some_and(|it| it.amount != payment.amount)
+        })
+    }
+
+    fn chooses_amount(&mut self, step: &Step, amount: U256, state: &State) -> bool {
+        (0..values::words(&step.call.args).len()).any(|place| {
+            let mut other = step.clone();
+            values::edit_word(&mut other.call.args, place, |word| if word > U256::ONE { word >> 1 } else { word << 1 });
+            self.machine.restore(state);
+            self.payment(&other).is_some_and(|payment| payment.amount != amount)
+        })
+    }
+}
+
+/// What a slot holds after so many more changes of the same size. One in which any packed field falls has run out.
+fn repeated(write: &Write, times: u64) -> U256 {
+    let Some(rise) = write.new.checked_sub(write.old) else { return U256::ZERO };
+    // A field that falls borrows from the next, which leaves its own highest byte all ones.
+    let has_falling_field = (1..32).any(|index| rise.byte(index) == u8::MAX);
+    if has_falling_field { U256::ZERO } else { write.new.saturating_add(rise.saturating_mul(U256::from(times))) }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloy_primitives::Address;
+
+    use super::*;
+
+    fn three_more(old: [u128; 2], new: [u128; 2]) -> U256 {
+        let [old, new] = [old, new].map(|[high, low]| U256::from(high) << 128 | U256::from(low));
+        repeated(&Write { contract: Address::ZERO, slot: U256::ZERO, old, new }, 3)
+    }
+
+    #[test]
+    fn a_total_goes_on_rising_and_whatever_falls_runs_out_even_beside_one() {
+        assert_eq!(three_more([0, 10], [0, 15]), U256::from(30));
+        assert_eq!(three_more([0, 15], [0, 10]), U256::ZERO);
+        assert_eq!(three_more([5, 1000], [10, 995]), U256::ZERO);
+    }
+}
