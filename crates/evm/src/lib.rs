@@ -19,7 +19,7 @@ mod worlds;
 pub use judge::exploit::{BalanceChange, Exploit};
 pub use judge::suggested::{confirm, refute};
 pub use judge::symptom::Breach;
-pub use judge::{Cause, Harm, Reused, Verdict};
+pub use judge::{Cause, Fault, Harm, Reused, Verdict};
 pub use runtime::cheats::CHEATCODES;
 pub use runtime::machine::{CALL_GAS, MAX_CODE_BYTES, Write};
 pub use runtime::program::{

@@ -56,7 +56,8 @@ checks! {
         "A user signs a grant and then revokes it, and an outsider restores it by sending the signature again.";
     UNUSABLE = "unusable-function", "unusable-function",
         "A function never succeeds, because it takes a reentrancy guard twice, or calls a function that another audited \
-         contract lacks or keeps for a third, or sends ether to one that refuses it. No administrator's call mends that.";
+         contract lacks or keeps for a third, or sends ether to one that refuses it, or its own tokens by `transferFrom`. \
+         No administrator's call mends that.";
     FEE_TOKEN = "short-with-fee-token", "fee-on-transfer",
         "With a token that takes a fee on each transfer, a user's withdrawal fails for lack of funds.";
     SILENT_TOKEN = "fails-with-silent-token", "incompatible-token",

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256, hex};
 use miesc_evm::cast::{self, Actor, Oddity, StandIn};
-use miesc_evm::{Action, Asset, Breach, Call, Cause, Exploit, Function, Harm, Reused, Source, Step, World};
+use miesc_evm::{Action, Asset, Breach, Call, Cause, Exploit, Fault, Function, Harm, Reused, Source, Step, World};
 use miesc_findings::Balance;
 
 use crate::names::{Names, amount, ether, number, paying, quoted, span_of_time};
@@ -171,18 +171,20 @@ impl<'a> Narrator<'a> {
             Harm::Replayed(_) => {
                 format!("An outsider sends a user's signature to {last} again, and restores what the user has revoked.")
             }
-            Harm::Unusable { callee, reason, is_payment } => {
+            Harm::Unusable { callee, reason, fault } => {
                 let reason = reason.escape_default().to_string().replace("\\\"", "\"");
-                if *is_payment {
-                    return format!(
-                        "{last} can never succeed: {} refuses the ether that it is sent on the way.",
-                        self.name(*callee)
-                    );
-                }
-                if *callee == steps[*culprit].call.contract(self.world) {
-                    return format!("{last} can never succeed: it takes a reentrancy guard twice, and {reason}.");
-                }
-                format!("{last} can never succeed: its call to {} {reason}.", self.name(*callee))
+                let callee = self.name(*callee);
+                let cause = match fault {
+                    Fault::Refusal => format!("its call to {callee} {reason}"),
+                    Fault::Ether => format!("{callee} refuses the ether that it is sent on the way"),
+                    Fault::Lock => format!("it takes a reentrancy guard twice, and {reason}"),
+                    Fault::Allowance => {
+                        return format!(
+                            "{last} can never pay out {callee}: it uses `transferFrom`, with no allowance from itself."
+                        );
+                    }
+                };
+                format!("{last} can never succeed: {cause}.")
             }
             Harm::Incompatible(_) => {
                 let failure = &steps[steps.len() - 1];

@@ -34,7 +34,6 @@ impl Judge<'_> {
         let strangers = self.payment(&step.recast(Actor::User(BYSTANDER), world));
         let is_own_token = world.assets[first.asset] == Asset::Token(step.call.contract(world));
         let is_clear = !is_own_token
-            && !self.has_loans(case)
             && strangers.is_none_or(|it| it.payee != BYSTANDER && self.follows_a_record(case, &first))
             && self.outlasts(&writes, &step, &first, before)
             && !self.chooses_amount(&step, first.amount, before);
@@ -71,12 +70,18 @@ impl Judge<'_> {
     }
 
     fn chooses_amount(&mut self, step: &Step, amount: U256, state: &State) -> bool {
-        (0..values::words(&step.call.args).len()).any(|place| {
-            let mut other = step.clone();
-            values::edit_word(&mut other.call.args, place, |word| if word > U256::ONE { word >> 1 } else { word << 1 });
-            self.machine.restore(state);
-            self.payment(&other).is_some_and(|payment| payment.amount != amount)
-        })
+        let words = values::words(&step.call.args);
+        words.contains(&amount)
+            || (0..words.len()).any(|place| {
+                let mut other = step.clone();
+                values::edit_word(
+                    &mut other.call.args,
+                    place,
+                    |word| if word > U256::ONE { word >> 1 } else { word << 1 },
+                );
+                self.machine.restore(state);
+                self.payment(&other).is_some_and(|payment| payment.amount != amount)
+            })
     }
 }
 

@@ -94,8 +94,7 @@ pub enum Harm {
         callee: Address,
         /// As in "reverts with `Unauthorized`".
         reason: String,
-        /// What the callee turns away is plain ether.
-        is_payment: bool,
+        fault: Fault,
     },
     /// An honest call fails with such a token, and works with a plain one.
     Incompatible(Oddity),
@@ -103,6 +102,19 @@ pub enum Harm {
     /// An index into [`World::functions`].
     Property(usize),
     Breach(Breach),
+}
+
+/// Why a function can never succeed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The callee lacks the function, or keeps it for another caller.
+    Refusal,
+    /// The callee turns away plain ether.
+    Ether,
+    /// It takes a reentrancy guard twice.
+    Lock,
+    /// The callee is a token, which it moves from itself by `transferFrom`.
+    Allowance,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -280,6 +292,9 @@ impl<'w> Judge<'w> {
         }
         verdict.proven = verdict.proven && self.is_fair(&verdict.harm, &case) && !self.is_keepers_call(&verdict, &case);
         verdict.is_dust = self.is_dust(&verdict, steps);
+        if verdict.proven && !case.has_loan() {
+            self.blame_the_entry(&mut verdict, &case);
+        }
         if verdict.proven && verdict.suspect.is_none() {
             verdict.suspect = self.explanation(&verdict.harm, &case);
         }

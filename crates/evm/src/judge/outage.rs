@@ -1,9 +1,11 @@
 //! Functions that cannot be used: one that a gift of one unit stops for good, and one that never worked.
 
 use alloy_primitives::{Address, U256};
+use alloy_sol_types::SolCall;
 
 use super::symptom::is_reentrancy_error;
-use super::{Case, Demonstration, Harm, Judge, Verdict};
+use super::{Case, Demonstration, Fault, Harm, Judge, Verdict};
+use crate::runtime::helpers::abi;
 use crate::runtime::machine::{Outcome, Transaction};
 use crate::runtime::revert;
 use crate::runtime::seen::Rejection;
@@ -83,20 +85,24 @@ impl Judge<'_> {
     }
 
     /// One audited contract calls another, which has no such function or keeps it for a third; or it refuses ether
-    /// that is paid to it on the way.
+    /// that is paid to it on the way. Or a contract's call fails only because it is the contract that makes it.
     pub(super) fn unusable(&mut self, case: &Case) -> Option<Verdict> {
         let (world, (step, outcome)) = (self.world, case.last());
         if is_reentrancy_error(&outcome.output) {
             return self.locked_twice(case);
         }
         let rejection = outcome.seen.rejection.as_ref()?;
-        let Rejection { caller, callee, site, ref data } = *rejection;
-        if world.source != Source::Fixture || case.steps.iter().any(|step| step.names(&[callee], world)) {
+        let Rejection { caller, callee, site, ref data, is_own_pull } = *rejection;
+        let is_callers_choice = !is_own_pull && case.steps.iter().any(|step| step.names(&[callee], world));
+        if world.source != Source::Fixture || is_callers_choice {
             return None;
         }
         let mut own = world.functions.iter().filter(|function| function.contract == callee);
         let has_fallback = own.clone().any(Function::takes_raw_data);
         match own.find(|function| function.selector.is_some_and(|selector| data.starts_with(&selector.0))) {
+            _ if is_own_pull => self.lacks_only_an_allowance(rejection).then_some(())?,
+            // `this.withdraw()` loses who the caller is.
+            _ if caller == callee => self.works_for(world.cast.sender(step.actor), rejection).then_some(())?,
             _ if data.is_empty() && !world.cast.includes(caller) => {}
             Some(function) if function.hints.gated && self.is_kept_for_another(rejection, outcome) => {}
             None if !has_fallback && self.lacks_selector(callee, data) => {}
@@ -106,7 +112,12 @@ impl Judge<'_> {
             return None;
         }
         let reason = revert::describe(world.build, outcome);
-        Some(Verdict::proof(Harm::Unusable { callee, reason, is_payment: data.is_empty() }, site, None))
+        let fault = match () {
+            () if is_own_pull => Fault::Allowance,
+            () if data.is_empty() => Fault::Ether,
+            () => Fault::Refusal,
+        };
+        Some(Verdict::proof(Harm::Unusable { callee, reason, fault }, site, None))
     }
 
     /// One `nonReentrant` function calls another. The caller has no code, and has named no contract that could call back.
@@ -120,7 +131,24 @@ impl Judge<'_> {
         let is_own_doing =
             world.is_audited(callee) && outcome.seen.reverted.is_some() && case.steps.iter().all(is_plain);
         let reason = revert::describe(world.build, outcome);
-        is_own_doing.then(|| Verdict::proof(Harm::Unusable { callee, reason, is_payment: false }, None, None))
+        is_own_doing.then(|| Verdict::proof(Harm::Unusable { callee, reason, fault: Fault::Lock }, None, None))
+    }
+
+    fn works_for(&mut self, sender: Address, rejection: &Rejection) -> bool {
+        let mut send = |from| self.machine.ask(Transaction::call(from, rejection.callee, rejection.data.clone())).ok;
+        send(sender) && !send(rejection.caller)
+    }
+
+    /// `token.transferFrom(address(this), to, amount)`, which most tokens refuse to a holder who has not approved themselves.
+    fn lacks_only_an_allowance(&mut self, rejection: &Rejection) -> bool {
+        let (state, &Rejection { caller, callee, ref data, .. }) = (self.machine.state().clone(), rejection);
+        let approval = abi::approveCall { spender: caller, amount: U256::MAX }.abi_encode();
+        let transfer = || Transaction::call(caller, callee, data.clone());
+        let is_mended = !self.machine.ask(transfer()).ok
+            && self.machine.run(Transaction::call(caller, callee, approval)).ok
+            && self.machine.ask(transfer()).ok;
+        self.machine.restore(&state);
+        is_mended
     }
 
     fn lacks_selector(&self, contract: Address, data: &[u8]) -> bool {

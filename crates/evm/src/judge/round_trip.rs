@@ -8,6 +8,7 @@ use alloy_primitives::U256;
 use super::exits::{self, Exits, is_lending};
 use super::worth::Flow;
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain, start_of_attack};
+use crate::runtime::helpers::abi;
 use crate::runtime::state::State;
 use crate::step::Step;
 use crate::values::{self, Purpose};
@@ -17,7 +18,7 @@ use crate::worlds::{Asset, Source};
 const REPEATS: usize = 3;
 const INTEREST_PERIOD: u64 = 30 * 86_400;
 const MOST_DUST: u8 = 100;
-/// A gain of fewer units is rounding.
+/// A gain of fewer units is rounding, and so is one within the lower half of a token's decimals.
 const LEAST_GAIN: u16 = 1000;
 const MOST_DEPOSITS: usize = 3;
 
@@ -25,7 +26,27 @@ impl Judge<'_> {
     pub(super) fn is_dust(&mut self, verdict: &Verdict, steps: &[Step]) -> bool {
         let Harm::Theft { asset, fair, cause: Cause::RoundTrip } = verdict.harm else { return false };
         self.replay(verdict.demonstration.as_ref().map_or(steps, |shown| &shown.steps));
-        asset.held_by(&self.world.cast.outsiders(), &mut self.machine).saturating_sub(fair) < U256::from(LEAST_GAIN)
+        let gain = asset.held_by(&self.world.cast.outsiders(), &mut self.machine).saturating_sub(fair);
+        let decimals = match asset {
+            Asset::Ether => 18,
+            Asset::Token(token) => self.machine.query(token, &abi::decimalsCall {}).unwrap_or_default().min(36),
+        };
+        gain < U256::from(10).pow(U256::from(decimals / 2)).max(U256::from(LEAST_GAIN))
+    }
+
+    /// `stake` with no checkpoint. A trip that pays only for time that passed before it is the fault of the step that lays
+    /// claim to that time, and not of the withdrawal.
+    pub(super) fn blame_the_entry(&mut self, verdict: &mut Verdict, case: &Case) {
+        let (Harm::Theft { asset, cause: Cause::RoundTrip, .. }, Some(shown)) =
+            (&verdict.harm, &mut verdict.demonstration)
+        else {
+            return;
+        };
+        let Some(asset) = self.world.assets.iter().position(|it| it == asset) else { return };
+        let timeless: Vec<_> = shown.steps.iter().map(Step::at_once).collect();
+        if shown.steps.starts_with(case.steps) && case.waits() && self.profit(asset, &timeless).is_none() {
+            shown.culprit = shown.culprit.min(self.first_to_pay(asset, case, &Exits::new(self.watch, case.steps)));
+        }
     }
 
     /// As a faucet's or a keeper's does. The outsider's other calls then add nothing.

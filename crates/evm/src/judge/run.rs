@@ -1,13 +1,15 @@
 //! A run on the protocol: everybody leaves after honest use, and the last one cannot.
 
-use alloy_primitives::U256;
+use alloy_primitives::{Address, U256};
 
 use super::comparison::Comparison;
 use super::exits::{Departure, Exits, LATER};
 use super::{Case, Demonstration, Harm, Judge, Verdict};
+use crate::runtime::machine::Outcome;
 use crate::runtime::seen::Payment;
 use crate::runtime::state::State;
 use crate::step::Step;
+use crate::values::{self, Purpose};
 use crate::worlds::cast::Actor;
 use crate::worlds::{Asset, Source};
 
@@ -32,7 +34,10 @@ impl Judge<'_> {
     /// the funds for all that it promised, or it promised again what was all due already.
     pub(super) fn shortfall(&mut self, case: &Case, exits: &Exits, states: [&State; 2]) -> Option<Verdict> {
         let (world, last) = (self.world, case.last().0);
-        if !self.is_honest_use(case) {
+        let brings_funds = |outcome: &Outcome| {
+            outcome.moved_ether || outcome.writes.iter().any(|it| world.assets.contains(&Asset::Token(it.contract)))
+        };
+        if !self.is_honest_use(case) || last.actor.is_admin() && !case.outcomes.iter().rev().take(2).any(brings_funds) {
             return None;
         }
         let mut users = self.people(case);
@@ -81,7 +86,9 @@ impl Judge<'_> {
         self.machine.restore(&all_paid);
         let was_all_due = has == had && world.assets[asset].held_by(&[payer], &mut self.machine) <= had >> 7_usize;
         let is_owed = match last.actor {
-            Actor::Admin(_) => has > had && is_final && !self.has_gifts(case),
+            Actor::Admin(_) => {
+                is_final && !self.has_gifts(case) && (has > had || self.was_sent_first(case, asset, payer))
+            }
             _ if is_principal && wait == 0 && !self.has_gifts(case) => true,
             _ => {
                 let funding = self.donation(world.assets[asset], payer, missing.saturating_mul(U256::from(2)));
@@ -89,7 +96,10 @@ impl Judge<'_> {
             }
         };
         self.machine.restore(&short);
-        if !is_owed || missing <= (amount >> 8_usize).max(U256::from(1000)) || self.admins_can_recall(refused, missing)
+        if !is_owed
+            || self.is_sweep(refused)
+            || missing <= (amount >> 8_usize).max(U256::from(1000))
+            || self.admins_can_recall(refused, missing)
         {
             return None;
         }
@@ -98,6 +108,27 @@ impl Judge<'_> {
         let demonstration = Some(Demonstration::after(case, wait, leaving));
         let harm = Harm::Stranded { asset: world.assets[asset], amount };
         Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
+    }
+
+    /// `rescue(token, amount)` fails on the transfer for any amount that is not there, and owes none of those.
+    fn is_sweep(&mut self, refused: &Step) -> bool {
+        let (world, mut larger) = (self.world, refused.clone());
+        self.edit_numbers(
+            &mut larger.call,
+            |purpose, it| if purpose == Purpose::Amount { it.saturating_shl(20) } else { it },
+        );
+        larger != *refused
+            && Exits::is_unpaid(world, &self.machine.ask(larger.transaction(world)), world.cast.sender(refused.actor))
+    }
+
+    /// `token.transfer(pool, amount); pool.notifyRewardAmount(amount)`.
+    fn was_sent_first(&mut self, case: &Case, asset: usize, payer: Address) -> bool {
+        let (world, [earlier @ .., _, last]) = (self.world, case.steps) else { return false };
+        let [had, has] = [earlier, case.steps].map(|steps| {
+            self.replay(steps);
+            world.assets[asset].held_by(&[payer], &mut self.machine)
+        });
+        has > had && values::words(&last.call.args) == [has - had]
     }
 
     /// A promise that lacks funding can be kept once there is more. Funds that are promised twice fall short however many
@@ -137,7 +168,10 @@ impl Judge<'_> {
         let Payment { payer, token, amount, .. } = refused.run(world, &mut self.machine).seen.failed_payment?;
         let asset = token.map_or(Asset::Ether, Asset::Token);
         let missing = amount.checked_sub(asset.held_by(&[payer], &mut self.machine))?;
-        if missing <= (amount >> 8_usize).max(U256::from(1000)) || self.admins_can_recall(refused, missing) {
+        if missing <= (amount >> 8_usize).max(U256::from(1000))
+            || self.is_sweep(refused)
+            || self.admins_can_recall(refused, missing)
+        {
             return None;
         }
         let demonstration = Some(comparison.followed_by(with[0].steps[..*earlier].iter().chain([refused])));

@@ -9,7 +9,7 @@ use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::revert::OVERFLOW_PANIC;
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
-use crate::values::{self, Uniform, mentions};
+use crate::values::{self, Purpose, Uniform, mentions};
 use crate::worlds::Source;
 use crate::worlds::cast::Actor;
 use crate::worlds::fixture::customs::depositors;
@@ -58,23 +58,37 @@ impl Judge<'_> {
         if steps.iter().all(|step| step.run(world, &mut self.machine).ok) {
             return failure.output[..] == OVERFLOW_PANIC;
         }
-        let before = self.before_last(case);
-        self.machine.state_mut().elapsed += comparison.wait;
-        let withdrawal = &steps[failed];
+        let (withdrawal, before) = (&steps[failed], self.before_last(case));
         let strangers = self.machine.ask(withdrawal.recast(Actor::User(BYSTANDER), world).transaction(world));
         let was_paid = steps.iter().all(|step| step.run(world, &mut self.machine).ok);
-        let controls = [strangers, withdrawal.run(world, &mut self.machine)];
-        let place = |outcome: &Outcome| outcome.seen.reverted.map(|it| (it.program, it.pcs[..PLACE_DEPTH].to_vec()));
-        let is_elsewhere = place(failure).is_some() && controls.iter().all(|it| place(it) != place(failure));
+        let repeat = withdrawal.run(world, &mut self.machine);
+        let is_elsewhere = [strangers, repeat].iter().all(|it| !ends_alike(it, failure))
+            && self.is_beside_the_claim(withdrawal, failure, &turns[0]);
 
         let enough = without[loss.victim].after[loss.asset] - loss.amount / U256::from(2);
         was_paid
+            && comparison.is_at_once()
+            && failure.seen.reverted.is_some()
             && is_elsewhere
             && loss.is_at_least(50)
             && !case.steps.iter().any(|step| step.moves_price(world))
             && self.users_have_usual_terms(case)
-            && self.is_personal(&without[loss.victim], &before, comparison.wait)
+            && self.is_personal(&without[loss.victim], &before, 0)
             && self.most_within_reach(*actor, loss.asset, case.steps, LATER) < enough
+    }
+
+    /// The step may have begun a phase that has a record of its own. The check of that record fails for far too large an
+    /// amount too, and not for none.
+    fn is_beside_the_claim(&mut self, withdrawal: &Step, failure: &Outcome, state: &State) -> bool {
+        self.machine.restore(state);
+        let [none, too_much] = [0, 1024].map(|factor| {
+            let mut other = withdrawal.clone();
+            self.edit_numbers(&mut other.call, |purpose, it| {
+                if purpose == Purpose::Amount { it.saturating_mul(U256::from(factor)) } else { it }
+            });
+            ends_alike(&self.machine.ask(other.transaction(self.world)), failure)
+        });
+        none || !too_much
     }
 
     /// Funds that a keeper has moved to a strategy are not missing, if an administrator can call them back.
@@ -160,4 +174,10 @@ impl Judge<'_> {
         let names = case.steps.iter().flat_map(Step::calls).map(|call| &world.functions[call.function].name);
         names.chain(inner_names).any(|name| exits::is_lending(name))
     }
+}
+
+fn ends_alike(one: &Outcome, other: &Outcome) -> bool {
+    let [one, other] = [one, other].map(|it| it.seen.reverted.filter(|_| !it.ok));
+    one.zip(other)
+        .is_some_and(|(one, other)| one.program == other.program && one.pcs[..PLACE_DEPTH] == other.pcs[..PLACE_DEPTH])
 }

@@ -115,7 +115,7 @@ impl<'w> Watch<'w> {
                 (step.actor.is_honest() && is_tokens_fault(world, step, &outcome)).then_some(Symptom::OddToken),
             );
             let is_rejected = step.actor.is_honest()
-                && (seen.rejection.as_ref().is_some_and(|it| world.is_audited(it.callee))
+                && (seen.rejection.as_ref().is_some_and(|it| world.is_audited(it.callee) || it.is_own_pull)
                     || is_reentrancy_error(&outcome.output));
             symptoms.extend((is_rejected && world.source == Source::Fixture).then_some(Symptom::Rejected));
             return (outcome, symptoms);
@@ -126,7 +126,9 @@ impl<'w> Watch<'w> {
         let is_plain = match step.actor {
             // Only funding is judged, since an administrator may do harm by design.
             Actor::Admin(_) => {
-                outcome.seen.events.iter().any(|event| matches!(event, Event::Paid(_))) && !outcome.seen.paid_person
+                let pays_in = outcome.seen.events.iter().any(|event| matches!(event, Event::Paid(_)));
+                let is_announcement = function.params.len() == 1 && function.amount_places().count() == 1;
+                (pays_in || is_announcement) && !outcome.seen.paid_person
             }
             actor => step.callback.is_none() && !matches!(actor, Actor::Lure | Actor::Refuser | Actor::Lender),
         };

@@ -23,7 +23,7 @@ impl Judge<'_> {
             return None;
         }
         let ours = comparison.with.iter().filter(|departure| !departure.actor.is_honest());
-        let mut demonstration = comparison.followed_by(ours.flat_map(|departure| &departure.steps));
+        let demonstration = comparison.followed_by(ours.flat_map(|departure| &departure.steps));
         self.replay(&demonstration.steps);
         if !gain::dominates(&world.holdings(&world.cast.outsiders(), &mut self.machine), &world.outsider_start) {
             return None;
@@ -57,10 +57,6 @@ impl Judge<'_> {
         };
         let proven = is_clear && world.cast.is_outsider_a_stranger && !self.has_gifts(case);
         let suspect = self.suspect(&[Suspicion::Access], [outcome].into_iter(), None).filter(|_| !pays_in);
-        if proven && cause == Cause::RoundTrip {
-            demonstration.culprit =
-                self.paperwork_that_pays(loss.asset, case, comparison.exits).unwrap_or(demonstration.culprit);
-        }
         let harm = Harm::Theft { asset: world.assets[loss.asset], fair: world.outsider_start[loss.asset], cause };
         Some(Verdict { proven, demonstration: Some(demonstration), ..Verdict::proof(harm, None, suspect) })
     }
@@ -154,15 +150,8 @@ impl Judge<'_> {
         is_clear.then(|| Verdict { demonstration, ..Verdict::proof(harm, None, None) })
     }
 
-    /// `enableReward(token)`. A step that moves no funds and turns a loss into a profit is to blame, not the withdrawal.
-    fn paperwork_that_pays(&mut self, asset: usize, case: &Case, exits: &Exits) -> Option<usize> {
-        let first = self.first_to_pay(asset, case, exits);
-        let flow = &self.outsiders_flows(case.steps)[first];
-        (flow.had == flow.has).then_some(first)
-    }
-
     /// The first of the outsider's steps after which they could have left with a profit.
-    fn first_to_pay(&mut self, asset: usize, case: &Case, exits: &Exits) -> usize {
+    pub(super) fn first_to_pay(&mut self, asset: usize, case: &Case, exits: &Exits) -> usize {
         let world = self.world;
         let pays = |&index: &usize| {
             self.replay(&case.steps[..=index]);

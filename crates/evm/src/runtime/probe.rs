@@ -295,14 +295,17 @@ impl<'b> Probe<'b> {
         frame.value = call.value.get();
         let site = frame.called_from;
         frame.payment = if self.outer.is_empty() { None } else { payment(call, data) };
-        let is_handover = call.scheme != CallScheme::DelegateCall && call.caller != call.target_address;
+        let is_handover = call.scheme != CallScheme::DelegateCall;
         let is_request = self.frame.code.is_audited && frame.selector.is_some() && frame.payment.is_none();
+        let is_own_pull = self.frame.code.is_audited
+            && frame.selector == Some(TRANSFER_FROM)
+            && frame.payment.is_some_and(|(payment, _)| payment.payer == call.caller);
         let is_plain_payment = frame.code.is_audited && data.is_empty() && frame.payment.is_some();
-        if is_handover && (is_request || is_plain_payment) {
+        if is_handover && (is_request || is_own_pull || is_plain_payment) {
             let data = if self.notes_calls { data.to_vec() } else { Vec::new() };
             self.handovers.push((
                 self.outer.len() + 1,
-                Rejection { caller: call.caller, callee: call.target_address, site, data },
+                Rejection { caller: call.caller, callee: call.target_address, site, data, is_own_pull },
             ));
         }
         let is_to_outsider = self.outsiders.contains(&call.bytecode_address);

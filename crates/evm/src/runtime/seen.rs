@@ -104,6 +104,8 @@ pub(crate) struct Rejection {
     pub site: Option<Site>,
     /// Only noted on request.
     pub data: Vec<u8>,
+    /// It is a `transferFrom` of the caller's own tokens.
+    pub is_own_pull: bool,
 }
 
 #[derive(Clone, Copy)]

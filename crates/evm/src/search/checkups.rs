@@ -130,6 +130,8 @@ impl Lane<'_> {
         let follows_a_user = earlier.last().is_some_and(|it| it.actor.is_user()) && step.wait == 0;
         let traits = (
             (step.actor.is_honest(), outcome.writes.len(), outcome.moved_ether),
+            // Only the shortest of a kind gets its turn, and some bugs take a longer past.
+            earlier.iter().filter(is_audited).count().min(9) / 3,
             (others.min(2), staging, has_waited, follows_a_user && !step.actor.is_honest()),
             earlier
                 .iter()

@@ -164,7 +164,7 @@ impl Chooser<'_> {
     }
 
     /// As often as not one from the tests, which know the windows in which things can be done.
-    fn span_of_time(&mut self) -> u64 {
+    pub(super) fn span_of_time(&mut self) -> u64 {
         let known = self.rng.choice(&self.world.customs.waits).filter(|&&wait| wait < MAX_WAIT && self.rng.bool());
         known.copied().unwrap_or_else(|| [DAY, 7 * DAY, 365 * DAY][self.rng.usize(..3)])
     }

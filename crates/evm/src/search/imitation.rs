@@ -110,14 +110,21 @@ impl Lane<'_> {
         }
     }
 
-    /// A test is played with one change that its authors did not think of: to a wait, to the order, or by a second user.
+    /// A test is played with one change that its authors did not think of: to a wait, to the order, by a second user,
+    /// or by a second round of the administrators' calls.
     pub(super) fn vary_a_test(&mut self) {
         let (world, Some(script)) = (self.watch.world, self.rng.choice(&self.menu.scripts)) else { return };
         let (mut steps, [index, other]) = (script.clone(), [(); 2].map(|()| self.rng.usize(..script.len())));
-        match self.rng.u8(..4) {
+        match self.rng.u8(..5) {
             0 => steps.iter_mut().for_each(|step| step.wait /= self.rng.u64(1..=3)),
             1 => steps[index].wait += self.chooser().pause(),
             2 => steps.swap(index, other),
+            3 => {
+                steps.truncate(index + 1);
+                steps.extend(script[..=index].iter().filter(|step| step.actor.is_admin()).map(Step::at_once));
+                let wait = self.chooser().span_of_time() >> self.rng.u8(..3);
+                steps.iter_mut().skip(index + 1).take(1).for_each(|step| step.wait = wait);
+            }
             _ => {
                 let newcomer = Actor::User(world.cast.users[self.rng.usize(..world.cast.users.len())]);
                 let copies =

@@ -275,10 +275,13 @@ impl<'w> Lane<'w> {
                 wait: step.wait + self.history.idle,
                 ..*step
             });
+            // A call that moves no tokens may have worked.
+            let pulls_own_tokens = outcome.seen.rejection.as_ref().is_some_and(|it| it.is_own_pull);
             for symptom in symptoms {
                 match symptom {
                     Symptom::Change => self.offer_for_checkup(step, &outcome),
-                    Symptom::Rejected if self.harvest.progress.has_succeeded(step.call.function) => {}
+                    Symptom::Rejected
+                        if self.harvest.progress.has_succeeded(step.call.function) && !pulls_own_tokens => {}
                     Symptom::OddToken if self.history.includes(|actor| !actor.is_honest()) => {}
                     _ => self.offer_lead(symptom, &self.history.steps.clone()),
                 }

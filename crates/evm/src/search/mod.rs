@@ -36,7 +36,7 @@ use crate::Stop;
 use crate::judge::exploit::{self, Exploit};
 use crate::judge::shrink::shrink;
 use crate::judge::symptom::{Symptom, Watch};
-use crate::judge::{Cause, Harm, Judge, Verdict};
+use crate::judge::{Cause, Fault, Harm, Judge, Verdict};
 use crate::runtime::program::Point;
 use crate::step::Step;
 use crate::worlds::{Source, World};
@@ -118,7 +118,7 @@ pub fn search(worlds: &[World], allowance: Allowance, stop: Stop) -> Vec<Campaig
     let finish = |mut search: Search| {
         let end = search.end(allowance).unwrap_or(End::Stopped);
         search.exploits.retain(|exploit| {
-            let is_unusable = matches!(exploit.verdict.harm, Harm::Unusable { .. });
+            let is_unusable = matches!(exploit.verdict.harm, Harm::Unusable { fault, .. } if fault != Fault::Allowance);
             !is_unusable || !search.progress.has_succeeded(exploit.steps[exploit.culprit].call.function)
         });
         Campaign {

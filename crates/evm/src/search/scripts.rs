@@ -4,26 +4,34 @@ use rustc_hash::FxHashSet;
 
 use crate::step::Step;
 use crate::worlds::World;
+use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
 
 const MAX_SCRIPTS: usize = 256;
 const MAX_STEPS_OF_A_SCRIPT: usize = 20;
 const MAX_STEPS_OF_A_PART: usize = 8;
 
-/// The steps of each test that change something.
+/// The steps of each test that change something. In many tests an administrator plays the user too, whose part then goes
+/// to a user.
 pub(super) fn scripts(world: &World) -> Vec<Vec<Step>> {
-    let mut machine = world.machine();
-    let effective = world.lessons.iter().map(|lesson| {
+    let (mut machine, user) = (world.machine(), Actor::User(world.cast.users[0]));
+    let mut script = |lesson: &[Step]| {
         machine.restore(&world.start);
-        let mut changes_state = |step: &&Step| {
-            let has_changed = step.run(world, &mut machine).changed_state();
-            machine.state_mut().elapsed -= if has_changed { 0 } else { step.wait };
-            has_changed
+        let recasts = lesson.iter().all(|step| !step.actor.is_user());
+        let effective = |step: &Step| {
+            let function = &world.functions[step.call.function];
+            let is_anybodys =
+                recasts && step.actor.is_admin() && function.role == Role::Audited && !function.hints.gated;
+            let mut tries = is_anybodys.then(|| step.recast(user, world)).into_iter().chain([step.clone()]);
+            tries.find(|step| {
+                let has_changed = step.run(world, &mut machine).changed_state();
+                machine.state_mut().elapsed -= if has_changed { 0 } else { step.wait };
+                has_changed
+            })
         };
-        let honest = lesson.iter().filter(|step| step.actor.is_honest());
-        honest.filter(|step| changes_state(step)).take(MAX_STEPS_OF_A_SCRIPT).cloned().collect()
-    });
-    distinct(effective)
+        lesson.iter().filter(|step| step.actor.is_honest()).filter_map(effective).take(MAX_STEPS_OF_A_SCRIPT).collect()
+    };
+    distinct(world.lessons.iter().map(|lesson| script(lesson)))
 }
 
 /// What one person does in the fixture, in a test, or in both.

@@ -118,8 +118,9 @@ pub(crate) fn adopt(machine: &mut Machine, functions: &[Function], created: &[Ad
         return Vec::new();
     }
     let instance = |&address: &Address| {
-        let program = program_at(machine, address)
-            .or_else(|| destination(machine, address, [0xff; 4]).and_then(|behind| program_at(machine, behind)))?;
+        // A proxy may be in scope itself, and what runs behind it matters more.
+        let behind = destination(machine, address, [0xff; 4]).and_then(|behind| program_at(machine, behind));
+        let program = behind.or_else(|| program_at(machine, address))?;
         Some(Instance { address, program })
     };
     created.iter().take(8).filter_map(instance).collect()
