@@ -112,6 +112,15 @@ impl Step {
         function.is_scenery() && !hands_out
     }
 
+    /// A call to a setter that a test's harness adds to an audited contract.
+    pub(crate) fn forges_state(&self, world: &World) -> bool {
+        let (function, contract) = (&world.functions[self.call.function], self.call.contract(world));
+        function.hints.is_for_tests
+            && !function.read_only
+            && world.is_audited(contract)
+            && !world.tokens().any(|it| it == contract)
+    }
+
     pub(crate) fn is_misrouted(&self, world: &World) -> bool {
         self.calls().any(|call| world.functions[call.function].is_misrouted(&call.args))
     }

@@ -17,6 +17,7 @@ use crate::worlds::{Asset, World};
 
 /// Long enough for most locks to end, and most rewards to be paid.
 pub(crate) const LATER: u64 = 400 * 86_400;
+const MAX_INSTALMENTS: usize = 64;
 const MAX_EXAMPLES: usize = 64;
 const MAX_KNOWN_AMOUNTS: usize = 3;
 /// An amount is found to within one part in 2^this.
@@ -121,24 +122,37 @@ impl<'w> Exits<'w> {
         // An administrator who has deposited like anybody leaves like anybody.
         let has_role = self.world.cast.admins.contains(&person);
         for way in self.ways.iter().filter(|way| !(has_role && self.world.functions[way.call.function].hints.gated)) {
-            let mut step = way.step(actor, self.world);
-            let pays = match way.amount {
-                Some(place) => self.find_amount(&mut step, place, &mut departure, machine),
-                None => match self.effect(&step, &departure.after, machine) {
-                    Effect::Fails(outcome) => {
-                        departure.note_refusal(self.world, &step, &outcome);
-                        false
-                    }
-                    effect => matches!(effect, Effect::Pays),
-                },
-            };
-            if pays && !self.pays_any_keeper(&step, machine) {
-                step.run(self.world, machine);
-                departure.after = self.world.holdings(&[person], machine);
-                departure.steps.push(step);
+            // Arrears may be paid one instalment at a time.
+            let most = if way.amount.is_some() { 1 } else { MAX_INSTALMENTS };
+            for _ in 0..most {
+                if !self.take(way, &mut departure, machine) {
+                    break;
+                }
             }
         }
         departure
+    }
+
+    /// Says whether it paid.
+    fn take(&self, way: &Way, departure: &mut Departure, machine: &mut Machine) -> bool {
+        let mut step = way.step(departure.actor, self.world);
+        let pays = match way.amount {
+            Some(place) => self.find_amount(&mut step, place, departure, machine),
+            None => match self.effect(&step, &departure.after, machine) {
+                Effect::Fails(outcome) => {
+                    departure.note_refusal(self.world, &step, &outcome);
+                    false
+                }
+                effect => matches!(effect, Effect::Pays),
+            },
+        };
+        if !pays || self.pays_any_keeper(&step, machine) {
+            return false;
+        }
+        step.run(self.world, machine);
+        departure.after = self.world.holdings(&[self.world.cast.sender(departure.actor)], machine);
+        departure.steps.push(step);
+        true
     }
 
     /// A bounty is nobody's own.

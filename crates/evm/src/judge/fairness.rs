@@ -72,7 +72,7 @@ impl Judge<'_> {
     fn is_as_in_tests(&self, case: &Case) -> bool {
         let world = self.world;
         let is_staged = |step: &&Step| step.actor.is_admin() || world.functions[step.call.function].is_scenery();
-        let is_forged = |step: &Step| world.functions[step.call.function].name == "store";
+        let is_forged = |step: &Step| world.functions[step.call.function].name == "store" || step.forges_state(world);
         let last = case.last().0;
         let is_within = |lesson: &Vec<Step>| {
             // Rewards are funded again and again.
@@ -152,7 +152,7 @@ impl Judge<'_> {
         let users = self.users(case);
         let is_admins =
             |step: &Step| step.actor.is_admin() && world.functions[step.call.function].role != Role::Scenery;
-        (0..case.steps.len()).filter(|&index| is_admins(&case.steps[index])).all(|index| {
+        (0..case.steps.len()).filter(|&index| is_admins(&case.steps[index]) && case.outcomes[index].ok).all(|index| {
             let (step, call) = (&case.steps[index], &case.steps[index].call);
             let names_user = call.args.iter().any(|arg| arg.as_address().is_some_and(|it| users.contains(&it)));
             let sets_number = !values::words(&call.args).is_empty();

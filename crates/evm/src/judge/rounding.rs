@@ -45,11 +45,13 @@ impl Judge<'_> {
         for (way, place) in exits.ways.iter().filter_map(|way| Some((way, way.amount?))).take(MAX_WAYS_OUT) {
             plans.extend(least_lots(&way.step(Actor::Outsider, world), place).map(|lot| (Some(&entry), lot)));
         }
-        let (asset, mut trip, culprit) = plans.into_iter().find_map(|(entry, lot)| {
-            let (asset, trip) = self.growing_profit(entry, &lot, &exits, before)?;
-            Some((asset, trip, earlier.len() + usize::from(entry.is_some())))
+        let (asset, trip, culprit) = plans.into_iter().find_map(|(entry, lot)| {
+            let (asset, mut trip) = self.growing_profit(entry, &lot, &exits, before)?;
+            trip[0].wait = last.wait;
+            // Between two prices, small trades pay too.
+            let is_arbitrage = self.trades(asset, &[earlier, &trip].concat());
+            (!is_arbitrage).then(|| (asset, trip, earlier.len() + usize::from(entry.is_some())))
         })?;
-        trip[0].wait = last.wait;
         let demonstration = Some(Demonstration { steps: [earlier, &trip].concat(), culprit });
         let (fair, asset) = (world.outsider_start[asset], world.assets[asset]);
         Some(Verdict {

@@ -87,7 +87,12 @@ impl Judge<'_> {
         let was_all_due = has == had && world.assets[asset].held_by(&[payer], &mut self.machine) <= had >> 7_usize;
         let is_owed = match last.actor {
             Actor::Admin(_) => {
-                is_final && !self.has_gifts(case) && (has > had || self.was_sent_first(case, asset, payer))
+                // What was sent first must not be making up for an earlier promise.
+                let is_funded = has > had
+                    || self
+                        .before_funding(case, asset, payer)
+                        .is_some_and(|it| !self.run(exits, users, &it, wait).has_refusal());
+                is_final && is_funded && !self.has_gifts(case)
             }
             _ if is_principal && wait == 0 && !self.has_gifts(case) => true,
             _ => {
@@ -121,14 +126,14 @@ impl Judge<'_> {
             && Exits::is_unpaid(world, &self.machine.ask(larger.transaction(world)), world.cast.sender(refused.actor))
     }
 
-    /// `token.transfer(pool, amount); pool.notifyRewardAmount(amount)`.
-    fn was_sent_first(&mut self, case: &Case, asset: usize, payer: Address) -> bool {
-        let (world, [earlier @ .., _, last]) = (self.world, case.steps) else { return false };
-        let [had, has] = [earlier, case.steps].map(|steps| {
+    /// `token.transfer(pool, amount); pool.notifyRewardAmount(amount)`. If the last two steps are such, the state before them.
+    fn before_funding(&mut self, case: &Case, asset: usize, payer: Address) -> Option<State> {
+        let (world, [earlier @ .., _, last]) = (self.world, case.steps) else { return None };
+        let [has, had] = [case.steps, earlier].map(|steps| {
             self.replay(steps);
             world.assets[asset].held_by(&[payer], &mut self.machine)
         });
-        has > had && values::words(&last.call.args) == [has - had]
+        (has > had && values::words(&last.call.args) == [has - had]).then(|| self.machine.state().clone())
     }
 
     /// A promise that lacks funding can be kept once there is more. Funds that are promised twice fall short however many

@@ -1,5 +1,6 @@
 //! Which sequences get a checkup. One costs about a thousand calls, so each kind of step takes its turn.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
@@ -11,7 +12,7 @@ use crate::runtime::machine::Outcome;
 use crate::step::Step;
 use crate::values;
 use crate::worlds::cast::Actor;
-use crate::worlds::function::Role;
+use crate::worlds::function::{Function, Role};
 use crate::worlds::{Source, World};
 
 const MAX_STEPS_OF_A_CHECKUP: usize = 20;
@@ -24,16 +25,26 @@ pub(super) struct Kind {
     function: usize,
     /// If not, only the caller's own harms can show.
     has_others: bool,
-    /// The outsider has called it in another's name, or taken another's place, which seldom works.
+    /// The outsider has called it in another's name or about another, or taken another's place, which seldom works.
     is_urgent: bool,
+    /// How much there is to lose: others who have paid in, funded rewards, and time for those to build up.
+    stakes: usize,
     /// A hash of who called it, after whom, and to what effect.
     traits: u64,
 }
 
+/// A sequence that ends in a step of some kind.
+#[derive(Clone)]
+pub(super) struct Sequence {
+    steps: Vec<Step>,
+    /// Its length, in which a step with an amount that nobody would use counts several times.
+    oddness: usize,
+}
+
 #[derive(Default)]
 pub(super) struct Checkups {
-    /// The shortest sequence of each kind since its last turn.
-    waiting: BTreeMap<Kind, Vec<Step>>,
+    /// The plainest sequence of each kind since its last turn.
+    waiting: BTreeMap<Kind, Sequence>,
     counts: BTreeMap<Kind, u64>,
     /// The functions whose checkups have found something, each with how often. A proof ends them.
     findings: BTreeMap<usize, Option<u64>>,
@@ -45,10 +56,10 @@ pub(super) struct Checkups {
 }
 
 impl Checkups {
-    pub(super) fn add(&mut self, kind: Kind, steps: Vec<Step>) {
-        let is_shorter = self.waiting.get(&kind).is_none_or(|known| steps.len() <= known.len());
-        if is_shorter && self.findings.get(&kind.function) != Some(&None) {
-            self.waiting.insert(kind, steps);
+    pub(super) fn add(&mut self, kind: Kind, sequence: Sequence) {
+        let is_plainer = self.waiting.get(&kind).is_none_or(|known| sequence.oddness <= known.oddness);
+        if is_plainer && self.findings.get(&kind.function) != Some(&None) {
+            self.waiting.insert(kind, sequence);
         }
     }
 
@@ -56,22 +67,23 @@ impl Checkups {
     pub(super) fn take_due(&mut self, allowance: u64) -> Vec<Vec<Step>> {
         let cost = self.spent.checked_div(self.made).unwrap_or(USUAL_COST).max(1);
         let count = (allowance.saturating_sub(self.spent) / cost).min(MAX_PER_ROUND as u64) as usize;
-        let mut kinds: Vec<_> = self.waiting.keys().copied().collect();
-        kinds.sort_by_cached_key(|kind| {
+        (self.made..).take(count).filter_map(|turn| self.take_next(turn % 2 == 1)).collect()
+    }
+
+    /// There are more kinds than turns. So every other turn goes to the highest stakes, and the rest to the plainest sequence.
+    fn take_next(&mut self, favours_stakes: bool) -> Option<Vec<Step>> {
+        let priority = |&(kind, sequence): &(&Kind, &Sequence)| {
             // What looks like harm and never proves to be is most likely by design.
             let letdowns = self.findings.get(&kind.function).copied().flatten().unwrap_or(0);
             let count = self.counts.get(kind).unwrap_or(&0) / if kind.is_urgent { 4 } else { 1 };
             // A function with many kinds must not crowd out the others.
             let turns = self.turns.get(&kind.function).unwrap_or(&0) / 8;
-            (
-                count * if kind.has_others { 1 } else { 4 } + turns + letdowns / 4,
-                !kind.is_urgent,
-                self.waiting[kind].len(),
-            )
-        });
-        kinds.truncate(count);
-        kinds.iter().for_each(|&kind| *self.counts.entry(kind).or_default() += 1);
-        kinds.iter().filter_map(|kind| self.waiting.remove(kind)).collect()
+            let stakes = if favours_stakes { kind.stakes } else { usize::from(kind.is_urgent) };
+            (count * if kind.has_others { 1 } else { 4 } + turns + letdowns / 4, Reverse(stakes), sequence.oddness)
+        };
+        let (&kind, _) = self.waiting.iter().min_by_key(priority)?;
+        *self.counts.entry(kind).or_default() += 1;
+        self.waiting.remove(&kind).map(|sequence| sequence.steps)
     }
 
     /// `proven` is `None` if it found nothing.
@@ -115,7 +127,8 @@ impl Lane<'_> {
             || world.cast.users.iter().any(|&user| !world.cast.is_idle(user));
         if earlier.len() > MAX_STEPS_OF_A_CHECKUP
             || !is_tidy
-            || history.steps.iter().any(|it| self.is_made_up_setting(it))
+            || is_approval(&world.functions[step.call.function])
+            || history.steps.iter().any(|it| self.is_made_up_setting(it) || it.forges_state(world))
             || earlier.iter().any(is_odd)
             || !has_others && step.actor == Actor::Outsider
         {
@@ -128,7 +141,12 @@ impl Lane<'_> {
         let staging = directions.map(|it| world.functions[it.call.function].amount_places().next().is_some()).max();
         // A loss is only proven of a user who has just come in.
         let follows_a_user = earlier.last().is_some_and(|it| it.actor.is_user()) && step.wait == 0;
+        // Funds may be sent first and announced after, and a top-up differs from the first funding.
+        let is_top_up = step.actor.is_admin()
+            && earlier.last().is_some_and(|it| it.actor.is_admin() && world.functions[it.call.function].is_transfer())
+            && earlier.iter().any(|it| it.call.function == step.call.function);
         let traits = (
+            is_top_up,
             (step.actor.is_honest(), outcome.writes.len(), outcome.moved_ether),
             // Only the shortest of a kind gets its turn, and some bugs take a longer past.
             earlier.iter().filter(is_audited).count().min(9) / 3,
@@ -142,13 +160,39 @@ impl Lane<'_> {
                 .map(|them| !step.actor.is_honest() && step.names(them, world)),
         );
         let is_paid_for_another = step.names(&world.cast.honest(), world) && outcome.seen.paid_person;
-        let is_urgent =
-            !step.actor.is_honest() && (is_paid_for_another || debits_another || displaces_a_user(world, outcome));
-        let kind = Kind { function: step.call.function, has_others, is_urgent, traits: FxBuildHasher.hash_one(traits) };
-        if self.harvest.checkups.get(&kind).is_none_or(|known| history.steps.len() < known.len()) {
-            self.harvest.checkups.insert(kind, history.steps.clone());
+        let meddles =
+            step.names(&history.customers, world) && outcome.seen.transfers.is_empty() && !outcome.moved_ether;
+        let is_urgent = !step.actor.is_honest()
+            && (meddles || is_paid_for_another || debits_another || displaces_a_user(world, outcome));
+        let is_funded = staging == Some(true) || earlier.iter().any(|it| it.moves_price(world));
+        let has_accrued = history.steps.iter().skip_while(|it| !is_audited(it)).skip(1).any(|it| it.wait > 0);
+        let oddness = history.steps.iter().map(|it| if has_odd_amount(it, world) { 8 } else { 1 }).sum();
+        let stakes = others.min(2) + 2 * usize::from(has_accrued) + usize::from(is_funded);
+        let kind = Kind {
+            function: step.call.function,
+            has_others,
+            is_urgent,
+            stakes,
+            traits: FxBuildHasher.hash_one(traits),
+        };
+        if self.harvest.checkups.get(&kind).is_none_or(|known| oddness < known.oddness) {
+            self.harvest.checkups.insert(kind, Sequence { steps: history.steps.clone(), oddness });
         }
     }
+}
+
+/// The properties of the token standards check these.
+fn is_approval(function: &Function) -> bool {
+    function.standard.is_some()
+        && matches!(function.name.as_str(), "approve" | "increaseAllowance" | "decreaseAllowance")
+}
+
+/// A loss of a few units cannot be told from rounding.
+fn has_odd_amount(step: &Step, world: &World) -> bool {
+    let amounts =
+        world.functions[step.call.function].amount_places().map(|place| values::word_of(&step.call.args[place]));
+    let bits = amounts.fold(step.call.value, U256::max).bit_len();
+    (1..16).contains(&bits) || (100..256).contains(&bits)
 }
 
 /// Whether the outsider's address is now stored where a user's was.

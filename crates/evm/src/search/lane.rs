@@ -9,7 +9,7 @@ use alloy_primitives::U256;
 use fastrand::Rng;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::checkups::Kind;
+use super::checkups::{Kind, Sequence};
 use super::choose::{Chooser, MAX_WAIT};
 use super::corpus::{Corpus, Find, History, Mode, Snapshot};
 use super::funds::Funds;
@@ -40,7 +40,7 @@ const CALLS_PER_RECOVERY: u64 = 8;
 pub(super) struct Harvest {
     pub finds: Vec<Find>,
     pub leads: BTreeMap<Lead, Vec<Step>>,
-    pub checkups: BTreeMap<Kind, Vec<Step>>,
+    pub checkups: BTreeMap<Kind, Sequence>,
     pub trades: BTreeMap<Pair, Trade>,
     pub progress: Progress,
     pub calls: u64,

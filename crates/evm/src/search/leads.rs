@@ -33,6 +33,8 @@ struct Plot {
     has_users: bool,
     /// The function of the outsider's latest call before the last step.
     previous: Option<usize>,
+    /// That of an honest call between those two.
+    enclosed: Option<usize>,
 }
 
 #[derive(Default)]
@@ -101,12 +103,15 @@ impl Lane<'_> {
             _ => None,
         };
         let previous = earlier.iter().rfind(|step| !step.actor.is_honest() && step.actor != Actor::Lender);
+        let enclosed =
+            earlier.last().filter(|it| it.actor.is_honest() && previous.is_some() && symptom != Symptom::Setback);
         Plot {
             raid,
             is_trade: symptom != Symptom::Setback && history.funds.flows.iter().any(|&flow| flow < 0),
             waits: steps.iter().any(|step| step.wait > 0),
             has_users: steps.iter().any(|step| step.actor.is_user()),
             previous: previous.map(|step| step.call.function),
+            enclosed: enclosed.map(|step| step.call.function),
         }
     }
 }

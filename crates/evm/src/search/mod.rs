@@ -222,7 +222,7 @@ impl<'w> Search<'w> {
             self.progress.merge(harvest.progress);
             harvest.finds.into_iter().for_each(|find| is_news |= self.corpus.add(self.watch.world, find));
             harvest.trades.into_iter().for_each(|(pair, trade)| _ = self.corpus.trades.entry(pair).or_insert(trade));
-            harvest.checkups.into_iter().for_each(|(kind, steps)| self.checkups.add(kind, steps));
+            harvest.checkups.into_iter().for_each(|(kind, sequence)| self.checkups.add(kind, sequence));
             for (lead, steps) in harvest.leads {
                 let shortest = leads.entry(lead).or_insert_with(|| steps.clone());
                 if steps.len() < shortest.len() {

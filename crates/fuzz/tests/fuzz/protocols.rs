@@ -48,7 +48,7 @@ fn a_spot_price_is_moved_with_a_flash_loan() {
 
 #[test]
 fn a_claim_is_moved_to_the_outsider() {
-    assert_proven("meadow", 4 * CALLS, "Critical claim-taken", &["payroll"]);
+    assert_proven("meadow", 4 * CALLS, "Critical theft", &["payroll"]);
 }
 
 #[test]
@@ -112,21 +112,36 @@ fn charges_locks_rounding_donations_double_payments_and_double_guards_are_proven
 
 #[test]
 fn keepers_arrears_phases_and_expiry_are_by_design() {
-    assert_eq!(proofs(&Foundry::with(&intended()).audit(runs(CALLS))), [""; 0]);
+    let report = Foundry::with(&intended()).audit(runs(CALLS));
+    assert_eq!(proofs(&report), [""; 0]);
+    let setups = &report.coverage.execution.as_ref().unwrap().setups;
+    assert!(setups.iter().all(|it| it.problem.is_none() && it.failed_tests.is_empty()), "{setups:#?}");
+}
+
+/// Each bug that is marked is proven, and forge agrees. After the fixes that are marked, forge passes and nothing is proven.
+#[track_caller]
+fn assert_marked_bugs_are_proven(name: &str) {
+    let is_shared = |(path, _): &(String, String)| {
+        ["Base.sol", "Token.sol", "Utils.sol", "People.sol"].iter().any(|it| path.ends_with(it))
+    };
+    let sources: Sources =
+        fixtures(&format!("projects/{name}")).into_iter().chain(intended().into_iter().filter(is_shared)).collect();
+    let project = Foundry::with(&sources);
+    let report = project.audit(project.emitting(CALLS));
+    assert_eq!(proofs(&report), marked(sources.clone()));
+    assert_eq!(project.emitted_failures(), outcomes(&report));
+    project.write("", &fixed(sources));
+    assert_eq!(project.emitted_failures(), vec![None; proofs(&report).len()]);
+    fs::remove_dir_all(project.root().join("test/proofs")).unwrap();
+    assert_eq!(proofs(&project.audit(runs(CALLS / 2))), [""; 0]);
 }
 
 #[test]
 fn repeats_takings_and_blocked_exits_are_proven() {
-    let is_shared =
-        |(path, _): &(String, String)| ["Base.sol", "Token.sol", "Utils.sol"].iter().any(|it| path.ends_with(it));
-    let shared = intended().into_iter().filter(is_shared);
-    let sources: Sources = fixtures("projects/abused").into_iter().chain(shared).collect();
-    let abused = Foundry::with(&sources);
-    let report = abused.audit(abused.emitting(CALLS));
-    assert_eq!(proofs(&report), marked(sources.clone()));
-    assert_eq!(abused.emitted_failures(), outcomes(&report));
-    abused.write("", &fixed(sources));
-    assert_eq!(abused.emitted_failures(), vec![None; proofs(&report).len()]);
-    fs::remove_dir_all(abused.root().join("test/proofs")).unwrap();
-    assert_eq!(proofs(&abused.audit(runs(CALLS / 2))), [""; 0]);
+    assert_marked_bugs_are_proven("abused");
+}
+
+#[test]
+fn unpaid_beneficiaries_wrong_books_impossible_calls_and_a_sandwich_are_proven() {
+    assert_marked_bugs_are_proven("owing");
 }

@@ -8,3 +8,23 @@ contract MockFeed {
         price = p;
     }
 }
+
+contract MockDex {
+    mapping(address => uint256) public seeded;
+
+    function seed(address token, uint256 amount) external payable {
+        seeded[token] = amount;
+    }
+}
+
+interface IExit {
+    function receiveExit() external payable;
+}
+
+contract MockBeacon {
+    function deposit() external payable {}
+
+    function exit(address pool) external {
+        IExit(pool).receiveExit{value: 32 ether}();
+    }
+}
