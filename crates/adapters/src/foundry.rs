@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use miesc_engine::{Cost, Info, Layer, Technique};
+use miesc_engine::{Cost, Info, Layer, Technique, Yield};
 use miesc_harness::{Move, TestResult, Verdict};
 use miesc_project::Project;
 use miesc_syntax::ast::Function;
@@ -21,7 +21,7 @@ pub(crate) struct Foundry;
 impl Adapter for Foundry {
     fn profile(&self) -> Profile {
         let info = Info::external("foundry", Layer::Fuzzing, Technique::Fuzzing, Cost::Minutes, "MIT OR Apache-2.0");
-        Profile { recommended: true, ..Profile::new(info, forge::package()) }
+        Profile { recommended: true, ..Profile::new(info.yielding(Yield::Low), forge::package()) }
     }
 
     fn inputs(&self, project: &Project, toolbox: &Toolbox) -> Option<String> {

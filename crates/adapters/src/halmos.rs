@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::time::Duration;
 
-use miesc_engine::{Context, Cost, Info, Layer, Technique};
+use miesc_engine::{Context, Cost, Info, Layer, Technique, Yield};
 use miesc_harness::{Move, Target, TestResult, Verdict};
 use miesc_project::Project;
 use miesc_syntax::ast::Function;
@@ -28,7 +28,7 @@ impl Adapter for Halmos {
         let info = Info::external("halmos", Layer::Invariant, Technique::Symbolic, Cost::Minutes, "AGPL-3.0-only");
         let registry = Registry::PyPi { project: "halmos", with: &[], python: ">=3.11" };
         let package = Package::new("halmos", Version::new(0, 3, 3), registry);
-        Profile { recommended: true, needs: vec![forge::package()], ..Profile::new(info, package) }
+        Profile { recommended: true, needs: vec![forge::package()], ..Profile::new(info.yielding(Yield::Low), package) }
     }
 
     fn inputs(&self, project: &Project, toolbox: &Toolbox) -> Option<String> {

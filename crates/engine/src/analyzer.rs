@@ -118,7 +118,8 @@ impl Info {
     }
 }
 
-/// How many true findings a minute of an analyzer's time tends to bring. The values are its weight in sharing a budget.
+/// How many true findings a minute of an analyzer's time brings: under one, under four, or more. The values are its weight
+/// in sharing a budget, and `docs/measurements.md` has the figures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Yield {
     Low = 1,

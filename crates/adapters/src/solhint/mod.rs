@@ -26,7 +26,7 @@ impl Adapter for Solhint {
     fn profile(&self) -> Profile {
         let info = Info::external("solhint", Layer::Static, Technique::Static, Cost::Seconds, "MIT");
         let package = Package::new("solhint", Version::new(6, 2, 4), Registry::Npm { package: "solhint" });
-        Profile { recommended: true, compiles: false, ..Profile::new(info.yielding(Yield::Low), package) }
+        Profile { recommended: true, compiles: false, ..Profile::new(info.yielding(Yield::High), package) }
     }
 
     fn checks(&self) -> Vec<Mapping> {

@@ -22,6 +22,8 @@ pub(super) struct Comparison<'c> {
     /// Between that and the leaving.
     pub wait: u64,
     pub without: Vec<Departure>,
+    /// The state in which the last of those ended.
+    pub end_without: State,
     pub with: Vec<Departure>,
     /// The state in which each of `with` began.
     pub turns: Vec<State>,
@@ -53,8 +55,10 @@ impl Judge<'_> {
         states: [&State; 2],
         wait: u64,
     ) -> Comparison<'c> {
-        let [(without, _), (with, turns)] = states.map(|state| self.all_leave(exits, people, state, wait));
-        Comparison { case, exits, prelude: Vec::new(), wait, without, with, turns }
+        let (without, _) = self.all_leave(exits, people, states[0], wait);
+        let end_without = self.machine.state().clone();
+        let (with, turns) = self.all_leave(exits, people, states[1], wait);
+        Comparison { case, exits, prelude: Vec::new(), wait, without, end_without, with, turns }
     }
 
     /// The same, but everybody first gives notice, and repays their debts if `repays`. `None` if nobody does either.
@@ -82,7 +86,8 @@ impl Judge<'_> {
     pub(super) fn reversed<'c>(&mut self, comparison: &Comparison<'c>) -> Comparison<'c> {
         let people: Vec<_> = comparison.with.iter().rev().map(|departure| departure.actor).collect();
         let (with, turns) = self.all_leave(comparison.exits, &people, &comparison.turns[0], 0);
-        Comparison { prelude: comparison.prelude.clone(), without: Vec::new(), with, turns, ..*comparison }
+        let (prelude, end_without) = (comparison.prelude.clone(), comparison.end_without.clone());
+        Comparison { prelude, without: Vec::new(), end_without, with, turns, ..*comparison }
     }
 
     /// Whoever may have something to take out: first the caller, then those whom the call names, then the others.
@@ -155,7 +160,9 @@ impl Comparison<'_> {
             };
             let mut assets = 0..without.after.len();
             let is_compensated = with.refusal.is_none() && assets.clone().any(is_gained);
-            if !without.actor.is_user() || without.actor == caller || is_compensated {
+            // A treasury that gets what is left over is owed nothing, unless its payment is refused.
+            let is_owed = with.refusal.is_some() || !self.is_mere_payee(without.actor);
+            if !without.actor.is_user() || without.actor == caller || is_compensated || !is_owed {
                 continue;
             }
             losses.extend(assets.find_map(|asset| {
@@ -165,6 +172,15 @@ impl Comparison<'_> {
             }));
         }
         losses
+    }
+
+    fn is_mere_payee(&self, person: Actor) -> bool {
+        let (world, case) = (self.exits.world, self.case);
+        let account = world.cast.sender(person);
+        let has_part = world.cast.users.contains(&account)
+            || world.customs.depositors.contains(&account)
+            || case.steps.iter().any(|step| world.cast.sender(step.actor) == account);
+        !has_part && !case.last().0.names(&[account], world)
     }
 
     pub(super) fn outsiders_gain(&self, asset: usize) -> U256 {

@@ -2,10 +2,12 @@
 
 use alloy_primitives::U256;
 
+use super::comparison::Comparison;
+use super::exits::{Departure, Exits, LATER};
 use super::twice::Payment;
 use super::{Case, Judge, Reused, Verdict};
 use crate::runtime::machine::{BYSTANDER, Write};
-use crate::runtime::state::State;
+use crate::runtime::state::{SECONDS_PER_BLOCK, State};
 use crate::search::payloads;
 use crate::step::Step;
 use crate::values;
@@ -14,10 +16,12 @@ use crate::worlds::{Asset, Source};
 
 /// Four to this power is more instalments than anybody is owed: one for each second of thirty years.
 const MOST_QUADRUPLINGS: u32 = 15;
+/// Of those that no record counts: one for each week of a year.
+const MOST_INSTALMENTS: usize = 52;
 
 impl Judge<'_> {
     /// `refund(id)` that does not clear the record. With no time passed, the same call pays the same amount again, and
-    /// would for ever. The caller does not choose the amount, and a stranger gets nothing.
+    /// would for ever. The caller does not choose the amount, and a stranger cannot have it paid to themselves.
     pub(super) fn endless_claim(&mut self, case: &Case, before: &State) -> Option<Verdict> {
         let (world, (step, outcome)) = (self.world, case.last());
         let step = step.at_once();
@@ -33,10 +37,13 @@ impl Judge<'_> {
         self.machine.restore(before);
         let strangers = self.payment(&step.recast(Actor::User(BYSTANDER), world));
         let is_own_token = world.assets[first.asset] == Asset::Token(step.call.contract(world));
+        let is_personal = strangers.is_none() || step.names(&[first.payee], world);
         let is_clear = !is_own_token
-            && strangers.is_none_or(|it| it.payee != BYSTANDER && self.follows_a_record(case, &first))
+            && strangers.is_none_or(|it| it.payee != BYSTANDER)
+            && outcome.seen.transfers.iter().all(|it| it.is_by_contract)
             && self.outlasts(&writes, &step, &first, before)
-            && !self.chooses_amount(&step, first.amount, before);
+            && !self.chooses_amount(&step, first.amount, before)
+            && self.exceeds_its_due(case, &first, is_personal, before);
         is_clear.then(|| self.paid_again(case, vec![step.clone(), step], second, Reused::Claim))
     }
 
@@ -44,29 +51,37 @@ impl Judge<'_> {
     /// none. So the step is made again in `state`, as if its writes had been made ever more often.
     fn outlasts(&mut self, writes: &[Write], step: &Step, payment: &Payment, state: &State) -> bool {
         let paid_token = self.world.assets[payment.asset];
-        (1..=MOST_QUADRUPLINGS).all(|power| {
+        let mut tries = (1..=MOST_QUADRUPLINGS).flat_map(|power| [false, true].map(|it| (4_u64.pow(power) - 1, it)));
+        tries.all(|(times, may_be_packed)| {
             self.machine.restore(state);
             for write in writes.iter().filter(|it| Asset::Token(it.contract) != paid_token) {
-                self.machine.state_mut().store(write.contract, write.slot, repeated(write, 4_u64.pow(power) - 1));
+                self.machine.state_mut().store(write.contract, write.slot, repeated(write, times, may_be_packed));
             }
             self.payment(step).is_some_and(|it| it.is_like(payment))
         })
     }
 
-    /// Anybody may be meant to pass funds on to a treasury in lots of one size. A claim is another for a smaller deposit,
-    /// or at a later time.
-    fn follows_a_record(&mut self, case: &Case, payment: &Payment) -> bool {
-        let (last, earlier) = (case.last().0, &case.steps[..case.steps.len() - 1]);
-        let mut halved = earlier.to_vec();
-        for call in halved.iter_mut().map(|step| &mut step.call) {
-            call.value >>= 1;
-            self.edit_numbers(call, |_, number| if number.bit_len() > 32 { number >> 1 } else { number });
+    /// An escrow may pay equal parts until it is empty, and keep no other record. So the amount has to be one that grows
+    /// with time, or be paid more often than any instalment is, or come out of another's funds.
+    fn exceeds_its_due(&mut self, case: &Case, payment: &Payment, is_personal: bool, before: &State) -> bool {
+        let step = case.last().0.at_once();
+        self.machine.restore(before);
+        self.machine.state_mut().elapsed += SECONDS_PER_BLOCK;
+        if self.payment(&step).is_some_and(|later| later.amount > payment.amount) {
+            return true;
         }
-        [(&halved[..], last.wait), (earlier, 2 * last.wait)].into_iter().any(|(steps, wait)| {
-            self.replay(steps);
-            self.machine.state_mut().elapsed += wait;
-            self.payment(&last.at_once()).is_some_and(|it| it.amount != payment.amount)
-        })
+        self.machine.restore(before);
+        let repeats = (0..=MOST_INSTALMENTS).take_while(|_| step.run(self.world, &mut self.machine).ok).count();
+        let (emptied, exits, mut others) =
+            (self.machine.state().clone(), Exits::new(self.watch, case.steps), self.people(case));
+        others.retain(|&person| person.is_user() && person != Actor::User(payment.payee));
+        is_personal && repeats > MOST_INSTALMENTS || {
+            let Comparison { without, with, .. } = self.compare(case, &exits, &others, [before, &emptied], LATER);
+            let is_unpaid = |(without, with): (&Departure, &Departure)| {
+                with.refusal.is_some() && with.after[payment.asset] < without.after[payment.asset]
+            };
+            without.iter().zip(&with).any(is_unpaid)
+        }
     }
 
     fn chooses_amount(&mut self, step: &Step, amount: U256, state: &State) -> bool {
@@ -85,11 +100,11 @@ impl Judge<'_> {
     }
 }
 
-/// What a slot holds after so many more changes of the same size. One in which any packed field falls has run out.
-fn repeated(write: &Write, times: u64) -> U256 {
+/// What a slot holds after so many more changes of the same size. One that falls has run out.
+fn repeated(write: &Write, times: u64, may_be_packed: bool) -> U256 {
     let Some(rise) = write.new.checked_sub(write.old) else { return U256::ZERO };
     // A field that falls borrows from the next, which leaves its own highest byte all ones.
-    let has_falling_field = (1..32).any(|index| rise.byte(index) == u8::MAX);
+    let has_falling_field = may_be_packed && (1..32).any(|index| rise.byte(index) == u8::MAX);
     if has_falling_field { U256::ZERO } else { write.new.saturating_add(rise.saturating_mul(U256::from(times))) }
 }
 
@@ -101,7 +116,7 @@ mod tests {
 
     fn three_more(old: [u128; 2], new: [u128; 2]) -> U256 {
         let [old, new] = [old, new].map(|[high, low]| U256::from(high) << 128 | U256::from(low));
-        repeated(&Write { contract: Address::ZERO, slot: U256::ZERO, old, new }, 3)
+        repeated(&Write { contract: Address::ZERO, slot: U256::ZERO, old, new }, 3, true)
     }
 
     #[test]

@@ -69,13 +69,13 @@ impl Judge<'_> {
     }
 
     /// Administrators and mocks do nothing that they do not do in one of the tests, and keep to its order.
+    /// To fund rewards, they may go through it twice.
     fn is_as_in_tests(&self, case: &Case) -> bool {
         let world = self.world;
         let is_staged = |step: &&Step| step.actor.is_admin() || world.functions[step.call.function].is_scenery();
         let is_forged = |step: &Step| world.functions[step.call.function].name == "store" || step.forges_state(world);
         let last = case.last().0;
         let is_within = |lesson: &Vec<Step>| {
-            // Rewards are funded again and again.
             let mut theirs = lesson.iter().chain(lesson.iter().filter(|_| last.actor.is_admin()));
             let mut ours = case.steps.iter().filter(is_staged);
             ours.all(|step| !is_forged(step) && theirs.any(|it| (it.actor, &it.call) == (step.actor, &step.call)))

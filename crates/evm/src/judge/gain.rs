@@ -120,7 +120,7 @@ impl Judge<'_> {
         case.steps.iter().any(|step| step.actor.is_user() && self.is_gift(&step.call) && !is_usual(&step.call))
     }
 
-    fn is_gift(&self, call: &Call) -> bool {
+    pub(super) fn is_gift(&self, call: &Call) -> bool {
         self.is_bare_transfer(call) || self.world.functions[call.function].name.is_empty() && !call.value.is_zero()
     }
 

@@ -15,6 +15,7 @@ use crate::step::{Call, Step};
 use crate::values::{self, Uniform};
 use crate::worlds::Source;
 use crate::worlds::cast::Actor;
+use crate::worlds::function::Role;
 
 const REPEATS: usize = 4;
 const SHORTEST_DEADLINE: u64 = 60;
@@ -49,7 +50,10 @@ impl Judge<'_> {
         let (world, (step, outcome)) = (self.world, case.last());
         let victim = world.debited(step, outcome).find(|it| world.cast.idle_users.contains(it))?;
         let is_about_them = |it: &Step| world.cast.sender(it.actor) == victim || it.names(&[victim], world);
-        let is_unasked = step.names(&[victim], world)
+        let is_enrolled = |it: &Step| is_about_them(it) && world.functions[it.call.function].role == Role::Audited;
+        let is_unasked = world.source == Source::Fixture
+            && step.names(&[victim], world)
+            && !world.examples.iter().any(is_enrolled)
             && outcome.seen.recoveries.is_empty()
             && !world.customs.debits.contains(&step.call.function)
             && !case
@@ -68,10 +72,24 @@ impl Judge<'_> {
         });
         let asset = (0..had.len()).find(|&asset| has[asset] < had[asset]).filter(|_| gain::dominates(&had, &has))?;
         let fair = had[asset] - (had[asset] - has[asset]) / U256::from(2);
-        let is_lost = [0, LATER]
-            .into_iter()
-            .all(|wait| self.most_within_reach(Actor::User(victim), asset, case.steps, wait) < fair);
+        let is_lost = self.debits_again(step, victim, after)
+            && [0, LATER]
+                .into_iter()
+                .all(|wait| self.most_within_reach(Actor::User(victim), asset, case.steps, wait) < fair);
         is_lost.then(|| Verdict::proof(Harm::Lost { victim, asset: world.assets[asset], fair }, None, None))
+    }
+
+    /// Dues are taken once in each period. The call is made again at once, as it is or for the next id.
+    fn debits_again(&mut self, step: &Step, victim: Address, state: &State) -> bool {
+        let world = self.world;
+        let next = |place: usize| {
+            let mut next = step.clone();
+            values::edit_word(&mut next.call.args[place..], 0, |id| id.saturating_add(U256::ONE));
+            next
+        };
+        self.machine.restore(state);
+        let mut repeats = world.functions[step.call.function].id_places().map(next).chain([step.clone()]);
+        repeats.any(|again| world.debited(&again, &self.machine.ask(again.transaction(world))).any(|it| it == victim))
     }
 
     /// The outsider names a user, and pays nothing. Long after, half of what that user could get out is out of reach.

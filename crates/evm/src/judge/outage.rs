@@ -57,9 +57,10 @@ impl Judge<'_> {
         self.machine.ask(step.transaction(self.world)).ok
     }
 
-    /// By another amount, by waiting, or after some other call, such as a pool's `sync`.
+    /// By another amount or limit, by waiting, or after some other call, such as a pool's `sync`.
     pub(crate) fn has_way_round(&mut self, step: &Step, jammed: &State) -> bool {
         let world = self.world;
+        self.machine.restore(jammed);
         let changes: [fn(U256) -> U256; 4] =
             [|it| it >> 1, |it| it << 1, |it| it << 20, |it| it.saturating_sub(U256::ONE)];
         for change in changes {
@@ -69,6 +70,15 @@ impl Judge<'_> {
             if self.works(&other) {
                 return true;
             }
+        }
+        let mut lenient = step.clone();
+        self.edit_numbers(&mut lenient.call, |purpose, it| match purpose {
+            Purpose::Floor => U256::ZERO,
+            Purpose::Ceiling | Purpose::Deadline => U256::MAX,
+            _ => it,
+        });
+        if self.works(&lenient) {
+            return true;
         }
         let mut repairs: Vec<_> = WAITS_FOR_A_RETRY.map(|wait| Step { wait, ..step.clone() }).into();
         for (index, function) in world.functions.iter().enumerate().filter(|(_, it)| is_callable(it)) {
@@ -85,7 +95,8 @@ impl Judge<'_> {
     }
 
     /// One audited contract calls another, which has no such function or keeps it for a third; or it refuses ether
-    /// that is paid to it on the way. Or a contract's call fails only because it is the contract that makes it.
+    /// that is paid to it on the way. Or a contract calls its own guarded function from outside, or sends its own
+    /// tokens by `transferFrom`.
     pub(super) fn unusable(&mut self, case: &Case) -> Option<Verdict> {
         let (world, (step, outcome)) = (self.world, case.last());
         if is_reentrancy_error(&outcome.output) {
@@ -93,7 +104,11 @@ impl Judge<'_> {
         }
         let rejection = outcome.seen.rejection.as_ref()?;
         let Rejection { caller, callee, site, ref data, is_own_pull } = *rejection;
-        let is_callers_choice = !is_own_pull && case.steps.iter().any(|step| step.names(&[callee], world));
+        let is_callers_choice = if is_own_pull {
+            step.names(&[caller], world)
+        } else {
+            case.steps.iter().any(|step| step.names(&[callee], world))
+        };
         if world.source != Source::Fixture || is_callers_choice {
             return None;
         }

@@ -1,13 +1,13 @@
 //! The outsider trades just before and just after a call that has the protocol trade at any price.
 
-use alloy_dyn_abi::DynSolType;
+use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256, U512};
 
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, start_of_attack, worth};
+use crate::runtime::state::State;
 use crate::step::Step;
-use crate::values::Purpose;
 use crate::worlds::Source;
-use crate::worlds::function::{Function, Role};
+use crate::worlds::function::Role;
 
 /// No tolerance for slippage lets a trade get less than this many hundredths of what it would have.
 const WORST_TOLERATED: u8 = 80;
@@ -24,16 +24,20 @@ impl Judge<'_> {
         if world.source != Source::Fixture
             || !is_sandwich
             || function.role != Role::Audited
-            || may_take_a_limit(function)
+            || (0..=first + 1).any(|index| self.may_set_a_limit(case, index))
         {
             return None;
         }
+        let [untouched, moved] = [earlier, &case.steps[..=first]].map(|steps| {
+            self.replay(steps);
+            self.machine.state().clone()
+        });
         // A pool's own `swap` leaves the limit to a router.
         let mut pools = world.addresses();
-        pools.retain(|&pool| pool != victims.call.contract(world) && self.trade_of(pool, earlier, front).is_some());
+        pools.retain(|&pool| pool != victims.call.contract(world) && self.trade_of(pool, &untouched, front).is_some());
         let &[pool] = &pools[..] else { return None };
-        let (paid, fair) = self.trade_of(pool, earlier, &Step { wait: front.wait, ..victims.clone() })?;
-        let (paid_now, received) = self.trade_of(pool, &case.steps[..=first], victims)?;
+        let (paid, fair) = self.trade_of(pool, &untouched, &Step { wait: front.wait, ..victims.clone() })?;
+        let (paid_now, received) = self.trade_of(pool, &moved, victims)?;
         let product = |a: U256, b: U256, percent: u8| U512::from(a).saturating_mul(U512::from(b) * U512::from(percent));
         let is_unbounded = product(received, paid, 100) < product(fair, paid_now, WORST_TOLERATED);
         if !is_unbounded || self.profit(asset, &[earlier, &[front.clone(), back.clone()]].concat()).is_some() {
@@ -45,24 +49,32 @@ impl Judge<'_> {
         Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
     }
 
+    /// Any number but the amount that its caller pays in may be one, by whatever name, and so may what is in bytes.
+    fn may_set_a_limit(&mut self, case: &Case, index: usize) -> bool {
+        let (world, step) = (self.world, &case.steps[index]);
+        if !step.actor.is_honest() || world.functions[step.call.function].role != Role::Audited {
+            return false;
+        }
+        let [had, has] = [&case.steps[..index], &case.steps[..=index]].map(|steps| {
+            self.replay(steps);
+            world.holdings(&[world.cast.sender(step.actor)], &mut self.machine)
+        });
+        let is_paid_in = |number: U256| had.iter().zip(&has).any(|(had, has)| had > has && had - has == number);
+        match step.call.args.iter().filter(|arg| arg.as_address().is_none()).collect::<Vec<_>>()[..] {
+            [] => false,
+            [&DynSolValue::Uint(number, _)] => !step.call.value.is_zero() || !is_paid_in(number),
+            _ => true,
+        }
+    }
+
     /// What a pool takes in and gives out in a step, if that is one asset each.
-    fn trade_of(&mut self, pool: Address, earlier: &[Step], step: &Step) -> Option<(U256, U256)> {
+    pub(super) fn trade_of(&mut self, pool: Address, state: &State, step: &Step) -> Option<(U256, U256)> {
         let world = self.world;
-        self.replay(earlier);
+        self.machine.restore(state);
         let had = world.holdings(&[pool], &mut self.machine);
         step.run(world, &mut self.machine);
         let has = world.holdings(&[pool], &mut self.machine);
         let (given, taken) = worth::exchanged(&had, &has)?;
         Some((has[taken] - had[taken], had[given] - has[given]))
     }
-}
-
-/// A second number may be one under any name, and so may what is in a struct or in bytes.
-fn may_take_a_limit(function: &Function) -> bool {
-    let is_limit = |place: usize| match function.params[place].1 {
-        DynSolType::Uint(_) => matches!(function.purpose(place), Purpose::Floor | Purpose::Ceiling),
-        DynSolType::Address | DynSolType::Bool => false,
-        _ => true,
-    };
-    function.amount_places().count() + usize::from(function.payable) > 1 || (0..function.params.len()).any(is_limit)
 }

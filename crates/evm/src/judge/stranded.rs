@@ -3,28 +3,24 @@
 use alloy_primitives::U256;
 
 use super::comparison::{Comparison, Loss};
-use super::exits::{self, Departure, Exits, LATER};
+use super::exits::{self, Departure, Exits};
 use super::{Case, Harm, Judge, Verdict, worth};
-use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::revert::OVERFLOW_PANIC;
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
-use crate::values::{self, Purpose, Uniform, mentions};
+use crate::values::{self, Uniform, mentions};
 use crate::worlds::Source;
 use crate::worlds::cast::Actor;
 use crate::worlds::fixture::customs::depositors;
 
 const MAX_TRIES: usize = 64;
-/// The compiler's routine for a panic, the one for the checked operation, and the place that uses that.
-const PLACE_DEPTH: usize = 3;
 
 impl Judge<'_> {
     /// The books still owe the victim what they did, and the call that paid it now fails: with a panic,
     /// or else, if `blames_shortage`, on its transfer.
     pub(super) fn stranded(&mut self, comparison: &Comparison, loss: &Loss, blames_shortage: bool) -> Option<Verdict> {
         let (world, Comparison { case, without, turns, .. }) = (self.world, comparison);
-        let was_short_before = without.iter().any(|departure| departure.refusal.is_some());
-        if world.source != Source::Fixture || was_short_before || self.has_unusual_gifts(case) {
+        if world.source != Source::Fixture || self.has_unusual_gifts(case) || self.was_short_before(comparison) {
             return None;
         }
         let Departure { actor, steps, .. } = &without[loss.victim];
@@ -47,48 +43,6 @@ impl Judge<'_> {
         let demonstration = comparison.followed_by(others.chain(&steps[..=failed]));
         let harm = Harm::Stranded { asset: world.assets[loss.asset], amount: loss.amount };
         Some(Verdict { demonstration: Some(demonstration), ..Verdict::proof(harm, None, None) })
-    }
-
-    /// `balance -= amount` panics for a claim that has shrunk, too. `total -= amount` does so only for the last to leave,
-    /// or else at another place than where a stranger's call ends, and the victim's own once they have been paid.
-    fn is_books_fault(&mut self, comparison: &Comparison, loss: &Loss, failed: usize, failure: &Outcome) -> bool {
-        let (world, Comparison { case, without, turns, .. }) = (self.world, comparison);
-        let Departure { actor, steps, .. } = &without[loss.victim];
-        self.machine.restore(&turns[0]);
-        if steps.iter().all(|step| step.run(world, &mut self.machine).ok) {
-            return failure.output[..] == OVERFLOW_PANIC;
-        }
-        let (withdrawal, before) = (&steps[failed], self.before_last(case));
-        let strangers = self.machine.ask(withdrawal.recast(Actor::User(BYSTANDER), world).transaction(world));
-        let was_paid = steps.iter().all(|step| step.run(world, &mut self.machine).ok);
-        let repeat = withdrawal.run(world, &mut self.machine);
-        let is_elsewhere = [strangers, repeat].iter().all(|it| !ends_alike(it, failure))
-            && self.is_beside_the_claim(withdrawal, failure, &turns[0]);
-
-        let enough = without[loss.victim].after[loss.asset] - loss.amount / U256::from(2);
-        was_paid
-            && comparison.is_at_once()
-            && failure.seen.reverted.is_some()
-            && is_elsewhere
-            && loss.is_at_least(50)
-            && !case.steps.iter().any(|step| step.moves_price(world))
-            && self.users_have_usual_terms(case)
-            && self.is_personal(&without[loss.victim], &before, 0)
-            && self.most_within_reach(*actor, loss.asset, case.steps, LATER) < enough
-    }
-
-    /// The step may have begun a phase that has a record of its own. The check of that record fails for far too large an
-    /// amount too, and not for none.
-    fn is_beside_the_claim(&mut self, withdrawal: &Step, failure: &Outcome, state: &State) -> bool {
-        self.machine.restore(state);
-        let [none, too_much] = [0, 1024].map(|factor| {
-            let mut other = withdrawal.clone();
-            self.edit_numbers(&mut other.call, |purpose, it| {
-                if purpose == Purpose::Amount { it.saturating_mul(U256::from(factor)) } else { it }
-            });
-            ends_alike(&self.machine.ask(other.transaction(self.world)), failure)
-        });
-        none || !too_much
     }
 
     /// Funds that a keeper has moved to a strategy are not missing, if an administrator can call them back.
@@ -118,17 +72,22 @@ impl Judge<'_> {
 
     /// Whether the step moves funds from one contract to another, and a call from the tests brings them back.
     fn comes_back(&mut self, case: &Case, withdrawal: &Step) -> bool {
-        let (world, outcome, short) = (self.world, case.last().1, self.machine.state().clone());
-        let is_moved = outcome.seen.called_out && !outcome.seen.paid_person && case.last().0.call.value.is_zero();
-        let is_staged = |step: &&Step| step.actor.is_admin() || world.functions[step.call.function].is_scenery();
-        let is_gift = |step: &&Step| world.functions[step.call.function].is_scenery() && !step.moves_price(world);
-        let calls = world.lessons.iter().flatten().filter(is_staged).filter(|step| is_moved && !is_gift(step));
-        let comes_back = calls.take(MAX_TRIES).any(|step| {
-            self.machine.restore(&short);
+        let (step, outcome) = case.last();
+        let is_moved = outcome.seen.called_out && !outcome.seen.paid_person && step.call.value.is_zero();
+        is_moved && self.tests_mend(withdrawal)
+    }
+
+    /// Whether it works after one of the calls that administrators and mocks make in the tests.
+    pub(super) fn tests_mend(&mut self, withdrawal: &Step) -> bool {
+        let (world, broken) = (self.world, self.machine.state().clone());
+        let is_scenery = |step: &Step| world.functions[step.call.function].is_scenery();
+        let is_staged = |step: &&Step| if is_scenery(step) { step.moves_price(world) } else { step.actor.is_admin() };
+        let is_mended = world.lessons.iter().flatten().filter(is_staged).take(MAX_TRIES).any(|step| {
+            self.machine.restore(&broken);
             step.run(world, &mut self.machine).ok && withdrawal.run(world, &mut self.machine).ok
         });
-        self.machine.restore(&short);
-        comes_back
+        self.machine.restore(&broken);
+        is_mended
     }
 
     /// A liquidation that writes a loan off, and leaves the lenders' claims as they were. Lenders wait for borrowers by
@@ -174,10 +133,4 @@ impl Judge<'_> {
         let names = case.steps.iter().flat_map(Step::calls).map(|call| &world.functions[call.function].name);
         names.chain(inner_names).any(|name| exits::is_lending(name))
     }
-}
-
-fn ends_alike(one: &Outcome, other: &Outcome) -> bool {
-    let [one, other] = [one, other].map(|it| it.seen.reverted.filter(|_| !it.ok));
-    one.zip(other)
-        .is_some_and(|(one, other)| one.program == other.program && one.pcs[..PLACE_DEPTH] == other.pcs[..PLACE_DEPTH])
 }

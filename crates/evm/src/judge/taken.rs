@@ -115,7 +115,9 @@ impl Judge<'_> {
         // A keeper's fee is small, and nobody is late who has only just come in.
         let is_undeserved = loss.is_at_least(10) && self.is_fresh(self.world.cast.sender(victim.actor), case)
             || loss.is_at_least(50) && self.is_calm(case)
-            || loss.is_at_least(99) && self.is_just_granted(victim, case);
+            || loss.is_at_least(99)
+                && comparison.is_at_once()
+                && self.is_just_granted(victim.actor, case, comparison.exits);
         is_still_owed || is_undeserved && self.is_personal(victim, start, comparison.wait)
     }
 
@@ -140,6 +142,7 @@ impl Judge<'_> {
             && gain >= paid / U256::from(2)
             && loss.amount >= gain / U256::from(8)
             && gain::dominates(&with.after, &without.after)
+            && !self.was_short_before(comparison)
             && !(self.has_loans(case) || self.has_gifts(case))
             && [without, &comparison.without[loss.victim]]
                 .iter()

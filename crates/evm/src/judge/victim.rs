@@ -2,7 +2,7 @@
 
 use alloy_primitives::{Address, U256};
 
-use super::exits::Departure;
+use super::exits::{Departure, Exits, LATER};
 use super::{Case, Judge};
 use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::state::State;
@@ -24,8 +24,8 @@ impl Judge<'_> {
     }
 
     /// An administrator has given them their claim a moment ago, as by a Merkle root.
-    pub(super) fn is_just_granted(&mut self, victim: &Departure, case: &Case) -> bool {
-        let (world, account) = (self.world, self.world.cast.sender(victim.actor));
+    pub(super) fn is_just_granted(&mut self, victim: Actor, case: &Case, exits: &Exits) -> bool {
+        let world = self.world;
         let is_honest_event = |step: &Step| step.wait > 0 || step.actor.is_honest() && self.is_event(step);
         let Some(grant) = case.steps.iter().rposition(is_honest_event) else { return false };
         if !case.steps[grant].actor.is_admin() || world.functions[case.steps[grant].call.function].role != Role::Audited
@@ -33,10 +33,9 @@ impl Judge<'_> {
             return false;
         }
         self.replay(&case.steps[..grant]);
-        self.machine.state_mut().elapsed += case.steps[grant].wait;
-        let held = world.holdings(&[account], &mut self.machine);
-        victim.steps.iter().for_each(|step| drop(step.run(world, &mut self.machine)));
-        world.holdings(&[account], &mut self.machine) == held
+        // A deposit that was locked was theirs all the same.
+        self.machine.state_mut().elapsed += LATER;
+        exits.leave(victim, &mut self.machine).steps.is_empty()
     }
 
     /// Since the first user came in, no time has passed, no price has moved and no administrator has acted.

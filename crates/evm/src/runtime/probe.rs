@@ -266,7 +266,12 @@ impl<'b> Probe<'b> {
             let has_code = |account: Address| !context.journaled_state.database.code(account).is_empty();
             *is_by_contract = has_code(payer);
             if self.frame.code.is_audited && !amount.is_zero() && self.seen.transfers.len() < MAX_NOTES {
-                self.seen.transfers.push(Transfer { payer, payee });
+                self.seen.transfers.push(Transfer {
+                    payer,
+                    payee,
+                    is_by_contract: has_code(payer),
+                    is_to_contract: has_code(payee),
+                });
             }
             if has_code(payer) && (!has_code(payee) || self.outsiders.contains(&payee)) {
                 (self.seen.paid_person, self.seen.paid_out) = (true, self.seen.paid_out.saturating_add(amount));
@@ -372,7 +377,11 @@ impl<'b> Probe<'b> {
         self.seen.outsider_paid |= end.is_ok()
             && frame.payment.is_some_and(|(it, _)| !it.amount.is_zero() && self.outsiders.contains(&it.payer));
         if !end.is_ok() {
-            self.seen.failed_payment = frame.payment.map(|(payment, _)| payment).or(self.seen.failed_payment);
+            // A function that is sent ether may fail for reasons of its own.
+            let is_payment =
+                |it: &Payment| it.token.is_some() || frame.selector.is_none() || end == InstructionResult::OutOfFunds;
+            self.seen.failed_payment =
+                frame.payment.map(|(payment, _)| payment).filter(is_payment).or(self.seen.failed_payment);
             self.seen.rejection = self
                 .seen
                 .rejection

@@ -148,7 +148,7 @@ impl Lane<'_> {
         let traits = (
             is_top_up,
             (step.actor.is_honest(), outcome.writes.len(), outcome.moved_ether),
-            // Only the shortest of a kind gets its turn, and some bugs take a longer past.
+            // Only the plainest of a kind gets its turn, and some bugs take a longer past.
             earlier.iter().filter(is_audited).count().min(9) / 3,
             (others.min(2), staging, has_waited, follows_a_user && !step.actor.is_honest()),
             earlier

@@ -122,8 +122,13 @@ impl<'w> Lane<'w> {
                 self.join_a_test();
                 return true;
             }
-            (Mode::Ambush, 7) if self.rng.bool() => self.front_run(),
-            (Mode::Ambush, 7) if steps.iter().all(|step| step.actor.is_honest()) => self.sandwich(steps),
+            (Mode::Ambush, 7) => self.front_run(),
+            (Mode::Ambush, 8) if !menu.scripts.is_empty() && self.rng.bool() => {
+                let script = &menu.scripts[self.rng.usize(..menu.scripts.len())];
+                let length = self.rng.usize(1..=script.len());
+                self.sandwich(&script[..length]);
+            }
+            (Mode::Ambush, 8) if steps.iter().all(|step| step.actor.is_honest()) => self.sandwich(steps),
             (Mode::Honest, 0 | 1) => {
                 self.vary_a_test();
                 return true;

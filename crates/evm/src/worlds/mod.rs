@@ -171,15 +171,18 @@ impl<'b> World<'b> {
         self.contracts.iter().any(|instance| instance.address == contract && is_audited(instance))
     }
 
-    /// An account with no code, or a contract of the tests' that only receives, as a mock beneficiary does.
+    /// An account that starts with no code, or a contract of the tests' that only receives, as a mock beneficiary does.
     pub(crate) fn is_person(&self, account: Address) -> bool {
         self.start.code(account).is_empty() || self.recipients.contains(&account)
     }
 
     /// The people whom a transaction has paid out of a contract's funds.
     pub(crate) fn payees<'o>(&'o self, outcome: &'o Outcome) -> impl Iterator<Item = Address> + 'o {
-        let payouts = outcome.seen.transfers.iter().filter(|it| outcome.ok && !self.is_person(it.payer));
-        payouts.map(|it| it.payee).filter(|&payee| self.is_person(payee) && !outcome.created.contains(&payee))
+        let is_person = |account: &Address, has_code: bool| !has_code || self.recipients.contains(account);
+        let transfers = outcome.seen.transfers.iter().filter(|_| outcome.ok);
+        transfers
+            .filter(move |it| !is_person(&it.payer, it.is_by_contract) && is_person(&it.payee, it.is_to_contract))
+            .map(|it| it.payee)
     }
 
     /// The people other than its sender whose own tokens a step has moved.

@@ -110,22 +110,44 @@ fn charges_locks_rounding_donations_double_payments_and_double_guards_are_proven
     assert_eq!(proofs(&costly.audit(runs(CALLS))), [""; 0]);
 }
 
-#[test]
-fn keepers_arrears_phases_and_expiry_are_by_design() {
-    let report = Foundry::with(&intended()).audit(runs(CALLS));
+/// With the cheatcodes, people and token of `projects/intended`.
+fn beside_intended(name: &str) -> Sources {
+    let is_shared = |(path, _): &(String, String)| {
+        ["Base.sol", "Token.sol", "Utils.sol", "People.sol"].iter().any(|it| path.ends_with(it))
+    };
+    fixtures(&format!("projects/{name}")).into_iter().chain(intended().into_iter().filter(is_shared)).collect()
+}
+
+/// A fixture that does not run would prove nothing too.
+#[track_caller]
+fn assert_sound(sources: &Sources) {
+    let report = Foundry::with(sources).audit(runs(CALLS));
     assert_eq!(proofs(&report), [""; 0]);
     let setups = &report.coverage.execution.as_ref().unwrap().setups;
     assert!(setups.iter().all(|it| it.problem.is_none() && it.failed_tests.is_empty()), "{setups:#?}");
 }
 
+#[test]
+fn keepers_arrears_phases_and_expiry_are_by_design() {
+    assert_sound(&intended());
+}
+
+#[test]
+fn instalments_dues_leftovers_limit_orders_and_unfunded_rewards_are_by_design() {
+    assert_sound(&beside_intended("lookalikes"));
+}
+
+#[test]
+fn a_gift_that_moves_a_price_past_the_callers_own_limit_jams_nothing() {
+    let mut sources = beside_intended("lookalikes");
+    sources.retain(|(path, _)| ["src/Trades.sol", "src/Utils.sol"].contains(&path.as_str()));
+    assert_eq!(proofs(&audit(sources, runs(CALLS))), [""; 0]);
+}
+
 /// Each bug that is marked is proven, and forge agrees. After the fixes that are marked, forge passes and nothing is proven.
 #[track_caller]
 fn assert_marked_bugs_are_proven(name: &str) {
-    let is_shared = |(path, _): &(String, String)| {
-        ["Base.sol", "Token.sol", "Utils.sol", "People.sol"].iter().any(|it| path.ends_with(it))
-    };
-    let sources: Sources =
-        fixtures(&format!("projects/{name}")).into_iter().chain(intended().into_iter().filter(is_shared)).collect();
+    let sources = beside_intended(name);
     let project = Foundry::with(&sources);
     let report = project.audit(project.emitting(CALLS));
     assert_eq!(proofs(&report), marked(sources.clone()));
