@@ -178,7 +178,7 @@ impl<'w> Exits<'w> {
         let set =
             |step: &mut Step, amount| step.call.args[place] = values::with_word(step.call.args[place].clone(), amount);
         set(step, U256::ONE);
-        let mut low = None;
+        let (person, mut low) = (self.world.cast.sender(step.actor), None);
         let first_failure = match self.effect(step, &departure.after, machine) {
             Effect::Costs => return false,
             Effect::Fails(outcome) => Some(outcome),
@@ -202,7 +202,17 @@ impl<'w> Exits<'w> {
                 _ => {}
             }
         }
-        let Some(low) = low else { return false };
+        let Some(low) = low else {
+            // An empty contract cannot pay even one unit. It owes that if it would not try to pay any amount at all.
+            if let Some(failure) = first_failure.filter(|it| Self::is_unpaid(self.world, it, person)) {
+                set(step, U256::MAX >> 128);
+                if !Self::is_unpaid(self.world, &machine.ask(step.transaction(self.world)), person) {
+                    set(step, U256::ONE);
+                    departure.note_refusal(self.world, step, &failure);
+                }
+            }
+            return false;
+        };
         let bits = step.call.args[place].as_uint().map_or(256, |(_, bits)| bits);
         let mut failures = Vec::new();
         let most = largest(low, bits, PRECISION, |amount| {
@@ -213,7 +223,7 @@ impl<'w> Exits<'w> {
             is_ok
         });
         // Code that transfers before it debits fails on the transfer for any large amount. So the smallest has to, too.
-        if failures.last().is_some_and(|(_, it)| Self::is_unpaid(self.world, it, self.world.cast.sender(step.actor))) {
+        if failures.last().is_some_and(|(_, it)| Self::is_unpaid(self.world, it, person)) {
             failures.iter().for_each(|(step, outcome)| departure.note_refusal(self.world, step, outcome));
         }
         set(step, most);

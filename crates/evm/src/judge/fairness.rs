@@ -45,6 +45,11 @@ impl Judge<'_> {
             _ if self.uses_unseen_signature(case) || self.races_for_initializer(case) => false,
             Harm::Property(_) => !case.rests_on_made_up_answers() && self.scenery_only_funds(case),
             _ if has_cheated => false,
+            Harm::Theft { cause: Cause::Taken(victim) | Cause::Robbed(victim), .. } | Harm::Lost { victim, .. }
+                if self.is_singled_out(*victim, case) =>
+            {
+                false
+            }
             // The comparison with the same calls in turn holds whatever the administrators and the stand-ins did.
             Harm::Theft { cause: Cause::Reentrancy, .. } => case.outsiders().any(|it| it.seen.ran_audited_code),
             // These compare two states that have the same past, so that past only has to be a usual one.
@@ -81,6 +86,21 @@ impl Judge<'_> {
             ours.all(|step| !is_forged(step) && theirs.any(|it| (it.actor, &it.call) == (step.actor, &step.call)))
         };
         !world.functions[last.call.function].is_scenery() && world.lessons.iter().any(is_within)
+    }
+
+    /// `convict(user)`. An administrator names the victim in a call that the victim's own calls do not need.
+    fn is_singled_out(&mut self, victim: Address, case: &Case) -> bool {
+        let world = self.world;
+        let is_own = |step: &Step| step.actor == Actor::User(victim);
+        let is_about_them = |step: &Step| {
+            step.actor.is_admin()
+                && world.functions[step.call.function].role == Role::Audited
+                && step.names(&[victim], world)
+        };
+        let others: Vec<_> = case.steps.iter().filter(|step| !is_about_them(step)).cloned().collect();
+        others.len() < case.steps.len()
+            && others.iter().any(is_own)
+            && others.iter().zip(self.replay(&others)).all(|(step, outcome)| outcome.ok || !is_own(step))
     }
 
     /// Whoever has a factory make a contract may be meant to initialise it in the same transaction.

@@ -97,7 +97,12 @@ impl Judge<'_> {
         let is_prompt = case.steps[culprit + 1..].iter().all(|step| step.wait == 0);
         self.machine.restore(end);
         let steps = [case.steps, &exits.leave(Actor::Outsider, &mut self.machine).steps].concat();
+        // A pot for whoever comes first, as the tests show it to be.
+        let call = &case.last().0.call;
+        let is_race =
+            case.steps[culprit].call == *call && call.args.is_empty() && world.customs.open.contains(&call.function);
         let is_clear = is_own_money
+            && !is_race
             && is_prompt
             && self.profit(due.asset, &steps).is_some_and(|profit| profit >= due.amount / U256::from(2))
             && !self.has_loans(case)

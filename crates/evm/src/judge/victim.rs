@@ -26,8 +26,9 @@ impl Judge<'_> {
     /// An administrator has given them their claim a moment ago, as by a Merkle root.
     pub(super) fn is_just_granted(&mut self, victim: Actor, case: &Case, exits: &Exits) -> bool {
         let world = self.world;
-        let is_honest_event = |step: &Step| step.wait > 0 || step.actor.is_honest() && self.is_event(step);
-        let Some(grant) = case.steps.iter().rposition(is_honest_event) else { return false };
+        let Some(grant) = case.steps.iter().rposition(|step| step.wait > 0 || step.actor.is_honest()) else {
+            return false;
+        };
         if !case.steps[grant].actor.is_admin() || world.functions[case.steps[grant].call.function].role != Role::Audited
         {
             return false;

@@ -108,8 +108,8 @@ impl<'w> Lane<'w> {
         let choice = if self.mode == Mode::Mixed { 0 } else { self.rng.u8(..24) };
         match (self.mode, choice) {
             (Mode::Raid, 0..=6) if !steps.is_empty() => self.rework(steps.clone()),
-            (Mode::Raid, 7) if !self.corpus.trades.is_empty() => self.manipulate(steps),
-            (Mode::Raid, 8) if self.rng.u8(..4) == 0 => self.trade_dust(),
+            (Mode::Raid, 7..=10) if !self.corpus.trades.is_empty() => self.manipulate(steps),
+            (Mode::Raid, 11) if self.rng.u8(..4) == 0 => self.trade_dust(),
             (Mode::Ambush, 0..=2) if !menu.grants.is_empty() => self.misuse_a_grant(),
             (Mode::Ambush, 3) if !steps.is_empty() && snapshot.history.mode(self.watch.world) == Mode::Honest => {
                 self.interfere(steps);
