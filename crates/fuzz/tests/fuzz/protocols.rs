@@ -63,7 +63,7 @@ fn a_total_that_is_not_reduced_strands_the_last_user() {
 
 #[test]
 fn rewards_that_are_claimed_twice_strand_the_last_user() {
-    assert_proven("willow", 4 * CALLS, "High stranded-funds", &["_move"]);
+    assert_proven("willow", 8 * CALLS, "High stranded-funds", &["_move"]);
 }
 
 #[test]
