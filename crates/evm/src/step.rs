@@ -29,6 +29,12 @@ impl Call {
         self.made.unwrap_or(world.functions[self.function].contract)
     }
 
+    /// Those among its arguments, and its ether.
+    pub(crate) fn amounts(&self, world: &World) -> impl Iterator<Item = U256> {
+        let places = world.functions[self.function].amount_places();
+        places.map(|place| values::word_of(&self.args[place])).chain([self.value])
+    }
+
     pub fn data(&self, world: &World) -> Vec<u8> {
         world.functions[self.function].encode(&self.args)
     }

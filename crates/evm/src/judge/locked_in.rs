@@ -1,4 +1,4 @@
-//! Funds that are still there, and that their owner can no longer get at once another user has left.
+//! Funds that are still there, and out of their owner's reach after another user has left.
 
 use alloy_primitives::U256;
 

@@ -11,7 +11,7 @@ use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain, start_of_att
 use crate::runtime::helpers::abi;
 use crate::runtime::state::State;
 use crate::step::Step;
-use crate::values::{self, Purpose};
+use crate::values::Purpose;
 use crate::worlds::cast::Actor;
 use crate::worlds::{Asset, Source};
 
@@ -135,9 +135,7 @@ impl Judge<'_> {
             && profits[0] > before[asset] >> 10
             && profits.iter().all(|profit| profit.abs_diff(profits[0]) <= profits[0] >> 20);
         // No two prices differ by as much as rounding does on a few wei.
-        let entry = &case.steps[first].call;
-        let amounts = world.functions[entry.function].amount_places().map(|place| values::word_of(&entry.args[place]));
-        let paid = amounts.fold(entry.value, U256::max);
+        let paid = case.steps[first].call.amounts(world).max().unwrap_or_default();
         let is_rounding = first == 0 && paid <= U256::from(MOST_DUST) && profits.iter().all(|&profit| profit >= paid);
         gain::dominates(before, after) && (is_steady || is_rounding || !self.swaps(case.steps, first))
     }

@@ -18,7 +18,8 @@ const MOST_BITS: usize = 64;
 
 impl Judge<'_> {
     /// `assets = shares * total / supply`, in a `mint`. The last step pays in, and the outsider makes the same call in
-    /// lots that cost nothing or next to it, and leaves; or they make it once, and leave in such lots. More lots must bring more. `before` is the state that the last step was made in.
+    /// lots that cost nothing or next to it, and leaves; or they make it once, and leave in such lots.
+    /// More lots must bring more. `before` is the state that the last step was made in.
     pub(super) fn small_lots(&mut self, case: &Case, before: &State) -> Option<Verdict> {
         let (world, (last, earlier)) = (self.world, case.steps.split_last()?);
         let is_alone = earlier.iter().all(|step| step.actor.is_honest());

@@ -64,13 +64,9 @@ pub(crate) fn shrink(
 
 /// Tests try the largest amounts and dates that a type holds, and code is not at fault for overflowing on those.
 fn is_beyond_real_use(steps: &[Step], world: &World) -> bool {
-    let amounts = |call: &Call| {
-        let places = world.functions[call.function].amount_places();
-        places.map(|place| values::word_of(&call.args[place])).chain([call.value]).collect::<Vec<_>>()
-    };
     let mut calls = steps.iter().map(|step| &step.call).filter(|call| world.functions[call.function].name != "approve");
     steps.iter().map(|step| step.wait).sum::<u64>() > LONGEST_REAL_WAIT
-        || calls.any(|call| amounts(call).into_iter().any(|it| it != U256::MAX && it.bit_len() > MOST_REAL_BITS))
+        || calls.any(|call| call.amounts(world).any(|it| it != U256::MAX && it.bit_len() > MOST_REAL_BITS))
 }
 
 /// In a fixture's world, each try costs experiments, and what is neither proven nor a drain is never shown.

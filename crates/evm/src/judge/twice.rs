@@ -248,7 +248,8 @@ impl Judge<'_> {
         (departure.after, departure.steps)
     }
 
-    /// Makes the step, and says what it pays its sender, a person that it names, or a beneficiary. `None` if it costs the sender anything.
+    /// Makes the step, and says what it pays its sender, a person that it names, or a beneficiary.
+    /// `None` if it costs the sender anything.
     pub(super) fn payment(&mut self, step: &Step) -> Option<Payment> {
         let (world, sender) = (self.world, self.world.cast.sender(step.actor));
         let mut people = signing::addresses(&step.call.args);

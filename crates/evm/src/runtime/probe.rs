@@ -262,18 +262,15 @@ impl<'b> Probe<'b> {
             FrameInput::Create(create) => frame.value = create.value(),
             FrameInput::Empty => {}
         }
-        if let Some((Payment { payer, amount, ref mut is_by_contract, .. }, payee)) = frame.payment {
+        if let Some((ref mut payment, payee)) = frame.payment {
+            let Payment { payer, amount, .. } = *payment;
             let has_code = |account: Address| !context.journaled_state.database.code(account).is_empty();
-            *is_by_contract = has_code(payer);
+            let (is_by_contract, is_to_contract) = (has_code(payer), has_code(payee));
+            payment.is_by_contract = is_by_contract;
             if self.frame.code.is_audited && !amount.is_zero() && self.seen.transfers.len() < MAX_NOTES {
-                self.seen.transfers.push(Transfer {
-                    payer,
-                    payee,
-                    is_by_contract: has_code(payer),
-                    is_to_contract: has_code(payee),
-                });
+                self.seen.transfers.push(Transfer { payer, payee, is_by_contract, is_to_contract });
             }
-            if has_code(payer) && (!has_code(payee) || self.outsiders.contains(&payee)) {
+            if is_by_contract && (!is_to_contract || self.outsiders.contains(&payee)) {
                 (self.seen.paid_person, self.seen.paid_out) = (true, self.seen.paid_out.saturating_add(amount));
             }
         }

@@ -122,7 +122,7 @@ impl Lane<'_> {
         let debits_another = world.debited(step, outcome).next().is_some();
         let has_others = others > 0
             || debits_another
-            || world.customs.payees().next().is_some()
+            || !world.customs.payee_counts.is_empty()
             || !world.customs.depositors.is_empty()
             || world.cast.users.iter().any(|&user| !world.cast.is_idle(user));
         if earlier.len() > MAX_STEPS_OF_A_CHECKUP
@@ -189,9 +189,7 @@ fn is_approval(function: &Function) -> bool {
 
 /// A loss of a few units cannot be told from rounding.
 fn has_odd_amount(step: &Step, world: &World) -> bool {
-    let amounts =
-        world.functions[step.call.function].amount_places().map(|place| values::word_of(&step.call.args[place]));
-    let bits = amounts.fold(step.call.value, U256::max).bit_len();
+    let bits = step.call.amounts(world).max().unwrap_or_default().bit_len();
     (1..16).contains(&bits) || (100..256).contains(&bits)
 }
 
