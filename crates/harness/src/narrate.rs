@@ -280,7 +280,17 @@ impl<'a> Narrator<'a> {
         Some(match action {
             Action::Fixture(_) | Action::Resume(_) => return None,
             Action::Call { from, function, args, value, .. } if self.world.source != Source::Guessed => {
-                self.gift(*from, function, args, *value)
+                if function.is_funding || function.contract == miesc_evm::CHEATCODES {
+                    self.gift(*from, function, args, *value)
+                } else {
+                    format!(
+                        "as in a test, {} has called {}({}){}",
+                        self.name(*from),
+                        self.function(function),
+                        self.list(args),
+                        paying(*value)
+                    )
+                }
             }
             Action::Place { address, .. } if !self.exploit.involves(*address) => return None,
             Action::Place { address, stand_in } => {

@@ -33,7 +33,7 @@ pub(crate) fn discoveries<'a>(searches: &'a [Searched<'a>]) -> Vec<Discovery<'a>
         let is_theft = matches!(verdict.harm, Harm::Theft { .. });
         let rank = [
             verdict.proven,
-            searched.world.oddity.is_none(),
+            searched.world.oddity.is_none() && !searched.world.is_in_use,
             verdict.suspect.is_some(),
             checks::is_critical(&verdict.harm),
             is_theft,

@@ -134,7 +134,8 @@ pub fn with_search(
         placed.extend(world);
         setups.push(report);
     }
-    let (subjects, worlds): (Vec<_>, Vec<_>) = placed.into_iter().chain(guessed).unzip();
+    let in_use: Vec<_> = placed.par_iter().filter_map(|(subject, world)| Some((*subject, world.in_use()?))).collect();
+    let (subjects, worlds): (Vec<_>, Vec<_>) = placed.into_iter().chain(guessed).chain(in_use).unzip();
     shortfalls.extend(worlds.iter().flat_map(undecided_properties));
     let campaigns = miesc_evm::search(&worlds, allowance(options.runs, worlds.len(), cx.seed()), &stop);
     owners.into_iter().zip(&campaigns).for_each(|(setup, campaign)| setups[setup].calls = campaign.calls);

@@ -68,8 +68,8 @@ impl Judge<'_> {
         // A new staker may use up rewards that were never fully funded, and a borrower what lenders have put in. Neither
         // does wrong by it.
         let blames_shortage = match pays_in {
-            true => at_once.caller_gains() && !self.has_loans(case) || self.is_swap(case, states),
-            false => !self.has_loans(case) && !at_once.caller_pledges(),
+            true => at_once.caller_gains() || self.is_swap(case, states),
+            false => !at_once.caller_pledges(),
         };
         let mut verdicts = self.losses(&at_once, states, pays_in, blames_shortage);
         verdicts.extend(self.overstated_rest(&at_once));
@@ -83,6 +83,7 @@ impl Judge<'_> {
         if !verdicts.iter().any(|verdict| verdict.proven) {
             let later = self.compare(case, exits, people, states, LATER);
             verdicts.extend(self.losses(&later, states, pays_in, blames_shortage));
+            verdicts.extend(self.trapped(&at_once, &later));
         }
         verdicts.into_iter().min_by_key(|verdict| !verdict.proven)
     }
@@ -97,7 +98,7 @@ impl Judge<'_> {
         let mut verdicts = Vec::from_iter(self.locked_in(comparison));
         for loss in comparison.losses() {
             verdicts.extend(self.taken(comparison, &loss, pays_in));
-            if blames_shortage || !self.has_loans(comparison.case) {
+            if !self.has_lent_funds(comparison, &loss) {
                 verdicts.extend(self.stranded(comparison, &loss, blames_shortage));
             }
             verdicts.extend(match comparison.wait {

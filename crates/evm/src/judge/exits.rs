@@ -4,13 +4,14 @@
 
 use alloy_primitives::{Address, U256};
 
+use super::loans::is_lending;
 use super::symptom::Watch;
 use super::ways::{Way, ways_to_call};
 use crate::runtime::helpers::abi;
 use crate::runtime::machine::{BYSTANDER, Machine, Outcome};
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
-use crate::values::{self, mentions};
+use crate::values;
 use crate::worlds::cast::{Actor, ETHER};
 use crate::worlds::function::{Function, Role};
 use crate::worlds::{Asset, World};
@@ -56,12 +57,6 @@ enum Effect {
     Pays,
     Costs,
     Nothing,
-}
-
-/// By name, which can only keep a proof back: funds that are out on loan are not missing.
-pub(crate) fn is_lending(name: &str) -> bool {
-    mentions(name, &["borrow", "repay", "liquidat", "lend", "debt", "draw", "loan", "leverag"])
-        && !mentions(name, &["flash"])
 }
 
 pub(super) fn may_pay(function: &Function) -> bool {

@@ -1,6 +1,6 @@
 //! What voids a proof: help from an administrator, from a mock or from the tests, which a real attacker would not have.
 
-use alloy_primitives::Address;
+use alloy_primitives::{Address, U256};
 
 use super::{Case, Cause, Harm, Judge};
 use crate::runtime::machine::Outcome;
@@ -8,7 +8,11 @@ use crate::step::{Call, Step};
 use crate::values;
 use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
-use crate::worlds::{Asset, Source};
+use crate::worlds::{Asset, Source, World};
+
+pub(super) const LONGEST_REAL_WAIT: u64 = 20 * 365 * 86_400;
+/// A quadrillion tokens of 18 decimals.
+const MOST_REAL_BITS: usize = 110;
 
 impl Judge<'_> {
     /// Honest people never name the outsider. The outsider never calls scenery, nor has another contract call it.
@@ -192,4 +196,11 @@ impl Case<'_> {
         let is_made_up = |outcome: &Outcome| !outcome.seen.made_up.is_empty();
         is_made_up(self.last().1) || self.outsiders().any(|outcome| is_made_up(outcome) || outcome.seen.consulted_tests)
     }
+}
+
+/// Tests try the largest amounts and dates that a type holds, and code is not at fault for overflowing on those.
+pub(super) fn is_beyond_real_use(steps: &[Step], world: &World) -> bool {
+    let mut calls = steps.iter().map(|step| &step.call).filter(|call| world.functions[call.function].name != "approve");
+    steps.iter().map(|step| step.wait).sum::<u64>() > LONGEST_REAL_WAIT
+        || calls.any(|call| call.amounts(world).any(|it| it != U256::MAX && it.bit_len() > MOST_REAL_BITS))
 }

@@ -6,6 +6,7 @@ use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
 use super::exits::{self, Exits, LATER};
+use super::loans::is_lending;
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, start_of_attack};
 use crate::runtime::revert::OVERFLOW_PANIC;
 use crate::runtime::state::State;
@@ -173,7 +174,7 @@ impl Judge<'_> {
         let had = world.holdings(&[world.cast.sender(last.actor)], &mut self.machine);
         let outcome = last.run(world, &mut self.machine);
         let has = world.holdings(&[world.cast.sender(last.actor)], &mut self.machine);
-        let is_loan = exits::is_lending(&world.functions[last.call.function].name);
+        let is_loan = is_lending(&world.functions[last.call.function].name);
         last.actor.is_user()
             && !is_loan
             && !outcome.seen.paid_person

@@ -52,7 +52,7 @@ impl Judge<'_> {
     }
 
     /// A price that has yet to be posted makes a division fail until it is.
-    fn is_passing(&mut self, withdrawal: &Step, failure: &Outcome, state: &State) -> bool {
+    pub(super) fn is_passing(&mut self, withdrawal: &Step, failure: &Outcome, state: &State) -> bool {
         self.machine.restore(state);
         self.tests_mend(withdrawal)
             || self.admins_can_mend(withdrawal, self.world.cast.sender(withdrawal.actor), failure)

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
-use super::exits::{self, Exits, is_lending};
+use super::exits::{self, Exits};
+use super::loans::is_lending;
 use super::worth::Flow;
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain, start_of_attack};
 use crate::runtime::helpers::abi;

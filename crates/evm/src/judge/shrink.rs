@@ -2,20 +2,18 @@
 
 use alloy_primitives::U256;
 
+use super::fairness::is_beyond_real_use;
 use super::symptom::Symptom;
 use super::{Cause, Harm, Judge, Verdict};
 use crate::step::{Call, Step};
+use crate::worlds::Source;
 use crate::worlds::cast::{ACCOMPLICE, Actor, ETHER, REFUSER};
-use crate::worlds::{Source, World};
 use crate::{Stop, values};
 
 /// The instructions that shrinking one sequence may take.
 const MAX_INSTRUCTIONS: u64 = 60_000_000;
 /// Each try at a checkup's sequence has everybody leave four times.
 const MAX_CHECKUP_INSTRUCTIONS: u64 = 600_000_000;
-const LONGEST_REAL_WAIT: u64 = 20 * 365 * 86_400;
-/// A quadrillion tokens of 18 decimals.
-const MOST_REAL_BITS: usize = 110;
 const MAX_PASSES: usize = 6;
 const WAITS: [u64; 6] = [0, 12, 3600, 86_400, 7 * 86_400, 30 * 86_400];
 
@@ -60,13 +58,6 @@ pub(crate) fn shrink(
     let is_failure = matches!(verdict.harm, Harm::Stranded { .. } | Harm::Jammed | Harm::Obstructed);
     verdict.proven &= !(is_failure && is_beyond_real_use(&steps, judge.world));
     Some((steps, verdict))
-}
-
-/// Tests try the largest amounts and dates that a type holds, and code is not at fault for overflowing on those.
-fn is_beyond_real_use(steps: &[Step], world: &World) -> bool {
-    let mut calls = steps.iter().map(|step| &step.call).filter(|call| world.functions[call.function].name != "approve");
-    steps.iter().map(|step| step.wait).sum::<u64>() > LONGEST_REAL_WAIT
-        || calls.any(|call| call.amounts(world).any(|it| it != U256::MAX && it.bit_len() > MOST_REAL_BITS))
 }
 
 /// In a fixture's world, each try costs experiments, and what is neither proven nor a drain is never shown.

@@ -4,6 +4,7 @@ use alloy_primitives::U256;
 
 use super::comparison::{Comparison, Loss};
 use super::exits::{self, Departure, Exits};
+use super::loans::is_lending;
 use super::{Case, Harm, Judge, Verdict, worth};
 use crate::runtime::revert::OVERFLOW_PANIC;
 use crate::runtime::state::State;
@@ -20,7 +21,7 @@ impl Judge<'_> {
     /// or else, if `blames_shortage`, on its transfer.
     pub(super) fn stranded(&mut self, comparison: &Comparison, loss: &Loss, blames_shortage: bool) -> Option<Verdict> {
         let (world, Comparison { case, without, turns, .. }) = (self.world, comparison);
-        if world.source != Source::Fixture || self.has_unusual_gifts(case) || self.was_short_before(comparison) {
+        if world.source != Source::Fixture || self.has_unusual_gifts(case) {
             return None;
         }
         let Departure { actor, steps, .. } = &without[loss.victim];
@@ -37,6 +38,9 @@ impl Judge<'_> {
         } else if !outcome.output.starts_with(&OVERFLOW_PANIC[..4])
             || !self.is_books_fault(comparison, loss, failed, &outcome)
         {
+            return None;
+        }
+        if self.was_short_before(comparison) {
             return None;
         }
         let others = comparison.with[..loss.victim].iter().flat_map(|departure| &departure.steps);
@@ -123,14 +127,6 @@ impl Judge<'_> {
         });
         let mut own = world.functions.iter().filter(|function| function.contract == step.call.contract(world));
         let is_paid = worth::exchanged(&had, &has).is_some() && case.last().1.seen.paid_person;
-        is_paid && !own.any(|function| exits::is_lending(&function.name))
-    }
-
-    pub(super) fn has_loans(&self, case: &Case) -> bool {
-        let world = self.world;
-        let inner = case.outcomes.iter().flat_map(|outcome| &outcome.seen.succeeded).chain(&world.setup_calls);
-        let inner_names = inner.filter_map(|&(_, selector)| world.build.function(selector)).map(|it| &it.name);
-        let names = case.steps.iter().flat_map(Step::calls).map(|call| &world.functions[call.function].name);
-        names.chain(inner_names).any(|name| exits::is_lending(name))
+        is_paid && !own.any(|function| is_lending(&function.name))
     }
 }

@@ -111,7 +111,7 @@ impl Judge<'_> {
         let (case, victim) = (comparison.case, &comparison.without[loss.victim]);
         let is_still_owed = comparison.with[loss.victim].refusal.is_some()
             && !comparison.without.iter().any(|departure| departure.refusal.is_some())
-            && !self.has_loans(case);
+            && !self.has_lent_funds(comparison, loss);
         // A keeper's fee is small, and nobody is late who has only just come in.
         let is_undeserved = loss.is_at_least(10) && self.is_fresh(self.world.cast.sender(victim.actor), case)
             || loss.is_at_least(50) && self.is_calm(case)
@@ -142,8 +142,7 @@ impl Judge<'_> {
             && gain >= paid / U256::from(2)
             && loss.amount >= gain / U256::from(8)
             && gain::dominates(&with.after, &without.after)
-            && !self.was_short_before(comparison)
-            && !(self.has_loans(case) || self.has_gifts(case))
+            && !(self.has_lent_funds(comparison, loss) || self.has_gifts(case) || self.was_short_before(comparison))
             && [without, &comparison.without[loss.victim]]
                 .iter()
                 .all(|it| self.is_personal(it, states[0], comparison.wait));

@@ -14,6 +14,7 @@ use super::cheats::{self, Cheats};
 use super::helpers::{self, Code};
 use super::probe::Probe;
 use super::program::Build;
+use super::revert::OVERFLOW_PANIC;
 use super::seen::Seen;
 use super::state::State;
 use super::tracer::Tracer;
@@ -84,6 +85,11 @@ pub(crate) struct Outcome {
 impl Outcome {
     pub(crate) fn changed_state(&self) -> bool {
         self.moved_ether || self.moved_clock || !self.writes.is_empty() || !self.created.is_empty()
+    }
+
+    /// It failed on a check of the compiler's, such as that for an overflow, in audited code.
+    pub(crate) fn panicked(&self) -> bool {
+        !self.ok && self.output.starts_with(&OVERFLOW_PANIC[..4]) && self.seen.reverted.is_some()
     }
 
     pub(crate) fn word(&self) -> Option<U256> {

@@ -121,6 +121,8 @@ pub(crate) struct Payment {
 pub(crate) struct Transfer {
     pub payer: Address,
     pub payee: Address,
+    /// `None` for ether.
+    pub token: Option<Address>,
     pub is_by_contract: bool,
     pub is_to_contract: bool,
 }

@@ -145,8 +145,9 @@ impl Lane<'_> {
         let is_top_up = step.actor.is_admin()
             && earlier.last().is_some_and(|it| it.actor.is_admin() && world.functions[it.call.function].is_transfer())
             && earlier.iter().any(|it| it.call.function == step.call.function);
+        let broken = self.menu.relations.broken_by(outcome);
         let traits = (
-            is_top_up,
+            (is_top_up, broken),
             (step.actor.is_honest(), outcome.writes.len(), outcome.moved_ether),
             // Only the plainest of a kind gets its turn, and some bugs take a longer past.
             earlier.iter().filter(is_audited).count().min(9) / 3,
@@ -167,7 +168,8 @@ impl Lane<'_> {
         let is_funded = staging == Some(true) || earlier.iter().any(|it| it.moves_price(world));
         let has_accrued = history.steps.iter().skip_while(|it| !is_audited(it)).skip(1).any(|it| it.wait > 0);
         let oddness = history.steps.iter().map(|it| if has_odd_amount(it, world) { 8 } else { 1 }).sum();
-        let stakes = others.min(2) + 2 * usize::from(has_accrued) + usize::from(is_funded);
+        let stakes =
+            others.min(2) + 2 * usize::from(has_accrued) + usize::from(is_funded) + usize::from(broken.is_some());
         let kind = Kind {
             function: step.call.function,
             has_others,

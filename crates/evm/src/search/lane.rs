@@ -1,30 +1,29 @@
 //! One core's part of a round: short runs of steps, each from a snapshot.
 
 use std::collections::BTreeMap;
-use std::hash::BuildHasher;
+
 use std::sync::Arc;
 
-use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 use fastrand::Rng;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::checkups::{Kind, Sequence};
 use super::choose::{Chooser, MAX_WAIT};
-use super::corpus::{Corpus, Find, History, Mode, Snapshot};
+use super::corpus::{Corpus, Find, History, Mode};
 use super::funds::Funds;
 use super::leads::Lead;
 use super::market::{Pair, Trade};
 use super::menu::Menu;
 use super::progress::Progress;
-use super::{payloads, signing};
+use super::signing;
 use crate::Stop;
 use crate::judge::symptom::{Symptom, Watch};
 use crate::runtime::machine::{Machine, Outcome};
 use crate::runtime::program::Point;
 use crate::runtime::seen::Event;
 use crate::runtime::state::SECONDS_PER_BLOCK;
-use crate::step::{Call, Step};
+use crate::step::Step;
 use crate::values;
 use crate::worlds::cast::Actor;
 use crate::worlds::{Asset, Source, routes};
@@ -56,8 +55,8 @@ pub(super) struct Lane<'w> {
     pub history: History,
     pub mode: Mode,
     /// What this lane has found, which the corpus does not have yet.
-    points: FxHashSet<Point>,
-    traits: FxHashSet<u64>,
+    pub points: FxHashSet<Point>,
+    pub traits: FxHashSet<u64>,
     pub harvest: Harvest,
 }
 
@@ -171,7 +170,9 @@ impl<'w> Lane<'w> {
             return Mode::Mixed;
         }
         match self.rng.u8(..16) {
+            _ if self.watch.world.is_in_use => Mode::Raid,
             0 | 1 => Mode::Mixed,
+            3..=5 if self.menu.balances.is_empty() => [Mode::Honest, Mode::Ambush][self.rng.usize(..2)],
             2..=5 => Mode::Raid,
             6..=10 => Mode::Honest,
             _ => Mode::Ambush,
@@ -350,88 +351,6 @@ impl<'w> Lane<'w> {
             let ids = counters.take(1).flat_map(|write| [write.old, write.new]).chain(returned);
             ids.for_each(|id| self.history.remember_id(id));
         }
-    }
-
-    /// Keeps the state if the step reached new code, or left a state of a new kind.
-    fn record(&mut self, step: &Step, outcome: &Outcome) {
-        let points: Vec<_> = outcome.seen.points.iter().copied().filter(|&point| self.points.insert(point)).collect();
-        let mut traits = if outcome.changed_state() { self.traits_of(step, outcome) } else { Vec::new() };
-        traits.retain(|hash| !self.corpus.traits.contains(hash) && self.traits.insert(*hash));
-        if points.is_empty() && traits.is_empty() {
-            return;
-        }
-        let history = &self.history;
-        let snapshot = (outcome.changed_state() && history.steps.len() < MAX_STEPS).then(|| {
-            let is_flagged = !self.watch.world.functions[step.call.function].hints.suspects.is_empty();
-            Snapshot {
-                state: self.machine.state().clone(),
-                history: history.clone(),
-                merit: history.merit() + 2 * i32::from(is_flagged),
-            }
-        });
-        self.harvest.finds.push(Find { points, traits, snapshot });
-    }
-
-    /// Who did what and at which stage, which assets have moved, what a callback
-    /// did, and the rough size of each number stored.
-    fn traits_of(&self, step: &Step, outcome: &Outcome) -> Vec<u64> {
-        let stage = (
-            self.history.has_victim,
-            self.history.includes(Actor::is_admin),
-            self.history.includes(Actor::can_call_back),
-        );
-        let stores = outcome.seen.events.iter().filter_map(|event| {
-            let Event::Stored(site, contract, slot) = *event else { return None };
-            let write = outcome.writes.iter().find(|write| (write.contract, write.slot) == (contract, slot))?;
-            // Counters get a trait for each step up, so that the search can climb them.
-            let size = if write.new < U256::from(MAX_STEPS) {
-                write.new.to::<usize>()
-            } else {
-                MAX_STEPS + write.new.bit_len() / 64
-            };
-            Some(FxBuildHasher.hash_one((site, size, write.new > write.old)))
-        });
-        let deeds = [
-            FxBuildHasher.hash_one((step.call.function, step.actor, stage)),
-            FxBuildHasher.hash_one(self.history.assets_moved),
-        ];
-        let callback = self.history.steps.last().and_then(|kept| kept.callback.as_ref());
-        let names = |call: &Call| {
-            call.args.iter().filter_map(DynSolValue::as_address).any(|it| it == self.watch.world.cast.outsider)
-        };
-        let inner = callback.map(|it| (it.calls[0].function, it.calls[it.calls.len() - 1].function));
-        let reentry = callback.map(|it| {
-            (step.call.function, inner, names(&it.calls[0]), outcome.writes.len(), outcome.moved_ether, stage)
-        });
-        let (history, mode) = (&self.history, self.history.mode(self.watch.world));
-        let own = match mode {
-            Mode::Raid => {
-                let effect = (outcome.writes.len(), inner, history.has_loan());
-                Some(FxBuildHasher.hash_one((step.call.function, effect, &history.funds.flows, self.payloads(step))))
-            }
-            Mode::Honest => {
-                let has_waited = history.steps.iter().any(|step| step.wait > 0);
-                let past =
-                    (history.customers.len(), has_waited, stage, history.assets_moved, history.steps.len().ilog2());
-                Some(FxBuildHasher.hash_one((step.call.function, outcome.writes.len(), past)))
-            }
-            Mode::Ambush => {
-                let signs: Vec<_> = history.funds.flows.iter().map(|flow| flow.signum()).collect();
-                let past = (history.customers.is_empty(), history.steps.iter().any(|step| step.wait > 0));
-                Some(FxBuildHasher.hash_one((step.call.function, outcome.writes.len(), inner, signs, past)))
-            }
-            Mode::Mixed => None,
-        };
-        // The states of each mode are kept apart, and must not use up the traits of another.
-        let usual = stores.chain(deeds).chain(reentry.map(|it| FxBuildHasher.hash_one(it)));
-        usual.map(|hash| hash ^ mode as u64).chain(own).collect()
-    }
-
-    /// What the step has another contract call, and whether it has no number but zero.
-    fn payloads(&self, step: &Step) -> Option<(Vec<[u8; 4]>, bool)> {
-        let selectors = Some(payloads::selectors(step)).filter(|selectors| !selectors.is_empty())?;
-        let mut numbers = step.calls().last()?.args.iter().filter_map(DynSolValue::as_uint);
-        Some((selectors, numbers.all(|(number, _)| number.is_zero())))
     }
 
     /// The step again, with an argument, its ether or its time changed to turn one of its comparisons.

@@ -3,12 +3,13 @@
 use alloy_primitives::{Address, U256};
 use rustc_hash::FxHashMap;
 
-use super::scripts;
+use super::relations::Relations;
 use crate::runtime::helpers::stand_in_address;
 use crate::runtime::program::{Kind, ProgramId, Suspicion};
 use crate::step::Step;
 use crate::values;
 use crate::worlds::cast::{ETHER, StandIn};
+use crate::worlds::fixture::scripts;
 use crate::worlds::function::{Function, Role};
 use crate::worlds::{Source, World};
 
@@ -51,6 +52,7 @@ pub(super) struct Menu<'w> {
     pub stage_directions: Vec<Step>,
     /// The steps of one person each.
     pub parts: Vec<Vec<Step>>,
+    pub relations: Relations,
     /// By asset: what the outsider's own account holds at the start.
     pub own_funds: Vec<U256>,
     pub contracts: Vec<Address>,
@@ -130,6 +132,7 @@ impl<'w> Menu<'w> {
             parts: scripts::parts(world, &scripts),
             stage_directions: scripts::stage_directions(world, &scripts),
             scripts,
+            relations: Relations::mine(world),
             own_funds: world.holdings(&[world.cast.outsider], &mut machine),
             token_moves: those(&|it| matches!(it.name.as_str(), "approve" | "transfer" | "transferFrom")),
             transfers: those(&|it| it.signature == "transfer(address,uint256)"),

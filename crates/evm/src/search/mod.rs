@@ -15,9 +15,10 @@ mod leads;
 mod market;
 mod menu;
 mod moves;
+mod novelty;
 pub(crate) mod payloads;
 mod progress;
-mod scripts;
+mod relations;
 pub(crate) mod signing;
 
 use std::collections::BTreeMap;
@@ -174,14 +175,21 @@ impl<'w> Search<'w> {
 
     fn share(&self) -> u64 {
         let is_tested = self.watch.world.fixture().is_some_and(|fixture| !fixture.is_script);
-        if self.watch.world.source == Source::Fixture && is_tested { FIXTURES_SHARE } else { 1 }
+        if self.watch.world.source == Source::Fixture && is_tested && !self.watch.world.is_in_use {
+            FIXTURES_SHARE
+        } else {
+            1
+        }
     }
 
     fn own(&self, mut allowance: Allowance) -> Allowance {
         if self.watch.world.oddity.is_some() {
             allowance.calls = allowance.calls.div_ceil(ODD_TOKENS_PART);
         }
-        let Some(patience) = allowance.patience else { return allowance };
+        let Some(patience) = allowance.patience else {
+            let part = if self.watch.world.is_in_use { FIXTURES_SHARE } else { 1 };
+            return Allowance { calls: allowance.calls.div_ceil(part), ..allowance };
+        };
         // An attack on a protocol's accounts runs no new code, so there is no sign that one is near.
         let patience = Some(patience * self.share().pow(2));
         Allowance { calls: allowance.calls * self.share(), patience, ..allowance }
@@ -205,7 +213,7 @@ impl<'w> Search<'w> {
             let calls = left.saturating_sub(lane * CALLS_PER_LANE).min(CALLS_PER_LANE);
             let seed = allowance.seed.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(self.rounds * LANES + lane);
             let explorer = Lane::new(&self.watch, &self.menu, &self.corpus, &self.progress, seed);
-            if self.rounds == 0 && !lessons.is_empty() {
+            if self.rounds == 0 && !lessons.is_empty() && !self.watch.world.is_in_use {
                 explorer.study(lessons.iter().skip(lane as usize).step_by(LANES as usize), stop)
             } else {
                 explorer.explore(calls, stop)
@@ -250,7 +258,8 @@ impl<'w> Search<'w> {
 
     /// They take about as long as the lanes do in a fixture's world, and a quarter of that in a guessed one.
     fn make_checkups(&mut self, stop: Stop) -> bool {
-        let allowance = if self.watch.world.source == Source::Fixture { self.spent } else { self.spent / 4 };
+        let is_thorough = self.watch.world.source == Source::Fixture && !self.watch.world.is_in_use;
+        let allowance = if is_thorough { self.spent } else { self.spent / 4 };
         let due = self.checkups.take_due(allowance);
         let check =
             |steps: Vec<Step>| (steps[steps.len() - 1].call.function, self.inquire(Symptom::Change, steps, stop));

@@ -127,6 +127,15 @@ impl Cast {
         !self.active.contains(&user)
     }
 
+    pub(crate) fn take_part(&mut self, actor: Actor) {
+        let account = self.sender(actor);
+        self.idle_users.retain(|&user| user != account);
+        self.active.push(account);
+        if !self.includes(account) {
+            self.users.insert(0, account);
+        }
+    }
+
     pub fn honest(&self) -> Vec<Address> {
         [&self.admins[..], &self.users].concat()
     }

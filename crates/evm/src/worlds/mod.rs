@@ -41,6 +41,8 @@ pub struct World<'b> {
     pub assets: Vec<Asset>,
     /// What is odd about its stand-in tokens, in a world that is there only to try that.
     pub oddity: Option<Oddity>,
+    /// Its set-up goes on with a test's deposits, and it is there only for the outsider to attack alone.
+    pub is_in_use: bool,
     /// Why the target's initialiser could not be called, if it could not.
     pub uninitialised: Option<String>,
     /// What the fixture forged, and what was made up for it.
@@ -86,6 +88,12 @@ pub enum Asset {
     Token(Address),
 }
 
+impl From<Option<Address>> for Asset {
+    fn from(token: Option<Address>) -> Self {
+        token.map_or(Self::Ether, Self::Token)
+    }
+}
+
 impl Asset {
     pub(crate) fn held_by(self, accounts: &[Address], machine: &mut Machine) -> U256 {
         let balance = |&holder: &Address| match self {
@@ -109,6 +117,7 @@ impl<'b> World<'b> {
             functions: Vec::new(),
             assets: vec![Asset::Ether],
             oddity: None,
+            is_in_use: false,
             uninitialised: None,
             assumptions: Vec::new(),
             variables: BTreeMap::new(),

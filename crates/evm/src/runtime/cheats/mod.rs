@@ -100,6 +100,13 @@ pub(crate) struct Deed {
     pub is_static: bool,
 }
 
+impl Deed {
+    /// Who calls which function, whatever the arguments.
+    pub(crate) fn shape(&self) -> (Address, Address, Option<[u8; 4]>) {
+        (self.from, self.to, self.data.first_chunk().copied())
+    }
+}
+
 /// What is learned of a fixture or a test as it runs.
 #[derive(Clone, Default)]
 pub(crate) struct Notes {
