@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: MIT OR Apache-2.0
 pragma solidity ^0.8.13;
 
+interface IOutsidersPair {
+    function token0() external view returns (address);
+    function getReserves() external view returns (uint256, uint256);
+    function swap(uint256, uint256, address, bytes calldata) external;
+}
+
 /// The outsider's code. At one address it can call back when it is called; at the other it refuses every call.
 contract Outsider {
     uint160 private constant ACCOMPLICE = 0x00ca57000000000000000000000000000000000005;
     uint160 private constant REFUSER = 0x00ca57000000000000000000000000000000000006;
+    /// Where ERC-777 tokens look up their holders' hooks, on every chain.
+    address private constant ERC1820 = 0x1820a4B7618BdE71Dce8cdc73aAB6C95905faD24;
 
     struct Call {
         address to;
@@ -15,18 +23,58 @@ contract Outsider {
     /// An encoded `Call[]`.
     bytes private callback;
     uint256 private callbacksLeft;
+    mapping(bytes4 => bytes) private answers;
+
+    /// From now on it passes for a token, a pool or a feed that gives this answer.
+    function miescAnswer(bytes4 question, bytes calldata answer) external {
+        answers[question] = answer;
+    }
+
+    /// A router for a Uniswap v2 pair, which many fixtures lack. It allows for a fee of 0.3%, or else 1%.
+    function miescSell(uint256 amount, address token, IOutsidersPair pair) external {
+        bool isFirst = pair.token0() == token;
+        (uint256 reserveIn, uint256 reserveOut) = pair.getReserves();
+        if (!isFirst) (reserveIn, reserveOut) = (reserveOut, reserveIn);
+        ask(token, abi.encodeWithSignature("transferFrom(address,address,uint256)", msg.sender, pair, amount));
+        amount = abi.decode(ask(token, abi.encodeWithSignature("balanceOf(address)", pair)), (uint256)) - reserveIn;
+        for (uint256 kept = 997; kept >= 990; kept -= 7) {
+            uint256 bought = amount * kept * reserveOut / (reserveIn * 1000 + amount * kept);
+            try pair.swap(isFirst ? 0 : bought, isFirst ? bought : 0, msg.sender, "") { return; } catch {}
+        }
+        revert();
+    }
+
+    function ask(address token, bytes memory data) private returns (bytes memory output) {
+        bool ok;
+        (ok, output) = token.call(data);
+        require(ok);
+    }
 
     /// Makes the call `first`. Until that returns, makes the calls `again` whenever it is called, up to `times` times.
     function miescAct(Call calldata first, Call[] calldata again, uint256 times) external {
-        if (times > 0) (callback, callbacksLeft) = (abi.encode(again), times);
+        if (times > 0) {
+            setHooks(address(this));
+            (callback, callbacksLeft) = (abi.encode(again), times);
+        }
         (bool ok, bytes memory output) = first.to.call{value: first.value}(first.data);
         if (times > 0) {
             delete callback;
             delete callbacksLeft;
+            setHooks(address(0));
         }
         assembly {
             if ok { return(add(output, 32), mload(output)) }
             revert(add(output, 32), mload(output))
+        }
+    }
+
+    function setHooks(address implementer) private {
+        if (ERC1820.code.length == 0) return;
+        bytes32[2] memory hooks = [keccak256("ERC777TokensSender"), keccak256("ERC777TokensRecipient")];
+        for (uint256 i = 0; i < hooks.length; i++) {
+            string memory setter = "setInterfaceImplementer(address,bytes32,address)";
+            (bool ok, ) = ERC1820.call(abi.encodeWithSignature(setter, address(this), hooks[i], implementer));
+            if (!ok) return;
         }
     }
 
@@ -38,6 +86,8 @@ contract Outsider {
             // Another contract runs this code as its own. Leave a mark in its storage.
             bytes32 slot = keccak256("miesc.delegated");
             assembly { sstore(slot, 1) }
+        } else if (gasleft() > 10_000 && answers[msg.sig].length > 0) {
+            return answers[msg.sig];
         } else if (gasleft() > 10_000 && callbacksLeft > 0) {
             callbacksLeft--;
             Call[] memory calls = abi.decode(callback, (Call[]));

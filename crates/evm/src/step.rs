@@ -8,7 +8,7 @@ use crate::runtime::helpers::abi;
 use crate::runtime::machine::{Machine, Outcome, Transaction};
 use crate::values;
 use crate::worlds::World;
-use crate::worlds::cast::Actor;
+use crate::worlds::cast::{ACCOMPLICE, Actor};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
@@ -27,6 +27,20 @@ impl Call {
 
     pub fn contract(&self, world: &World) -> Address {
         self.made.unwrap_or(world.functions[self.function].contract)
+    }
+
+    /// The amount, the token and the pair, if it has the outsider's contract trade there.
+    pub fn sale(&self, world: &World) -> Option<(U256, Address, Address)> {
+        let &[DynSolValue::Uint(amount, _), DynSolValue::Address(token), DynSolValue::Address(pair)] = &self.args[..]
+        else {
+            return None;
+        };
+        (self.contract(world) == ACCOMPLICE).then_some((amount, token, pair))
+    }
+
+    /// The contract that it deals with, past the outsider's own.
+    pub(crate) fn venue(&self, world: &World) -> Address {
+        self.sale(world).map_or_else(|| self.contract(world), |(.., pair)| pair)
     }
 
     /// Those among its arguments, and its ether.
@@ -125,6 +139,16 @@ impl Step {
             && !function.read_only
             && world.is_audited(contract)
             && !world.tokens().any(|it| it == contract)
+    }
+
+    /// The function that it has the outsider's contract answer from now on, and the encoded answer.
+    pub fn answer<'w>(&self, world: &'w World) -> Option<(&'w alloy_json_abi::Function, &[u8])> {
+        let [DynSolValue::FixedBytes(question, 4), DynSolValue::Bytes(answer)] = &self.call.args[..] else {
+            return None;
+        };
+        let question =
+            world.build.function(*question.first_chunk()?).filter(|_| self.call.contract(world) == ACCOMPLICE)?;
+        Some((question, answer))
     }
 
     pub(crate) fn is_misrouted(&self, world: &World) -> bool {

@@ -1,5 +1,7 @@
 //! What `sema` knows of a contract that helps to deploy and search it.
 
+use std::collections::BTreeSet;
+
 use alloy_primitives::Address;
 use miesc_evm::{FunctionHints, Hints, Mark, ProgramId, Suspicion};
 use miesc_sema::facts::Access;
@@ -11,6 +13,7 @@ use miesc_sema::{Facts, Model};
 use miesc_syntax::ast::FunctionKind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::encodings;
 use crate::needs::Needs;
 use crate::subject::Subject;
 
@@ -78,7 +81,8 @@ fn add_effects(hints: &mut FunctionHints, subject: &Subject, facts: &Facts, entr
     let frames: FxHashSet<_> = events.iter().map(|event| event.frame).collect();
     let stacks =
         frames.into_iter().flat_map(|frame| std::iter::successors(Some(frame), |&it| Some(facts[it].caller?.0)));
-    let inlined: FxHashSet<_> = stacks.filter_map(|frame| facts[frame].function).chain(entry.function).collect();
+    let inlined: BTreeSet<_> = stacks.filter_map(|frame| facts[frame].function).chain(entry.function).collect();
+    hints.encodings.extend(inlined.iter().flat_map(|&function| encodings::of(subject.model, function)));
     let is_reached =
         |&index: &usize| inlined.iter().any(|&id| subject.model[id].loc().contains(subject.flagged[index].loc));
     hints.suspects.extend((0..subject.flagged.len()).filter(is_reached));

@@ -12,6 +12,7 @@ mod artifacts;
 mod checks;
 mod compile;
 mod emitted;
+mod encodings;
 mod fixtures;
 mod generated;
 mod hints;

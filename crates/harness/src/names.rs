@@ -1,11 +1,12 @@
 //! Accounts and values in words. Text from the audited code is escaped to ASCII, so that it is safe in a comment or a
 //! terminal.
 
-use alloy_dyn_abi::DynSolValue;
+use alloy_dyn_abi::{DynSolType, DynSolValue, Specifier};
+use alloy_json_abi::Param;
 use alloy_primitives::utils::format_ether;
 use alloy_primitives::{Address, U256, hex};
 use miesc_evm::cast::StandIn;
-use miesc_evm::{Action, Asset, BalanceChange, Instance, World, cast};
+use miesc_evm::{Action, Asset, BalanceChange, Function, Instance, World, cast};
 use miesc_findings::Balance;
 
 const DAY: u64 = 86_400;
@@ -41,7 +42,9 @@ impl Names<'_> {
             DynSolValue::FixedBytes(word, size) => hex::encode_prefixed(&word[..*size]),
             DynSolValue::Address(account) => self.name(*account),
             DynSolValue::Function(function) => function.to_string(),
-            DynSolValue::Bytes(bytes) => self.nested_call(bytes).unwrap_or_else(|| hex::encode_prefixed(bytes)),
+            DynSolValue::Bytes(bytes) => {
+                self.nested_call(bytes).or_else(|| self.encoding(bytes)).unwrap_or_else(|| hex::encode_prefixed(bytes))
+            }
             DynSolValue::String(text) => quoted(text),
             DynSolValue::Array(items) | DynSolValue::FixedArray(items) => format!("[{}]", self.list(items)),
             DynSolValue::Tuple(fields) => format!("({})", self.list(fields)),
@@ -51,8 +54,24 @@ impl Names<'_> {
     fn nested_call(&self, data: &[u8]) -> Option<String> {
         let mut functions = self.world.functions.iter();
         let function = functions.find(|it| it.selector.is_some_and(|selector| data.starts_with(&selector.0)))?;
-        let args = function.decode(data).filter(|args| function.encode(args) == data)?;
-        Some(format!("a call to {}({})", function.name, self.list(&args)))
+        let args = function.decode(data)?;
+        let call = format!("a call to {}({})", function.name, self.list(&args));
+        match data.strip_prefix(&function.encode(&args)[..])? {
+            [] => Some(call),
+            sender => Some(format!("{call} followed by {}", self.name(sender.try_into().ok()?))),
+        }
+    }
+
+    /// Bytes that some audited function would decode.
+    fn encoding(&self, data: &[u8]) -> Option<String> {
+        let mut encodings = self.world.functions.iter().flat_map(Function::encodings);
+        encodings.find_map(|params| self.decoded(params, data)).map(|values| format!("abi.encode({values})"))
+    }
+
+    pub(crate) fn decoded(&self, params: &[Param], data: &[u8]) -> Option<String> {
+        let types = DynSolType::Tuple(params.iter().map(|param| param.resolve().ok()).collect::<Option<_>>()?);
+        let values = types.abi_decode_params(data).ok().filter(|values| values.abi_encode_params() == data)?;
+        Some(self.list(values.as_tuple()?))
     }
 
     pub(crate) fn asset(&self, asset: Asset) -> String {

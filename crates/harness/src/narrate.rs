@@ -48,6 +48,18 @@ impl<'a> Narrator<'a> {
             let loan = loan.unwrap_or_else(|| format!("{} ether", ether(step.call.value)));
             return format!("the outsider takes a flash loan of {loan}");
         }
+        if let Some((question, answer)) = step.answer(self.world) {
+            let answer = self.decoded(&question.outputs, answer).unwrap_or_else(|| hex::encode_prefixed(answer));
+            return format!("{wait}the outsider sets their contract to answer {}() with {answer}", question.name);
+        }
+        if let Some((sold, token, pair)) = step.call.sale(self.world) {
+            return format!(
+                "{wait}the outsider sells {} {} in {}",
+                number(sold),
+                self.asset(Asset::Token(token)),
+                self.name(pair)
+            );
+        }
         let who = match step.actor {
             Actor::Lure => {
                 format!("{} is lured into calling the outsider's contract, which", self.name(cast.admins[0]))
@@ -267,7 +279,7 @@ impl<'a> Narrator<'a> {
             ("store", [token, ..]) => {
                 format!("people are given {} by setting their balances in its storage", self.value(token))
             }
-            ("approve", [spender, _]) => {
+            ("approve" | "setApprovalForAll", [spender, _]) => {
                 format!("{} has approved {} for {token}", self.name(from), self.value(spender))
             }
             ("delegate", [_]) => format!("{} has made themselves their delegate in {token}", self.name(from)),

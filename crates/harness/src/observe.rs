@@ -2,8 +2,9 @@
 
 use miesc_evm::{Exploit, Harm, Role, Step, World};
 use miesc_findings::{Observation, Proof, Severity};
+use miesc_sema::Model;
+use miesc_sema::model::Function;
 use miesc_syntax::Loc;
-use miesc_syntax::ast::ContractKind;
 
 use crate::checks;
 use crate::narrate::Narrator;
@@ -109,11 +110,8 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
         Harm::Property(index) => subject.header(&world.functions[index]),
         _ => verdict.site.and_then(|site| subject.loc(site)),
     };
-    // A library's `safeTransfer` is where every payment ends, and so says nothing of this one.
     let is_helper = |loc: &Loc| {
-        let mut libraries = subject.model.contracts.iter().filter(|it| it.ast.kind == ContractKind::Library);
-        matches!(verdict.harm, Harm::Theft { .. } | Harm::Unusable { .. })
-            && libraries.any(|it| Loc::new(it.file, it.ast.span).contains(*loc))
+        matches!(verdict.harm, Harm::Theft { .. } | Harm::Unusable { .. }) && is_in_a_wrapper(subject.model, *loc)
     };
     let operation = operation.filter(|loc| is_shown(loc) && !is_helper(loc));
     let flagged = verdict.suspect.map(|index| subject.flagged[index]);
@@ -159,6 +157,16 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
     }
     observation.proof = Some(proof(&narrator));
     Some(observation.with_confidence(1.0))
+}
+
+/// A library's `safeTransfer` or a private `_send` is where every payment ends, and so says nothing of this one.
+fn is_in_a_wrapper(model: &Model, loc: Loc) -> bool {
+    let is_short = |function: &Function| function.ast.body.as_ref().is_some_and(|body| body.stmts.len() <= 2);
+    model
+        .functions
+        .iter()
+        .filter(|it| it.loc().contains(loc))
+        .any(|it| model.in_library(it.id) || !it.is_entry() && is_short(it))
 }
 
 pub(crate) fn proof(narrator: &Narrator) -> Proof {

@@ -12,6 +12,7 @@ use crate::runtime::seen::Event;
 use crate::step::{Call, Step};
 use crate::values::Purpose;
 use crate::worlds::cast::{ACCOMPLICE, Actor, LENDER};
+use crate::worlds::function::Role;
 use crate::worlds::{Asset, Source};
 
 /// One part in this many of what a contract holds. No bonus, fee or prize for a stranger is as large.
@@ -26,7 +27,7 @@ impl Judge<'_> {
     pub(super) fn drain(&mut self, asset: usize, case: &Case, fair: U256) -> Option<Verdict> {
         let (world, steps) = (self.world, case.steps);
         let is_alone = steps.iter().all(|step| !step.actor.is_honest()) && !case.is_lured();
-        if world.source != Source::Fixture || !is_alone || case.waits() && !self.appoints_outsider(case) {
+        if world.source != Source::Fixture || !is_alone || case.waits() && !self.wins_a_right(case) {
             return None;
         }
         let quotes = self.quotes(steps);
@@ -34,7 +35,7 @@ impl Judge<'_> {
         if quotes.iter().any(|quote| quote.pool == contract) && self.drains_another(asset, contract, steps, &quotes) {
             return None;
         }
-        let culprit = self.costliest_step(asset, contract, case);
+        let culprit = self.cause_of_drain(asset, contract, case);
         let site = site_of(&case.outcomes[culprit], |event| matches!(event, Event::Paid(_)));
         let harm = Harm::Theft { asset: world.assets[asset], fair, cause: Cause::Drained(contract) };
         let demonstration = Some(Demonstration { steps: steps.to_vec(), culprit });
@@ -48,9 +49,9 @@ impl Judge<'_> {
         others.any(|other| self.drained(other, steps, quotes).is_some_and(|victim| victim != pool))
     }
 
-    /// `setLimit(outsider, …)`, which only administrators call in the tests. A wait after that earns nothing, since the
-    /// outsider has paid nothing.
-    fn appoints_outsider(&mut self, case: &Case) -> bool {
+    /// By `setLimit(outsider, …)`, which only administrators call in the tests, or by a false answer. A wait after that earns
+    /// nothing, since the outsider has paid nothing.
+    fn wins_a_right(&mut self, case: &Case) -> bool {
         let (world, customs) = (self.world, &self.world.customs);
         let appoints = |step: &Step| {
             let function = step.call.function;
@@ -60,28 +61,44 @@ impl Judge<'_> {
                 || world.examples.iter().any(|it| it.call.function == function && it.actor.is_user());
             is_tested && !is_users && step.names(&world.cast.outsiders(), world)
         };
-        case.played()
-            .any(|(step, outcome)| appoints(step) && super::ran_audited_code(outcome) && !outcome.seen.paid_person)
-            && self.outsider_pays_nothing(case)
-    }
-
-    /// The one by which the contract loses most, if that runs audited code. Later ones may only sell the loot.
-    fn costliest_step(&mut self, asset: usize, contract: Address, case: &Case) -> usize {
-        let (world, asset) = (self.world, self.world.assets[asset]);
-        self.machine.restore(&world.start);
-        let losses = case.steps.iter().map(|step| {
-            let had = asset.held_by(&[contract], &mut self.machine);
-            step.run(world, &mut self.machine);
-            had.saturating_sub(asset.held_by(&[contract], &mut self.machine))
-        });
-        let costliest = losses.enumerate().max_by_key(|&(_, loss)| loss).map(|(index, _)| index);
-        costliest.filter(|&index| super::ran_audited_code(&case.outcomes[index])).unwrap_or(case.culprit())
+        let lies = case.steps.iter().any(|step| step.answer(world).is_some());
+        case.played().any(|(step, outcome)| {
+            (appoints(step) || lies && !outcome.seen.questions.is_empty())
+                && super::ran_audited_code(outcome)
+                && !outcome.seen.paid_person
+        }) && self.outsider_pays_nothing(case)
     }
 
     /// The contract that has lost it. What the outsider has paid in other assets must be worth less than half as much.
     fn drained(&mut self, asset: usize, steps: &[Step], quotes: &[Quote]) -> Option<Address> {
         let world = self.world;
-        let contracts: Vec<_> = world.addresses().into_iter().filter(|&contract| world.is_audited(contract)).collect();
+        let (audited, mut pools): (Vec<_>, Vec<_>) =
+            world.addresses().into_iter().partition(|&it| world.is_audited(it));
+        self.drained_among(&audited, asset, steps, quotes).or_else(|| {
+            pools.retain(|&pool| self.is_market_of_a_called_token(pool, steps));
+            (!pools.is_empty()).then(|| self.drained_among(&pools, asset, steps, quotes))?
+        })
+    }
+
+    /// A token's own bug is paid for by the pool in which it is traded.
+    fn is_market_of_a_called_token(&mut self, pool: Address, steps: &[Step]) -> bool {
+        let world = self.world;
+        let called = steps.iter().flat_map(Step::calls).map(|call| &world.functions[call.function]);
+        let mut tokens =
+            called.filter(|it| it.role == Role::Audited && it.name != "approve").map(|it| Asset::Token(it.contract));
+        self.machine.restore(&world.start);
+        world.is_pair(pool)
+            && tokens.any(|token| world.assets.contains(&token) && !token.held_by(&[pool], &mut self.machine).is_zero())
+    }
+
+    fn drained_among(
+        &mut self,
+        contracts: &[Address],
+        asset: usize,
+        steps: &[Step],
+        quotes: &[Quote],
+    ) -> Option<Address> {
+        let world = self.world;
         let balances = |judge: &mut Self| -> Vec<_> {
             contracts.iter().map(|&contract| world.assets[asset].held_by(&[contract], &mut judge.machine)).collect()
         };
@@ -103,7 +120,7 @@ impl Judge<'_> {
 
     /// Whether the steps bring less than half of the profit without those in this pool.
     fn needs_pool(&mut self, asset: usize, steps: &[Step], quotes: &[Quote], pool: Address, profit: U256) -> bool {
-        let others: Vec<_> = steps.iter().filter(|step| step.call.contract(self.world) != pool).cloned().collect();
+        let others: Vec<_> = steps.iter().filter(|step| step.call.venue(self.world) != pool).cloned().collect();
         self.account(asset, &others, quotes).is_none_or(|it| it.gain.saturating_sub(it.cost) < profit / U256::from(2))
     }
 
@@ -120,7 +137,7 @@ impl Judge<'_> {
         let may_liquidate = names_someone && (world.customs.has_aged || !self.outsider_pays_nothing(case));
         is_timeless
             && !may_liquidate
-            && !self.may_be_arbitrage(asset, case.steps, quotes)
+            && (self.outsider_pays_nothing(case) || !self.may_be_arbitrage(asset, case.steps, quotes))
             && (world.cast.is_outsider_a_stranger || self.pays_a_stranger(asset, case.steps))
     }
 

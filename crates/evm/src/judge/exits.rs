@@ -252,10 +252,21 @@ pub(super) fn burns_all_spent(
     machine: &mut Machine,
 ) -> bool {
     let spent: Vec<_> = (0..has.len()).filter(|&it| has[it] < had[it]).map(|it| world.assets[it]).collect();
-    let supplies = |machine: &mut Machine| spent.iter().map(|&asset| supply(asset, machine)).collect::<Vec<_>>();
+    let supplies =
+        |machine: &mut Machine| spent.iter().map(|&asset| in_circulation(world, asset, machine)).collect::<Vec<_>>();
     let after = supplies(machine);
     machine.restore(before);
     supplies(machine).iter().zip(&after).all(|(before, after)| after < before)
+}
+
+/// Many NFTs keep no count. Those that the world knows the holders of will do.
+fn in_circulation(world: &World, asset: Asset, machine: &mut Machine) -> U256 {
+    match asset {
+        Asset::Token(token) if machine.query(token, &abi::totalSupplyCall {}).is_none() => {
+            asset.held_by(&[&world.addresses()[..], &world.cast.honest(), &world.cast.outsiders()].concat(), machine)
+        }
+        _ => supply(asset, machine),
+    }
 }
 
 pub(super) fn supply(asset: Asset, machine: &mut Machine) -> U256 {

@@ -1,7 +1,7 @@
 //! The outsider is richer. Markets, games and rewards do that by design, so a theft needs a cause.
 
 use alloy_dyn_abi::DynSolValue;
-use alloy_primitives::U256;
+use alloy_primitives::{Address, U256};
 
 use super::{Case, Cause, Harm, Judge, Verdict, site_of};
 use crate::runtime::machine::{BYSTANDER, Outcome, Transaction};
@@ -72,13 +72,7 @@ impl Judge<'_> {
         {
             return verdict(Cause::Insolvency(Box::new(withdrawal)), fair, site, access);
         }
-        let users = &world.cast.idle_users;
-        self.machine.restore(&end);
-        let left = asset.held_by(users, &mut self.machine);
-        self.machine.restore(&world.start);
-        let robs_wallets =
-            case.steps.iter().all(|step| !step.actor.is_honest()) && left < asset.held_by(users, &mut self.machine);
-        if robs_wallets {
+        if self.robs_wallets(asset, case, &end) {
             return verdict(Cause::Wallets, fair, site, access);
         }
         let drain = self.drain(index, case, fair);
@@ -91,6 +85,33 @@ impl Judge<'_> {
             .or_else(|| self.sandwiched(index, case))
             .or(drain)
             .or_else(|| verdict(Cause::Unknown, fair, site, None))
+    }
+
+    /// Whoever has dealt with the protocol may owe it a payment, of which a keeper gets a tip. But that is taken only once.
+    fn robs_wallets(&mut self, asset: Asset, case: &Case, end: &State) -> bool {
+        let (world, cast) = (self.world, &self.world.cast);
+        if case.steps.iter().any(|step| step.actor.is_honest()) {
+            return false;
+        }
+        let [idle_loss, loss] = [&cast.idle_users, &cast.users].map(|users| {
+            self.held_together(&world.start, asset, users).saturating_sub(self.held_together(end, asset, users))
+        });
+        let [had, has] = [&world.start, end].map(|state| self.held_together(state, asset, &cast.outsiders()));
+        let is_at_will = !loss.is_zero()
+            && has - had > loss / U256::from(2)
+            && cast.is_outsider_a_stranger
+            && self.outsider_pays_nothing(case)
+            && {
+                self.machine.restore(end);
+                case.steps.iter().all(|step| step.at_once().run(world, &mut self.machine).ok)
+                    && asset.held_by(&cast.outsiders(), &mut self.machine).saturating_sub(has) >= has - had
+            };
+        !idle_loss.is_zero() || is_at_will
+    }
+
+    pub(super) fn held_together(&mut self, state: &State, asset: Asset, accounts: &[Address]) -> U256 {
+        self.machine.restore(state);
+        asset.held_by(accounts, &mut self.machine)
     }
 
     /// What the outsider ends with if they leave the audited code alone. A faucet or a mock's pool is no part of the audit.

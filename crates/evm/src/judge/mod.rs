@@ -3,6 +3,7 @@
 //! A contract does not say what it is meant to allow, so most questions are settled by experiment: replay the sequence
 //! with one thing changed, and see whether the symptom goes.
 
+mod blame;
 mod checkup;
 mod comparison;
 pub(crate) mod drain;

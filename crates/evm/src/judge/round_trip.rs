@@ -35,26 +35,6 @@ impl Judge<'_> {
         gain < U256::from(10).pow(U256::from(decimals / 2)).max(U256::from(LEAST_GAIN))
     }
 
-    /// `stake` with no checkpoint. A trip that pays only for time that passed before it is the fault of the step that lays
-    /// claim to that time, and not of the withdrawal. So is dust that takes several small deposits.
-    pub(super) fn blame_the_entry(&mut self, verdict: &mut Verdict, case: &Case) {
-        let (Harm::Theft { asset, cause: Cause::RoundTrip, .. }, Some(shown)) =
-            (&verdict.harm, &mut verdict.demonstration)
-        else {
-            return;
-        };
-        let Some(asset) = self.world.assets.iter().position(|it| it == asset) else { return };
-        let timeless: Vec<_> = shown.steps.iter().map(Step::at_once).collect();
-        let first = start_of_attack(&shown.steps).unwrap_or_default();
-        if verdict.is_dust
-            && matches!(&shown.steps[first..], [lot, again, ..] if lot.call.function == again.call.function)
-        {
-            shown.culprit = first;
-        } else if shown.steps.starts_with(case.steps) && case.waits() && self.profit(asset, &timeless).is_none() {
-            shown.culprit = shown.culprit.min(self.first_to_pay(asset, case, &Exits::new(self.watch, case.steps)));
-        }
-    }
-
     /// As a faucet's or a keeper's does. The outsider's other calls then add nothing.
     pub(super) fn one_call_pays_alone(&mut self, case: &Case, asset: usize) -> bool {
         let Some(first) = start_of_attack(case.steps) else { return false };

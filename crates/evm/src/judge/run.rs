@@ -91,7 +91,7 @@ impl Judge<'_> {
         let all_paid = self.machine.state().clone();
         let shortage = self.shortage(case, &departures[victim], &turns[victim])?;
         let [had, has, left] =
-            [states[0], states[1], &all_paid].map(|it| self.held_in(it, shortage.asset, shortage.payer));
+            [states[0], states[1], &all_paid].map(|it| self.held_together(it, shortage.asset, &[shortage.payer]));
         let is_owed = if case.last().0.actor.is_admin() {
             (has > had || self.was_funded_first(case, &shortage, crowd))
                 && self.is_final(&shortage)
@@ -165,7 +165,7 @@ impl Judge<'_> {
 
     fn is_principal(&mut self, shortage: &Shortage, departure: &Departure) -> bool {
         let world = self.world;
-        let at_first = self.held_in(&world.start, shortage.asset, world.cast.sender(departure.actor));
+        let at_first = self.held_together(&world.start, shortage.asset, &[world.cast.sender(departure.actor)]);
         let mut held = world.assets.iter().zip(&departure.before);
         held.any(|(&asset, &now)| asset == shortage.asset && at_first.saturating_sub(now) >= shortage.amount)
     }
@@ -207,11 +207,6 @@ impl Judge<'_> {
         self.machine.restore(before);
         [funding, case.last().0.at_once()].iter().all(|step| step.run(self.world, &mut self.machine).ok)
             && self.run(crowd, &self.machine.state().clone()).first_refused() == Some(shortage.refused())
-    }
-
-    fn held_in(&mut self, state: &State, asset: Asset, account: Address) -> U256 {
-        self.machine.restore(state);
-        asset.held_by(&[account], &mut self.machine)
     }
 
     fn run(&mut self, Crowd { exits, users, wait }: Crowd, state: &State) -> Run {

@@ -10,7 +10,6 @@ use crate::runtime::program::Suspicion;
 use crate::runtime::state::State;
 use crate::step::Step;
 use crate::worlds::Source;
-use crate::worlds::cast::Actor;
 
 impl Judge<'_> {
     /// By one call, which is all that the comparison is about.
@@ -150,18 +149,5 @@ impl Judge<'_> {
         let harm = Harm::PaidTwice { payee, asset: world.assets[loss.asset], fair, reused: Reused::Claim };
         let demonstration = Some(comparison.followed_by(with.steps.iter()));
         is_clear.then(|| Verdict { demonstration, ..Verdict::proof(harm, None, None) })
-    }
-
-    /// The first of the outsider's steps after which they could have left with a profit.
-    pub(super) fn first_to_pay(&mut self, asset: usize, case: &Case, exits: &Exits) -> usize {
-        let world = self.world;
-        let pays = |&index: &usize| {
-            self.replay(&case.steps[..=index]);
-            exits.leave(Actor::Outsider, &mut self.machine);
-            let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
-            held[asset] > world.outsider_start[asset] && gain::dominates(&held, &world.outsider_start)
-        };
-        let mut own = (0..case.steps.len()).filter(|&index| !case.steps[index].actor.is_honest());
-        own.find(pays).unwrap_or(case.steps.len()).min(case.culprit())
     }
 }

@@ -161,10 +161,8 @@ impl Judge<'_> {
     fn is_still_there(&mut self, stake: Stake, state: &State) -> bool {
         let (world, mut contracts) = (self.world, self.world.addresses());
         contracts.retain(|&contract| world.is_audited(contract));
-        let [had, has] = [&world.start, state].map(|state| {
-            self.machine.restore(state);
-            world.assets[stake.asset].held_by(&contracts, &mut self.machine)
-        });
+        let [had, has] =
+            [&world.start, state].map(|state| self.held_together(state, world.assets[stake.asset], &contracts));
         has.saturating_sub(had) >= stake.amount / U256::from(2)
     }
 }

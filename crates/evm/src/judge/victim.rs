@@ -74,7 +74,10 @@ impl Judge<'_> {
         let pays = |(step, outcome): (&Step, &Outcome)| {
             outcome.seen.outsider_paid || !step.actor.is_honest() && !step.call.value.is_zero()
         };
-        !case.played().any(pays) && self.outsiders_flows(case.steps).iter().all(|flow| flow.spent().next().is_none())
+        // To hand back shares that cost nothing is no payment.
+        let start = &self.world.outsider_start;
+        !case.played().any(pays)
+            && self.outsiders_flows(case.steps).iter().all(|flow| flow.spent().all(|it| flow.has[it] >= start[it]))
     }
 
     /// What a router's `sweep` pays to whoever asks was never the victim's own. They leave `wait` after `state`.

@@ -2,9 +2,10 @@
 
 use alloy_primitives::{Address, U256, U512};
 
-use super::Judge;
+use super::{Judge, exits};
 use crate::step::Step;
 use crate::values::Purpose;
+use crate::worlds::Asset;
 
 /// Trades are made at one part in 2^this of their size, so that they hardly move a price.
 const SCALE: usize = 10;
@@ -99,19 +100,40 @@ impl Judge<'_> {
         let (world, start) = (self.world, &self.world.outsider_start);
         self.replay(steps);
         let end = world.holdings(&world.cast.outsiders(), &mut self.machine);
-        let mut total = U256::ZERO;
+        let (mut total, state) = (U256::ZERO, self.machine.state().clone());
         for lost in (0..end.len()).filter(|&it| end[it] < start[it]) {
-            total = total.saturating_add(cost(quotes, asset, lost, start[lost] - end[lost])?);
+            let amount = start[lost] - end[lost];
+            total = total.saturating_add(
+                cost(quotes, asset, lost, amount).or_else(|| self.cost_of_shares(quotes, asset, lost, amount))?,
+            );
         }
+        self.machine.restore(&state);
         Some(Account { gain: end[asset].saturating_sub(start[asset]), cost: total })
+    }
+
+    /// A pair's shares cost as much as their part of its reserves did before the attack.
+    fn cost_of_shares(&mut self, quotes: &[Quote], payment: usize, shares: usize, amount: U256) -> Option<U256> {
+        let world = self.world;
+        let pair = world.tokens().find(|&it| world.assets[shares] == Asset::Token(it) && world.is_pair(it))?;
+        self.machine.restore(&world.start);
+        let supply = U512::from(exits::supply(world.assets[shares], &mut self.machine));
+        let reserves =
+            world.holdings(&[pair], &mut self.machine).into_iter().enumerate().filter(|(_, it)| !it.is_zero());
+        let costs = reserves.map(|(asset, reserve)| {
+            let part = (U512::from(reserve) * U512::from(amount)).checked_div(supply)?.saturating_to();
+            if asset == payment { Some(part) } else { cost(quotes, payment, asset, part) }
+        });
+        costs.collect::<Option<Vec<_>>>().filter(|costs| costs.len() == 2)?.into_iter().reduce(U256::saturating_add)
     }
 
     /// The prices of the pools that the steps trade in, found by making those trades at a small size.
     pub(super) fn quotes(&mut self, steps: &[Step]) -> Vec<Quote> {
         let (mut state, small) = (self.world.start.clone(), self.scaled_down(steps));
+        self.replay(&self.world.loans);
+        let with_loans = self.machine.state().clone();
         let quote = |step: Step| {
             // A trade that needs nothing from the earlier ones is not priced by what those have done to the pool.
-            self.machine.restore(&self.world.start);
+            self.machine.restore(&with_loans);
             let untouched = self.quote(&step);
             self.machine.restore(&state);
             let in_turn = self.quote(&step);
@@ -129,7 +151,7 @@ impl Judge<'_> {
         let after = world.holdings(&outsiders, &mut self.machine);
         let (sold, bought) = exchanged(&before, &after)?;
         let (paid, received) = (before[sold] - after[sold], after[bought] - before[bought]);
-        Some(Quote { pool: step.call.contract(world), sold, paid, bought, received })
+        Some(Quote { pool: step.call.venue(world), sold, paid, bought, received })
     }
 
     pub(super) fn scaled_down(&self, steps: &[Step]) -> Vec<Step> {

@@ -74,6 +74,8 @@ pub(crate) mod abi {
 
         function balanceOf(address holder) returns (uint256);
         function totalSupply() returns (uint256);
+        function token0() returns (address);
+        function token1() returns (address);
         function symbol() returns (string);
         function decimals() returns (uint8);
         function allowance(address holder, address spender) returns (uint256);

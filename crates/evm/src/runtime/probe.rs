@@ -315,6 +315,10 @@ impl<'b> Probe<'b> {
             self.note_call(call, data, frame);
         }
         self.seen.called_outsider |= is_to_outsider && !self.outer.is_empty() && call.gas_limit > STIPEND;
+        if call.target_address == helpers::ACCOMPLICE && !self.outer.is_empty() && self.seen.questions.len() < MAX_NOTES
+        {
+            self.seen.questions.extend(frame.selector);
+        }
         self.seen.called_out |= site.is_some() && call.scheme == CallScheme::Call;
         if call.scheme == CallScheme::Call && self.outsiders.contains(&call.caller) {
             // A stand-in's hook has no site of its own.

@@ -1,7 +1,7 @@
 //! Compiled contracts, and what their source says about how to run them.
 
 use alloy_dyn_abi::{DynSolValue, Specifier};
-use alloy_json_abi::JsonAbi;
+use alloy_json_abi::{JsonAbi, Param};
 use alloy_primitives::{Address, Bytes, U256};
 use memchr::memmem;
 use revm::bytecode::opcode;
@@ -95,6 +95,8 @@ pub struct Hints {
 pub struct FunctionHints {
     /// By parameter name: what the code expects at an address that it is given.
     pub needs: FxHashMap<String, Need>,
+    /// The variables into which it decodes bytes, for each `abi.decode`.
+    pub encodings: Vec<Vec<Param>>,
     /// Storage cells, in any numbering that is the same throughout the program.
     pub reads: Vec<usize>,
     pub writes: Vec<usize>,
@@ -261,7 +263,6 @@ fn fingerprint(code: &[u8]) -> (usize, Vec<u8>) {
 }
 
 fn made_up_answer(function: &alloy_json_abi::Function) -> Option<Bytes> {
-    let answer =
-        |output: &alloy_json_abi::Param| output.resolve().ok().filter(values::is_small).map(|ty| values::plain(&ty));
+    let answer = |output: &Param| output.resolve().ok().filter(values::is_small).map(|ty| values::plain(&ty));
     Some(DynSolValue::Tuple(function.outputs.iter().map(answer).collect::<Option<_>>()?).abi_encode_params().into())
 }

@@ -51,6 +51,8 @@ pub(crate) struct Seen {
     pub called_out: bool,
     /// One of the outsider's accounts was called, with gas enough to call back.
     pub called_outsider: bool,
+    /// The selectors with which others have called the outsider's contract, in turn.
+    pub questions: Vec<[u8; 4]>,
     /// A payment failed for lack of funds.
     pub starved: bool,
     /// The transfer of ether or tokens that failed last.

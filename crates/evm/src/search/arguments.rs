@@ -4,6 +4,7 @@ use alloy_primitives::{Address, B256, U256};
 
 use super::choose::{Chooser, DAY};
 use super::corpus::Mode;
+use crate::runtime::machine::CALL_GAS;
 use crate::values::{Purpose, Source, mentions};
 use crate::worlds;
 use crate::worlds::cast::Actor;
@@ -30,6 +31,7 @@ impl Source for Arguments<'_, '_> {
             }
             0..=16 if self.chooser.mode.is_outsiders() && Purpose::of(name) == Purpose::Floor => U256::ONE,
             0..=9 if self.chooser.mode.is_outsiders() && mentions(name, &["max"]) => U256::MAX >> (256 - bits),
+            0..=15 if matches!(name.trim_matches('_'), "gas" | "gasLimit") => U256::from(CALL_GAS / 4),
             0..=9 if mentions(name, &["deadline", "expir"]) => U256::from(self.chooser.now + DAY),
             0..=11 if matches!(Purpose::of(name), Purpose::Id | Purpose::Floor) => U256::from(rng.u8(..3)),
             12..=17 if self.chooser.mode != Mode::Mixed && mentions(name, &["id", "index", "pid"]) => {

@@ -12,7 +12,7 @@ use crate::runtime::machine::Outcome;
 use crate::step::Step;
 use crate::values;
 use crate::worlds::cast::Actor;
-use crate::worlds::function::{Function, Role};
+use crate::worlds::function::Role;
 use crate::worlds::{Source, World};
 
 const MAX_STEPS_OF_A_CHECKUP: usize = 20;
@@ -114,7 +114,7 @@ impl Lane<'_> {
 
     pub(super) fn offer_for_checkup(&mut self, step: &Step, outcome: &Outcome) {
         let (world, history) = (self.watch.world, &self.history);
-        let earlier = &history.steps[..history.steps.len() - 1];
+        let (function, earlier) = (&world.functions[step.call.function], &history.steps[..history.steps.len() - 1]);
         // An outsider's earlier steps seldom add anything that an honest user's would not.
         let is_tidy = earlier.iter().filter(|it| !it.actor.is_honest()).count() <= usize::from(!step.actor.is_honest());
         let is_odd = |step: &Step| step.callback.is_some() || matches!(step.actor, Actor::Lure | Actor::Lender);
@@ -127,7 +127,8 @@ impl Lane<'_> {
             || world.cast.users.iter().any(|&user| !world.cast.is_idle(user));
         if earlier.len() > MAX_STEPS_OF_A_CHECKUP
             || !is_tidy
-            || is_approval(&world.functions[step.call.function])
+            // The properties of the token standards check these.
+|| function.standard.is_some() && function.is_approval()
             || history.steps.iter().any(|it| self.is_made_up_setting(it) || it.forges_state(world))
             || earlier.iter().any(is_odd)
             || !has_others && step.actor == Actor::Outsider
@@ -181,12 +182,6 @@ impl Lane<'_> {
             self.harvest.checkups.insert(kind, Sequence { steps: history.steps.clone(), oddness });
         }
     }
-}
-
-/// The properties of the token standards check these.
-fn is_approval(function: &Function) -> bool {
-    function.standard.is_some()
-        && matches!(function.name.as_str(), "approve" | "increaseAllowance" | "decreaseAllowance")
 }
 
 /// A loss of a few units cannot be told from rounding.

@@ -25,6 +25,8 @@ pub(super) struct Chooser<'a> {
     pub mode: Mode,
     /// By function: whether it has been seen to call the outsider.
     pub calls_back: &'a [bool],
+    /// How many payloads are around the call that is being chosen.
+    pub depth: u8,
     pub rng: &'a mut Rng,
 }
 
@@ -81,7 +83,12 @@ impl Chooser<'_> {
             return loan.clone();
         }
         let trade = self.rng.choice(&self.menu.surroundings).copied().filter(|_| self.rng.u8(..3) == 0);
-        let function = trade.unwrap_or_else(|| self.open_function(steps.last().map(|step| step.call.function)));
+        let previous = steps.last().map(|step| step.call.function);
+        let mut function = trade.unwrap_or_else(|| self.open_function(previous));
+        // The outsider has approved all that they need to.
+        if self.world.functions[function].is_approval() {
+            function = self.open_function(None);
+        }
         Step { wait: self.delay(), ..self.outsiders_step(function, None) }
     }
 
@@ -271,18 +278,12 @@ impl Chooser<'_> {
         }
         self.repeat_an_item(&mut call);
         self.choose_path(&mut call);
+        self.choose_contracts(&mut call);
         if !menu.examples[index].is_empty() && self.rng.u8(..8) > 0 {
             self.follow_example(&mut call, actor);
         }
-        let may_plant = may_nest && !actor.is_honest() && !function.takes_signature;
-        let odds = if menu.examples[index].is_empty() { 2 } else { 3 };
-        // The other numbers of `execute` are most likely ether to send along, or an amount to borrow.
-        if may_plant
-            && self.rng.u8(..odds) == 0
-            && self.plant(&mut call.args, function.contract, actor)
-            && self.rng.bool()
-        {
-            function.amount_places().for_each(|place| values::edit_word(&mut call.args[place..], 0, |_| U256::ZERO));
+        if function.takes_bytes() {
+            self.fill_bytes(&mut call, actor, may_nest);
         }
         call
     }
@@ -305,6 +306,20 @@ impl Chooser<'_> {
                 let mut path = self.rng.choose_multiple(self.menu.tokens.iter().copied(), 2);
                 self.rng.shuffle(&mut path);
                 *arg = DynSolValue::Array(path.into_iter().map(DynSolValue::Address).collect());
+            }
+        }
+    }
+
+    /// A parameter of the type `IERC20` or `Pool` most often gets a contract that is one.
+    fn choose_contracts(&mut self, call: &mut Call) {
+        for ((param, _), arg) in self.world.functions[call.function].params.iter().zip(&mut call.args) {
+            let declared =
+                param.internal_type.as_ref().and_then(|it| it.as_contract()).filter(|_| param.ty == "address");
+            if let Some(contract) =
+                declared.and_then(|name| self.rng.choice(self.menu.contracts_like(self.world, name)))
+                && self.rng.u8(..8) > 0
+            {
+                *arg = contract.into();
             }
         }
     }

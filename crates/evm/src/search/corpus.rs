@@ -7,6 +7,7 @@ use alloy_primitives::{Address, U256};
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
+use super::all_in::Repertoire;
 use super::funds::Funds;
 use super::market::{Pair, Trade};
 use crate::runtime::program::Point;
@@ -147,6 +148,7 @@ pub(super) struct Corpus {
     pub points: Arc<PointSet>,
     pub traits: FxHashSet<u64>,
     pub trades: BTreeMap<Pair, Trade>,
+    pub repertoire: Repertoire,
     /// The start comes first.
     snapshots: Vec<Snapshot>,
     /// In a fixture's world, those of each mode are kept apart.
@@ -165,7 +167,8 @@ impl Corpus {
             points: Arc::new(points),
             traits: FxHashSet::default(),
             snapshots: vec![start],
-            trades: BTreeMap::new(),
+            trades: Trade::in_pairs(world),
+            repertoire: Repertoire::default(),
             raids: Vec::new(),
             ambushes: Vec::new(),
             honest: Vec::new(),

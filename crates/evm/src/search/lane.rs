@@ -8,6 +8,7 @@ use alloy_primitives::U256;
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
+use super::all_in::Repertoire;
 use super::checkups::{Kind, Sequence};
 use super::choose::{Chooser, MAX_WAIT};
 use super::corpus::{Corpus, Find, History, Mode};
@@ -41,6 +42,7 @@ pub(super) struct Harvest {
     pub leads: BTreeMap<Lead, Vec<Step>>,
     pub checkups: BTreeMap<Kind, Sequence>,
     pub trades: BTreeMap<Pair, Trade>,
+    pub repertoire: Repertoire,
     pub progress: Progress,
     pub calls: u64,
     pub spent: u64,
@@ -109,6 +111,9 @@ impl<'w> Lane<'w> {
             (Mode::Raid, 0..=6) if !steps.is_empty() => self.rework(steps.clone()),
             (Mode::Raid, 7..=10) if !self.corpus.trades.is_empty() => self.manipulate(steps),
             (Mode::Raid, 11) if self.rng.u8(..4) == 0 => self.trade_dust(),
+            (Mode::Raid, 14..=16) => self.go_all_in(),
+            (Mode::Raid, 12) if !steps.is_empty() => self.repeat(steps),
+            (Mode::Raid, 13) | (Mode::Ambush, 9) => self.impersonate(),
             (Mode::Ambush, 0..=2) if !menu.grants.is_empty() => self.misuse_a_grant(),
             (Mode::Ambush, 3) if !steps.is_empty() && snapshot.history.mode(self.watch.world) == Mode::Honest => {
                 self.interfere(steps);
@@ -172,6 +177,8 @@ impl<'w> Lane<'w> {
         match self.rng.u8(..16) {
             _ if self.watch.world.is_in_use => Mode::Raid,
             0 | 1 => Mode::Mixed,
+            // With no tests to learn from, there is little to be done among users.
+            8..=11 if self.menu.scripts.is_empty() && !self.menu.balances.is_empty() => Mode::Raid,
             3..=5 if self.menu.balances.is_empty() => [Mode::Honest, Mode::Ambush][self.rng.usize(..2)],
             2..=5 => Mode::Raid,
             6..=10 => Mode::Honest,
@@ -188,6 +195,7 @@ impl<'w> Lane<'w> {
             now,
             mode: self.mode,
             calls_back: &self.harvest.progress.calls_back,
+            depth: 0,
             rng: &mut self.rng,
         }
     }
@@ -309,8 +317,11 @@ impl<'w> Lane<'w> {
         let funds = Funds::measure(self.watch.world, step.actor, &self.menu.reserves, &mut self.machine);
         let had = Some(&self.history.funds.held).filter(|held| !held.is_empty()).unwrap_or(&self.menu.own_funds);
         let is_plain = self.mode == Mode::Raid && step.actor == Actor::Outsider;
-        if let Some((pair, trade)) = is_plain.then(|| Trade::of(step, had, &funds.held)).flatten() {
+        if let Some((pair, trade)) = is_plain.then(|| Trade::of(self.watch.world, step, had, &funds.held)).flatten() {
             self.harvest.trades.entry(pair).or_insert(trade);
+        }
+        if is_plain {
+            self.harvest.repertoire.note(self.watch.world, step, had, &funds.held);
         }
         self.history.funds = funds;
     }
@@ -372,6 +383,9 @@ impl<'w> Lane<'w> {
             return Some(step);
         }
 
+        if !step.actor.is_honest() && self.rng.u8(..3) == 0 && values::solve_address(&mut step.call.args, comparisons) {
+            return Some(step);
+        }
         let repeats = step.callback.as_ref().is_some_and(|callback| callback.calls[0] == step.call);
         let function = &world.functions[step.call.function];
         let is_payable = function.payable && is_attacked;

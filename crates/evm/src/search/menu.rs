@@ -35,6 +35,8 @@ pub(super) struct Menu<'w> {
     pub guarded: Vec<usize>,
     /// The audited ones by which a caller may let another act for them, as in `setOperator(address, bool)`.
     pub grants: Vec<usize>,
+    /// Those that take `bytes`, and so may pass a call on.
+    pub relays: Vec<usize>,
     /// Those of contracts that are out of scope and change state, such as a pool's swaps.
     pub surroundings: Vec<usize>,
     /// The same as `functions`, for a contract that a step has made.
@@ -88,7 +90,7 @@ impl<'w> Menu<'w> {
                 None => callable.extend(copies),
             }
         }
-        let is_open = |&index: &usize| !matches!(functions[index].role, Role::Scenery | Role::Loan);
+        let is_open = |&index: &usize| !matches!(functions[index].role, Role::Scenery | Role::Own);
         let followers = |writer: &Function| {
             let follows = |&index: &usize| {
                 let reader = &functions[index];
@@ -138,7 +140,8 @@ impl<'w> Menu<'w> {
             transfers: those(&|it| it.signature == "transfer(address,uint256)"),
             guarded: those(&|it| it.role == Role::Audited && it.hints.gated),
             grants: those(&|it| it.role == Role::Audited && it.signature.ends_with("(address,bool)")),
-            surroundings: those(&|it| it.role == Role::Dependency && !it.takes_signature && it.name != "approve"),
+            relays: those(&|it| it.role == Role::Audited && it.takes_bytes()),
+            surroundings: those(&|it| it.role == Role::Dependency && !it.takes_signature && !it.is_approval()),
             audited: callable.iter().copied().filter(is_for_users).collect(),
             everyday_amounts: wealth
                 .into_iter()
@@ -165,6 +168,20 @@ impl<'w> Menu<'w> {
         }
     }
 
+    /// By the name of a contract or an interface.
+    pub(super) fn contracts_like(&self, world: &World, name: &str) -> Vec<Address> {
+        let stem = name.strip_prefix('I').filter(|rest| rest.starts_with(char::is_uppercase)).unwrap_or(name);
+        if stem.contains("ERC20") {
+            return self.tokens.clone();
+        }
+        world
+            .contracts
+            .iter()
+            .filter(|it| world.build.programs[it.program].name.contains(stem))
+            .map(|it| it.address)
+            .collect()
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.functions.is_empty()
     }
@@ -174,7 +191,7 @@ fn weight(world: &World, function: &Function, flagged: &[&Function], has_example
     let hints = &function.hints;
     match function.role {
         _ if function.is_property => 0,
-        Role::Loan => 0,
+        Role::Own => 0,
         _ if world.source == Source::Suite => 1,
         // Only the tests can tell what may be done with it.
         Role::Scenery => 2 * usize::from(has_examples && function.name != "store"),

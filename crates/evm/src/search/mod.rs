@@ -3,6 +3,7 @@
 //! A round runs a fixed number of lanes side by side. Each has its own seed and sees the corpus as the round began, and
 //! their finds are merged in order. So the result depends on the seed and the number of calls, and not on the cores.
 
+mod all_in;
 mod arguments;
 mod callbacks;
 mod checkups;
@@ -10,6 +11,7 @@ mod choose;
 mod corpus;
 mod funds;
 mod imitation;
+mod impostor;
 mod lane;
 mod leads;
 mod market;
@@ -230,6 +232,7 @@ impl<'w> Search<'w> {
             self.progress.merge(harvest.progress);
             harvest.finds.into_iter().for_each(|find| is_news |= self.corpus.add(self.watch.world, find));
             harvest.trades.into_iter().for_each(|(pair, trade)| _ = self.corpus.trades.entry(pair).or_insert(trade));
+            self.corpus.repertoire.merge(harvest.repertoire);
             harvest.checkups.into_iter().for_each(|(kind, sequence)| self.checkups.add(kind, sequence));
             for (lead, steps) in harvest.leads {
                 let shortest = leads.entry(lead).or_insert_with(|| steps.clone());

@@ -12,33 +12,66 @@ use crate::step::{Call, Step};
 use crate::values;
 use crate::worlds::Asset;
 use crate::worlds::cast::{ACCOMPLICE, Actor};
+use crate::worlds::function::Role;
 
 const TRANSFER_FROM: &str = "transferFrom(address,address,uint256)";
 const TRIES_AT_CASHING_OUT: usize = 3;
 
 impl Lane<'_> {
-    /// Makes one amount about as large as the call allows: all that can be borrowed, or withdrawn.
+    /// Makes one amount about as large as the step allows: all that can be borrowed, or withdrawn. It may be in the callback.
     pub(super) fn stretch(&mut self, step: &mut Step) {
+        let turn = if step.callback.is_some() { self.rng.usize(..step.calls().count()) } else { 0 };
+        self.stretch_call(step, turn);
+    }
+
+    /// The same for one of the step's calls. Gives the place of that amount.
+    pub(super) fn stretch_call(&mut self, step: &mut Step, turn: usize) -> Option<usize> {
         let (world, instructions) = (self.watch.world, self.machine.instructions);
-        let function = &world.functions[step.call.function];
-        let is_given = |&place: &usize| !values::word_of(&step.call.args[place]).is_zero();
-        let places: Vec<_> = function.amount_places().filter(is_given).collect();
-        let Some(place) = self.rng.choice(places).filter(|_| !function.read_only && !function.is_scenery()) else {
-            return;
+        let call = step.calls().nth(turn)?;
+        let function = &world.functions[call.function];
+        let places: Vec<_> =
+            function.amount_places().filter(|&place| !values::word_of(&call.args[place]).is_zero()).collect();
+        let place = self.rng.choice(places).filter(|_| !function.read_only && !function.is_scenery())?;
+        let (given, bits) = call.args[place].as_uint()?;
+        // The outsider's code carries on when a call of its callback fails.
+        let inner = function
+            .program
+            .zip(function.selector.map(|it| it.0))
+            .filter(|_| turn > 0 && function.role == Role::Audited);
+        let set = |step: &mut Step, amount| {
+            step.calls_mut().skip(turn).take(1).for_each(|call| call.args[place] = DynSolValue::Uint(amount, bits));
         };
-        let Some((given, bits)) = step.call.args[place].as_uint() else { return };
         let mut tries = 0;
         self.machine.state_mut().elapsed += step.wait;
         let mut works = |amount| {
             tries += 1;
-            step.call.args[place] = DynSolValue::Uint(amount, bits);
-            self.machine.ask(step.transaction(world)).ok
+            set(step, amount);
+            let outcome = self.machine.ask(step.transaction(world));
+            outcome.ok && inner.is_none_or(|inner| outcome.seen.succeeded.contains(&inner))
         };
         let low = [given, given >> 4, given >> 12, given >> 40].into_iter().find(|&low| !low.is_zero() && works(low));
         let most = low.map_or(given, |low| exits::largest(low, bits, 4, &mut works));
-        step.call.args[place] = DynSolValue::Uint(most, bits);
+        // Whatever the amount, it is a call that cannot be seen to fail.
+        set(step, if turn > 0 && most.bit_len() >= bits.min(160) - 1 { given } else { most });
         self.machine.state_mut().elapsed -= step.wait;
         self.harvest.spent += tries + (self.machine.instructions - instructions) / INSTRUCTIONS_PER_CALL;
+        Some(place)
+    }
+
+    /// Plays a raid again with some steps in a row made many times, since a small edge may add up.
+    pub(super) fn repeat(&mut self, steps: &[Step]) {
+        let first = self.rng.usize(..steps.len());
+        let end = (first + self.rng.usize(1..=3)).min(steps.len());
+        let room = MAX_STEPS.saturating_sub(steps.len() + 3) / (end - first);
+        let repeats = steps[first..end].iter().cycle().take((end - first) * (room >> self.rng.usize(..3)));
+        self.start_over();
+        for step in steps[..end].iter().chain(repeats.filter(|step| step.actor != Actor::Lender)) {
+            if !self.play(step).ok {
+                break;
+            }
+        }
+        steps[end..].iter().for_each(|step| self.play_stretched(step));
+        self.cash_out();
     }
 
     /// A step that worked in another raid, most often with an amount that fits this one.
@@ -68,10 +101,13 @@ impl Lane<'_> {
         for (index, mut step) in steps.into_iter().enumerate() {
             if index == changed && step.actor != Actor::Lender {
                 self.vary(&mut step);
+                if step.callback.is_some() && self.rng.u8(..3) == 0 {
+                    self.stretch(&mut step);
+                }
             } else if index > changed && step.actor != Actor::Lender && self.rng.bool() {
                 self.stretch(&mut step);
             }
-            if !self.play(&step).ok {
+            if !self.sign_and_play(&mut step).ok {
                 return;
             }
         }
@@ -92,6 +128,11 @@ impl Lane<'_> {
         }
         let callback = step.callback.as_mut().filter(|_| chooser.rng.u8(..4) > 0);
         let call = callback.and_then(|callback| chooser.rng.choice(&mut callback.calls)).unwrap_or(&mut step.call);
+        let function = &chooser.world.functions[call.function];
+        if function.takes_bytes() && chooser.rng.bool() && chooser.plant(&mut call.args, function.contract, step.actor)
+        {
+            return;
+        }
         let fresh = chooser.call(call.function, step.actor, true);
         for (arg, fresh) in call.args.iter_mut().zip(fresh.args) {
             if chooser.rng.bool() {

@@ -52,8 +52,8 @@ pub enum Role {
     StandIn,
     /// It sets the stage, as a mock's `mint` or `setPrice` does. The outsider never calls it.
     Scenery,
-    /// A payment of ether between the outsider and their lender.
-    Loan,
+    /// The outsider's own business: a payment of ether to or from their lender, or the set-up of their contract.
+    Own,
 }
 
 /// With no name, it is a call with no data, or else one to `fallback` with data made of its parameters.
@@ -164,6 +164,15 @@ impl Function {
         types.abi_decode_params(data.get(4..)?).ok()?.as_tuple().map(<[_]>::to_vec)
     }
 
+    /// The ways in which it decodes bytes.
+    pub fn encodings(&self) -> impl Iterator<Item = &[Param]> {
+        self.hints.encodings.iter().map(Vec::as_slice)
+    }
+
+    pub(crate) fn takes_bytes(&self) -> bool {
+        self.signature.split(['(', ')', ',', '[']).skip(1).any(|ty| ty == "bytes")
+    }
+
     pub fn takes_raw_data(&self) -> bool {
         self.name.is_empty() && !self.params.is_empty()
     }
@@ -236,6 +245,10 @@ impl Function {
     fn places_for(&self, purpose: Purpose) -> impl Iterator<Item = usize> {
         let is_number = |&place: &usize| matches!(self.params[place].1, DynSolType::Uint(_));
         (0..self.params.len()).filter(is_number).filter(move |&place| self.purpose(place) == purpose)
+    }
+
+    pub(crate) fn is_approval(&self) -> bool {
+        matches!(self.name.as_str(), "approve" | "increaseAllowance" | "decreaseAllowance" | "setApprovalForAll")
     }
 
     pub(crate) fn is_transfer(&self) -> bool {

@@ -165,7 +165,7 @@ impl<'b> World<'b> {
 
     /// The contracts that can be called or that hold something, each once.
     pub fn addresses(&self) -> Vec<Address> {
-        let callable = self.functions.iter().filter(|it| !it.is_template() && !it.is_property && it.role != Role::Loan);
+        let callable = self.functions.iter().filter(|it| !it.is_template() && !it.is_property && it.role != Role::Own);
         let callable = callable.map(|function| function.contract);
         let mut seen = FxHashSet::from_iter([crate::CHEATCODES]);
         self.contracts.iter().map(|it| it.address).chain(callable).filter(|&address| seen.insert(address)).collect()
@@ -178,6 +178,16 @@ impl<'b> World<'b> {
     pub(crate) fn is_audited(&self, contract: Address) -> bool {
         let is_audited = |it: &Instance| self.build.programs[it.program].kind == crate::Kind::Audited;
         self.contracts.iter().any(|instance| instance.address == contract && is_audited(instance))
+    }
+
+    /// The index of one of those that the outsider's contract has, in a fixture's world.
+    pub(crate) fn own_function(&self, name: &str) -> Option<usize> {
+        self.functions.iter().position(|it| it.role == Role::Own && it.name == name)
+    }
+
+    /// As Uniswap v2's, which holds all that its shares are a claim on.
+    pub(crate) fn is_pair(&self, contract: Address) -> bool {
+        self.functions.iter().any(|it| it.contract == contract && it.signature == "getReserves()")
     }
 
     /// An account that starts with no code, or a contract of the tests' that only receives, as a mock beneficiary does.
