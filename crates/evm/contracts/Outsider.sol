@@ -11,8 +11,6 @@ interface IOutsidersPair {
 contract Outsider {
     uint160 private constant ACCOMPLICE = 0x00ca57000000000000000000000000000000000005;
     uint160 private constant REFUSER = 0x00ca57000000000000000000000000000000000006;
-    /// Where ERC-777 tokens look up their holders' hooks, on every chain.
-    address private constant ERC1820 = 0x1820a4B7618BdE71Dce8cdc73aAB6C95905faD24;
 
     struct Call {
         address to;
@@ -24,6 +22,12 @@ contract Outsider {
     bytes private callback;
     uint256 private callbacksLeft;
     mapping(bytes4 => bytes) private answers;
+    /// Where ERC-777 tokens look up their holders' hooks, by ERC-1820.
+    address public miescRegistry;
+
+    function miescUseRegistry(address registry) external {
+        miescRegistry = registry;
+    }
 
     /// From now on it passes for a token, a pool or a feed that gives this answer.
     function miescAnswer(bytes4 question, bytes calldata answer) external {
@@ -69,11 +73,12 @@ contract Outsider {
     }
 
     function setHooks(address implementer) private {
-        if (ERC1820.code.length == 0) return;
+        address registry = Outsider(payable(address(ACCOMPLICE))).miescRegistry();
+        if (registry == address(0)) return;
         bytes32[2] memory hooks = [keccak256("ERC777TokensSender"), keccak256("ERC777TokensRecipient")];
         for (uint256 i = 0; i < hooks.length; i++) {
             string memory setter = "setInterfaceImplementer(address,bytes32,address)";
-            (bool ok, ) = ERC1820.call(abi.encodeWithSignature(setter, address(this), hooks[i], implementer));
+            (bool ok, ) = registry.call(abi.encodeWithSignature(setter, address(this), hooks[i], implementer));
             if (!ok) return;
         }
     }

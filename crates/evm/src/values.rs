@@ -134,14 +134,18 @@ pub(crate) fn solve(inputs: &mut [U256], comparisons: &[(U256, U256)], rng: &mut
     true
 }
 
+/// If it is too large for an amount, and no mask.
+pub(crate) fn as_address(word: U256) -> Option<Address> {
+    ((140..=160).contains(&word.bit_len()) && word.count_ones() < 140).then(|| Address::from_word(word.into()))
+}
+
 /// Puts the address that one of the arguments was last compared with in its place. Says whether there was one.
 pub(crate) fn solve_address(args: &mut [DynSolValue], comparisons: &[(U256, U256)]) -> bool {
-    let address = |word: U256| (100..=160).contains(&word.bit_len()).then(|| Address::from_word(word.into()));
     let mut leaves = leaves_mut(args);
     let mut pairs = comparisons.iter().rev().filter(|(a, b)| a != b).flat_map(|&(a, b)| [(a, b), (b, a)]);
     let found = pairs.find_map(|(seen, wanted)| {
         let place = leaves.iter().position(|leaf| leaf.as_address().is_some() && word_of(leaf) == seen)?;
-        Some((place, address(wanted)?))
+        Some((place, as_address(wanted)?))
     });
     found.map(|(place, wanted)| *leaves[place] = wanted.into()).is_some()
 }

@@ -282,6 +282,9 @@ impl<'a> Narrator<'a> {
             ("approve" | "setApprovalForAll", [spender, _]) => {
                 format!("{} has approved {} for {token}", self.name(from), self.value(spender))
             }
+            ("miescUseRegistry", [registry]) => {
+                format!("the outsider registers their ERC-777 hooks in {}", self.value(registry))
+            }
             ("delegate", [_]) => format!("{} has made themselves their delegate in {token}", self.name(from)),
             (_, [to, amount]) => format!("{} is given {} units of {token}", self.value(to), self.value(amount)),
             _ => format!("{} has wrapped {} ether in {token}", self.name(from), ether(value)),

@@ -35,6 +35,7 @@ pub(crate) fn discoveries<'a>(searches: &'a [Searched<'a>]) -> Vec<Discovery<'a>
         let rank = [
             verdict.proven,
             searched.world.oddity.is_none() && !searched.world.is_in_use,
+            matches!(verdict.harm, Harm::Role { .. }),
             verdict.suspect.is_some(),
             checks::is_critical(&verdict.harm),
             is_theft,
@@ -77,7 +78,13 @@ impl Discovery<'_> {
         };
         let has_same_cause =
             is_same_build && (self.exploit.is_cause_of(other.exploit) || other.exploit.is_cause_of(self.exploit));
+        // All that a role allows follows from taking it.
+        let uses_role = matches!(self.exploit.verdict.harm, Harm::Role { .. })
+            && other.exploit.steps[..other.exploit.culprit]
+                .iter()
+                .any(|step| culprit.is_some() && other.header(step) == culprit);
         place(self) == place(other) && property(self) == property(other)
+            || is_grave && uses_role
             || !stands_alone && is_grave && (has_same_cause || uses_culprit())
     }
 
@@ -105,6 +112,10 @@ pub(crate) fn observation(subject: &Subject, world: &World, exploit: &Exploit) -
     // A gift runs no audited code, and so its harm is placed at the call that it spoils.
     let spoilt = exploit.steps.last().and_then(|step| subject.header(&world.functions[step.call.function]));
     let entry = own_call.into_iter().chain(audited_call).chain(spoilt).find(is_shown);
+    // A `transfer` that is inherited from a dependency does its harm in an override.
+    let is_in_scope = |loc: &Loc| subject.model.file(loc.file).in_scope;
+    let own_store = || exploit.stores.iter().filter_map(|&site| subject.loc(site)).find(is_in_scope);
+    let entry = entry.filter(is_in_scope).or_else(own_store).or(entry);
     let contract = subject.audited_contract(world.target)?.name_loc();
     let operation = match verdict.harm {
         Harm::Property(index) => subject.header(&world.functions[index]),

@@ -23,12 +23,18 @@ impl Judge<'_> {
         let exits = Exits::new(self.watch, case.steps);
         let entry = match case.steps.iter().position(|step| step.answer(world).is_some()) {
             Some(_) => case.outcomes.iter().position(|outcome| !outcome.seen.questions.is_empty()).unwrap_or(exit),
-            None => self.first_to_pay(asset, case, &exits),
+            None => self.first_to_pay(asset, case, &exits).min(self.first_free_gain(case)),
         };
         let is_cause = entry < exit
             && is_audited(&case.steps[entry])
-            && (self.outsider_pays_nothing(case) || self.pays_users_their_due(&case.steps[exit], &exits));
+            && (self.is_never_out_of_pocket(case) || self.pays_users_their_due(&case.steps[exit], &exits));
         if is_cause { entry } else { exit }
+    }
+
+    /// The first step after which the outsider has more of something, and no less of anything.
+    fn first_free_gain(&mut self, case: &Case) -> usize {
+        let flows = self.outsiders_flows(case.steps);
+        flows.iter().position(|flow| gain::dominates(&flow.has, &self.world.outsider_start)).unwrap_or(flows.len())
     }
 
     /// The fixture's users leave by the same function, and there is enough for all.

@@ -108,6 +108,9 @@ impl Judge<'_> {
                 _ => None,
             });
             verdicts.extend(self.overpaid(comparison, &loss, states));
+            if verdicts.is_empty() {
+                verdicts.extend(self.exit_obstructed(comparison, &loss));
+            }
         }
         verdicts
     }

@@ -19,6 +19,8 @@ pub(super) struct Comparison<'c> {
     pub exits: &'c Exits<'c>,
     /// What people do after the calls, so that they can leave.
     prelude: Vec<Step>,
+    /// What they would do without the calls.
+    pub usual_prelude: WindDown,
     /// Between that and the leaving.
     pub wait: u64,
     pub without: Vec<Departure>,
@@ -58,7 +60,8 @@ impl Judge<'_> {
         let (without, _) = self.all_leave(exits, people, states[0], wait);
         let end_without = self.machine.state().clone();
         let (with, turns) = self.all_leave(exits, people, states[1], wait);
-        Comparison { case, exits, prelude: Vec::new(), wait, without, end_without, with, turns }
+        let usual_prelude = WindDown { steps: Vec::new(), wait };
+        Comparison { case, exits, prelude: Vec::new(), usual_prelude, wait, without, end_without, with, turns }
     }
 
     /// The same, but everybody first gives notice, and repays their debts if `repays`. `None` if nobody does either.
@@ -70,13 +73,14 @@ impl Judge<'_> {
         states: [&State; 2],
         repays: bool,
     ) -> Option<Comparison<'c>> {
-        let [(without, _), (with, WindDown { steps, wait })] = states.map(|state| {
+        let [(without, usual_prelude), (with, WindDown { steps, wait })] = states.map(|state| {
             self.machine.restore(state);
             let wind_down = exits.wind_down(people, repays, &mut self.machine);
             (self.machine.state().clone(), wind_down)
         });
-        (repays || !steps.is_empty()).then(|| Comparison {
+        (repays || !steps.is_empty() || !usual_prelude.steps.is_empty()).then(|| Comparison {
             prelude: steps,
+            usual_prelude,
             wait,
             ..self.compare(case, exits, people, [&without, &with], 0)
         })
@@ -87,7 +91,15 @@ impl Judge<'_> {
         let people: Vec<_> = comparison.with.iter().rev().map(|departure| departure.actor).collect();
         let (with, turns) = self.all_leave(comparison.exits, &people, &comparison.turns[0], 0);
         let (prelude, end_without) = (comparison.prelude.clone(), comparison.end_without.clone());
-        Comparison { prelude, without: Vec::new(), end_without, with, turns, ..*comparison }
+        Comparison {
+            prelude,
+            usual_prelude: WindDown::default(),
+            without: Vec::new(),
+            end_without,
+            with,
+            turns,
+            ..*comparison
+        }
     }
 
     /// Whoever may have something to take out: first the caller, then those whom the call names, then the others.
@@ -167,7 +179,8 @@ impl Comparison<'_> {
             }
             losses.extend(assets.find_map(|asset| {
                 let (amount, out_of) = (without.after[asset].saturating_sub(with.after[asset]), out_of(asset));
-                let is_more_than_rounding = amount > U256::from(1000).max(out_of >> 12);
+                let is_nft = || !amount.is_zero() && self.exits.world.is_nft(self.exits.world.assets[asset]);
+                let is_more_than_rounding = amount > U256::from(1000).max(out_of >> 12) || is_nft();
                 (is_more_than_rounding && !out_of.is_zero()).then_some(Loss { victim, asset, amount, out_of })
             }));
         }

@@ -27,7 +27,10 @@ impl Judge<'_> {
     pub(super) fn drain(&mut self, asset: usize, case: &Case, fair: U256) -> Option<Verdict> {
         let (world, steps) = (self.world, case.steps);
         let is_alone = steps.iter().all(|step| !step.actor.is_honest()) && !case.is_lured();
-        if world.source != Source::Fixture || !is_alone || case.waits() && !self.wins_a_right(case) {
+        if world.source != Source::Fixture
+            || !is_alone
+            || case.waits() && !self.wins_a_right(case) && !self.names_their_price(asset, case)
+        {
             return None;
         }
         let quotes = self.quotes(steps);
@@ -67,6 +70,26 @@ impl Judge<'_> {
                 && super::ran_audited_code(outcome)
                 && !outcome.seen.paid_person
         }) && self.outsider_pays_nothing(case)
+    }
+
+    /// The outsider pays nothing, and gets whatever amount they have asked for before the wait. No reward works like that.
+    fn names_their_price(&mut self, asset: usize, case: &Case) -> bool {
+        let first_wait = case.steps.iter().skip(1).position(|step| step.wait > 0).map_or(0, |index| index + 1);
+        let mut halved = case.steps.to_vec();
+        for step in &mut halved {
+            self.edit_numbers(&mut step.call, |purpose, it| {
+                if purpose == Purpose::Amount && it.bit_len() > 16 { it >> 1 } else { it }
+            });
+        }
+        let Some(profit) = self.profit(asset, case.steps) else { return false };
+        let is_near = |ours: U256, theirs: U256| ours.abs_diff(theirs) <= theirs / U256::from(20);
+        case.steps[..first_wait]
+            .iter()
+            .flat_map(|step| step.call.amounts(self.world))
+            .any(|asked| is_near(profit, asked))
+            && !case.steps.iter().any(|step| self.world.customs.for_strangers.contains(&step.call.function))
+            && self.outsider_pays_nothing(case)
+            && self.profit(asset, &halved).is_some_and(|half| is_near(half, profit >> 1))
     }
 
     /// The contract that has lost it. What the outsider has paid in other assets must be worth less than half as much.
@@ -137,8 +160,18 @@ impl Judge<'_> {
         let may_liquidate = names_someone && (world.customs.has_aged || !self.outsider_pays_nothing(case));
         is_timeless
             && !may_liquidate
-            && (self.outsider_pays_nothing(case) || !self.may_be_arbitrage(asset, case.steps, quotes))
+            && (self.is_never_out_of_pocket(case) || !self.may_be_arbitrage(asset, case.steps, quotes))
             && (world.cast.is_outsider_a_stranger || self.pays_a_stranger(asset, case.steps))
+    }
+
+    /// Arbitrage takes capital, be it only borrowed within a callback.
+    pub(super) fn is_never_out_of_pocket(&mut self, case: &Case) -> bool {
+        let start = &self.world.outsider_start;
+        case.steps.iter().all(|step| step.callback.is_none())
+            && self
+                .outsiders_flows(case.steps)
+                .iter()
+                .all(|flow| flow.has.iter().zip(start).all(|(has, had)| has >= had))
     }
 
     /// Two prices that differ pay on a small trade too. A price that the outsider moves pays only on a large one.

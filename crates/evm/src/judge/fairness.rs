@@ -12,7 +12,7 @@ use crate::worlds::{Asset, Source, World};
 
 pub(super) const LONGEST_REAL_WAIT: u64 = 20 * 365 * 86_400;
 /// A quadrillion tokens of 18 decimals.
-const MOST_REAL_BITS: usize = 110;
+pub(super) const MOST_REAL_BITS: usize = 110;
 
 impl Judge<'_> {
     /// Honest people never name the outsider. The outsider never calls scenery, nor has another contract call it.

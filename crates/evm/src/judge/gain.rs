@@ -3,7 +3,7 @@
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256};
 
-use super::{Case, Cause, Harm, Judge, Verdict, site_of};
+use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, site_of};
 use crate::runtime::machine::{BYSTANDER, Outcome, Transaction};
 use crate::runtime::program::Suspicion;
 use crate::runtime::seen::Event;
@@ -65,7 +65,13 @@ impl Judge<'_> {
         let access = self.suspect(&[Suspicion::Access], case.outsiders(), None);
         let is_for_nothing = !case.steps.iter().any(|step| is_gift(step) || is_stake(step)) && !case.waits();
         if let Some(suspect) = access.filter(|_| is_for_nothing).or(accounting) {
-            return verdict(Cause::Suspect, fair, site, Some(suspect));
+            let points = &world.build.suspects[suspect].points;
+            let is_cause = |&index: &usize| {
+                !case.steps[index].actor.is_honest() && !points.is_disjoint(&case.outcomes[index].seen.points)
+            };
+            let culprit = (0..case.steps.len()).rfind(is_cause);
+            let demonstration = culprit.map(|culprit| Demonstration { steps: case.steps.to_vec(), culprit });
+            return verdict(Cause::Suspect, fair, site, Some(suspect)).map(|it| Verdict { demonstration, ..it });
         }
         if !case.waits()
             && let Some(withdrawal) = self.starved_withdrawal(asset, case, &end)

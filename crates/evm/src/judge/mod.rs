@@ -16,6 +16,7 @@ mod inflation;
 pub(crate) mod loans;
 mod locked_in;
 mod loss;
+pub(crate) mod notices;
 mod obstruction;
 mod odd_tokens;
 mod outage;

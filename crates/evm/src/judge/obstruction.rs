@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
+use super::comparison::{Comparison, Loss};
 use super::exits::{self, Exits, LATER};
 use super::loans::is_lending;
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, start_of_attack};
@@ -12,6 +13,7 @@ use crate::runtime::revert::OVERFLOW_PANIC;
 use crate::runtime::state::State;
 use crate::step::Step;
 use crate::values;
+use crate::worlds::Source;
 use crate::worlds::cast::Actor;
 
 /// The attack may cost one part in this many of what it keeps from a user.
@@ -86,6 +88,24 @@ impl Judge<'_> {
         }
         let demonstration = Some(Demonstration { steps: case.steps.to_vec(), culprit });
         Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
+    }
+
+    /// The same, where the honest steps are those by which the victim would have left.
+    pub(super) fn exit_obstructed(&mut self, comparison: &Comparison, loss: &Loss) -> Option<Verdict> {
+        let (world, Comparison { case, usual_prelude, .. }) = (self.world, comparison);
+        let departure = &comparison.without[loss.victim];
+        if case.last().0.actor.is_honest() || world.source != Source::Fixture || !loss.is_at_least(50) {
+            return None;
+        }
+        let mut steps = [case.steps, &usual_prelude.steps].concat();
+        let (first, mut wait) = (steps.len(), usual_prelude.wait);
+        steps.extend(departure.steps.iter().map(|step| Step { wait: std::mem::take(&mut wait), ..step.clone() }));
+        let failed = self.replay(&steps).iter().skip(first).position(|outcome| !outcome.ok)?;
+        steps.truncate(first + failed + 1);
+        let leaving = without_outsider(&steps.split_off(case.steps.len()));
+        steps.extend(leaving);
+        let outcomes = self.replay(&steps);
+        self.obstructed(&Case { steps: &steps, outcomes })
     }
 
     /// `fulfil(id)` credits its caller. The user was about to get their own deposit back, and the outsider, who has paid

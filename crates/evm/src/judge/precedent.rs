@@ -30,10 +30,12 @@ impl Judge<'_> {
             }
             _ => false,
         };
-        let takes_from_a_user =
-            matches!(verdict.harm, Harm::Theft { cause: Cause::Taken(_) | Cause::Robbed(_) | Cause::RoundTrip, .. });
+        let is_a_gain = matches!(
+            verdict.harm,
+            Harm::Theft { cause: Cause::Taken(_) | Cause::Robbed(_) | Cause::RoundTrip | Cause::Drained(_), .. }
+        );
         has_precedent && self.by_a_stranger(steps, culprit).changed_state()
-            || takes_from_a_user && self.earns_a_keepers_fee(steps)
+            || is_a_gain && self.earns_a_keepers_fee(steps)
     }
 
     /// The fee would explain a gain, whatever else the outsider does around it.

@@ -4,6 +4,7 @@ use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
 use super::exits::{self, Exits};
+use super::fairness::MOST_REAL_BITS;
 use super::ways::Way;
 use crate::runtime::machine::Machine;
 use crate::step::Step;
@@ -14,6 +15,7 @@ use crate::worlds::function::Role;
 /// A debt is repaid to within one part in 2^this.
 const PRECISION: usize = 26;
 
+#[derive(Default)]
 pub(super) struct WindDown {
     pub steps: Vec<Step>,
     /// It has passed after the last of them.
@@ -40,7 +42,7 @@ impl Exits<'_> {
     }
 
     /// Each person calls the function in each way, with the most that it allows. Gives the calls that had an effect.
-    fn make_all(&self, function: usize, people: &[Actor], machine: &mut Machine) -> Vec<Step> {
+    pub(super) fn make_all(&self, function: usize, people: &[Actor], machine: &mut Machine) -> Vec<Step> {
         let ways = self.ways_to_call(function);
         let tries = people.iter().flat_map(|&person| ways.iter().map(move |way| (person, way)));
         tries.filter_map(|(person, way)| self.make(way, person, machine)).collect()
@@ -55,7 +57,8 @@ impl Exits<'_> {
                 machine.ask(step.transaction(world)).ok
             };
             let low = [ETHER, ETHER >> 40, U256::ONE].into_iter().find(|&it| it.bit_len() <= bits && works(it))?;
-            step.call.args[place] = DynSolValue::Uint(exits::largest(low, bits, PRECISION, works), bits);
+            step.call.args[place] =
+                DynSolValue::Uint(exits::largest(low, bits.min(MOST_REAL_BITS - 1), PRECISION, works), bits);
         }
         step.run(world, machine).changed_state().then_some(step)
     }

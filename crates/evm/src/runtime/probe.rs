@@ -314,9 +314,9 @@ impl<'b> Probe<'b> {
         if self.notes_calls {
             self.note_call(call, data, frame);
         }
-        self.seen.called_outsider |= is_to_outsider && !self.outer.is_empty() && call.gas_limit > STIPEND;
-        if call.target_address == helpers::ACCOMPLICE && !self.outer.is_empty() && self.seen.questions.len() < MAX_NOTES
-        {
+        let is_from_another = !self.outsiders.contains(&call.caller) && !self.outer.is_empty();
+        self.seen.called_outsider |= is_to_outsider && is_from_another && call.gas_limit > STIPEND;
+        if call.target_address == helpers::ACCOMPLICE && is_from_another && self.seen.questions.len() < MAX_NOTES {
             self.seen.questions.extend(frame.selector);
         }
         self.seen.called_out |= site.is_some() && call.scheme == CallScheme::Call;

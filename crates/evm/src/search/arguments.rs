@@ -29,7 +29,9 @@ impl Source for Arguments<'_, '_> {
             0..=18 if self.chooser.mode.is_outsiders() && mentions(name, &["deadline", "expir"]) => {
                 U256::from(self.chooser.now + DAY)
             }
-            0..=16 if self.chooser.mode.is_outsiders() && Purpose::of(name) == Purpose::Floor => U256::ONE,
+            0..=16 if self.chooser.mode.is_outsiders() && Purpose::of(name) == Purpose::Floor => {
+                U256::from(rng.u8(..2))
+            }
             0..=9 if self.chooser.mode.is_outsiders() && mentions(name, &["max"]) => U256::MAX >> (256 - bits),
             0..=15 if matches!(name.trim_matches('_'), "gas" | "gasLimit") => U256::from(CALL_GAS / 4),
             0..=9 if mentions(name, &["deadline", "expir"]) => U256::from(self.chooser.now + DAY),
@@ -45,6 +47,8 @@ impl Source for Arguments<'_, '_> {
             4 => (U256::MAX >> (256 - bits + rng.usize(..2)))
                 .wrapping_add(U256::from(rng.u8(..3)))
                 .wrapping_sub(U256::ONE),
+            // A cast to a narrower type leaves next to nothing of it.
+            5 if rng.bool() => (U256::ONE << [8, 16, 32, 64, 96, 112, 128][rng.usize(..7)]) + U256::from(rng.u8(..2)),
             5 => U256::from_limbs(std::array::from_fn(|_| rng.u64(..))) >> rng.usize(..256),
             6 => U256::from(self.chooser.now + rng.u64(..2) * DAY),
             7 if !self.value.is_zero() => self.value,
@@ -69,7 +73,9 @@ impl Source for Arguments<'_, '_> {
         };
         let contract = contracts[rng.usize(..contracts.len())];
         let (tokens, customers) = (&self.chooser.menu.tokens, &self.chooser.history.customers);
+        let marks = &self.chooser.menu.marks;
         match rng.u8(..16) {
+            15 if !self.actor.is_honest() => marks[rng.usize(..marks.len())],
             0..=12
                 if self.chooser.world.source == worlds::Source::Fixture
                     && !tokens.is_empty()

@@ -148,7 +148,7 @@ impl Lane<'_> {
             && earlier.iter().any(|it| it.call.function == step.call.function);
         let broken = self.menu.relations.broken_by(outcome);
         let traits = (
-            (is_top_up, broken),
+            (is_top_up, broken, !step.actor.is_honest() && has_blank_argument(step, world)),
             (step.actor.is_honest(), outcome.writes.len(), outcome.moved_ether),
             // Only the plainest of a kind gets its turn, and some bugs take a longer past.
             earlier.iter().filter(is_audited).count().min(9) / 3,
@@ -182,6 +182,12 @@ impl Lane<'_> {
             self.harvest.checkups.insert(kind, Sequence { steps: history.steps.clone(), oddness });
         }
     }
+}
+
+/// A queue may choke on a request for nothing, or for nobody.
+fn has_blank_argument(step: &Step, world: &World) -> bool {
+    let has_amount = world.functions[step.call.function].amount_places().next().is_some();
+    has_amount && step.call.amounts(world).all(|it| it.is_zero()) || step.call.args.contains(&Address::ZERO.into())
 }
 
 /// A loss of a few units cannot be told from rounding.

@@ -60,6 +60,8 @@ pub(super) struct Menu<'w> {
     pub contracts: Vec<Address>,
     pub tokens: Vec<Address>,
     pub honest: Vec<Address>,
+    /// Zero, and the addresses in the source, such as one that stands for ether.
+    pub marks: Vec<Address>,
     /// From the source, and from storage after the set-up.
     pub constants: Vec<U256>,
     /// What users of a fixture hold, and parts of that. Its tokens need not have 18 decimals.
@@ -161,6 +163,11 @@ impl<'w> Menu<'w> {
             examples,
             contracts,
             tokens: world.tokens().collect(),
+            marks: hints()
+                .flat_map(|it| &it.constants)
+                .filter_map(|&it| values::as_address(it))
+                .chain([Address::ZERO])
+                .collect(),
             honest: [&world.cast.admins[..1], &world.cast.users].concat(),
             constants: hints().flat_map(|it| it.constants.iter().copied()).chain(stored).collect(),
             selectors: declared.map(|function| function.selector().0).collect(),

@@ -185,6 +185,10 @@ impl<'b> World<'b> {
         self.functions.iter().position(|it| it.role == Role::Own && it.name == name)
     }
 
+    pub(crate) fn is_nft(&self, asset: Asset) -> bool {
+        self.functions.iter().any(|it| Asset::Token(it.contract) == asset && it.signature == "ownerOf(uint256)")
+    }
+
     /// As Uniswap v2's, which holds all that its shares are a claim on.
     pub(crate) fn is_pair(&self, contract: Address) -> bool {
         self.functions.iter().any(|it| it.contract == contract && it.signature == "getReserves()")
