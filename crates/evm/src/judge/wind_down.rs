@@ -34,8 +34,11 @@ impl Exits<'_> {
         let mut steps: Vec<_> = firsts.flat_map(|function| self.make_all(function, people, machine)).collect();
         let mut wait = customs.notice_period;
         machine.state_mut().elapsed += wait;
+        // Whoever goes first may do it for all, and no user relies on the outsider for that.
+        let mut people = people.to_vec();
+        people.sort_by_key(|person| !person.is_honest());
         for &function in &customs.follow_ups {
-            let follow_ups = self.make_all(function, people, machine).into_iter();
+            let follow_ups = self.make_all(function, &people, machine).into_iter();
             steps.extend(follow_ups.map(|step| Step { wait: std::mem::take(&mut wait), ..step }));
         }
         WindDown { steps, wait }

@@ -8,7 +8,7 @@ use super::arguments::Arguments;
 use super::corpus::{History, Mode};
 use super::menu::Menu;
 use crate::step::{Call, Step};
-use crate::values::{self, Source as _};
+use crate::values::{self, Purpose, Source as _};
 use crate::worlds::cast::{self, Actor, ETHER};
 use crate::worlds::function::Role;
 use crate::worlds::{Source, World};
@@ -281,6 +281,8 @@ impl Chooser<'_> {
         self.choose_contracts(&mut call);
         if !menu.examples[index].is_empty() && self.rng.u8(..8) > 0 {
             self.follow_example(&mut call, actor);
+        } else if self.rng.bool() {
+            self.follow_namesakes(&mut call);
         }
         if function.takes_bytes() {
             self.fill_bytes(&mut call, actor, may_nest);
@@ -354,6 +356,23 @@ impl Chooser<'_> {
         }
         if self.rng.bool() {
             call.value = example.call.value;
+        }
+    }
+
+    /// What the tests pass to other functions under the same name, such as a market or a chain, but for amounts and people.
+    fn follow_namesakes(&mut self, call: &mut Call) {
+        let function = &self.world.functions[call.function];
+        for (place, ((param, _), arg)) in function.params.iter().zip(&mut call.args).enumerate() {
+            let is_amount = arg.as_uint().is_some() && function.purpose(place) != Purpose::Id;
+            let known = self.menu.namesakes.get(&(&*param.name, &*param.ty)).and_then(|values| self.rng.choice(values));
+            if let Some(&known) = known.filter(|it| {
+                !is_amount
+                    && it.as_address().is_none_or(|it| !self.world.is_person(it))
+                    && function.params[place].1.matches(it)
+            }) && self.rng.u8(..4) > 0
+            {
+                arg.clone_from(known);
+            }
         }
     }
 

@@ -36,12 +36,20 @@ impl Lane<'_> {
         }
     }
 
+    /// Or else with another address that the code may not expect: the mark for ether, a second of the same, or its own.
     fn call_with_an_impostor(&mut self) -> Option<Step> {
         let function = *self.rng.choice(&self.menu.audited)?;
         let mut call = self.chooser().call(function, Actor::Outsider, false);
+        let contract = call.contract(self.watch.world);
         let mut accounts = values::leaves_mut(&mut call.args);
         accounts.retain(|leaf| leaf.as_address().is_some());
-        *self.rng.choice(accounts)? = ACCOMPLICE.into();
+        let impostor = match self.rng.u8(..8) {
+            0 | 1 => *self.rng.choice(&self.menu.marks)?,
+            2 => self.rng.choice(&accounts)?.as_address()?,
+            3 => contract,
+            _ => ACCOMPLICE,
+        };
+        *self.rng.choice(accounts)? = impostor.into();
         Some(Step::new(Actor::Outsider, call))
     }
 

@@ -9,6 +9,7 @@ use crate::worlds::Source;
 use crate::worlds::cast::Actor;
 
 const MAX_PER_ROUND: usize = 16;
+const SPARE_TURNS: usize = 8;
 
 /// A kind of suspicious sequence. One of each kind is judged at a time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,7 +53,19 @@ impl Leads {
         offered.retain(|(lead, _)| lead.plot.is_none() || self.spent <= allowance || !self.counts.contains_key(lead));
         offered
             .sort_by_key(|(lead, _)| (self.counts.get(lead).copied().flatten(), lead.plot.is_some_and(|it| it.waits)));
-        offered.into_iter().filter(|(lead, _)| self.is_due(*lead)).take(MAX_PER_ROUND).collect()
+        // Sequences of one kind differ in their amounts, so a long search spends what it can spare on more of them.
+        let spare_turns = if self.spent < allowance / 2 { SPARE_TURNS } else { 0 };
+        offered.retain(|(lead, _)| self.counts.get(lead) != Some(&None));
+        let (mut due, mut others) = (Vec::new(), Vec::new());
+        for (lead, steps) in offered {
+            if due.len() < MAX_PER_ROUND && self.is_due(lead) {
+                due.push((lead, steps));
+            } else if lead.plot.is_some() {
+                others.push((lead, steps));
+            }
+        }
+        due.extend(others.into_iter().take(spare_turns));
+        due
     }
 
     /// A lead that keeps proving harmless is followed ever more rarely.

@@ -1,5 +1,6 @@
 //! What there is to choose from in one world, worked out once.
 
+use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256};
 use rustc_hash::FxHashMap;
 
@@ -48,6 +49,8 @@ pub(super) struct Menu<'w> {
     pub takes_signature: Vec<bool>,
     /// By function: the calls that the project's tests made to it.
     pub examples: Vec<Vec<&'w Step>>,
+    /// The arguments in those, by the name and the type of their parameter.
+    pub namesakes: FxHashMap<(&'w str, &'w str), Vec<&'w DynSolValue>>,
     /// The steps of tests that change something.
     pub scripts: Vec<Vec<Step>>,
     /// The administrators' steps among those.
@@ -160,6 +163,7 @@ impl<'w> Menu<'w> {
             trusts_origin: functions.iter().map(trusts_origin).collect(),
             takes_signature: functions.iter().map(|it| !world.cast.keys.is_empty() && it.takes_signature).collect(),
             amounts: amounts(world, &examples),
+            namesakes: namesakes(world, &examples),
             examples,
             contracts,
             tokens: world.tokens().collect(),
@@ -229,6 +233,18 @@ fn amounts(world: &World, examples: &[Vec<&Step>]) -> Vec<U256> {
     let firsts = examples.iter().flat_map(|steps| steps.iter().take(2));
     let passed = firsts.flat_map(|step| &step.call.args).filter(|arg| arg.as_uint().is_some()).map(values::word_of);
     parts.chain(passed).filter(|amount| (1..160).contains(&amount.bit_len())).collect()
+}
+
+fn namesakes<'w>(world: &'w World, examples: &[Vec<&'w Step>]) -> FxHashMap<(&'w str, &'w str), Vec<&'w DynSolValue>> {
+    let mut by_name = FxHashMap::<_, Vec<_>>::default();
+    for call in examples.iter().flatten().map(|step| &step.call) {
+        for ((param, _), arg) in
+            world.functions[call.function].params.iter().zip(&call.args).filter(|(it, _)| !it.0.name.is_empty())
+        {
+            by_name.entry((&*param.name, &*param.ty)).or_default().push(arg);
+        }
+    }
+    by_name
 }
 
 fn may_pay(function: &Function) -> bool {
