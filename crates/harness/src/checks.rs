@@ -27,6 +27,9 @@ checks! {
     DRAINED = "drained", "drainable-funds",
         "An outsider, alone and with no time passed, takes a fifth or more of what a contract holds, and pays less than \
          half of its worth in other assets. They may use a flash loan.";
+    UNBACKED = "unbacked-loan", "drainable-funds",
+        "With no time passed and no change in price, an outsider's loan can be liquidated, and at the price of that \
+         liquidation all their collateral would not repay it.";
     INFLATED = "shares-inflated", "share-inflation",
         "An outsider makes a tiny first deposit and a donation just before a user's deposit, and leaves with a tenth or \
          more of it.";
@@ -91,6 +94,7 @@ pub(crate) fn of(verdict: &Verdict) -> Check {
         Harm::Theft { cause: Cause::RoundTrip, .. } => ROUND_TRIP,
         Harm::Theft { cause: Cause::Inflated(_), .. } => INFLATED,
         Harm::Theft { cause: Cause::Sandwiched, .. } => SANDWICHED,
+        Harm::Theft { cause: Cause::Unbacked(_), .. } => UNBACKED,
         Harm::Theft { .. } => THEFT,
         Harm::PaidTwice { reused: Reused::Signature, .. } => PAID_TWICE,
         Harm::PaidTwice { .. } => CLAIMED_TWICE,

@@ -121,6 +121,10 @@ impl<'a> Narrator<'a> {
                             "An outsider gains {gain} by trading just before and after {last}, which accepts any price."
                         )
                     }
+                    Cause::Unbacked(liquidation) => format!(
+                        "Through {last}, an outsider's loan comes to {gain} more than their collateral covers. That is at the price of a liquidation, which works at once if {}.",
+                        self.step(liquidation)
+                    ),
                     Cause::RoundTrip => {
                         format!("An outsider gains {gain} through {last}, by going in and out at once.")
                     }
@@ -150,6 +154,11 @@ impl<'a> Narrator<'a> {
                 number(write.old)
             ),
             Harm::Blocked => format!("An outsider who refuses payment makes {last} fail for others."),
+            Harm::Stranded { asset, amount: owed } if culprit + 1 == steps.len() => format!(
+                "Once others have left, {last} is to pay {} {}, which is more than there is.",
+                amount(*asset, *owed),
+                self.asset(*asset)
+            ),
             Harm::Stranded { asset, amount: owed } => {
                 let withdrawal = &steps[steps.len() - 1];
                 format!(

@@ -31,6 +31,22 @@ impl Judge<'_> {
         if is_cause { entry } else { exit }
     }
 
+    /// The last that runs through a flagged statement. `None` if the outsider gains as much without all such steps.
+    pub(super) fn step_that_exploits(&mut self, suspect: usize, asset: usize, case: &Case) -> Option<usize> {
+        let points = &self.world.build.suspects[suspect].points;
+        let reaches = |index: usize| {
+            !case.steps[index].actor.is_honest() && !points.is_disjoint(&case.outcomes[index].seen.points)
+        };
+        let (mut others, mut wait) = (Vec::new(), 0);
+        for (index, step) in case.steps.iter().enumerate() {
+            wait += step.wait;
+            others.extend((!reaches(index)).then(|| Step { wait: std::mem::take(&mut wait), ..step.clone() }));
+        }
+        let is_needed = self.profit(asset, &others) < self.profit(asset, case.steps);
+        let culprit = (0..case.steps.len()).rfind(|&index| reaches(index)).unwrap_or(case.culprit());
+        (is_needed || others.len() == case.steps.len()).then_some(culprit)
+    }
+
     /// The first step after which the outsider has more of something, and no less of anything.
     fn first_free_gain(&mut self, case: &Case) -> usize {
         let flows = self.outsiders_flows(case.steps);

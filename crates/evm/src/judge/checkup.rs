@@ -22,6 +22,7 @@ impl Judge<'_> {
             .or_else(|| self.jammed(case, &before))
             .or_else(|| self.charged(case, &before))
             .or_else(|| self.debited(case, &before, &after))
+            .or_else(|| self.unbacked(case, &after))
             .or_else(|| self.inflated(case, &before, &after))
             .or_else(|| self.effect_on_others(case, &before, &after))
     }
@@ -84,6 +85,9 @@ impl Judge<'_> {
             let later = self.compare(case, exits, people, states, LATER);
             verdicts.extend(self.losses(&later, states, pays_in, blames_shortage));
             verdicts.extend(self.trapped(&at_once, &later));
+            if pays_in && verdicts.is_empty() {
+                verdicts.extend(self.short_in_one_order(&later));
+            }
         }
         verdicts.into_iter().min_by_key(|verdict| !verdict.proven)
     }

@@ -10,7 +10,7 @@ use crate::runtime::helpers::abi;
 use crate::runtime::machine::{BYSTANDER, Transaction};
 use crate::runtime::seen::Event;
 use crate::step::{Call, Step};
-use crate::values::Purpose;
+use crate::values::{self, Purpose};
 use crate::worlds::cast::{ACCOMPLICE, Actor, LENDER};
 use crate::worlds::function::Role;
 use crate::worlds::{Asset, Source};
@@ -243,8 +243,17 @@ impl Judge<'_> {
     pub(super) fn edit_numbers(&self, call: &mut Call, edit: impl Fn(Purpose, U256) -> U256) {
         let function = &self.world.functions[call.function];
         for (place, arg) in call.args.iter_mut().enumerate() {
-            if let DynSolValue::Uint(number, bits) = arg {
-                *number = edit(function.purpose(place), *number).min(U256::MAX >> (256 - *bits));
+            // A pool of several tokens takes a list of amounts.
+            let numbers = match arg {
+                DynSolValue::Array(items) if values::mentions(&function.params[place].0.name, &["amount"]) => {
+                    &mut items[..]
+                }
+                _ => std::slice::from_mut(arg),
+            };
+            for number in numbers {
+                if let DynSolValue::Uint(number, bits) = number {
+                    *number = edit(function.purpose(place), *number).min(U256::MAX >> (256 - *bits));
+                }
             }
         }
     }

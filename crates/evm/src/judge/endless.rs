@@ -26,7 +26,8 @@ impl Judge<'_> {
         let (world, (step, outcome)) = (self.world, case.last());
         let step = step.at_once();
         self.machine.restore(before);
-        let is_payout = outcome.seen.paid_person || world.payees(outcome).next().is_some();
+        let is_payout =
+            outcome.seen.paid_person || world.payees(outcome).chain(world.rewarded(&step, outcome)).next().is_some();
         let is_worth_it = world.source == Source::Fixture && is_payout && payloads::selectors(&step).is_empty();
         let first = is_worth_it.then(|| self.payment(&step))??;
         let paid_once = self.machine.state().clone();

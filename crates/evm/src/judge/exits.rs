@@ -111,12 +111,19 @@ impl<'w> Exits<'w> {
     }
 
     pub(crate) fn leave(&self, actor: Actor, machine: &mut Machine) -> Departure {
+        self.leave_from(0, actor, machine)
+    }
+
+    /// By the ways from this one on. The first that pays may leave nothing for a better one.
+    pub(super) fn leave_from(&self, first: usize, actor: Actor, machine: &mut Machine) -> Departure {
         let person = self.world.cast.sender(actor);
         let before = self.world.holdings(&[person], machine);
         let mut departure = Departure { actor, steps: Vec::new(), after: before.clone(), before, refusal: None };
         // An administrator who has deposited like anybody leaves like anybody.
         let has_role = self.world.cast.admins.contains(&person);
-        for way in self.ways.iter().filter(|way| !(has_role && self.world.functions[way.call.function].hints.gated)) {
+        for way in
+            self.ways[first..].iter().filter(|way| !(has_role && self.world.functions[way.call.function].hints.gated))
+        {
             // Arrears may be paid one instalment at a time.
             let most = if way.amount.is_some() { 1 } else { MAX_INSTALMENTS };
             for _ in 0..most {

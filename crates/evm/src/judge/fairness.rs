@@ -58,7 +58,13 @@ impl Judge<'_> {
             Harm::Theft { cause: Cause::Reentrancy, .. } => case.outsiders().any(|it| it.seen.ran_audited_code),
             // These compare two states that have the same past, so that past only has to be a usual one.
             Harm::Theft {
-                cause: Cause::Taken(_) | Cause::Robbed(_) | Cause::Inflated(_) | Cause::Sandwiched | Cause::RoundTrip,
+                cause:
+                    Cause::Taken(_)
+                    | Cause::Robbed(_)
+                    | Cause::Inflated(_)
+                    | Cause::Sandwiched
+                    | Cause::RoundTrip
+                    | Cause::Unbacked(_),
                 ..
             }
             | Harm::Stranded { .. }

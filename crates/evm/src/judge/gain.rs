@@ -3,6 +3,7 @@
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256};
 
+use super::loans::is_lending;
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, site_of};
 use crate::runtime::machine::{BYSTANDER, Outcome, Transaction};
 use crate::runtime::program::Suspicion;
@@ -64,13 +65,10 @@ impl Judge<'_> {
             .or_else(|| self.suspect(&[Suspicion::Accounting], case.outsiders(), site));
         let access = self.suspect(&[Suspicion::Access], case.outsiders(), None);
         let is_for_nothing = !case.steps.iter().any(|step| is_gift(step) || is_stake(step)) && !case.waits();
-        if let Some(suspect) = access.filter(|_| is_for_nothing).or(accounting) {
-            let points = &world.build.suspects[suspect].points;
-            let is_cause = |&index: &usize| {
-                !case.steps[index].actor.is_honest() && !points.is_disjoint(&case.outcomes[index].seen.points)
-            };
-            let culprit = (0..case.steps.len()).rfind(is_cause);
-            let demonstration = culprit.map(|culprit| Demonstration { steps: case.steps.to_vec(), culprit });
+        if let Some(suspect) = access.filter(|_| is_for_nothing).or(accounting)
+            && let Some(culprit) = self.step_that_exploits(suspect, index, case)
+        {
+            let demonstration = Some(Demonstration { steps: case.steps.to_vec(), culprit });
             return verdict(Cause::Suspect, fair, site, Some(suspect)).map(|it| Verdict { demonstration, ..it });
         }
         if !case.waits()
@@ -99,11 +97,16 @@ impl Judge<'_> {
         if case.steps.iter().any(|step| step.actor.is_honest()) {
             return false;
         }
-        let [idle_loss, loss] = [&cast.idle_users, &cast.users].map(|users| {
-            self.held_together(&world.start, asset, users).saturating_sub(self.held_together(end, asset, users))
-        });
+        let mut loss_of = |user: Address| {
+            self.held_together(&world.start, asset, &[user]).saturating_sub(self.held_together(end, asset, &[user]))
+        };
+        if cast.idle_users.iter().any(|&user| !loss_of(user).is_zero()) {
+            return true;
+        }
+        let loss = cast.users.iter().map(|&user| loss_of(user)).max().unwrap_or_default();
         let [had, has] = [&world.start, end].map(|state| self.held_together(state, asset, &cast.outsiders()));
-        let is_at_will = !loss.is_zero()
+        !loss.is_zero()
+            && !case.waits()
             && has - had > loss / U256::from(2)
             && cast.is_outsider_a_stranger
             && self.outsider_pays_nothing(case)
@@ -111,8 +114,7 @@ impl Judge<'_> {
                 self.machine.restore(end);
                 case.steps.iter().all(|step| step.at_once().run(world, &mut self.machine).ok)
                     && asset.held_by(&cast.outsiders(), &mut self.machine).saturating_sub(has) >= has - had
-            };
-        !idle_loss.is_zero() || is_at_will
+            }
     }
 
     pub(super) fn held_together(&mut self, state: &State, asset: Asset, accounts: &[Address]) -> U256 {
@@ -164,7 +166,7 @@ impl Judge<'_> {
         self.replay(&honest);
         let undisturbed = self.machine.state().clone();
         let exits = world.functions.iter().enumerate().filter(|(_, it)| !it.read_only && it.role == Role::Audited);
-        let exits = exits.filter(|(_, it)| !it.is_template() && !it.takes_raw_data());
+        let exits = exits.filter(|(_, it)| !it.is_template() && !it.takes_raw_data() && !is_lending(&it.name));
         for deposit in honest.iter().filter(|step| step.actor.is_user()) {
             for number in values::words(&deposit.call.args).into_iter().chain([deposit.call.value]) {
                 for (index, function) in exits.clone() {

@@ -23,6 +23,7 @@ mod outage;
 mod panics;
 mod precedent;
 mod reentrancy;
+mod refusal;
 mod replay;
 mod role;
 mod round_trip;
@@ -36,6 +37,7 @@ pub(crate) mod symptom;
 mod taken;
 mod trapped;
 mod twice;
+mod unbacked;
 mod victim;
 mod ways;
 mod wind_down;
@@ -154,6 +156,8 @@ pub enum Cause {
     Inflated(Address),
     /// The step that is to blame trades at a price that the outsider has moved just before, and moves back.
     Sandwiched,
+    /// It is a loan. This liquidation works at once, and at its price all the collateral would not repay it.
+    Unbacked(Box<Step>),
     /// Going in and out with no time passed pays.
     RoundTrip,
     /// It is a large part of what this contract held, and the outsider took it alone and at once.
@@ -379,23 +383,6 @@ impl<'w> Judge<'w> {
                 proof(Harm::Breach(breach), overflow, suspect)
             }
         })
-    }
-
-    /// Would the honest call have worked, had the outsider's contract accepted?
-    fn blocked(&mut self, case: &Case) -> Option<Verdict> {
-        let (last, earlier) = case.steps.split_last()?;
-        let site = case.last().1.seen.refused;
-        self.replay(earlier);
-        let honest = self.world.cast.honest();
-        let before = self.world.holdings(&honest, &mut self.machine);
-        self.machine.state_mut().set_code(cast::REFUSER, cast::StandIn::Blank.code());
-        let outcome = last.run(self.world, &mut self.machine);
-        let after = self.world.holdings(&honest, &mut self.machine);
-        // Otherwise the outsider may have blocked nothing but a payment to themselves.
-        let is_withdrawal = gain::dominates(&after, &before);
-        let suspect = self.suspect(&[Suspicion::Blocking], [&outcome].into_iter(), site);
-        let proven = is_withdrawal || suspect.is_some();
-        outcome.ok.then(|| Verdict { proven, ..Verdict::proof(Harm::Blocked, site, suspect) })
     }
 
     /// Whether harm to a contract counts. The outsider's own wallet, which they had a factory make, is theirs to ruin.

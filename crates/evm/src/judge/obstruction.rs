@@ -67,7 +67,14 @@ impl Judge<'_> {
             None => {
                 let is_panic = !failure.ok && failure.output.starts_with(&OVERFLOW_PANIC[..4]);
                 let is_alone = case.outcomes[..case.steps.len() - 1].iter().all(|outcome| outcome.ok);
-                is_panic && is_alone && self.is_deposit(&honest) && self.is_cheap(&exits, &end, None)
+                // Whoever repays part of a debt for another leaves less of it to repay.
+                let is_about_them =
+                    case.steps.iter().any(|it| !it.actor.is_honest() && it.names(&self.users(case), world));
+                is_panic
+                    && is_alone
+                    && !(is_about_them && self.has_loans(case))
+                    && self.is_deposit(&honest)
+                    && self.is_cheap(&exits, &end, None)
             }
         };
         let retry = last.at_once();
@@ -188,13 +195,14 @@ impl Judge<'_> {
     }
 
     /// Whether the last of the steps takes funds from a user, and pays them none but shares.
-    fn is_deposit(&mut self, honest: &[Step]) -> bool {
+    pub(super) fn is_deposit(&mut self, honest: &[Step]) -> bool {
         let (world, Some((last, earlier))) = (self.world, honest.split_last()) else { return false };
         self.replay(earlier);
         let had = world.holdings(&[world.cast.sender(last.actor)], &mut self.machine);
         let outcome = last.run(world, &mut self.machine);
         let has = world.holdings(&[world.cast.sender(last.actor)], &mut self.machine);
-        let is_loan = is_lending(&world.functions[last.call.function].name);
+        let name = &world.functions[last.call.function].name;
+        let is_loan = is_lending(name) && !values::mentions(name, &["repay"]);
         last.actor.is_user()
             && !is_loan
             && !outcome.seen.paid_person

@@ -18,6 +18,7 @@ use crate::worlds::function::{Function, Role};
 use crate::worlds::{Asset, Source};
 
 const WAITS_FOR_A_RETRY: [u64; 3] = [12, 86_400, 400 * 86_400];
+const UPGRADES: [&str; 4] = ["upgrade", "upgradeTo", "upgradeAndCall", "upgradeToAndCall"];
 const MAX_ROLES: usize = 64;
 
 impl Judge<'_> {
@@ -192,7 +193,7 @@ impl Judge<'_> {
         let hashes = constants.copied().filter(|constant| constant.bit_len() > 200);
         let roles: Vec<_> = (0..8_u8).map(U256::from).chain(named).chain(hashes).take(MAX_ROLES).collect();
         for (index, function) in world.functions.iter().enumerate().filter(|(_, it)| is_callable(it)) {
-            if values::mentions(&function.name, &["grant", "rely", "upgrade"]) {
+            if values::mentions(&function.name, &["grant", "rely"]) || UPGRADES.contains(&function.name.as_str()) {
                 return true;
             }
             let mut args = values::arguments(&function.params, &mut Uniform { number: U256::ONE, address: caller });

@@ -21,6 +21,7 @@ const INTEREST_PERIOD: u64 = 30 * 86_400;
 const MOST_DUST: u8 = 100;
 /// A gain of fewer units is rounding, and so is one within the lower half of a token's decimals.
 const LEAST_GAIN: u16 = 1000;
+const MOST_WAYS_OUT: usize = 4;
 const MOST_DEPOSITS: usize = 3;
 
 impl Judge<'_> {
@@ -186,9 +187,18 @@ impl Judge<'_> {
         let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
         let paid: Vec<_> = (0..held.len()).filter(|&asset| held[asset] < start[asset]).collect();
         let &[asset] = &paid[..] else { return None };
-        let steps = [vec![entry.clone()], exits.leave(Actor::Outsider, &mut self.machine).steps].concat();
-        let end = world.holdings(&world.cast.outsiders(), &mut self.machine);
-        (end[asset] > start[asset] && gain::dominates(&end, start)).then(|| (asset, end[asset] - start[asset], steps))
+        let (entered, mut first) = (self.machine.state().clone(), 0);
+        for _ in 0..MOST_WAYS_OUT {
+            self.machine.restore(&entered);
+            let steps = exits.leave_from(first, Actor::Outsider, &mut self.machine).steps;
+            let end = world.holdings(&world.cast.outsiders(), &mut self.machine);
+            if end[asset] > start[asset] && gain::dominates(&end, start) {
+                return Some((asset, end[asset] - start[asset], [vec![entry.clone()], steps].concat()));
+            }
+            first +=
+                1 + exits.ways[first..].iter().position(|way| steps.iter().any(|it| way.is_taken_by(it, world)))?;
+        }
+        None
     }
 
     /// The last id is that of the order, where one before it may be that of the market.

@@ -5,7 +5,7 @@ use alloy_primitives::{Address, U256};
 use super::comparison::Comparison;
 use super::exits::{Departure, Exits, LATER};
 use super::{Case, Demonstration, Harm, Judge, Verdict};
-use crate::runtime::machine::Outcome;
+use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::seen::Payment;
 use crate::runtime::state::State;
 use crate::step::Step;
@@ -121,6 +121,42 @@ impl Judge<'_> {
         }
         let shortage = self.shortage(case, &with[0], &turns[0])?;
         Some(shortage.verdict(comparison.followed_by(shortage.steps.iter())))
+    }
+
+    /// `cancel` refunds what has been withdrawn already. If people leave in one order, all are paid. In the other, at the same
+    /// moment, the books ask for more than there is. Rewards that lack funding would fall short in both.
+    pub(super) fn short_in_one_order(&mut self, comparison: &Comparison) -> Option<Verdict> {
+        let (world, case) = (self.world, comparison.case);
+        if comparison.with.len() < 2
+            || comparison.with.iter().all(|it| it.steps.is_empty())
+            || !self.is_honest_use(case)
+            || self.has_gifts(case)
+        {
+            return None;
+        }
+        let reversed = self.reversed(comparison);
+        let (short, victim) = match [comparison, &reversed].map(|it| it.with.iter().position(|it| it.refusal.is_some()))
+        {
+            [Some(victim), None] => (comparison, victim),
+            [None, Some(victim)] => (&reversed, victim),
+            _ => return None,
+        };
+        let shortage = self.shortage(case, &short.with[victim], &short.turns[victim])?;
+        // A pool of several assets may run out of the one that is asked for.
+        self.machine.restore(&short.turns[0]);
+        let reserves = world.holdings(&[shortage.payer], &mut self.machine);
+        let others = short.with[..victim].iter().flat_map(|departure| &departure.steps);
+        let shown = short.followed_by(others.chain(&shortage.steps));
+        let is_clear =
+            victim > 0 && reserves.iter().filter(|it| !it.is_zero()).count() == 1 && self.is_own_claim(&shortage);
+        is_clear.then(|| shortage.verdict(Demonstration { culprit: shown.steps.len() - 1, ..shown }))
+    }
+
+    /// A prize for whoever comes first is refused to the second, and to any stranger.
+    fn is_own_claim(&mut self, shortage: &Shortage) -> bool {
+        self.machine.restore(&shortage.state);
+        let strangers = shortage.refused().recast(Actor::User(BYSTANDER), self.world);
+        self.machine.ask(strangers.transaction(self.world)).seen.failed_payment.is_none()
     }
 
     /// Whether somebody would have been refused a payment without the last step too, if not at once then on coming back.

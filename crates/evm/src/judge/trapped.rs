@@ -10,7 +10,7 @@ use super::{Case, Demonstration, Harm, Judge, Verdict};
 use crate::runtime::machine::BYSTANDER;
 use crate::runtime::state::State;
 use crate::step::Step;
-use crate::values;
+use crate::values::{self, Purpose};
 use crate::worlds::cast::Actor;
 
 const MAX_PANICS: usize = 4;
@@ -86,7 +86,12 @@ impl Judge<'_> {
         let (exit, stuck) = (&departure.steps[failed], self.machine.state().clone());
         let shown = Demonstration { culprit, ..Demonstration::after(case, wait, departure.steps[..=failed].iter()) };
         let enough = departure.before[stake.asset] + stake.amount / U256::from(2);
+        // A debt that has grown, or shares that were given away, make a burn panic too.
+        let burns = departure.after.iter().zip(&departure.before).any(|(has, had)| has < had);
+        let has_amount = world.functions[exit.call.function].amount_places().next().is_some();
         let is_for_good = failure.panicked()
+            && panics.iter().any(|it| it.call.function == exit.call.function)
+            && (has_amount || !burns)
             && self.is_still_there(stake, &stuck)
             && !self.succeeds_after(LONGEST_REAL_WAIT, exit, &stuck)
             && !self.has_way_round(exit, &stuck)
@@ -140,14 +145,23 @@ impl Judge<'_> {
     ) -> Option<Escape> {
         let world = self.world;
         self.machine.restore(end);
-        let strangers = self.machine.slots_used(exit.recast(Actor::User(BYSTANDER), world).transaction(world));
+        // The record of an id is its owner's, whoever reads it.
+        let mut strangers = exit.recast(Actor::User(BYSTANDER), world);
+        self.edit_numbers(
+            &mut strangers.call,
+            |purpose, it| if purpose == Purpose::Id { U256::from(u8::MAX) } else { it },
+        );
+        let strangers = self.machine.slots_used(strangers.transaction(world));
         let mut shared = self.machine.slots_used(exit.transaction(world));
         shared.retain(|it| world.is_audited(it.0) && (it.1.bit_len() < 32 || strangers.contains(it)));
         repairs(case, stake.owner, &shared, end).into_iter().find_map(|(culprit, (contract, slot), value)| {
             self.machine.restore(end);
             self.machine.state_mut().store(contract, slot, value);
             self.machine.ask(exit.transaction(world)).ok.then_some(())?;
-            Some(Escape { departure: self.own_departure(exits, stake)?, culprit, wait: 0 })
+            let departure = self.own_departure(exits, stake)?;
+            self.before_last(case);
+            let is_last_to_blame = self.machine.ask(exit.transaction(world)).ok;
+            Some(Escape { departure, culprit: if is_last_to_blame { case.steps.len() - 1 } else { culprit }, wait: 0 })
         })
     }
 

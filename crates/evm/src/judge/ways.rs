@@ -26,6 +26,15 @@ pub(super) struct Way {
 }
 
 impl Way {
+    /// With whatever amount.
+    pub(super) fn is_taken_by(&self, step: &Step, world: &World) -> bool {
+        let own = self.step(step.actor, world).call;
+        let mut args = own.args.iter().zip(&step.call.args).enumerate();
+        self.amount.is_some()
+            && own.function == step.call.function
+            && args.all(|(place, (a, b))| a == b || Some(place) == self.amount)
+    }
+
     pub(super) fn step(&self, actor: Actor, world: &World) -> Step {
         let mut step = Step::new(actor, self.call.clone());
         values::replace_address(&mut step.call.args, CALLER, world.cast.sender(actor));
@@ -124,6 +133,12 @@ fn choices(
             ids.dedup();
             ids.sort_by_key(|id| !values::words(&seen).contains(id));
             ids.into_iter().map(uniform).collect()
+        }
+        // One least amount for each token.
+        (DynSolType::Array(_), Purpose::Floor) if !seen.is_empty() => {
+            let mut floors = vec![seen[0].clone()];
+            values::words_mut(&mut floors).into_iter().for_each(|it| *it = values::with_word(it.clone(), U256::ZERO));
+            floors
         }
         (DynSolType::Uint(_) | DynSolType::Bytes, _) => vec![uniform(U256::ZERO)],
         (DynSolType::Address, _) if mentions(&param.name, &["token", "asset", "currency", "collateral"]) => {

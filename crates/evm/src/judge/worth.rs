@@ -2,6 +2,7 @@
 
 use alloy_primitives::{Address, U256, U512};
 
+use super::loans::is_lending;
 use super::{Judge, exits};
 use crate::step::Step;
 use crate::values::Purpose;
@@ -149,7 +150,9 @@ impl Judge<'_> {
         let before = world.holdings(&outsiders, &mut self.machine);
         step.run(world, &mut self.machine);
         let after = world.holdings(&outsiders, &mut self.machine);
-        let (sold, bought) = exchanged(&before, &after)?;
+        // Whoever borrows and puts up collateral in one call chooses the ratio.
+        let (sold, bought) =
+            exchanged(&before, &after).filter(|_| !is_lending(&world.functions[step.call.function].name))?;
         let (paid, received) = (before[sold] - after[sold], after[bought] - before[bought]);
         Some(Quote { pool: step.call.venue(world), sold, paid, bought, received })
     }

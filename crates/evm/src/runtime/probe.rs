@@ -297,6 +297,9 @@ impl<'b> Probe<'b> {
         frame.value = call.value.get();
         let site = frame.called_from;
         frame.payment = if self.outer.is_empty() { None } else { payment(call, data) };
+        if self.frame.code.is_audited && frame.selector == Some(MINT) && self.seen.minted_for.len() < MAX_NOTES {
+            self.seen.minted_for.extend(data.get(16..36).map(Address::from_slice));
+        }
         let is_handover = call.scheme != CallScheme::DelegateCall;
         let is_request = self.frame.code.is_audited && frame.selector.is_some() && frame.payment.is_none();
         let is_own_pull = self.frame.code.is_audited
@@ -414,6 +417,7 @@ fn mask(bits: usize) -> U256 {
     U256::MAX >> (256 - bits)
 }
 
+const MINT: [u8; 4] = alloy_primitives::hex!("40c10f19");
 const TRANSFER: [u8; 4] = alloy_primitives::hex!("a9059cbb");
 const TRANSFER_FROM: [u8; 4] = alloy_primitives::hex!("23b872dd");
 

@@ -59,6 +59,8 @@ pub(crate) struct Seen {
     pub failed_payment: Option<Payment>,
     /// A contract sent ether or tokens to an account that has no code, or to the outsider.
     pub paid_person: bool,
+    /// Those for whom audited code has had a token minted.
+    pub minted_for: Vec<Address>,
     /// The sum of those payments, whatever their assets.
     pub paid_out: U256,
     /// The ether and tokens that audited code moved, or tried to.

@@ -8,6 +8,8 @@ use alloy_primitives::{Address, U256};
 use rustc_hash::FxBuildHasher;
 
 use super::lane::Lane;
+use super::signing;
+use crate::judge::loans::is_lending;
 use crate::runtime::machine::Outcome;
 use crate::step::Step;
 use crate::values;
@@ -131,7 +133,7 @@ impl Lane<'_> {
 || function.standard.is_some() && function.is_approval()
             || history.steps.iter().any(|it| self.is_made_up_setting(it) || it.forges_state(world))
             || earlier.iter().any(is_odd)
-            || !has_others && step.actor == Actor::Outsider
+            || !has_others && step.actor == Actor::Outsider && !is_lending(&function.name)
         {
             return;
         }
@@ -146,9 +148,12 @@ impl Lane<'_> {
         let is_top_up = step.actor.is_admin()
             && earlier.last().is_some_and(|it| it.actor.is_admin() && world.functions[it.call.function].is_transfer())
             && earlier.iter().any(|it| it.call.function == step.call.function);
+        let names_another = signing::addresses(&step.call.args)
+            .iter()
+            .any(|&it| it != world.cast.sender(step.actor) && world.is_person(it));
         let broken = self.menu.relations.broken_by(outcome);
         let traits = (
-            (is_top_up, broken, !step.actor.is_honest() && has_blank_argument(step, world)),
+            (is_top_up, broken, names_another, !step.actor.is_honest() && has_blank_argument(step, world)),
             (step.actor.is_honest(), outcome.writes.len(), outcome.moved_ether),
             // Only the plainest of a kind gets its turn, and some bugs take a longer past.
             earlier.iter().filter(is_audited).count().min(9) / 3,

@@ -37,6 +37,17 @@ impl Lane<'_> {
         }
     }
 
+    /// The same, by the outsider's contract that refuses all payment.
+    pub(super) fn refuse_in_a_test(&mut self) {
+        let (world, Some(script)) = (self.watch.world, self.rng.choice(&self.menu.scripts)) else { return };
+        let replaced = script[self.rng.usize(..script.len())].actor;
+        self.start_over();
+        for step in script.iter().filter(|_| replaced.is_user()) {
+            let is_open = step.actor == replaced && !world.functions[step.call.function].is_scenery();
+            self.play(&if is_open { step.recast(Actor::Refuser, world) } else { step.clone() });
+        }
+    }
+
     /// A test is played up to one of its calls, which the outsider sees on its way and sends first, unchanged.
     pub(super) fn front_run(&mut self) {
         let Some(script) = self.rng.choice(&self.menu.scripts) else { return };

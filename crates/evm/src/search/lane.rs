@@ -126,6 +126,7 @@ impl<'w> Lane<'w> {
                 self.join_a_test();
                 return true;
             }
+            (Mode::Ambush, 7) if self.rng.u8(..4) == 0 => self.refuse_in_a_test(),
             (Mode::Ambush, 7) => self.front_run(),
             (Mode::Ambush, 8) if !menu.scripts.is_empty() && self.rng.bool() => {
                 let script = &menu.scripts[self.rng.usize(..menu.scripts.len())];

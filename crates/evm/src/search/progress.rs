@@ -66,7 +66,9 @@ impl Progress {
         let function = step.call.function;
         self.note_called(world, &outcome.seen.succeeded);
         self.succeeded[function] |= outcome.ok;
-        self.has_paid[function] |= outcome.ok && (outcome.seen.paid_person || world.payees(outcome).next().is_some());
+        self.has_paid[function] |= outcome.ok
+            && (outcome.seen.paid_person
+                || world.payees(outcome).chain(world.rewarded(step, outcome)).next().is_some());
         self.calls_back[function] |= outcome.seen.called_outsider;
         // The outsider's own code would add to the distance.
         if self.succeeded[function] || step.callback.is_some() {

@@ -208,6 +208,12 @@ impl<'b> World<'b> {
             .map(|it| it.payee)
     }
 
+    /// The people whom a step has had tokens minted for, where its caller does not say how many, as with rewards.
+    pub(crate) fn rewarded<'o>(&'o self, step: &Step, outcome: &'o Outcome) -> impl Iterator<Item = Address> + 'o {
+        let is_claim = outcome.ok && step.call.amounts(self).all(|it| it.is_zero());
+        outcome.seen.minted_for.iter().copied().filter(move |&it| is_claim && self.is_person(it))
+    }
+
     /// The people other than its sender whose own tokens a step has moved.
     pub(crate) fn debited<'o>(&'o self, step: &Step, outcome: &'o Outcome) -> impl Iterator<Item = Address> + 'o {
         let (sender, payers) = (self.cast.sender(step.actor), outcome.seen.transfers.iter().map(|it| it.payer));
