@@ -161,3 +161,19 @@ impl Step {
         self.calls().any(|call| call.data(world).windows(20).any(is_named))
     }
 }
+
+/// The steps at the indices that are `wanted`. The wait of one that is left out passes on to the next.
+pub(crate) fn only(steps: &[Step], wanted: impl Fn(usize) -> bool) -> Vec<Step> {
+    let (mut kept, mut wait) = (Vec::new(), 0);
+    for (index, step) in steps.iter().enumerate() {
+        wait += step.wait;
+        if wanted(index) {
+            kept.push(Step { wait: std::mem::take(&mut wait), ..step.clone() });
+        }
+    }
+    kept
+}
+
+pub(crate) fn without_outsider(steps: &[Step]) -> Vec<Step> {
+    only(steps, |index| steps[index].actor.is_honest())
+}

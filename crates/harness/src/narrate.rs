@@ -155,7 +155,8 @@ impl<'a> Narrator<'a> {
             ),
             Harm::Blocked => format!("An outsider who refuses payment makes {last} fail for others."),
             Harm::Stranded { asset, amount: owed } if culprit + 1 == steps.len() => format!(
-                "Once others have left, {last} is to pay {} {}, which is more than there is.",
+                "{last} fails for {}, who is owed {} {}.",
+                self.name(self.world.cast.sender(steps[*culprit].actor)),
                 amount(*asset, *owed),
                 self.asset(*asset)
             ),

@@ -34,11 +34,12 @@ pub(crate) fn discoveries<'a>(searches: &'a [Searched<'a>]) -> Vec<Discovery<'a>
         let is_theft = matches!(verdict.harm, Harm::Theft { .. });
         let rank = [
             verdict.proven,
-            searched.world.oddity.is_none() && !searched.world.is_in_use,
+            searched.world.oddity.is_none(),
             matches!(verdict.harm, Harm::Role { .. }),
             verdict.suspect.is_some(),
             checks::is_critical(&verdict.harm),
             is_theft,
+            !searched.world.is_in_use,
         ];
         // A batch or a signed form of a function comes after the function itself.
         let data = steps[*culprit].call.data(searched.world).len();

@@ -4,7 +4,7 @@ use alloy_primitives::Address;
 
 use super::exits::{Exits, LATER};
 use super::{Case, Cause, Harm, Judge, Verdict, gain, start_of_attack};
-use crate::step::Step;
+use crate::step::{self, Step};
 use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
 
@@ -37,11 +37,7 @@ impl Judge<'_> {
         let reaches = |index: usize| {
             !case.steps[index].actor.is_honest() && !points.is_disjoint(&case.outcomes[index].seen.points)
         };
-        let (mut others, mut wait) = (Vec::new(), 0);
-        for (index, step) in case.steps.iter().enumerate() {
-            wait += step.wait;
-            others.extend((!reaches(index)).then(|| Step { wait: std::mem::take(&mut wait), ..step.clone() }));
-        }
+        let others = step::only(case.steps, |index| !reaches(index));
         let is_needed = self.profit(asset, &others) < self.profit(asset, case.steps);
         let culprit = (0..case.steps.len()).rfind(|&index| reaches(index)).unwrap_or(case.culprit());
         (is_needed || others.len() == case.steps.len()).then_some(culprit)

@@ -30,8 +30,10 @@ impl Judge<'_> {
     fn effect_on_others(&mut self, case: &Case, before: &State, after: &State) -> Option<Verdict> {
         let (caller, people) = (case.last().0.actor, self.people(case));
         let is_withdrawal = caller.is_user() && case.last().1.seen.paid_person;
+        let exits = Exits::new(self.watch, case.steps);
         if !is_withdrawal && !people.iter().any(|&person| person.is_user() && person != caller) {
-            return None;
+            let (departures, _) = caller.is_user().then(|| self.all_leave(&exits, &[caller], after, LATER))?;
+            return self.trapped(case, after, &departures);
         }
         let accounts: Vec<_> = people.iter().map(|&person| self.world.cast.sender(person)).collect();
         let [held_before, held_after] = [before, after].map(|state| {
@@ -42,7 +44,6 @@ impl Judge<'_> {
         let pays_in = held_after.iter().zip(&held_before).any(|(after, before)| after < before)
             && !(is_withdrawal
                 && exits::burns_all_spent(self.world, &held_before, &held_after, before, &mut self.machine));
-        let exits = Exits::new(self.watch, case.steps);
         let states = [before, after];
         let of_deposit =
             |it: &mut Self| it.small_lots(case, before).or_else(|| it.instant_profit(case, before, &exits));
@@ -69,8 +70,8 @@ impl Judge<'_> {
         // A new staker may use up rewards that were never fully funded, and a borrower what lenders have put in. Neither
         // does wrong by it.
         let blames_shortage = match pays_in {
-            true => at_once.caller_gains() || self.is_swap(case, states),
-            false => !at_once.caller_pledges(),
+            true => at_once.caller_gains() && !self.has_loans(case) || self.is_swap(case, states),
+            false => !self.has_loans(case) && !at_once.caller_pledges(),
         };
         let mut verdicts = self.losses(&at_once, states, pays_in, blames_shortage);
         verdicts.extend(self.overstated_rest(&at_once));
@@ -84,7 +85,7 @@ impl Judge<'_> {
         if !verdicts.iter().any(|verdict| verdict.proven) {
             let later = self.compare(case, exits, people, states, LATER);
             verdicts.extend(self.losses(&later, states, pays_in, blames_shortage));
-            verdicts.extend(self.trapped(&at_once, &later));
+            verdicts.extend(self.trapped(case, states[1], &later.with));
             if pays_in && verdicts.is_empty() {
                 verdicts.extend(self.short_in_one_order(&later));
             }
@@ -102,7 +103,7 @@ impl Judge<'_> {
         let mut verdicts = Vec::from_iter(self.locked_in(comparison));
         for loss in comparison.losses() {
             verdicts.extend(self.taken(comparison, &loss, pays_in));
-            if !self.has_lent_funds(comparison, &loss) {
+            if blames_shortage || !self.has_loans(comparison.case) {
                 verdicts.extend(self.stranded(comparison, &loss, blames_shortage));
             }
             verdicts.extend(match comparison.wait {

@@ -7,7 +7,7 @@ use alloy_sol_types::SolCall;
 use super::worth::{Account, Quote, has_profitable_cycle, swings};
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain, site_of};
 use crate::runtime::helpers::abi;
-use crate::runtime::machine::{BYSTANDER, Transaction};
+use crate::runtime::machine::{BYSTANDER, Outcome, Transaction};
 use crate::runtime::seen::Event;
 use crate::step::{Call, Step};
 use crate::values::{self, Purpose};
@@ -27,10 +27,11 @@ impl Judge<'_> {
     pub(super) fn drain(&mut self, asset: usize, case: &Case, fair: U256) -> Option<Verdict> {
         let (world, steps) = (self.world, case.steps);
         let is_alone = steps.iter().all(|step| !step.actor.is_honest()) && !case.is_lured();
-        if world.source != Source::Fixture
-            || !is_alone
-            || case.waits() && !self.wins_a_right(case) && !self.names_their_price(asset, case)
-        {
+        if world.source != Source::Fixture || !is_alone {
+            return None;
+        }
+        // With time, an outsider may earn much.
+        if case.waits() && !(self.wins_a_right(case) || self.names_their_price(asset, case)) {
             return None;
         }
         let quotes = self.quotes(steps);
@@ -62,14 +63,16 @@ impl Judge<'_> {
                 world.examples.iter().chain(world.lessons.iter().flatten()).any(|it| it.call.function == function);
             let is_users = customs.for_users.contains(&function)
                 || world.examples.iter().any(|it| it.call.function == function && it.actor.is_user());
-            is_tested && !is_users && step.names(&world.cast.outsiders(), world)
+            // To enrol in a programme that is open to all sets no number.
+            let sets_number = step.call.amounts(world).any(|amount| !amount.is_zero());
+            is_tested && !is_users && sets_number && step.names(&world.cast.outsiders(), world)
         };
         let lies = case.steps.iter().any(|step| step.answer(world).is_some());
-        case.played().any(|(step, outcome)| {
-            (appoints(step) || lies && !outcome.seen.questions.is_empty())
-                && super::ran_audited_code(outcome)
-                && !outcome.seen.paid_person
-        }) && self.outsider_pays_nothing(case)
+        let wins = |(step, outcome): (&Step, &Outcome)| {
+            let deceives = lies && !outcome.seen.questions.is_empty();
+            (deceives || appoints(step)) && super::ran_audited_code(outcome) && !outcome.seen.paid_person
+        };
+        case.played().any(wins) && self.outsider_pays_nothing(case)
     }
 
     /// The outsider pays nothing, and gets whatever amount they have asked for before the wait. No reward works like that.
@@ -87,7 +90,7 @@ impl Judge<'_> {
             .iter()
             .flat_map(|step| step.call.amounts(self.world))
             .any(|asked| is_near(profit, asked))
-            && !case.steps.iter().any(|step| self.world.customs.for_strangers.contains(&step.call.function))
+            && !case.steps[..first_wait].iter().any(|step| self.world.customs.is_for_anybody(step.call.function))
             && self.outsider_pays_nothing(case)
             && self.profit(asset, &halved).is_some_and(|half| is_near(half, profit >> 1))
     }

@@ -160,7 +160,7 @@ impl<'w> Exits<'w> {
     /// A bounty is nobody's own.
     fn pays_any_keeper(&self, step: &Step, machine: &mut Machine) -> bool {
         let (world, function) = (self.world, step.call.function);
-        (world.customs.for_strangers.contains(&function) || world.customs.open.contains(&function)) && {
+        world.customs.is_for_anybody(function) && {
             let held = world.holdings(&[BYSTANDER], machine);
             matches!(self.effect(&step.recast(Actor::User(BYSTANDER), world), &held, machine), Effect::Pays)
         }

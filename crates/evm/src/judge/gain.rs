@@ -11,9 +11,12 @@ use crate::runtime::seen::Event;
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
 use crate::values::{self, Uniform};
-use crate::worlds::Asset;
 use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
+use crate::worlds::{Asset, Source};
+
+/// More equal payments than are ever due at once.
+const DEBITS: usize = 16;
 
 /// At least as much of every asset, and more of some.
 pub(crate) fn dominates(ours: &[U256], theirs: &[U256]) -> bool {
@@ -64,7 +67,9 @@ impl Judge<'_> {
             .and_then(|site| self.suspect_at(Suspicion::Overflow, site))
             .or_else(|| self.suspect(&[Suspicion::Accounting], case.outsiders(), site));
         let access = self.suspect(&[Suspicion::Access], case.outsiders(), None);
-        let is_for_nothing = !case.steps.iter().any(|step| is_gift(step) || is_stake(step)) && !case.waits();
+        let has_gifts =
+            case.steps.iter().any(is_gift) || world.source == Source::Fixture && self.has_unusual_gifts(case);
+        let is_for_nothing = !(has_gifts || case.steps.iter().any(is_stake) || case.waits());
         if let Some(suspect) = access.filter(|_| is_for_nothing).or(accounting)
             && let Some(culprit) = self.step_that_exploits(suspect, index, case)
         {
@@ -91,7 +96,7 @@ impl Judge<'_> {
             .or_else(|| verdict(Cause::Unknown, fair, site, None))
     }
 
-    /// Whoever has dealt with the protocol may owe it a payment, of which a keeper gets a tip. But that is taken only once.
+    /// Whoever has dealt with the protocol may owe it a payment, of which a keeper gets a tip. But that is not taken at will.
     fn robs_wallets(&mut self, asset: Asset, case: &Case, end: &State) -> bool {
         let (world, cast) = (self.world, &self.world.cast);
         if case.steps.iter().any(|step| step.actor.is_honest()) {
@@ -105,16 +110,20 @@ impl Judge<'_> {
         }
         let loss = cast.users.iter().map(|&user| loss_of(user)).max().unwrap_or_default();
         let [had, has] = [&world.start, end].map(|state| self.held_together(state, asset, &cast.outsiders()));
-        !loss.is_zero()
-            && !case.waits()
-            && has - had > loss / U256::from(2)
-            && cast.is_outsider_a_stranger
-            && self.outsider_pays_nothing(case)
-            && {
-                self.machine.restore(end);
-                case.steps.iter().all(|step| step.at_once().run(world, &mut self.machine).ok)
-                    && asset.held_by(&cast.outsiders(), &mut self.machine).saturating_sub(has) >= has - had
-            }
+        let is_tested = case.steps.iter().any(|step| world.customs.debits.contains(&step.call.function));
+        if loss.is_zero()
+            || has - had <= loss / U256::from(2)
+            || is_tested
+            || case.waits()
+            || !cast.is_outsider_a_stranger
+            || !self.outsider_pays_nothing(case)
+        {
+            return false;
+        }
+        self.machine.restore(end);
+        std::iter::repeat_n(case.steps, DEBITS).flatten().all(|step| step.run(world, &mut self.machine).ok)
+            && asset.held_by(&cast.outsiders(), &mut self.machine).saturating_sub(has)
+                >= (has - had).saturating_mul(U256::from(DEBITS))
     }
 
     pub(super) fn held_together(&mut self, state: &State, asset: Asset, accounts: &[Address]) -> U256 {
@@ -134,9 +143,17 @@ impl Judge<'_> {
         asset.held_by(&self.world.cast.outsiders(), &mut self.machine)
     }
 
-    /// Whether a user has sent tokens to a contract outside its own functions.
+    /// Whether a user has sent tokens to a contract outside its own functions, or by one that records nothing, as a router's.
     pub(super) fn has_gifts(&self, case: &Case) -> bool {
-        case.steps.iter().any(|step| step.actor.is_user() && self.is_gift(&step.call))
+        let is_uncredited = |outcome: &Outcome| {
+            let transfers = &outcome.seen.transfers;
+            outcome.ok
+                && !transfers.is_empty()
+                && transfers.iter().all(|it| !it.is_by_contract && it.is_to_contract)
+                && !outcome.writes.iter().any(|write| self.world.is_audited(write.contract))
+        };
+        case.played()
+            .any(|(step, outcome)| step.actor.is_user() && (self.is_gift(&step.call) || is_uncredited(outcome)))
     }
 
     /// The same, to a contract that is not funded in that way in the tests.

@@ -18,7 +18,7 @@ impl Judge<'_> {
             let has_come_in = case.steps.iter().any(|step| step.actor == with[index].actor);
             has_come_in && with[index].steps.is_empty() && with[..index].iter().any(|it| !it.steps.is_empty())
         };
-        let victim = (1..with.len()).find(is_left).filter(|_| self.is_honest_use(case) && !self.has_loans(case))?;
+        let victim = (1..with.len()).find(is_left).filter(|_| self.is_honest_use(case))?;
         let (actor, others) = (with[victim].actor, with[..victim].iter().flat_map(|departure| &departure.steps));
         self.machine.restore(&turns[0]);
         let first = exits.leave(actor, &mut self.machine);

@@ -43,6 +43,8 @@ mod ways;
 mod wind_down;
 pub(crate) mod worth;
 
+use std::sync::Arc;
+
 use alloy_primitives::{Address, U256};
 
 use self::symptom::{Breach, Symptom, Watch};
@@ -273,6 +275,7 @@ impl<'w> Judge<'w> {
     pub(crate) fn new(watch: &'w Watch<'w>) -> Self {
         let mut machine = watch.world.machine();
         machine.probe.notes_calls = true;
+        machine.probe.known = Arc::new(watch.world.build.unsuspected_points());
         Self { watch, world: watch.world, machine }
     }
 

@@ -4,9 +4,10 @@ use super::exits::{Exits, LATER};
 use super::gain::dominates;
 use super::loans::is_lending;
 use super::symptom::Watch;
+use crate::runtime::machine::Machine;
 use crate::worlds::World;
 use crate::worlds::cast::Actor;
-use crate::worlds::function::Role;
+use crate::worlds::function::{Function, Role};
 
 const MAX_CANDIDATES: usize = 12;
 /// Longer than most.
@@ -16,42 +17,38 @@ pub(crate) const NOTICE_PERIOD: u64 = 30 * 86_400;
 pub(crate) fn discover(world: &World) -> Option<(usize, Option<usize>)> {
     let (watch, mut machine) = (Watch::new(world), world.machine());
     let exits = Exits::new(&watch, &[]);
-    let is_candidate = |&index: &usize| {
-        let it = &world.functions[index];
-        let is_for_tokens = it.is_transfer() || it.is_approval();
-        it.role == Role::Audited
-            && !(it.read_only
-                || it.payable
-                || it.is_template()
-                || it.takes_raw_data()
-                || is_for_tokens
-                || is_lending(&it.name))
-    };
-    let candidates: Vec<_> = (0..world.functions.len()).filter(is_candidate).take(MAX_CANDIDATES).collect();
-    let mut users = world.cast.users.iter().filter(|&&user| !world.cast.is_idle(user)).map(|&user| Actor::User(user));
-    let user = users.find(|&user| {
+    let mut customers =
+        world.cast.users.iter().filter(|&&user| !world.cast.is_idle(user)).map(|&user| Actor::User(user));
+    let user = customers.find(|&user| {
         machine.restore(&world.start);
         machine.state_mut().elapsed += LATER;
         exits.leave(user, &mut machine).steps.is_empty()
     })?;
+    let candidates: Vec<_> =
+        (0..world.functions.len()).filter(|&it| may_be_paperwork(&world.functions[it])).take(MAX_CANDIDATES).collect();
+    let follow_ups = || [None].into_iter().chain(candidates.iter().copied().map(Some));
+    let mut plans = candidates.iter().flat_map(|&notice| follow_ups().map(move |follow_up| (notice, follow_up)));
+    plans.find(|&(notice, follow_up)| opens_a_way_out(&exits, user, notice, follow_up, &mut machine))
+}
+
+fn may_be_paperwork(function: &Function) -> bool {
+    let moves_funds =
+        function.payable || function.is_transfer() || function.is_approval() || is_lending(&function.name);
+    function.role == Role::Audited
+        && !(function.read_only || function.is_template() || function.takes_raw_data() || moves_funds)
+}
+
+fn opens_a_way_out(exits: &Exits, user: Actor, notice: usize, follow_up: Option<usize>, machine: &mut Machine) -> bool {
+    let world = exits.world;
     machine.restore(&world.start);
-    let had = world.holdings(&[world.cast.sender(user)], &mut machine);
-    candidates.iter().find_map(|&notice| {
-        machine.restore(&world.start);
-        exits.make_all(notice, &[user], &mut machine).first()?;
-        let has = world.holdings(&[world.cast.sender(user)], &mut machine);
-        machine.state_mut().elapsed += NOTICE_PERIOD;
-        let notified = machine.state().clone();
-        let follow_up = [None].into_iter().chain(candidates.iter().copied().map(Some)).find(|follow_up| {
-            machine.restore(&notified);
-            follow_up.iter().for_each(|&it| drop(exits.make_all(it, &[user], &mut machine)));
-            let departure = exits.leave(user, &mut machine);
-            // What the notice has only taken from the wallet is no gain.
-            !departure.steps.is_empty()
-                && !dominates(&had, &departure.after)
-                && departure.after != had
-                && !dominates(&has, &had)
-        })?;
-        Some((notice, follow_up))
-    })
+    let had = world.holdings(&[world.cast.sender(user)], machine);
+    if exits.make_all(notice, &[user], machine).is_empty() {
+        return false;
+    }
+    machine.state_mut().elapsed += NOTICE_PERIOD;
+    follow_up.into_iter().for_each(|function| drop(exits.make_all(function, &[user], machine)));
+    let departure = exits.leave(user, machine);
+    // To get back only what the notice has taken from their wallet is no way out.
+    let is_paid = departure.after != had && !dominates(&had, &departure.after);
+    is_paid && !departure.steps.is_empty()
 }

@@ -11,7 +11,7 @@ use super::loans::is_lending;
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, start_of_attack};
 use crate::runtime::revert::OVERFLOW_PANIC;
 use crate::runtime::state::State;
-use crate::step::Step;
+use crate::step::{self, Step, without_outsider};
 use crate::values;
 use crate::worlds::Source;
 use crate::worlds::cast::Actor;
@@ -46,6 +46,11 @@ impl Judge<'_> {
         if !outcomes.iter().all(|outcome| outcome.ok) || failure.ok && !pays_less {
             return None;
         }
+        // What excuses a call is only asked of the last one, so that has to be one that matters.
+        let fewer = self.replay(&step::only(case.steps, |index| index != culprit));
+        if fewer.last().is_some_and(|it| !it.ok || it.seen.paid_out < half) {
+            return None;
+        }
         let exits = Exits::new(self.watch, case.steps);
         let due = self.due(case, &honest);
         if let Some(theft) = due.as_ref().and_then(|due| self.diverted(due, case, &exits, &end)) {
@@ -78,7 +83,10 @@ impl Judge<'_> {
             }
         };
         let retry = last.at_once();
-        if !is_harm || self.pays_with_other_ids(case, half) {
+        if !is_harm
+            || self.pays_with_other_ids(case, half)
+            || self.sequel_mends(&case.steps[culprit..=culprit], &retry, &end)
+        {
             return None;
         }
         let harm = match due {
@@ -104,13 +112,12 @@ impl Judge<'_> {
         if case.last().0.actor.is_honest() || world.source != Source::Fixture || !loss.is_at_least(50) {
             return None;
         }
-        let mut steps = [case.steps, &usual_prelude.steps].concat();
-        let (first, mut wait) = (steps.len(), usual_prelude.wait);
-        steps.extend(departure.steps.iter().map(|step| Step { wait: std::mem::take(&mut wait), ..step.clone() }));
-        let failed = self.replay(&steps).iter().skip(first).position(|outcome| !outcome.ok)?;
-        steps.truncate(first + failed + 1);
-        let leaving = without_outsider(&steps.split_off(case.steps.len()));
-        steps.extend(leaving);
+        let mut exit = departure.steps.clone();
+        exit.first_mut()?.wait = usual_prelude.wait;
+        let mut steps = [case.steps, &without_outsider(&usual_prelude.steps), &exit].concat();
+        let outcomes = self.replay(&steps);
+        let failed = (steps.len() - exit.len()..steps.len()).find(|&index| !outcomes[index].ok)?;
+        steps.truncate(failed + 1);
         let outcomes = self.replay(&steps);
         self.obstructed(&Case { steps: &steps, outcomes })
     }
@@ -278,16 +285,4 @@ fn ids_taken(case: &Case) -> BTreeSet<U256> {
     let counts = rises.into_values().filter(|rise| !rise.is_zero()).flat_map(|it| [it, it >> it.trailing_zeros()]);
     let calls = case.steps.iter().filter(|step| !step.actor.is_honest()).flat_map(Step::calls).count();
     counts.filter(|count| count.bit_len() <= 2 * MOST_ID_BITS).chain((1..=calls + 2).map(U256::from)).collect()
-}
-
-/// A wait before one of the outsider's steps passes on to the next honest one.
-pub(super) fn without_outsider(steps: &[Step]) -> Vec<Step> {
-    let (mut honest, mut wait) = (Vec::new(), 0);
-    for step in steps {
-        wait += step.wait;
-        if step.actor.is_honest() {
-            honest.push(Step { wait: std::mem::take(&mut wait), ..step.clone() });
-        }
-    }
-    honest
 }

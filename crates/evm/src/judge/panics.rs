@@ -73,7 +73,7 @@ impl Judge<'_> {
     }
 }
 
-fn ends_alike(one: &Outcome, other: &Outcome) -> bool {
+pub(super) fn ends_alike(one: &Outcome, other: &Outcome) -> bool {
     let [one, other] = [one, other].map(|it| it.seen.reverted.filter(|_| !it.ok));
     one.zip(other)
         .is_some_and(|(one, other)| one.program == other.program && one.pcs[..PLACE_DEPTH] == other.pcs[..PLACE_DEPTH])

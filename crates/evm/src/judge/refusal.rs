@@ -1,6 +1,9 @@
 //! An honest call that fails because the outsider's contract refuses a payment.
 
-use super::obstruction::without_outsider;
+use crate::step::without_outsider;
+use crate::values;
+use alloy_primitives::U256;
+
 use super::{Case, Harm, Judge, Verdict, gain};
 use crate::runtime::program::Suspicion;
 use crate::worlds::{Source, cast};
@@ -36,6 +39,12 @@ impl Judge<'_> {
             return false;
         }
         let blocked = self.before_last(case);
-        !self.has_way_round(last, &blocked)
+        // A referral code, say, may be what leads to the outsider.
+        let mut blanked = (0..values::words(&last.call.args).len()).map(|place| {
+            let mut other = last.clone();
+            values::edit_word(&mut other.call.args, place, |_| U256::ZERO);
+            other
+        });
+        !blanked.any(|other| self.machine.ask(other.transaction(self.world)).ok) && !self.has_way_round(last, &blocked)
     }
 }

@@ -89,7 +89,7 @@ impl Judge<'_> {
             return None;
         }
         let all_paid = self.machine.state().clone();
-        let shortage = self.shortage(case, &departures[victim], &turns[victim])?;
+        let shortage = self.shortage(&departures[victim], &turns[victim])?;
         let [had, has, left] =
             [states[0], states[1], &all_paid].map(|it| self.held_together(it, shortage.asset, &[shortage.payer]));
         let is_owed = if case.last().0.actor.is_admin() {
@@ -99,7 +99,9 @@ impl Judge<'_> {
         } else {
             let is_principal =
                 crowd.wait == 0 && self.is_principal(&shortage, &departures[victim]) && !self.has_gifts(case);
-            let was_all_due = !had.is_zero() && left <= had >> 7_usize;
+            // A request for an amount is no promise of it.
+            let is_request = case.last().0.call.amounts(self.world).any(|amount| !amount.is_zero());
+            let was_all_due = !is_request && !had.is_zero() && left <= had >> 7_usize;
             has == had && (is_principal || was_all_due && self.is_incurable(case, &shortage, crowd, states[0]))
         };
         let others = departures[..victim].iter().flat_map(|departure| &departure.steps);
@@ -116,10 +118,14 @@ impl Judge<'_> {
             without[0].actor == last.actor && without[0].steps.iter().any(|it| it.call.function == last.call.function);
         let has_amount = world.functions[refused.call.function].amount_places().next().is_some();
         let is_honest = case.steps.iter().all(|step| step.actor.is_honest() && !step.moves_price(world));
-        if !(is_exit && has_amount && is_honest) || self.has_unusual_gifts(case) || self.was_short_before(comparison) {
+        if !(is_exit && has_amount && is_honest)
+            || self.has_loans(case)
+            || self.has_unusual_gifts(case)
+            || self.was_short_before(comparison)
+        {
             return None;
         }
-        let shortage = self.shortage(case, &with[0], &turns[0])?;
+        let shortage = self.shortage(&with[0], &turns[0])?;
         Some(shortage.verdict(comparison.followed_by(shortage.steps.iter())))
     }
 
@@ -141,7 +147,7 @@ impl Judge<'_> {
             [None, Some(victim)] => (&reversed, victim),
             _ => return None,
         };
-        let shortage = self.shortage(case, &short.with[victim], &short.turns[victim])?;
+        let shortage = self.shortage(&short.with[victim], &short.turns[victim])?;
         // A pool of several assets may run out of the one that is asked for.
         self.machine.restore(&short.turns[0]);
         let reserves = world.holdings(&[shortage.payer], &mut self.machine);
@@ -172,15 +178,15 @@ impl Judge<'_> {
             })
     }
 
-    /// `None` if it is rounding, if nothing is owed, if the funds are on loan, or if an administrator can call the funds back.
-    fn shortage(&mut self, case: &Case, departure: &Departure, turn: &State) -> Option<Shortage> {
+    /// `None` if it is rounding, if nothing is owed, or if an administrator can call the funds back.
+    fn shortage(&mut self, departure: &Departure, turn: &State) -> Option<Shortage> {
         let (world, (refused, earlier)) = (self.world, departure.refusal.as_ref()?);
         let steps = [&departure.steps[..*earlier], std::slice::from_ref(refused)].concat();
         self.machine.restore(turn);
         let failure = steps.iter().map(|step| step.run(world, &mut self.machine)).collect::<Vec<_>>().pop()?;
         let (state, Payment { payer, token, amount, .. }) =
             (self.machine.state().clone(), failure.seen.failed_payment?);
-        let asset = Some(Asset::from(token)).filter(|&it| world.assets.contains(&it) && !self.is_lent(it, case))?;
+        let asset = Some(token.map_or(Asset::Ether, Asset::Token)).filter(|it| world.assets.contains(it))?;
         let missing = amount.checked_sub(asset.held_by(&[payer], &mut self.machine))?;
         let is_real = missing > (amount >> 8_usize).max(U256::from(1000))
             && !self.is_sweep(refused)
@@ -256,7 +262,7 @@ impl Judge<'_> {
     pub(super) fn is_honest_use(&self, case: &Case) -> bool {
         self.world.source == Source::Fixture
             && case.steps.iter().all(|step| step.actor.is_honest() && !step.moves_price(self.world))
-            && !self.has_unusual_gifts(case)
+            && !(self.has_loans(case) || self.has_unusual_gifts(case))
             && self.users_have_usual_terms(case)
     }
 }

@@ -30,6 +30,7 @@ impl Judge<'_> {
         let (failed, outcome) = outcomes.find(|(_, outcome)| !outcome.ok)?;
         if Exits::is_unpaid(world, &outcome, world.cast.sender(*actor)) {
             if !blames_shortage
+                || self.has_only_asked(&without[loss.victim], case)
                 || self.comes_back(case, &steps[failed])
                 || self.admins_can_recall(&steps[failed], loss.amount)
             {
@@ -40,13 +41,27 @@ impl Judge<'_> {
         {
             return None;
         }
-        if self.was_short_before(comparison) {
+        let is_released = outcome.panicked() && self.sequel_mends(case.steps, &steps[failed], &turns[loss.victim]);
+        if is_released || self.was_short_before(comparison) {
             return None;
         }
         let others = comparison.with[..loss.victim].iter().flat_map(|departure| &departure.steps);
         let demonstration = comparison.followed_by(others.chain(&steps[..=failed]));
         let harm = Harm::Stranded { asset: world.assets[loss.asset], amount: loss.amount };
         Some(Verdict { demonstration: Some(demonstration), ..Verdict::proof(harm, None, None) })
+    }
+
+    /// Whoever has applied for a grant, and has paid nothing, is owed nothing.
+    fn has_only_asked(&mut self, victim: &Departure, case: &Case) -> bool {
+        let (world, account, stuck) = (self.world, self.world.cast.sender(victim.actor), self.machine.state().clone());
+        self.machine.restore(&world.start);
+        let at_first = world.holdings(&[account], &mut self.machine);
+        self.machine.restore(&stuck);
+        let (own, others): (Vec<_>, Vec<_>) = case.steps.iter().partition(|step| step.actor == victim.actor);
+        world.cast.is_idle(account)
+            && at_first == victim.before
+            && own.iter().any(|step| step.call.amounts(world).any(|amount| !amount.is_zero()))
+            && !others.iter().any(|step| step.names(&[account], world))
     }
 
     /// Funds that a keeper has moved to a strategy are not missing, if an administrator can call them back.

@@ -42,7 +42,9 @@ impl Judge<'_> {
                 || self.is_fresh(account, case)
                     && !self.one_call_pays_alone(case, loss.asset)
                     && self.pays_at_any_time(&demonstration, loss.asset);
-            (Cause::RoundTrip, world.source == Source::Fixture && is_at_once && trip.iter().all(is_plain) && is_clear)
+            let before = self.before_last(case);
+            let is_clear = is_clear && is_at_once && trip.iter().all(is_plain) && self.is_personal(victim, &before, 0);
+            (Cause::RoundTrip, world.source == Source::Fixture && is_clear)
         } else {
             // Whoever joins a reward for free takes a part of it from the others. Nobody takes it all by design.
             let is_more_than_dilution = comparison.is_at_once() || loss.is_at_least(99);
@@ -110,7 +112,7 @@ impl Judge<'_> {
         let (case, victim) = (comparison.case, &comparison.without[loss.victim]);
         let is_still_owed = comparison.with[loss.victim].refusal.is_some()
             && !comparison.without.iter().any(|departure| departure.refusal.is_some())
-            && !self.has_lent_funds(comparison, loss);
+            && !self.has_loans(case);
         // A keeper's fee is small, and nobody is late who has only just come in.
         let is_undeserved = loss.is_at_least(10) && self.is_fresh(self.world.cast.sender(victim.actor), case)
             || loss.is_at_least(50) && self.is_calm(case)
@@ -141,7 +143,7 @@ impl Judge<'_> {
             && gain >= paid / U256::from(2)
             && loss.amount >= gain / U256::from(8)
             && gain::dominates(&with.after, &without.after)
-            && !(self.has_lent_funds(comparison, loss) || self.has_gifts(case) || self.was_short_before(comparison))
+            && !(self.has_loans(case) || self.has_gifts(case) || self.was_short_before(comparison))
             && [without, &comparison.without[loss.victim]]
                 .iter()
                 .all(|it| self.is_personal(it, states[0], comparison.wait));

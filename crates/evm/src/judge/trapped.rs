@@ -2,12 +2,12 @@
 
 use alloy_primitives::{Address, U256};
 
-use super::comparison::Comparison;
 use super::exits::{Departure, Exits, LATER};
 use super::fairness::LONGEST_REAL_WAIT;
+use super::panics::ends_alike;
 use super::symptom::Watch;
 use super::{Case, Demonstration, Harm, Judge, Verdict};
-use crate::runtime::machine::BYSTANDER;
+use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::state::State;
 use crate::step::Step;
 use crate::values::{self, Purpose};
@@ -39,22 +39,20 @@ impl Stake {
 /// A leaving that works in a state which differs in one thing from the real one.
 struct Escape {
     departure: Departure,
-    /// The index of the step that is to blame for that thing.
-    culprit: usize,
-    /// After which the leaving fails.
-    wait: u64,
+    /// The index of the step that is to blame for that thing. `None` if it is the time.
+    culprit: Option<usize>,
 }
 
 impl Judge<'_> {
     /// `lastUpdate = block.timestamp`, where a later `end - lastUpdate` underflows. That the funds were meant to come back
     /// is shown by a state in which they do: an earlier one, or one with a single shared record put right.
-    pub(super) fn trapped(&mut self, at_once: &Comparison, later: &Comparison) -> Option<Verdict> {
-        let case = later.case;
-        if !self.is_honest_use(case) || self.has_loans(case) {
+    /// The steps leave the state `end`, and `departures` are people's leaving long after that.
+    pub(super) fn trapped(&mut self, case: &Case, end: &State, departures: &[Departure]) -> Option<Verdict> {
+        if !self.is_honest_use(case) {
             return None;
         }
-        let stakes: Vec<_> = later.with.iter().filter_map(|departure| self.unreturned_stake(departure)).collect();
-        stakes.into_iter().find_map(|stake| self.trap(case, stake, &at_once.turns[0]))
+        let stakes: Vec<_> = departures.iter().filter_map(|departure| self.unreturned_stake(departure)).collect();
+        stakes.into_iter().find_map(|stake| self.trap(case, stake, end))
     }
 
     fn unreturned_stake(&mut self, departure: &Departure) -> Option<Stake> {
@@ -66,38 +64,41 @@ impl Judge<'_> {
             asset,
             amount: at_first[asset].saturating_sub(departure.before[asset]),
         };
-        (0..at_first.len()).map(stake).find(|it| it.amount.bit_len() >= LEAST_BITS && !it.is_returned_by(departure))
+        // They may have bought something with it.
+        let is_served = departure.after.iter().zip(&departure.before).any(|(has, had)| has > had);
+        (0..at_first.len()).filter(|_| !is_served).map(stake).find(|it| it.amount.bit_len() >= LEAST_BITS)
     }
 
-    /// `end` is the state that the steps leave.
     fn trap(&mut self, case: &Case, stake: Stake, end: &State) -> Option<Verdict> {
         // The search has never seen a function pay that always panics.
         let (world, watch) = (self.world, Watch::new(self.world));
         let exits = Exits::new(&watch, case.steps);
         let panics = self.panicking_ways(&exits, stake.owner, end);
-        let Escape { departure, culprit, wait } = panics.iter().find_map(|exit| {
-            self.escape_in_time(case, &exits, stake, exit, end)
+        let Escape { departure, culprit } = panics.iter().find_map(|exit| {
+            self.escape_in_time(&exits, stake, exit, end)
                 .or_else(|| self.escape_by_repair(case, &exits, stake, exit, end))
         })?;
+        let wait = if culprit.is_some() { 0 } else { LATER };
         self.machine.restore(end);
         self.machine.state_mut().elapsed += wait;
         let mut outcomes = departure.steps.iter().map(|step| step.run(world, &mut self.machine)).enumerate();
         let (failed, failure) = outcomes.find(|(_, outcome)| !outcome.ok)?;
         let (exit, stuck) = (&departure.steps[failed], self.machine.state().clone());
+        let culprit = culprit.unwrap_or(case.steps.len() + failed);
         let shown = Demonstration { culprit, ..Demonstration::after(case, wait, departure.steps[..=failed].iter()) };
-        let enough = departure.before[stake.asset] + stake.amount / U256::from(2);
-        // A debt that has grown, or shares that were given away, make a burn panic too.
+        // A debt that has grown, or shares that were given away, make a burn panic too. One unit would not.
         let burns = departure.after.iter().zip(&departure.before).any(|(has, had)| has < had);
-        let has_amount = world.functions[exit.call.function].amount_places().next().is_some();
-        let is_for_good = failure.panicked()
+        self.machine.restore(&world.start);
+        let overdraft = self.machine.ask(exit.recast(Actor::User(BYSTANDER), world).transaction(world));
+        let is_books_fault = failure.panicked()
+            && !ends_alike(&overdraft, &failure)
             && panics.iter().any(|it| it.call.function == exit.call.function)
-            && (has_amount || !burns)
-            && self.is_still_there(stake, &stuck)
-            && !self.succeeds_after(LONGEST_REAL_WAIT, exit, &stuck)
-            && !self.has_way_round(exit, &stuck)
-            && !self.newcomers_free(case, exit, &stuck)
-            && !self.is_passing(exit, &failure, &stuck)
-            && self.most_within_reach(stake.owner, stake.asset, &shown.steps, LATER) < enough;
+            && (!burns || world.functions[exit.call.function].amount_places().next().is_some());
+        let half_back = departure.before[stake.asset] + stake.amount / U256::from(2);
+        let is_for_good = is_books_fault
+            && self.is_nobodys_to_take(stake, case, &exits, &stuck)
+            && !self.ever_works(exit, &failure, case, &stuck)
+            && self.most_within_reach(stake.owner, stake.asset, &shown.steps, LATER) < half_back;
         let harm =
             Harm::Stranded { asset: world.assets[stake.asset], amount: stake.proceeds(&departure).min(stake.amount) };
         is_for_good.then(|| Verdict { demonstration: Some(shown), ..Verdict::proof(harm, None, None) })
@@ -122,7 +123,7 @@ impl Judge<'_> {
     }
 
     /// A refund that dwindles to nothing may panic once it has. So it is the last moment that counts.
-    fn escape_in_time(&mut self, case: &Case, exits: &Exits, stake: Stake, exit: &Step, end: &State) -> Option<Escape> {
+    fn escape_in_time(&mut self, exits: &Exits, stake: Stake, exit: &Step, end: &State) -> Option<Escape> {
         let (mut works, mut fails) = (self.succeeds_after(0, exit, end).then_some(0)?, LATER);
         while fails - works > 1 {
             let middle = works.midpoint(fails);
@@ -131,7 +132,7 @@ impl Judge<'_> {
         self.machine.restore(end);
         self.machine.state_mut().elapsed += works;
         let departure = self.own_departure(exits, stake)?;
-        Some(Escape { departure, culprit: case.steps.len() - 1, wait: LATER })
+        Some(Escape { departure, culprit: None })
     }
 
     /// A record that all users share gets a value that it has had, or rises by as much as another has.
@@ -161,7 +162,7 @@ impl Judge<'_> {
             let departure = self.own_departure(exits, stake)?;
             self.before_last(case);
             let is_last_to_blame = self.machine.ask(exit.transaction(world)).ok;
-            Some(Escape { departure, culprit: if is_last_to_blame { case.steps.len() - 1 } else { culprit }, wait: 0 })
+            Some(Escape { departure, culprit: Some(if is_last_to_blame { case.steps.len() - 1 } else { culprit }) })
         })
     }
 
@@ -172,23 +173,41 @@ impl Judge<'_> {
         (stake.is_returned_by(&departure) && self.is_personal(&departure, &state, 0)).then_some(departure)
     }
 
-    fn is_still_there(&mut self, stake: Stake, state: &State) -> bool {
+    /// After a wait, another call of the user's, a newcomer's or an administrator's, or the rest of a test.
+    fn ever_works(&mut self, exit: &Step, failure: &Outcome, case: &Case, stuck: &State) -> bool {
+        self.succeeds_after(LONGEST_REAL_WAIT, exit, stuck)
+            || self.has_way_round(exit, stuck)
+            || self.newcomers_free(case, exit, stuck)
+            || self.is_passing(exit, failure, stuck)
+            || self.sequel_mends(case.steps, exit, stuck)
+    }
+
+    /// A deposit that is forfeited goes to an administrator or another user. This one stays when they have taken what they can.
+    fn is_nobodys_to_take(&mut self, stake: Stake, case: &Case, exits: &Exits, stuck: &State) -> bool {
         let (world, mut contracts) = (self.world, self.world.addresses());
         contracts.retain(|&contract| world.is_audited(contract));
-        let [had, has] =
-            [&world.start, state].map(|state| self.held_together(state, world.assets[stake.asset], &contracts));
-        has.saturating_sub(had) >= stake.amount / U256::from(2)
+        let others: Vec<_> = self.people(case).into_iter().filter(|&person| person != stake.owner).collect();
+        self.all_leave(exits, &others, stuck, LATER);
+        for way in exits.ways.iter().filter(|way| world.functions[way.call.function].hints.gated) {
+            for &admin in &world.cast.admins {
+                let mut step = way.step(Actor::Admin(admin), world);
+                way.amount
+                    .into_iter()
+                    .for_each(|place| values::edit_word(&mut step.call.args[place..], 0, |_| stake.amount));
+                step.run(world, &mut self.machine);
+            }
+        }
+        let left = world.assets[stake.asset].held_by(&contracts, &mut self.machine);
+        left.saturating_sub(self.held_together(&world.start, world.assets[stake.asset], &contracts))
+            >= stake.amount / U256::from(2)
     }
 }
 
 /// New values for the slots, each with the step that has changed the slot, or that should have. The latest come first.
 fn repairs(case: &Case, owner: Actor, slots: &[(Address, U256)], end: &State) -> Vec<(usize, (Address, U256), U256)> {
-    let writes = case
-        .outcomes
-        .iter()
-        .enumerate()
-        .rev()
-        .flat_map(|(index, it)| it.writes.iter().map(move |write| (index, write)));
+    // What an administrator does may begin a new phase.
+    let by_users = case.outcomes.iter().enumerate().rev().filter(|&(index, _)| case.steps[index].actor.is_user());
+    let writes = by_users.flat_map(|(index, it)| it.writes.iter().map(move |write| (index, write)));
     let undoings = writes
         .clone()
         .map(|(index, it)| (index, (it.contract, it.slot), it.old))

@@ -1,13 +1,15 @@
 //! A loan that is worth more than its collateral from the start. The protocol's own liquidation says so, and at what price.
 
-use alloy_primitives::{U256, U512};
+use alloy_primitives::{Address, U256, U512};
 
 use super::exits::{self, Exits};
 use super::fairness::MOST_REAL_BITS;
+use super::ways::Way;
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, start_of_attack, worth};
+use crate::runtime::machine::BYSTANDER;
 use crate::runtime::state::State;
 use crate::step::Step;
-use crate::values::{self, mentions};
+use crate::values::{self, Purpose, mentions};
 use crate::worlds::Source;
 use crate::worlds::cast::{Actor, ETHER};
 use crate::worlds::function::{Function, Role};
@@ -22,10 +24,10 @@ const LEAST_BITS: usize = 16;
 /// What a liquidator pays and gets. Assets are indices into the world's.
 struct Liquidation {
     step: Step,
-    debt: usize,
-    repaid: U256,
     collateral: usize,
     seized: U256,
+    debt: usize,
+    repaid: U256,
 }
 
 impl Judge<'_> {
@@ -53,9 +55,10 @@ impl Judge<'_> {
         let indebted = self.machine.state().clone();
         let withdrawals = exits.leave(Actor::Outsider, &mut self.machine).steps;
         let emptied = self.machine.state().clone();
+        let ways: Vec<_> = liquidations.iter().flat_map(|&function| exits.ways_to_call(function)).collect();
         [(steps.clone(), indebted), ([steps, withdrawals].concat(), emptied)]
             .into_iter()
-            .find_map(|(steps, state)| self.bad_loan(case, steps, &state, &liquidations, &exits))
+            .find_map(|(steps, state)| self.bad_loan(steps, &state, &ways))
     }
 
     fn liquidation_functions(&self) -> Vec<usize> {
@@ -87,62 +90,68 @@ impl Judge<'_> {
     }
 
     /// The steps leave `state`.
-    fn bad_loan(
-        &mut self,
-        case: &Case,
-        steps: Vec<Step>,
-        state: &State,
-        functions: &[usize],
-        exits: &Exits,
-    ) -> Option<Verdict> {
+    fn bad_loan(&mut self, steps: Vec<Step>, state: &State, ways: &[Way]) -> Option<Verdict> {
         let (world, start) = (self.world, &self.world.outsider_start);
         self.machine.restore(state);
         let end = world.holdings(&world.cast.outsiders(), &mut self.machine);
         let (collateral, debt) = worth::exchanged(start, &end)?;
-        self.replay(&steps[..start_of_attack(&steps)?]);
-        self.machine.state_mut().elapsed = state.elapsed;
-        let before = self.machine.state().clone();
-        // Nobody else may have the asset that is owed.
-        let liquidators = world.cast.idle_users.iter().take(1).map(|&user| Actor::User(user)).chain([Actor::Outsider]);
-        let ways: Vec<_> = functions.iter().flat_map(|&function| exits.ways_to_call(function)).collect();
-        let mut calls = liquidators.flat_map(|liquidator| ways.iter().map(move |way| way.step(liquidator, world)));
-        let sale = calls.find_map(|call| self.liquidation(call, [&before, state]))?;
-        let backing =
-            U512::from(start[collateral] - end[collateral]) * U512::from(sale.repaid) / U512::from(sale.seized);
-        let (backing, loan) = (backing.saturating_to::<U256>(), end[debt] - start[debt]);
-        let is_bad = (sale.debt, sale.collateral) == (debt, collateral) && loan > backing.saturating_add(backing >> 6);
-        let culprit = is_bad.then(|| self.first_to_go_under(&steps, case.steps.len() - 1, &sale.step))?;
+        let (pledged, loan) = (start[collateral] - end[collateral], end[debt] - start[debt]);
+        let liquidator = *world.cast.idle_users.first()?;
+        self.hand_over(debt, liquidator);
+        let funded = self.machine.state().clone();
+        let sale = ways.iter().find_map(|way| self.liquidation(way.step(Actor::User(liquidator), world), &funded))?;
+        let backing = (U512::from(pledged) * U512::from(sale.repaid) / U512::from(sale.seized)).saturating_to::<U256>();
+        if (sale.collateral, sale.debt) != (collateral, debt) || loan <= backing.saturating_add(backing >> 6) {
+            return None;
+        }
+        let culprit = self.first_to_go_under(&steps, &sale.step, debt)?;
         let (fair, cause) = (start[debt].saturating_add(backing), Cause::Unbacked(Box::new(sale.step)));
         let proof = Verdict::proof(Harm::Theft { asset: world.assets[debt], fair, cause }, None, None);
         Some(Verdict { demonstration: Some(Demonstration { steps, culprit }), ..proof })
     }
 
-    /// The first person that the call names is the debtor. It has to fail before the outsider has come in, or else it is
-    /// another's loan that is liquidated.
-    fn liquidation(&mut self, mut call: Step, [before, state]: [&State; 2]) -> Option<Liquidation> {
+    /// Nobody but the outsider may have the asset that is owed, and a liquidator needs some.
+    fn hand_over(&mut self, asset: usize, liquidator: Address) {
+        let (world, asset) = (self.world, self.world.assets[asset]);
+        let held = asset.held_by(&[world.cast.outsider], &mut self.machine);
+        if let Some(transfer) = self.donation(asset, liquidator, held) {
+            transfer.run(world, &mut self.machine);
+        }
+    }
+
+    /// The first person that the call names is the debtor. A call that works whoever is named, or whatever id, is a sale.
+    fn liquidation(&mut self, mut call: Step, state: &State) -> Option<Liquidation> {
         let (world, liquidator) = (self.world, self.world.cast.sender(call.actor));
-        let mut named = values::leaves_mut(&mut call.call.args).into_iter();
-        if let Some(debtor) = named.find(|leaf| leaf.as_address() == Some(liquidator)) {
+        if let Some(debtor) =
+            values::leaves_mut(&mut call.call.args).into_iter().find(|it| it.as_address() == Some(liquidator))
+        {
             *debtor = world.cast.outsider.into();
         }
-        self.machine.restore(before);
-        let works_on_anybody = self.at_its_most(call.clone()).is_some();
+        let mut control = call.clone();
+        values::replace_address(&mut control.call.args, world.cast.outsider, BYSTANDER);
+        self.edit_numbers(
+            &mut control.call,
+            |purpose, it| if purpose == Purpose::Id { U256::from(u8::MAX) } else { it },
+        );
         self.machine.restore(state);
-        let step = self.at_its_most(call).filter(|_| !works_on_anybody)?;
+        let step = self.at_its_most(call).filter(|_| self.at_its_most(control).is_none())?;
         let had = world.holdings(&[liquidator], &mut self.machine);
         step.run(world, &mut self.machine);
         let has = world.holdings(&[liquidator], &mut self.machine);
         let (debt, collateral) = worth::exchanged(&had, &has)?;
         let (repaid, seized) = (had[debt] - has[debt], has[collateral] - had[collateral]);
-        (repaid.min(seized).bit_len() >= LEAST_BITS).then_some(Liquidation { step, debt, repaid, collateral, seized })
+        (repaid.min(seized).bit_len() >= LEAST_BITS).then_some(Liquidation { step, collateral, seized, debt, repaid })
     }
 
-    /// The first step, from this index on, after which the liquidation works with some amount.
-    fn first_to_go_under(&mut self, steps: &[Step], from: usize, liquidation: &Step) -> usize {
-        let is_under = |&index: &usize| {
-            self.replay(&steps[..=index]);
+    /// The first of the outsider's steps after which the liquidation works with some amount. `None` if it works before them,
+    /// and so is about another's loan.
+    fn first_to_go_under(&mut self, steps: &[Step], liquidation: &Step, debt: usize) -> Option<usize> {
+        let (world, first) = (self.world, start_of_attack(steps)?);
+        let is_under = |&length: &usize| {
+            self.replay(&steps[..length]);
+            self.hand_over(debt, world.cast.sender(liquidation.actor));
             self.at_its_most(liquidation.clone()).is_some()
         };
-        (from..steps.len()).find(is_under).unwrap_or(steps.len() - 1)
+        (first..=steps.len()).find(is_under).filter(|&length| length > first).map(|length| length - 1)
     }
 }

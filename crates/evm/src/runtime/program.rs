@@ -8,6 +8,7 @@ use revm::bytecode::opcode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cheats::CHEATCODES;
+use super::seen::PointSet;
 use crate::values;
 
 /// An index into [`Build::programs`].
@@ -235,6 +236,12 @@ impl Build {
     /// `JUMPI` taken.
     pub(crate) fn first_point(&self, program: ProgramId) -> Point {
         self.first_points[program]
+    }
+
+    /// Whoever only asks which suspects a call has reached need not note these.
+    pub(crate) fn unsuspected_points(&self) -> PointSet {
+        let suspected = self.suspects.iter().flat_map(|suspect| &suspect.points).copied();
+        PointSet::all_but(suspected, self.first_point(self.programs.len()))
     }
 
     pub(crate) fn identify(&self, deployed: &[u8]) -> Option<ProgramId> {

@@ -125,8 +125,6 @@ pub(crate) struct Payment {
 pub(crate) struct Transfer {
     pub payer: Address,
     pub payee: Address,
-    /// `None` for ether.
-    pub token: Option<Address>,
     pub is_by_contract: bool,
     pub is_to_contract: bool,
 }
@@ -150,6 +148,13 @@ pub(crate) struct Forward {
 pub(crate) struct PointSet(Vec<u64>);
 
 impl PointSet {
+    /// Of all the points below `end`.
+    pub(crate) fn all_but(exceptions: impl Iterator<Item = Point>, end: Point) -> Self {
+        let mut words = vec![u64::MAX; (end as usize).div_ceil(64)];
+        exceptions.for_each(|point| words[point as usize / 64] &= !(1 << (point % 64)));
+        Self(words)
+    }
+
     #[inline]
     pub(crate) fn contains(&self, point: Point) -> bool {
         self.0.get(point as usize / 64).is_some_and(|word| word >> (point % 64) & 1 == 1)

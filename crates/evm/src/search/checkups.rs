@@ -172,10 +172,13 @@ impl Lane<'_> {
         let is_urgent = !step.actor.is_honest()
             && (meddles || is_paid_for_another || debits_another || displaces_a_user(world, outcome));
         let is_funded = staging == Some(true) || earlier.iter().any(|it| it.moves_price(world));
+        let is_paid = outcome.seen.paid_person || world.rewarded(step, outcome).next().is_some();
         let has_accrued = history.steps.iter().skip_while(|it| !is_audited(it)).skip(1).any(|it| it.wait > 0);
         let oddness = history.steps.iter().map(|it| if has_odd_amount(it, world) { 8 } else { 1 }).sum();
-        let stakes =
-            others.min(2) + 2 * usize::from(has_accrued) + usize::from(is_funded) + usize::from(broken.is_some());
+        let stakes = others.min(2)
+            + 2 * usize::from(has_accrued)
+            + usize::from(is_funded)
+            + usize::from(broken.is_some() || has_accrued && is_paid);
         let kind = Kind {
             function: step.call.function,
             has_others,

@@ -88,12 +88,6 @@ pub enum Asset {
     Token(Address),
 }
 
-impl From<Option<Address>> for Asset {
-    fn from(token: Option<Address>) -> Self {
-        token.map_or(Self::Ether, Self::Token)
-    }
-}
-
 impl Asset {
     pub(crate) fn held_by(self, accounts: &[Address], machine: &mut Machine) -> U256 {
         let balance = |&holder: &Address| match self {
@@ -186,7 +180,9 @@ impl<'b> World<'b> {
     }
 
     pub(crate) fn is_nft(&self, asset: Asset) -> bool {
-        self.functions.iter().any(|it| Asset::Token(it.contract) == asset && it.signature == "ownerOf(uint256)")
+        let has =
+            |signature| self.functions.iter().any(|it| Asset::Token(it.contract) == asset && it.signature == signature);
+        has("ownerOf(uint256)") && !has("decimals()")
     }
 
     /// As Uniswap v2's, which holds all that its shares are a claim on.

@@ -17,10 +17,10 @@ fn protocol(name: &str) -> Sources {
     [fixtures("protocols/common"), fixtures(&format!("protocols/{name}"))].concat()
 }
 
-/// Sound protocols that look like attacks, with the token of `protocols/common`.
+/// Sound protocols that look like attacks, with the cheatcodes and the token of `protocols/common`.
 fn intended() -> Sources {
-    let token = fixtures("protocols/common").into_iter().filter(|(path, _)| path.ends_with("Token.sol"));
-    fixtures("projects/intended").into_iter().chain(token).collect()
+    let shared = fixtures("protocols/common").into_iter().filter(|(path, _)| path.starts_with("test/"));
+    fixtures("projects/intended").into_iter().chain(shared).collect()
 }
 
 /// The bug is proven at one of `functions`, and forge agrees. After `fix.patch`, forge passes and nothing is proven.
@@ -115,7 +115,11 @@ fn beside_intended(name: &str) -> Sources {
     let is_shared = |(path, _): &(String, String)| {
         ["Base.sol", "Token.sol", "Utils.sol", "People.sol"].iter().any(|it| path.ends_with(it))
     };
-    fixtures(&format!("projects/{name}")).into_iter().chain(intended().into_iter().filter(is_shared)).collect()
+    let mut sources = fixtures(&format!("projects/{name}"));
+    if sources.iter().any(|(_, text)| text.contains("./Pair.sol")) {
+        sources.extend(fixtures("projects/pair"));
+    }
+    sources.into_iter().chain(intended().into_iter().filter(is_shared)).collect()
 }
 
 /// A fixture that does not run would prove nothing too.
@@ -138,9 +142,14 @@ fn instalments_dues_leftovers_limit_orders_and_unfunded_rewards_are_by_design() 
 }
 
 #[test]
+fn windows_disputes_vetoes_paid_jobs_referrals_and_routers_are_by_design() {
+    assert_sound(&beside_intended("customary"));
+}
+
+#[test]
 fn a_gift_that_moves_a_price_past_the_callers_own_limit_jams_nothing() {
     let mut sources = beside_intended("lookalikes");
-    sources.retain(|(path, _)| ["src/Trades.sol", "src/Utils.sol"].contains(&path.as_str()));
+    sources.retain(|(path, _)| ["src/Trades.sol", "src/Pair.sol", "src/Utils.sol"].contains(&path.as_str()));
     assert_eq!(proofs(&audit(sources, runs(CALLS))), [""; 0]);
 }
 
@@ -166,4 +175,14 @@ fn repeats_takings_and_blocked_exits_are_proven() {
 #[test]
 fn unpaid_beneficiaries_wrong_books_impossible_calls_and_a_sandwich_are_proven() {
     assert_marked_bugs_are_proven("owing");
+}
+
+#[test]
+fn impostors_payloads_hooks_pools_and_bad_loans_are_proven() {
+    assert_marked_bugs_are_proven("raided");
+}
+
+#[test]
+fn panicking_exits_a_choked_queue_a_refused_refund_and_a_jar_that_each_test_makes_are_proven() {
+    assert_marked_bugs_are_proven("stuck");
 }
