@@ -3,7 +3,7 @@
 
 use super::comparison::Comparison;
 use super::exits::{self, Exits, LATER};
-use super::{Case, Judge, Verdict};
+use super::{Case, Harm, Judge, Verdict};
 use crate::runtime::state::State;
 use crate::worlds::cast::Actor;
 
@@ -82,7 +82,8 @@ impl Judge<'_> {
         if let Some(notified) = self.compare_wound_down(case, exits, people, states, false) {
             verdicts.extend(self.losses(&notified, states, pays_in, blames_shortage));
         }
-        if !verdicts.iter().any(|verdict| verdict.proven) {
+        // An exit that is blocked may prove to be a loss.
+        if verdicts.iter().all(|verdict| !verdict.proven || verdict.harm == Harm::Obstructed) {
             let later = self.compare(case, exits, people, states, LATER);
             verdicts.extend(self.losses(&later, states, pays_in, blames_shortage));
             verdicts.extend(self.trapped(case, states[1], &later.with));
@@ -90,7 +91,7 @@ impl Judge<'_> {
                 verdicts.extend(self.short_in_one_order(&later));
             }
         }
-        verdicts.into_iter().min_by_key(|verdict| !verdict.proven)
+        verdicts.into_iter().min_by_key(|verdict| (!verdict.proven, verdict.harm == Harm::Obstructed))
     }
 
     fn losses(

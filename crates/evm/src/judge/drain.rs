@@ -34,6 +34,11 @@ impl Judge<'_> {
         if case.waits() && !(self.wins_a_right(case) || self.names_their_price(asset, case)) {
             return None;
         }
+        // What a test has put up for anybody to take is told from a deposit in the fixture's own world, by who can get it out.
+        if world.is_in_use && steps.iter().all(|step| step.answer(world).is_none()) && self.is_never_out_of_pocket(case)
+        {
+            return None;
+        }
         let quotes = self.quotes(steps);
         let contract = self.drained(asset, steps, &quotes)?;
         if quotes.iter().any(|quote| quote.pool == contract) && self.drains_another(asset, contract, steps, &quotes) {
