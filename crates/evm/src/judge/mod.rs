@@ -8,6 +8,7 @@ mod checkup;
 mod comparison;
 pub(crate) mod drain;
 mod endless;
+mod enlarge;
 pub(crate) mod exits;
 pub(crate) mod exploit;
 mod fairness;

@@ -28,7 +28,8 @@ impl Judge<'_> {
         let (call, contract) = (Step { wait: 0, ..last.clone() }, last.call.contract(world));
         // Only a contract can take a flash loan, so the outsider's stands in for a user's. A call that names the outsider
         // may spend their own tokens, of which the gift leaves one too few.
-        let is_customer = last.actor.is_user() || last.actor == Actor::Accomplice;
+        let is_customer =
+            last.actor.is_user() || last.actor == Actor::Accomplice || !case.last().1.seen.questions.is_empty();
         let is_own_business = is_customer && !last.names(&[world.cast.outsider], world);
         for &asset in world.assets.iter().filter(|_| is_own_business) {
             let Some(gift) = self.donation(asset, contract, U256::ONE) else { continue };

@@ -1,13 +1,12 @@
 //! Makes a sequence as short and plain as it can be while its verdict gets no weaker.
 
-use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
-use super::fairness::{MOST_REAL_BITS, is_beyond_real_use};
+use super::fairness::is_beyond_real_use;
 use super::symptom::Symptom;
 use super::{Cause, Harm, Judge, Verdict};
 use crate::step::{Call, Step};
-use crate::values::Purpose;
+
 use crate::worlds::Source;
 use crate::worlds::cast::{ACCOMPLICE, Actor, ETHER, REFUSER};
 use crate::{Stop, values};
@@ -95,24 +94,10 @@ impl Shrinker<'_, '_> {
         verdict.map(|verdict| (self.steps, self.verdict) = (steps, verdict)).is_some()
     }
 
-    /// A small gain proves nothing, where the same calls with the largest amounts that they allow may be a drain.
     fn enlarge(&mut self) {
-        let Harm::Theft { asset, cause: Cause::Unknown, .. } = self.verdict.harm else { return };
-        let (world, alone) = (self.judge.world, self.steps.iter().all(|step| !step.actor.is_honest()));
-        let Some(asset) =
-            world.assets.iter().position(|&it| it == asset).filter(|_| alone && world.source == Source::Fixture)
-        else {
-            return;
-        };
-        let (mut best, mut most) = (self.steps.clone(), self.judge.profit(asset, &self.steps));
-        for shift in [16, 16, 16, 16, 8, 4, 2, 1] {
-            let larger = doubled(&best, shift, self.judge);
-            let profit = self.judge.profit(asset, &larger);
-            if profit > most {
-                (best, most) = (larger, profit);
-            }
+        if let Some(larger) = self.judge.enlarged(&self.steps, &self.verdict) {
+            self.attempt(|steps| *steps = larger);
         }
-        self.attempt(|steps| *steps = best);
     }
 
     fn drop_steps(&mut self) {
@@ -230,28 +215,6 @@ impl Shrinker<'_, '_> {
             }
         }
     }
-}
-
-/// With each amount doubled so many times, also one that the outsider's contract gives as an answer.
-fn doubled(steps: &[Step], times: usize, judge: &Judge) -> Vec<Step> {
-    let mut steps = steps.to_vec();
-    for step in steps.iter_mut().filter(|step| step.actor != Actor::Lender) {
-        if let Some(number) = step
-            .answer(judge.world)
-            .and_then(|(_, answer)| U256::try_from_be_slice(answer))
-            .filter(|it| it.bit_len() < MOST_REAL_BITS)
-        {
-            step.call.args[1] = DynSolValue::Bytes((number << times).to_be_bytes_vec());
-        }
-        for call in step.calls_mut() {
-            call.value = call.value.saturating_shl(times);
-            judge.edit_numbers(
-                call,
-                |purpose, it| if purpose == Purpose::Amount { it.saturating_shl(times) } else { it },
-            );
-        }
-    }
-    steps
 }
 
 /// Visits the ether of every call, and then every number among their arguments, each with its place in that order.

@@ -14,6 +14,7 @@ use crate::worlds::cast::{ACCOMPLICE, Actor};
 use crate::worlds::function;
 
 const MAX_TRIES: usize = 24;
+const LAST_COMPARISONS: usize = 4;
 const MAX_ANSWERS: usize = 6;
 
 impl Lane<'_> {
@@ -23,7 +24,9 @@ impl Lane<'_> {
         }
         let Some(step) = self.call_with_an_impostor() else { return };
         let state = self.machine.state().clone();
+        let noted = std::mem::replace(&mut self.machine.probe.notes_comparisons, true);
         let answers = self.find_answers(&step);
+        self.machine.probe.notes_comparisons = noted;
         self.machine.restore(&state);
         if self.history.steps.len() + answers.len() + 2 > MAX_STEPS {
             return;
@@ -50,7 +53,8 @@ impl Lane<'_> {
             _ => ACCOMPLICE,
         };
         *self.rng.choice(accounts)? = impostor.into();
-        Some(Step::new(Actor::Outsider, call))
+        // Some functions are only for contracts, and deal with their caller.
+        Some(Step::new(if self.rng.u8(..4) == 0 { Actor::Accomplice } else { Actor::Outsider }, call))
     }
 
     /// An answer is kept if the step gets no less far with it. Once the step works, one more may be changed, to make it pay.
@@ -63,7 +67,8 @@ impl Lane<'_> {
         for _ in 0..MAX_TRIES {
             let questions = &best.seen.questions;
             let question = if best.ok || self.rng.u8(..4) == 0 { self.rng.choice(questions) } else { questions.last() };
-            let Some(answer) = question.filter(|_| answers.len() < MAX_ANSWERS).and_then(|&it| self.answer_to(it))
+            let Some(answer) =
+                question.filter(|_| answers.len() < MAX_ANSWERS).and_then(|&it| self.answer_to(it, &best))
             else {
                 break;
             };
@@ -86,12 +91,17 @@ impl Lane<'_> {
     }
 
     /// `None` if the source declares no result for it.
-    fn answer_to(&mut self, selector: [u8; 4]) -> Option<Step> {
+    fn answer_to(&mut self, selector: [u8; 4], attempt: &Outcome) -> Option<Step> {
         let world = self.watch.world;
         let question = world.build.function(selector).filter(|it| !it.outputs.is_empty())?;
         let mut results = function::resolve(&question.outputs)?;
         results.iter_mut().filter(|(it, _)| it.name.is_empty()).for_each(|(it, _)| it.name.clone_from(&question.name));
-        let answer = self.genuine_answer(selector).filter(|_| self.rng.bool()).unwrap_or_else(|| {
+        let known = if results.len() == 1 && self.rng.u8(..3) == 0 {
+            self.expected_word(attempt)
+        } else {
+            self.genuine_answer(selector)
+        };
+        let answer = known.filter(|_| self.rng.bool()).unwrap_or_else(|| {
             let chooser = &mut self.chooser();
             let mut source =
                 Arguments { chooser, actor: Actor::Accomplice, value: U256::ZERO, is_transfer: false, length: None };
@@ -100,6 +110,13 @@ impl Lane<'_> {
         let setter = world.own_function("miescAnswer")?;
         let args = vec![DynSolValue::FixedBytes(B256::right_padding_from(&selector), 4), DynSolValue::Bytes(answer)];
         Some(Step::new(Actor::Outsider, Call::new(setter, args, U256::ZERO)))
+    }
+
+    /// A magic value, say: one side of the last comparisons before a failure.
+    fn expected_word(&mut self, attempt: &Outcome) -> Option<Vec<u8>> {
+        let last = attempt.seen.comparisons.iter().rev().take(LAST_COMPARISONS).flat_map(|&(a, b)| [a, b]);
+        let words: Vec<_> = last.filter(|word| !attempt.ok && word.bit_len() > 64).collect();
+        self.rng.choice(words).map(|word| word.to_be_bytes_vec())
     }
 
     /// What one of the world's own contracts says, if the question has no arguments.

@@ -212,7 +212,7 @@ fn weight(world: &World, function: &Function, flagged: &[&Function], has_example
         _ if function.read_only && !hints.asserts => 1,
         _ if function.takes_raw_data() => 4,
         // Signing takes as long as twenty calls do.
-        _ if hints.suspects.is_empty() && function.takes_signature => 2,
+        _ if hints.suspects.is_empty() && function.takes_signature && !function.payable => 2,
         _ if !hints.suspects.is_empty() => 24,
         _ if function.payable || hints.calls_out || flagged.iter().any(|flagged| feeds(function, flagged)) => 16,
         Role::Audited if function.program == Some(world.target) || world.source == Source::Fixture => 8,

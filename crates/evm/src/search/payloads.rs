@@ -22,9 +22,26 @@ impl Chooser<'_> {
             self.encode_values(call, actor);
         }
         let may_plant = may_nest && !actor.is_honest() && self.rng.u8(..odds) == 0;
+        if function.takes_signature && !actor.is_honest() {
+            self.fill_request(call);
+        }
         // The other numbers of `execute` are most likely ether to send along, or an amount to borrow.
         if may_plant && self.plant(&mut call.args, function.contract, actor) && self.rng.bool() {
             function.amount_places().for_each(|place| values::edit_word(&mut call.args[place..], 0, |_| U256::ZERO));
+        }
+    }
+
+    /// A forwarder of ERC-2771 takes a request from its signer, with the ether that is sent along.
+    fn fill_request(&mut self, call: &mut Call) {
+        for ((param, _), arg) in self.world.functions[call.function].params.iter().zip(&mut call.args) {
+            let DynSolValue::Tuple(fields) = arg else { continue };
+            for (field, value) in param.components.iter().zip(fields) {
+                match (field.name.as_str(), field.ty.as_str()) {
+                    ("from", "address") => *value = self.world.cast.outsider.into(),
+                    ("value", "uint256") => (*value, call.value) = (U256::ZERO.into(), U256::ZERO),
+                    _ => {}
+                }
+            }
         }
     }
 

@@ -25,7 +25,7 @@ pub(crate) fn is_among(params: &[(Param, DynSolType)]) -> bool {
 }
 
 /// A user signs as the first user that the call names, or else as themselves. The outsider has no key but their own.
-pub(super) fn sign(world: &World, machine: &mut Machine, step: &mut Step) {
+pub(crate) fn sign(world: &World, machine: &mut Machine, step: &mut Step) {
     let (cast, params) = (&world.cast, &world.functions[step.call.function].params);
     let may_sign = |account: &Address| match step.actor.is_honest() {
         true => *account != cast.outsider && !cast.admins.contains(account),
