@@ -6,7 +6,7 @@ use alloy_sol_types::SolCall;
 
 use crate::runtime::helpers::abi;
 use crate::runtime::machine::{Machine, Outcome, Transaction};
-use crate::values;
+use crate::values::{self, Purpose};
 use crate::worlds::World;
 use crate::worlds::cast::{ACCOMPLICE, Actor};
 
@@ -41,6 +41,25 @@ impl Call {
     /// The contract that it deals with, past the outsider's own.
     pub(crate) fn venue(&self, world: &World) -> Address {
         self.sale(world).map_or_else(|| self.contract(world), |(.., pair)| pair)
+    }
+
+    /// Changes each argument that is a number, by what it is for.
+    pub(crate) fn edit_numbers(&mut self, world: &World, edit: impl Fn(Purpose, U256) -> U256) {
+        let function = &world.functions[self.function];
+        for (place, arg) in self.args.iter_mut().enumerate() {
+            // A pool of several tokens takes a list of amounts.
+            let numbers = match arg {
+                DynSolValue::Array(items) if values::mentions(&function.params[place].0.name, &["amount"]) => {
+                    &mut items[..]
+                }
+                _ => std::slice::from_mut(arg),
+            };
+            for number in numbers {
+                if let DynSolValue::Uint(number, bits) = number {
+                    *number = edit(function.purpose(place), *number).min(U256::MAX >> (256 - *bits));
+                }
+            }
+        }
     }
 
     /// Those among its arguments, and its ether.

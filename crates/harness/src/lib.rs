@@ -9,6 +9,7 @@
 //! - [`Prover`] judges a Foundry test that a person or a model has written.
 
 mod artifacts;
+mod assumptions;
 mod checks;
 mod compile;
 mod emitted;

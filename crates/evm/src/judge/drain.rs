@@ -1,16 +1,15 @@
 //! Gains at the cost of the protocol itself, where no user has a claim that could show the loss.
 
-use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256};
 use alloy_sol_types::SolCall;
 
 use super::worth::{Account, Quote, has_profitable_cycle, swings};
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain, site_of};
 use crate::runtime::helpers::abi;
-use crate::runtime::machine::{BYSTANDER, Outcome, Transaction};
+use crate::runtime::machine::{BYSTANDER, Transaction};
 use crate::runtime::seen::Event;
-use crate::step::{Call, Step};
-use crate::values::{self, Purpose};
+use crate::step::Step;
+
 use crate::worlds::cast::{ACCOMPLICE, Actor, LENDER};
 use crate::worlds::function::Role;
 use crate::worlds::{Asset, Source};
@@ -31,7 +30,7 @@ impl Judge<'_> {
             return None;
         }
         // With time, an outsider may earn much.
-        if case.waits() && !(self.wins_a_right(case) || self.names_their_price(asset, case)) {
+        if case.waits() && !self.waits_for_nothing(asset, case) {
             return None;
         }
         // What a test has put up for anybody to take is told from a deposit in the fixture's own world, by who can get it out.
@@ -56,48 +55,6 @@ impl Judge<'_> {
     fn drains_another(&mut self, asset: usize, pool: Address, steps: &[Step], quotes: &[Quote]) -> bool {
         let mut others = (0..self.world.assets.len()).filter(|&other| other != asset);
         others.any(|other| self.drained(other, steps, quotes).is_some_and(|victim| victim != pool))
-    }
-
-    /// By `setLimit(outsider, …)`, which only administrators call in the tests, or by a false answer. A wait after that earns
-    /// nothing, since the outsider has paid nothing.
-    fn wins_a_right(&mut self, case: &Case) -> bool {
-        let (world, customs) = (self.world, &self.world.customs);
-        let appoints = |step: &Step| {
-            let function = step.call.function;
-            let is_tested =
-                world.examples.iter().chain(world.lessons.iter().flatten()).any(|it| it.call.function == function);
-            let is_users = customs.for_users.contains(&function)
-                || world.examples.iter().any(|it| it.call.function == function && it.actor.is_user());
-            // To enrol in a programme that is open to all sets no number.
-            let sets_number = step.call.amounts(world).any(|amount| !amount.is_zero());
-            is_tested && !is_users && sets_number && step.names(&world.cast.outsiders(), world)
-        };
-        let lies = case.steps.iter().any(|step| step.answer(world).is_some());
-        let wins = |(step, outcome): (&Step, &Outcome)| {
-            let deceives = lies && !outcome.seen.questions.is_empty();
-            (deceives || appoints(step)) && super::ran_audited_code(outcome) && !outcome.seen.paid_person
-        };
-        case.played().any(wins) && self.outsider_pays_nothing(case)
-    }
-
-    /// The outsider pays nothing, and gets whatever amount they have asked for before the wait. No reward works like that.
-    fn names_their_price(&mut self, asset: usize, case: &Case) -> bool {
-        let first_wait = case.steps.iter().skip(1).position(|step| step.wait > 0).map_or(0, |index| index + 1);
-        let mut halved = case.steps.to_vec();
-        for step in &mut halved {
-            self.edit_numbers(&mut step.call, |purpose, it| {
-                if purpose == Purpose::Amount && it.bit_len() > 16 { it >> 1 } else { it }
-            });
-        }
-        let Some(profit) = self.profit(asset, case.steps) else { return false };
-        let is_near = |ours: U256, theirs: U256| ours.abs_diff(theirs) <= theirs / U256::from(20);
-        case.steps[..first_wait]
-            .iter()
-            .flat_map(|step| step.call.amounts(self.world))
-            .any(|asked| is_near(profit, asked))
-            && !case.steps[..first_wait].iter().any(|step| self.world.customs.is_for_anybody(step.call.function))
-            && self.outsider_pays_nothing(case)
-            && self.profit(asset, &halved).is_some_and(|half| is_near(half, profit >> 1))
     }
 
     /// The contract that has lost it. What the outsider has paid in other assets must be worth less than half as much.
@@ -246,23 +203,5 @@ impl Judge<'_> {
             let share = Asset::Token(step.call.contract(world));
             flow.spent().any(|other| other != asset && world.assets[other] != share)
         })
-    }
-
-    pub(super) fn edit_numbers(&self, call: &mut Call, edit: impl Fn(Purpose, U256) -> U256) {
-        let function = &self.world.functions[call.function];
-        for (place, arg) in call.args.iter_mut().enumerate() {
-            // A pool of several tokens takes a list of amounts.
-            let numbers = match arg {
-                DynSolValue::Array(items) if values::mentions(&function.params[place].0.name, &["amount"]) => {
-                    &mut items[..]
-                }
-                _ => std::slice::from_mut(arg),
-            };
-            for number in numbers {
-                if let DynSolValue::Uint(number, bits) = number {
-                    *number = edit(function.purpose(place), *number).min(U256::MAX >> (256 - *bits));
-                }
-            }
-        }
     }
 }

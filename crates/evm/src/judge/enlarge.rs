@@ -47,10 +47,9 @@ impl Judge<'_> {
             if step.actor != Actor::Lender {
                 for call in step.calls_mut() {
                     call.value = call.value.saturating_shl(times);
-                    self.edit_numbers(
-                        call,
-                        |purpose, it| if purpose == Purpose::Amount { it.saturating_shl(times) } else { it },
-                    );
+                    call.edit_numbers(self.world, |purpose, it| {
+                        if purpose == Purpose::Amount { it.saturating_shl(times) } else { it }
+                    });
                     within.into_iter().for_each(|old| replace_in_bytes(&mut call.args, old, old.saturating_shl(times)));
                 }
             }

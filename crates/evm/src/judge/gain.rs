@@ -1,6 +1,5 @@
 //! The outsider is richer. Markets, games and rewards do that by design, so a theft needs a cause.
 
-use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::{Address, U256};
 
 use super::loans::is_lending;
@@ -141,39 +140,6 @@ impl Judge<'_> {
         let kept = case.played().filter(|it| it.0.actor.is_honest() || is_elsewhere(it));
         self.replay(&kept.map(|(step, _)| step.clone()).collect::<Vec<_>>());
         asset.held_by(&self.world.cast.outsiders(), &mut self.machine)
-    }
-
-    /// Whether a user has sent tokens to a contract outside its own functions, or by one that records nothing, as a router's.
-    pub(super) fn has_gifts(&self, case: &Case) -> bool {
-        let is_uncredited = |outcome: &Outcome| {
-            let transfers = &outcome.seen.transfers;
-            outcome.ok
-                && !transfers.is_empty()
-                && transfers.iter().all(|it| !it.is_by_contract && it.is_to_contract)
-                && !outcome.writes.iter().any(|write| self.world.is_audited(write.contract))
-        };
-        case.played()
-            .any(|(step, outcome)| step.actor.is_user() && (self.is_gift(&step.call) || is_uncredited(outcome)))
-    }
-
-    /// The same, to a contract that is not funded in that way in the tests.
-    pub(super) fn has_unusual_gifts(&self, case: &Case) -> bool {
-        let recipient = |call: &Call| call.args.first().cloned();
-        let is_usual = |call: &Call| {
-            let mut tested = self.world.lessons.iter().flatten().map(|step| &step.call);
-            tested.any(|it| it.function == call.function && recipient(it) == recipient(call))
-        };
-        case.steps.iter().any(|step| step.actor.is_user() && self.is_gift(&step.call) && !is_usual(&step.call))
-    }
-
-    pub(super) fn is_gift(&self, call: &Call) -> bool {
-        self.is_bare_transfer(call) || self.world.functions[call.function].name.is_empty() && !call.value.is_zero()
-    }
-
-    fn is_bare_transfer(&self, call: &Call) -> bool {
-        let is_contract =
-            |arg: &DynSolValue| arg.as_address().is_some_and(|account| !self.world.cast.includes(account));
-        self.world.functions[call.function].is_transfer() && call.args.iter().any(is_contract)
     }
 
     /// A call that would pay a user, and nobody else, had the outsider done nothing, and that now finds no funds.

@@ -70,7 +70,7 @@ impl Judge<'_> {
     pub(super) fn outsiders_copy(&self, step: &Step, amount: U256) -> Step {
         let (cast, mut call) = (&self.world.cast, step.call.clone());
         values::replace_address(&mut call.args, cast.sender(step.actor), cast.outsider);
-        self.edit_numbers(&mut call, |purpose, it| if purpose == Purpose::Amount { it.min(amount) } else { it });
+        call.edit_numbers(self.world, |purpose, it| if purpose == Purpose::Amount { it.min(amount) } else { it });
         call.value = call.value.min(amount);
         Step::new(Actor::Outsider, call)
     }

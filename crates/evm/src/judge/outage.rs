@@ -68,13 +68,13 @@ impl Judge<'_> {
         for change in changes {
             let mut other = step.clone();
             other.call.value = change(other.call.value);
-            self.edit_numbers(&mut other.call, |purpose, it| if purpose == Purpose::Amount { change(it) } else { it });
+            other.call.edit_numbers(self.world, |purpose, it| if purpose == Purpose::Amount { change(it) } else { it });
             if self.works(&other) {
                 return true;
             }
         }
         let mut lenient = step.clone();
-        self.edit_numbers(&mut lenient.call, |purpose, it| match purpose {
+        lenient.call.edit_numbers(self.world, |purpose, it| match purpose {
             Purpose::Floor => U256::ZERO,
             Purpose::Ceiling | Purpose::Deadline => U256::MAX,
             _ => it,

@@ -64,7 +64,7 @@ impl Judge<'_> {
         self.machine.restore(state);
         let [none, too_much] = [0, 1024].map(|factor| {
             let mut other = withdrawal.clone();
-            self.edit_numbers(&mut other.call, |purpose, it| {
+            other.call.edit_numbers(self.world, |purpose, it| {
                 if purpose == Purpose::Amount { it.saturating_mul(U256::from(factor)) } else { it }
             });
             ends_alike(&self.machine.ask(other.transaction(self.world)), failure)

@@ -167,7 +167,7 @@ impl Judge<'_> {
         let (asset, profit, mut trip) = self.in_and_out(&entry, before, exits)?;
         let mut half = entry;
         half.call.value >>= 1;
-        self.edit_numbers(&mut half.call, |purpose, it| if purpose == Purpose::Amount { it >> 1 } else { it });
+        half.call.edit_numbers(self.world, |purpose, it| if purpose == Purpose::Amount { it >> 1 } else { it });
         let (same, lesser, _) = self.in_and_out(&half, before, exits)?;
         if same != asset || lesser >= profit - (profit >> 4) {
             return None;

@@ -197,8 +197,8 @@ impl Judge<'_> {
     /// `rescue(token, amount)` fails on the transfer for any amount that is not there, and owes none of those.
     fn is_sweep(&mut self, refused: &Step) -> bool {
         let (world, mut larger) = (self.world, refused.clone());
-        self.edit_numbers(
-            &mut larger.call,
+        larger.call.edit_numbers(
+            self.world,
             |purpose, it| if purpose == Purpose::Amount { it.saturating_shl(20) } else { it },
         );
         let outcome = self.machine.ask(larger.transaction(world));

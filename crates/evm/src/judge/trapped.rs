@@ -148,10 +148,9 @@ impl Judge<'_> {
         self.machine.restore(end);
         // The record of an id is its owner's, whoever reads it.
         let mut strangers = exit.recast(Actor::User(BYSTANDER), world);
-        self.edit_numbers(
-            &mut strangers.call,
-            |purpose, it| if purpose == Purpose::Id { U256::from(u8::MAX) } else { it },
-        );
+        strangers
+            .call
+            .edit_numbers(self.world, |purpose, it| if purpose == Purpose::Id { U256::from(u8::MAX) } else { it });
         let strangers = self.machine.slots_used(strangers.transaction(world));
         let mut shared = self.machine.slots_used(exit.transaction(world));
         shared.retain(|it| world.is_audited(it.0) && (it.1.bit_len() < 32 || strangers.contains(it)));

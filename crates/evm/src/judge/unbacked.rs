@@ -129,10 +129,9 @@ impl Judge<'_> {
         }
         let mut control = call.clone();
         values::replace_address(&mut control.call.args, world.cast.outsider, BYSTANDER);
-        self.edit_numbers(
-            &mut control.call,
-            |purpose, it| if purpose == Purpose::Id { U256::from(u8::MAX) } else { it },
-        );
+        control
+            .call
+            .edit_numbers(self.world, |purpose, it| if purpose == Purpose::Id { U256::from(u8::MAX) } else { it });
         self.machine.restore(state);
         let step = self.at_its_most(call).filter(|_| self.at_its_most(control).is_none())?;
         let had = world.holdings(&[liquidator], &mut self.machine);

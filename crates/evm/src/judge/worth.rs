@@ -162,7 +162,7 @@ impl Judge<'_> {
         for step in &mut steps {
             for call in step.calls_mut() {
                 call.value >>= SCALE;
-                self.edit_numbers(call, |purpose, number| match purpose {
+                call.edit_numbers(self.world, |purpose, number| match purpose {
                     Purpose::Amount | Purpose::Floor if number.bit_len() > SCALE => number >> SCALE,
                     _ => number,
                 });

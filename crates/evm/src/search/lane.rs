@@ -111,9 +111,9 @@ impl<'w> Lane<'w> {
             (Mode::Raid, 0..=6) if !steps.is_empty() => self.rework(steps.clone()),
             (Mode::Raid, 7..=10) if !self.corpus.trades.is_empty() => self.manipulate(steps),
             (Mode::Raid, 11) if self.rng.u8(..4) == 0 => self.trade_dust(),
-            (Mode::Raid, 14..=16) => self.go_all_in(),
-            (Mode::Raid, 12) if !steps.is_empty() => self.repeat(steps),
-            (Mode::Raid, 13) | (Mode::Ambush, 9) => self.impersonate(),
+            (Mode::Raid, 13..=16) => self.go_all_in(),
+
+            (Mode::Raid, 12) | (Mode::Ambush, 9) => self.impersonate(),
             (Mode::Ambush, 0..=2) if !menu.grants.is_empty() => self.misuse_a_grant(),
             (Mode::Ambush, 3) if !steps.is_empty() && snapshot.history.mode(self.watch.world) == Mode::Honest => {
                 self.interfere(steps);

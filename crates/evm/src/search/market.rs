@@ -112,7 +112,7 @@ impl Lane<'_> {
             self.play_with(later[0], bought);
         }
         let bought = bought.min(self.held(pair.bought));
-        self.sell(pair.bought, pair.sold, bought, Some(pair.venue));
+        self.sell(pair.bought, pair.sold, bought, pair.venue);
         later[1..].iter().for_each(|step| self.play_stretched(step));
         self.leave(0);
     }
@@ -127,7 +127,7 @@ impl Lane<'_> {
         if self.play(&Step { wait: victims.wait, ..trade.selling(stake, world) }).ok && self.play(&victims.at_once()).ok
         {
             let bought = self.held(pair.bought).saturating_sub(had);
-            self.sell(pair.bought, pair.sold, bought, Some(pair.venue));
+            self.sell(pair.bought, pair.sold, bought, pair.venue);
         }
     }
 
@@ -138,26 +138,12 @@ impl Lane<'_> {
         let had = self.held(pair.bought);
         if self.play(&trade.selling(U256::ONE, world)).ok {
             let bought = self.held(pair.bought).saturating_sub(had);
-            self.sell(pair.bought, pair.sold, bought, Some(pair.venue));
+            self.sell(pair.bought, pair.sold, bought, pair.venue);
         }
     }
 
-    /// Sells what the outsider has gained of one asset for one that they have lost, which may leave a plain profit.
-    pub(super) fn settle(&mut self) {
-        let (world, flows) = (self.watch.world, &self.history.funds.flows);
-        let (Some(gained), Some(lost)) = (flows.iter().position(|&it| it > 0), flows.iter().position(|&it| it < 0))
-        else {
-            return;
-        };
-        let held = world.assets[gained].held_by(&world.cast.outsiders(), &mut self.machine);
-        let gain = held.saturating_sub(world.outsider_start[gained]);
-        // A small part may be enough, and the market may take no more.
-        let amount = gain >> [0, 0, 1, 4, 10, 20][self.rng.usize(..6)];
-        self.sell(gained, lost, amount, None);
-    }
-
     /// Sells what the outsider has gained of some assets for others that they have lost, which may leave a plain profit. Now and
-    /// then it is only a small part, which shows the price.
+    /// then it is only a part, which shows the price and may be all that the market takes.
     pub(super) fn unwind(&mut self) {
         let world = self.watch.world;
         for _ in 0..MAX_SALES {
@@ -172,23 +158,24 @@ impl Lane<'_> {
             else {
                 return;
             };
-            let amount = gain(pair.sold) >> [0, 0, 0, 10][self.rng.usize(..4)];
-            self.sell(pair.sold, pair.bought, amount, Some(pair.venue));
+            let amount = gain(pair.sold) >> [0, 0, 0, 0, 1, 4, 10, 20][self.rng.usize(..8)];
+            self.sell(pair.sold, pair.bought, amount, pair.venue);
         }
     }
 
-    fn sell(&mut self, sold: usize, bought: usize, amount: U256, pool: Option<Address>) {
+    fn sell(&mut self, sold: usize, bought: usize, amount: U256, pool: Address) {
         let world = self.watch.world;
-        let trades =
-            self.corpus.trades.iter().filter(|(pair, _)| {
-                (pair.sold, pair.bought) == (sold, bought) && pool.is_none_or(|it| it == pair.venue)
-            });
+        let trades = self
+            .corpus
+            .trades
+            .iter()
+            .filter(|(pair, _)| (pair.sold, pair.bought) == (sold, bought) && pair.venue == pool);
         if let Some((_, trade)) = self.rng.choice(trades.collect::<Vec<_>>()) {
             self.play(&trade.selling(amount, world));
         }
     }
 
-    pub(super) fn play_stretched(&mut self, step: &Step) {
+    fn play_stretched(&mut self, step: &Step) {
         let mut step = step.clone();
         self.stretch(&mut step);
         self.play(&step);

@@ -21,6 +21,7 @@ mod novelty;
 pub(crate) mod payloads;
 mod progress;
 mod relations;
+mod shaping;
 pub(crate) mod signing;
 
 use std::collections::BTreeMap;

@@ -58,22 +58,6 @@ impl Lane<'_> {
         Some(place)
     }
 
-    /// Plays a raid again with some steps in a row made many times, since a small edge may add up.
-    pub(super) fn repeat(&mut self, steps: &[Step]) {
-        let first = self.rng.usize(..steps.len());
-        let end = (first + self.rng.usize(1..=3)).min(steps.len());
-        let room = MAX_STEPS.saturating_sub(steps.len() + 3) / (end - first);
-        let repeats = steps[first..end].iter().cycle().take((end - first) * (room >> self.rng.usize(..3)));
-        self.start_over();
-        for step in steps[..end].iter().chain(repeats.filter(|step| step.actor != Actor::Lender)) {
-            if !self.play(step).ok {
-                break;
-            }
-        }
-        steps[end..].iter().for_each(|step| self.play_stretched(step));
-        self.cash_out();
-    }
-
     /// A step that worked in another raid, most often with an amount that fits this one.
     pub(super) fn borrowed_move(&mut self) -> Option<Step> {
         let (world, other) = (self.watch.world, &self.corpus.pick(Mode::Raid, &mut self.rng).history.steps);
@@ -198,7 +182,7 @@ impl Lane<'_> {
             }
             self.stretch(&mut step);
             if self.play(&step).changed_state() {
-                self.settle();
+                self.unwind();
             }
             self.machine.restore(&state);
             self.history.clone_from(&history);
