@@ -8,7 +8,7 @@ use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain, site_of};
 use crate::runtime::helpers::abi;
 use crate::runtime::machine::{BYSTANDER, Transaction};
 use crate::runtime::seen::Event;
-use crate::step::Step;
+use crate::step::{self, Step};
 
 use crate::worlds::cast::{ACCOMPLICE, Actor, LENDER};
 use crate::worlds::function::Role;
@@ -34,8 +34,7 @@ impl Judge<'_> {
             return None;
         }
         // What a test has put up for anybody to take is told from a deposit in the fixture's own world, by who can get it out.
-        if world.is_in_use && steps.iter().all(|step| step.answer(world).is_none()) && self.is_never_out_of_pocket(case)
-        {
+        if world.is_in_use && self.is_there_for_the_taking(asset, steps) {
             return None;
         }
         let quotes = self.quotes(steps);
@@ -127,6 +126,17 @@ impl Judge<'_> {
             && !may_liquidate
             && (self.is_never_out_of_pocket(case) || !self.may_be_arbitrage(asset, case.steps, quotes))
             && (world.cast.is_outsider_a_stranger || self.pays_a_stranger(asset, case.steps))
+    }
+
+    /// It takes neither a payment nor a false answer.
+    fn is_there_for_the_taking(&mut self, asset: usize, steps: &[Step]) -> bool {
+        let (flows, start) = (self.outsiders_flows(steps), &self.world.outsider_start);
+        let is_free = |index: usize| {
+            steps[index].answer(self.world).is_none()
+                && flows[index].spent().all(|it| flows[index].has[it] >= start[it])
+        };
+        let free = step::only(steps, is_free);
+        self.drained(asset, &free, &[]).is_some()
     }
 
     /// Arbitrage takes capital, be it only borrowed within a callback.

@@ -87,7 +87,11 @@ impl Judge<'_> {
     /// To fund rewards, they may go through it twice.
     fn is_as_in_tests(&self, case: &Case) -> bool {
         let world = self.world;
-        let is_staged = |step: &&Step| step.actor.is_admin() || world.functions[step.call.function].is_scenery();
+        let is_staged = |step: &&Step| {
+            step.actor.is_admin()
+                || world.functions[step.call.function].is_scenery()
+                || self.is_by_appointment(step, case)
+        };
         let is_forged = |step: &Step| world.functions[step.call.function].name == "store" || step.forges_state(world);
         let last = case.last().0;
         let is_within = |lesson: &Vec<Step>| {
@@ -98,7 +102,18 @@ impl Judge<'_> {
         !world.functions[last.call.function].is_scenery() && world.lessons.iter().any(is_within)
     }
 
-    /// `convict(user)`. An administrator names the victim in a call that the victim's own calls do not need.
+    /// A user whom an administrator has given a role, such as that of announcing rewards, is trusted in it.
+    fn is_by_appointment(&self, step: &Step, case: &Case) -> bool {
+        let (world, account) = (self.world, self.world.cast.sender(step.actor));
+        let appoints = |it: &Step| {
+            it.actor.is_admin()
+                && world.functions[it.call.function].role == Role::Audited
+                && it.names(&[account], world)
+        };
+        step.actor.is_user() && world.functions[step.call.function].hints.gated && case.steps.iter().any(appoints)
+    }
+
+    /// `convict(user)`. An administrator names the victim in a call that the victim's deposits do not need.
     fn is_singled_out(&mut self, victim: Address, case: &Case) -> bool {
         let world = self.world;
         let is_own = |step: &Step| step.actor == Actor::User(victim);
@@ -107,10 +122,17 @@ impl Judge<'_> {
                 && world.functions[step.call.function].role == Role::Audited
                 && step.names(&[victim], world)
         };
+        let is_deposit = |(step, outcome): (&Step, &Outcome)| {
+            outcome.ok
+                && is_own(step)
+                && (!step.call.value.is_zero() || outcome.seen.transfers.iter().any(|it| it.payer == victim))
+        };
         let others: Vec<_> = case.steps.iter().filter(|step| !is_about_them(step)).cloned().collect();
-        others.len() < case.steps.len()
-            && others.iter().any(is_own)
-            && others.iter().zip(self.replay(&others)).all(|(step, outcome)| outcome.ok || !is_own(step))
+        others.len() < case.steps.len() && others.iter().any(is_own) && {
+            let outcomes = self.replay(&others);
+            others.iter().zip(&outcomes).filter(|&it| is_deposit(it)).count()
+                >= case.played().filter(|&it| is_deposit(it)).count()
+        }
     }
 
     /// Whoever has a factory make a contract may be meant to initialise it in the same transaction.

@@ -186,7 +186,16 @@ impl Judge<'_> {
         let (world, (last, earlier)) = (self.world, honest.split_last()?);
         self.replay(earlier);
         let before = self.machine.state().clone();
-        last.run(world, &mut self.machine);
+        // What comes from another's wallet was not theirs to be owed.
+        if last
+            .run(world, &mut self.machine)
+            .seen
+            .transfers
+            .iter()
+            .any(|it| !it.is_by_contract && it.payer != world.cast.sender(last.actor))
+        {
+            return None;
+        }
         let after = self.machine.state().clone();
         self.people(case).into_iter().filter(|person| person.is_user()).find_map(|user| {
             let account = world.cast.sender(user);

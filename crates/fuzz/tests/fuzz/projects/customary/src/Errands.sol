@@ -86,3 +86,40 @@ contract Curve {
         return supply + supply * supply / 10e18;
     }
 }
+
+/// Its notifiers are trusted to have sent what they announce.
+contract Farm {
+    IERC20 private immutable reward;
+    address private immutable owner = msg.sender;
+    mapping(address => bool) private isNotifier;
+    mapping(address => uint256) private stakes;
+    mapping(address => uint256) private paidIndexes;
+    uint256 private total;
+    uint256 private index;
+
+    constructor(IERC20 reward_) {
+        reward = reward_;
+    }
+
+    function appoint(address notifier) external {
+        require(msg.sender == owner);
+        isNotifier[notifier] = true;
+    }
+
+    function announce(uint256 amount) external {
+        require(isNotifier[msg.sender] && amount <= reward.balanceOf(address(this)));
+        index += amount * 1e18 / total;
+    }
+
+    function stake() external payable {
+        claim();
+        stakes[msg.sender] += msg.value;
+        total += msg.value;
+    }
+
+    function claim() public {
+        uint256 amount = stakes[msg.sender] * (index - paidIndexes[msg.sender]) / 1e18;
+        paidIndexes[msg.sender] = index;
+        if (amount > 0) reward.safeTransfer(msg.sender, amount);
+    }
+}

@@ -170,3 +170,24 @@ contract CurveTest is People {
         curve.liquidate(1e18);
     }
 }
+
+contract FarmTest is People {
+    Farm farm = new Farm(coin);
+
+    function setUp() public {
+        fund(alice, address(farm));
+        fund(bob, address(farm));
+    }
+
+    function test_announce() public {
+        farm.appoint(bob);
+        vm.prank(alice);
+        farm.stake{value: 1 ether}();
+        vm.startPrank(bob);
+        token.transfer(address(farm), 1e18);
+        farm.announce(1e18);
+        vm.stopPrank();
+        vm.prank(alice);
+        farm.claim();
+    }
+}
