@@ -39,6 +39,7 @@ pub(crate) fn discoveries<'a>(searches: &'a [Searched<'a>]) -> Vec<Discovery<'a>
             verdict.suspect.is_some(),
             checks::is_critical(&verdict.harm),
             is_theft,
+            verdict.harm != Harm::Obstructed,
             !searched.world.is_in_use,
         ];
         // A batch or a signed form of a function comes after the function itself.

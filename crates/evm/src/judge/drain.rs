@@ -44,6 +44,7 @@ impl Judge<'_> {
         }
         let culprit = self.cause_of_drain(asset, contract, case);
         let site = site_of(&case.outcomes[culprit], |event| matches!(event, Event::Paid(_)));
+        let fair = fair.saturating_add(self.account(asset, steps, &quotes)?.cost);
         let harm = Harm::Theft { asset: world.assets[asset], fair, cause: Cause::Drained(contract) };
         let demonstration = Some(Demonstration { steps: steps.to_vec(), culprit });
         let proven = self.is_clear_drain(asset, case, &quotes);

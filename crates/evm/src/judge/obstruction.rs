@@ -18,6 +18,7 @@ use crate::worlds::cast::Actor;
 
 /// The attack may cost one part in this many of what it keeps from a user.
 const SMALL_PART: u8 = 100;
+const MOST_DUST_BITS: usize = 21;
 const MOST_ID_BITS: usize = 16;
 
 /// What the last step would have paid a user.
@@ -64,7 +65,13 @@ impl Judge<'_> {
         }
         let is_harm = match &due {
             Some(due) => {
-                self.is_out_of_reach(due, case, &end)
+                let is_by_design = if failure.ok {
+                    self.may_dilute(case)
+                } else {
+                    failure.seen.failed_payment.is_some() && self.has_loans(case)
+                };
+                !is_by_design
+                    && self.is_out_of_reach(due, case, &end)
                     && self.is_cheap(&exits, &end, Some(due))
                     && self.is_nobodys_gain(due, case, &honest, &exits)
             }
@@ -109,7 +116,11 @@ impl Judge<'_> {
     pub(super) fn exit_obstructed(&mut self, comparison: &Comparison, loss: &Loss) -> Option<Verdict> {
         let (world, Comparison { case, usual_prelude, .. }) = (self.world, comparison);
         let departure = &comparison.without[loss.victim];
-        if case.last().0.actor.is_honest() || world.source != Source::Fixture || !loss.is_at_least(50) {
+        if case.last().0.actor.is_honest()
+            || world.source != Source::Fixture
+            || !loss.is_at_least(50)
+            || self.has_loans(case)
+        {
             return None;
         }
         let mut exit = departure.steps.clone();
@@ -146,6 +157,19 @@ impl Judge<'_> {
         let (fair, cause) = (world.outsider_start[due.asset], Cause::Taken(world.cast.sender(due.user)));
         let proof = Verdict::proof(Harm::Theft { asset: world.assets[due.asset], fair, cause }, None, None);
         is_clear.then_some(Verdict { demonstration: Some(Demonstration { steps, culprit }), ..proof })
+    }
+
+    /// A stake makes others' rewards smaller, whoever is named to get its own.
+    fn may_dilute(&mut self, case: &Case) -> bool {
+        let (world, flows) = (self.world, self.outsiders_flows(case.steps));
+        let stake = flows
+            .iter()
+            .flat_map(|flow| flow.spent().map(|asset| flow.had[asset] - flow.has[asset]))
+            .max()
+            .unwrap_or_default();
+        let deposits = case.steps.iter().filter(|step| step.actor.is_user()).flat_map(|step| step.call.amounts(world));
+        let least_deposit = deposits.filter(|amount| !amount.is_zero()).min().unwrap_or(U256::MAX);
+        stake.bit_len() > MOST_DUST_BITS || stake > least_deposit / U256::from(SMALL_PART)
     }
 
     /// What is forfeited by design goes to somebody: to another user, or to the administrators as a fee.

@@ -48,7 +48,7 @@ fn a_spot_price_is_moved_with_a_flash_loan() {
 
 #[test]
 fn a_claim_is_moved_to_the_outsider() {
-    assert_proven("meadow", 4 * CALLS, "Critical theft", &["payroll"]);
+    assert_proven("meadow", 8 * CALLS, "Critical theft", &["payroll"]);
 }
 
 #[test]

@@ -243,7 +243,12 @@ impl Script<'_> {
             Harm::Theft { asset, .. } => {
                 let mut conditions = vec![format!("loot({}) <= fair", self.asset(*asset))];
                 for (index, &stake) in self.stakes.iter().enumerate() {
-                    conditions.push(format!("loot({}) < stake{index}", self.asset(stake)));
+                    let spent = self
+                        .narrator
+                        .outsiders_balance(stake)
+                        .map_or(U256::ZERO, |(before, after)| before.saturating_sub(after));
+                    let spent = if spent.is_zero() { String::new() } else { format!(" + {}", number(spent)) };
+                    conditions.push(format!("loot({}){spent} < stake{index}", self.asset(stake)));
                 }
                 conditions.join(" || ")
             }
@@ -373,7 +378,7 @@ impl Script<'_> {
     }
 }
 
-/// The other assets that a theft puts up and gets back. After a fix the same calls may be a fair trade for them.
+/// The other assets that a theft puts up. After a fix the same calls may be a fair trade, which costs more of them.
 fn stakes(world: &World, exploit: &Exploit) -> Vec<Asset> {
     let Harm::Theft { asset: loot, cause: Cause::RoundTrip | Cause::Drained(_), .. } = exploit.verdict.harm else {
         return Vec::new();
@@ -382,8 +387,7 @@ fn stakes(world: &World, exploit: &Exploit) -> Vec<Asset> {
         Asset::Ether => exploit.steps.iter().any(|step| !step.call.value.is_zero()),
         Asset::Token(token) => exploit.involves(token),
     };
-    let kept = world.assets.iter().zip(&exploit.loot).filter(|(_, (before, after))| after >= before);
-    kept.map(|(&asset, _)| asset).filter(|&asset| asset != loot && is_used(asset)).collect()
+    world.assets.iter().copied().filter(|&asset| asset != loot && is_used(asset)).collect()
 }
 
 fn wait(step: &Step) -> Option<String> {
