@@ -209,7 +209,7 @@ test("an assistant reads a protocol, runs a test, and records findings whose evi
   assert.match(await refusal("read", { file: "../home/secret.md" }), /has no file/);
 
   const proof = await call("run", { test: theft });
-  const promise = theft.replace(/router.payroll[^}]*/, "router.payroll(firm, usdc, new Router.Line[](0)); same(0, 1);");
+  const promise = theft.replace(/router.payroll[^}]*/, "router.payroll(firm, usdc, new Router.Line[](0)); assertEq(0, 1);");
   const broken = await call("run", { test: promise });
   assert.deepEqual([proof.tests[0].result, broken.tests[0].result], ["proven", "reverted"]);
   const fixed = await call("run", { test: theft, patch: fs.readFileSync(site.at("fix.patch"), "utf8") });

@@ -176,7 +176,7 @@ fn a_patch_fits_whatever_the_line_ends_and_wherever_it_is_run_from() {
 #[test]
 fn the_fuzzers_own_tests_are_proofs_and_review_a_fix() {
     let tree = protocol("meadow");
-    let audit = ["audit", "--only", "fuzz", "--fuzz-runs", "32768", "--emit-tests", "test/proofs"];
+    let audit = ["audit", "--only", "fuzz", "--fuzz-runs", "131072", "--emit-tests", "test/proofs"];
     Run::of(&mut with_compiler(tree.command(&audit))).assert_told(1, &[]);
     let emitted = fs::read_dir(tree.path("test/proofs")).unwrap().next().unwrap().unwrap().path();
     assert_shown(&prove(&tree, &[emitted.to_str().unwrap()]), 1, &["1 proven"]);

@@ -50,7 +50,7 @@ fn a_claim_is_proven_after_a_repair_and_refuted_on_fixed_code() {
     assert!(!code.contains(".call(") && broad.data("readme").starts_with("Only an account"), "{code}");
     let tests: Vec<_> = questions.iter().filter(|it| it.asks("test")).map(|it| it.data("fixture")).collect();
     assert!(tests.len() == 2 && tests[0].starts_with("import {RouterTest} from \"./Router.t.sol\";"), "{tests:?}");
-    assert!(tests[0].contains("function person(") && !tests[0].contains("test_payroll"));
+    assert!(tests[0].contains("function makeAddr(") && !tests[0].contains("test_payroll"));
 
     assert!(Command::new("git").args(["apply", "fix.patch"]).current_dir(tree.path("")).status().unwrap().success());
     let run = audited(&tree, &auditor("function payroll(address account"));

@@ -30,7 +30,7 @@ contract Borrower {
 
 contract Proof is MarketTest {
     function test_harm() public {
-        vm.startPrank(person("attacker"));
+        vm.startPrank(makeAddr("attacker"));
         new Borrower(kes, usd, pair, market).start(lender);
     }
 }

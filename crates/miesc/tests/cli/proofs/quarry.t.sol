@@ -7,7 +7,7 @@ contract Proof is SystemTest {
         vm.startPrank(alice);
         teller.deposit(2_000e6);
         uint256 id = queue.request(2_000e6);
-        pass(30 days);
+        skip(30 days);
         queue.complete(id);
     }
 }

@@ -10,7 +10,7 @@ contract Proof is BondPoolTest {
         pool.bond(10_000e6);
         pool.leaveEarly();
         vm.stopPrank();
-        pass(14 days);
+        skip(14 days);
         vm.prank(alice);
         pool.withdraw();
     }

