@@ -8,6 +8,7 @@
 //!   EVM. That is an [`Exploit`].
 //! - `trial` holds a test that somebody has written to the same standard, in [`try_test`].
 
+mod dial;
 mod judge;
 mod runtime;
 mod search;

@@ -62,6 +62,16 @@ impl Call {
         }
     }
 
+    /// Makes it about an order or a position that nobody has.
+    pub(crate) fn use_unknown_ids(&mut self, world: &World) {
+        self.edit_numbers(world, |purpose, it| if purpose == Purpose::Id { U256::from(u8::MAX) } else { it });
+    }
+
+    /// It takes an amount, and is given none.
+    pub(crate) fn is_for_nothing(&self, world: &World) -> bool {
+        world.functions[self.function].amount_places().next().is_some() && self.amounts(world).all(|it| it.is_zero())
+    }
+
     /// Those among its arguments, and its ether.
     pub(crate) fn amounts(&self, world: &World) -> impl Iterator<Item = U256> {
         let places = world.functions[self.function].amount_places();

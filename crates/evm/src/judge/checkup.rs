@@ -12,7 +12,10 @@ impl Judge<'_> {
         let after = self.machine.state().clone();
         let before = self.before_last(case);
         if case.last().0.actor.is_admin() {
-            return self.shortfall(case, &Exits::new(self.watch, case.steps), [&before, &after]);
+            let exits = Exits::new(self.watch, case.steps);
+            return self
+                .shortfall(case, &exits, [&before, &after])
+                .or_else(|| self.pending_interest(case, &after, &exits));
         }
         self.replayed(case, &after)
             .or_else(|| self.paid_twice(case, &before))
@@ -33,7 +36,7 @@ impl Judge<'_> {
         let exits = Exits::new(self.watch, case.steps);
         if !is_withdrawal && !people.iter().any(|&person| person.is_user() && person != caller) {
             let (departures, _) = caller.is_user().then(|| self.all_leave(&exits, &[caller], after, LATER))?;
-            return self.trapped(case, after, &departures);
+            return self.trapped(case, after, &departures).or_else(|| self.pending_interest(case, after, &exits));
         }
         let accounts: Vec<_> = people.iter().map(|&person| self.world.cast.sender(person)).collect();
         let [held_before, held_after] = [before, after].map(|state| {

@@ -132,10 +132,7 @@ impl Judge<'_> {
     /// It takes neither a payment nor a false answer.
     fn is_there_for_the_taking(&mut self, asset: usize, steps: &[Step]) -> bool {
         let (flows, start) = (self.outsiders_flows(steps), &self.world.outsider_start);
-        let is_free = |index: usize| {
-            steps[index].answer(self.world).is_none()
-                && flows[index].spent().all(|it| flows[index].has[it] >= start[it])
-        };
+        let is_free = |index: usize| steps[index].answer(self.world).is_none() && !flows[index].is_out_of_pocket(start);
         let free = step::only(steps, is_free);
         self.drained(asset, &free, &[]).is_some()
     }
@@ -144,10 +141,7 @@ impl Judge<'_> {
     pub(super) fn is_never_out_of_pocket(&mut self, case: &Case) -> bool {
         let start = &self.world.outsider_start;
         case.steps.iter().all(|step| step.callback.is_none())
-            && self
-                .outsiders_flows(case.steps)
-                .iter()
-                .all(|flow| flow.has.iter().zip(start).all(|(has, had)| has >= had))
+            && !self.outsiders_flows(case.steps).iter().any(|flow| flow.is_out_of_pocket(start))
     }
 
     /// Two prices that differ pay on a small trade too. A price that the outsider moves pays only on a large one.

@@ -7,6 +7,7 @@ use alloy_primitives::{Address, U256};
 use super::loans::is_lending;
 use super::symptom::Watch;
 use super::ways::{Way, ways_to_call};
+use crate::dial::Dial;
 use crate::runtime::helpers::abi;
 use crate::runtime::machine::{BYSTANDER, Machine, Outcome};
 use crate::runtime::state::State;
@@ -45,10 +46,8 @@ pub(crate) struct Departure {
 }
 
 impl Departure {
-    fn note_refusal(&mut self, world: &World, step: &Step, outcome: &Outcome) {
-        if self.refusal.is_none() && Exits::is_unpaid(world, outcome, world.cast.sender(self.actor)) {
-            self.refusal = Some((step.clone(), self.steps.len()));
-        }
+    fn note_refusal(&mut self, step: &Step) {
+        self.refusal.get_or_insert_with(|| (step.clone(), self.steps.len()));
     }
 }
 
@@ -64,21 +63,6 @@ pub(super) fn may_pay(function: &Function) -> bool {
         && function.hints.calls_out
         && !(function.read_only || function.name.is_empty())
         && !(function.is_transfer() || function.takes_signature || is_lending(&function.name))
-}
-
-/// The largest number from `low` up that `works`, given that `low` does.
-pub(crate) fn largest(mut low: U256, bits: usize, precision: usize, mut works: impl FnMut(U256) -> bool) -> U256 {
-    let most = U256::MAX >> (256 - bits.min(160));
-    let mut high = low.saturating_add(U256::ONE);
-    while high <= most && works(high) {
-        (low, high) = (high, high * U256::from(8));
-    }
-    high = high.min(most);
-    while high > low && high - low > (low >> precision).max(U256::ONE) {
-        let middle = low + (high - low) / U256::from(2);
-        if works(middle) { low = middle } else { high = middle }
-    }
-    low
 }
 
 impl<'w> Exits<'w> {
@@ -142,7 +126,9 @@ impl<'w> Exits<'w> {
             Some(place) => self.find_amount(&mut step, place, departure, machine),
             None => match self.effect(&step, &departure.after, machine) {
                 Effect::Fails(outcome) => {
-                    departure.note_refusal(self.world, &step, &outcome);
+                    if Self::is_unpaid(self.world, &outcome, self.world.cast.sender(step.actor)) {
+                        departure.note_refusal(&step);
+                    }
                     false
                 }
                 effect => matches!(effect, Effect::Pays),
@@ -206,29 +192,25 @@ impl<'w> Exits<'w> {
         }
         let Some(low) = low else {
             // An empty contract cannot pay even one unit. It owes that if it would not try to pay any amount at all.
-            if let Some(failure) = first_failure.filter(|it| Self::is_unpaid(self.world, it, person)) {
+            if first_failure.is_some_and(|it| Self::is_unpaid(self.world, &it, person)) {
                 set(step, U256::MAX >> 128);
                 if !Self::is_unpaid(self.world, &machine.ask(step.transaction(self.world)), person) {
                     set(step, U256::ONE);
-                    departure.note_refusal(self.world, step, &failure);
+                    departure.note_refusal(step);
                 }
             }
             return false;
         };
-        let bits = step.call.args[place].as_uint().map_or(256, |(_, bits)| bits);
         let mut failures = Vec::new();
-        let most = largest(low, bits, PRECISION, |amount| {
-            set(step, amount);
-            let outcome = machine.ask(step.transaction(self.world));
-            let is_ok = outcome.ok;
-            failures.extend((!is_ok).then(|| (step.clone(), outcome)));
-            is_ok
-        });
+        let works = |step: &Step, outcome: &Outcome| {
+            failures.extend((!outcome.ok).then(|| (step.clone(), Self::is_unpaid(self.world, outcome, person))));
+            outcome.ok
+        };
+        Dial::new(self.world, step, 0, place).and_then(|mut dial| dial.turn_up(machine, [low], PRECISION, works));
         // Code that transfers before it debits fails on the transfer for any large amount. So the smallest has to, too.
-        if failures.last().is_some_and(|(_, it)| Self::is_unpaid(self.world, it, person)) {
-            failures.iter().for_each(|(step, outcome)| departure.note_refusal(self.world, step, outcome));
+        if failures.last().is_some_and(|&(_, is_unpaid)| is_unpaid) {
+            failures.iter().filter(|&&(_, is_unpaid)| is_unpaid).for_each(|(step, _)| departure.note_refusal(step));
         }
-        set(step, most);
         matches!(self.effect(step, &departure.after, machine), Effect::Pays)
     }
 

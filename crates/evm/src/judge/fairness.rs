@@ -141,10 +141,10 @@ impl Judge<'_> {
         case.played().any(|(step, outcome)| {
             let is_first = |call: &Call| {
                 let function = &self.world.functions[call.function];
-                let key = function.program.zip(function.selector.map(|selector| selector.0));
+
                 function.is_template()
                     && function.is_needed_at_start()
-                    && !key.is_some_and(|it| initialised.contains(&it))
+                    && !function.key().is_some_and(|it| initialised.contains(&it))
             };
             let is_race = !step.actor.is_honest() && step.calls().any(is_first);
             initialised.extend(outcome.seen.succeeded.iter().copied().filter(|_| !outcome.created.is_empty()));

@@ -101,7 +101,7 @@ impl Judge<'_> {
         let is_own_money = departure.before[loss.asset] < asset.held_by(&[victim], &mut self.machine);
         let attack: Vec<_> = case.steps.iter().filter(|it| !it.actor.is_honest()).collect();
         let is_aimed = !step.actor.is_honest() && attack.iter().any(|it| it.names(&[victim], world));
-        let before = self.before_last(case);
+
         let is_clear = world.source == Source::Fixture
             && world.cast.is_outsider_a_stranger
             && is_aimed
@@ -111,7 +111,7 @@ impl Judge<'_> {
             && !self.has_loans(case)
             && !self.has_gifts(case)
             && self.outsider_pays_nothing(case)
-            && self.is_personal(departure, &before, comparison.wait);
+            && self.was_personal(departure, case, comparison.wait);
         // The call may have opened a way out that the search has not seen pay, or one that takes two calls.
         let fair = departure.after[loss.asset] - loss.out_of / U256::from(4);
         if !is_clear || self.most_within_reach(departure.actor, loss.asset, case.steps, comparison.wait) >= fair {

@@ -15,6 +15,7 @@ mod fairness;
 pub(crate) mod gain;
 mod gifts;
 mod inflation;
+mod latecomer;
 pub(crate) mod loans;
 mod locked_in;
 mod loss;
@@ -278,7 +279,7 @@ impl<'w> Judge<'w> {
     pub(crate) fn new(watch: &'w Watch<'w>) -> Self {
         let mut machine = watch.world.machine();
         machine.probe.notes_calls = true;
-        machine.probe.known = Arc::new(watch.world.build.unsuspected_points());
+        machine.probe.known = Arc::clone(&watch.unsuspected_points);
         Self { watch, world: watch.world, machine }
     }
 

@@ -5,24 +5,19 @@ use std::collections::BTreeSet;
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
-use super::exits::{self, Exits};
-use super::loans::is_lending;
+use super::exits;
 use super::worth::Flow;
-use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain, start_of_attack};
+use super::{Case, Cause, Harm, Judge, Verdict, gain, start_of_attack};
 use crate::runtime::helpers::abi;
-use crate::runtime::state::State;
 use crate::step::Step;
 use crate::values::Purpose;
 use crate::worlds::cast::Actor;
 use crate::worlds::{Asset, Source};
 
 const REPEATS: usize = 3;
-const INTEREST_PERIOD: u64 = 30 * 86_400;
 const MOST_DUST: u8 = 100;
 /// A gain of fewer units is rounding, and so is one within the lower half of a token's decimals.
 const LEAST_GAIN: u16 = 1000;
-const MOST_WAYS_OUT: usize = 4;
-const MOST_DEPOSITS: usize = 3;
 
 impl Judge<'_> {
     pub(super) fn is_dust(&mut self, verdict: &Verdict, steps: &[Step]) -> bool {
@@ -128,77 +123,6 @@ impl Judge<'_> {
         let is_exchange = |flow: &Flow| flow.spent().next().is_some() && flow.received().next().is_some();
         // A trader may also deposit both assets, trade within the contract, and withdraw.
         flows.iter().any(is_exchange) || flows.iter().flat_map(Flow::spent).collect::<BTreeSet<_>>().len() > 1
-    }
-
-    /// A deposit that is priced before interest is added. The last step pays in, and was made in `before`.
-    pub(super) fn instant_profit(&mut self, case: &Case, before: &State, exits: &Exits) -> Option<Verdict> {
-        let (last, earlier) = case.steps.split_last()?;
-        self.copied_deposit(case, earlier, last, before, exits)
-    }
-
-    /// The last step takes a loan, and leaves the state `after`. Interest builds up, and the outsider makes the first deposit again.
-    pub(super) fn pending_interest(&mut self, case: &Case, after: &State, exits: &Exits) -> Option<Verdict> {
-        let (world, (last, earlier)) = (self.world, case.steps.split_last()?);
-        let function = |step: &Step| &world.functions[step.call.function];
-        let mut later = is_lending(&function(last).name).then(|| after.clone())?;
-        later.elapsed += INTEREST_PERIOD;
-        let deposits =
-            earlier.iter().filter(|it| it.actor.is_user() && function(it).contract == function(last).contract);
-        deposits.take(MOST_DEPOSITS).find_map(|deposit| {
-            self.copied_deposit(case, case.steps, &Step { wait: INTEREST_PERIOD, ..deposit.clone() }, &later, exits)
-        })
-    }
-
-    /// After `earlier` and the deposit's wait, in `before`, the outsider makes the same call and leaves at once. A bonus or
-    /// an ownerless balance would pay no less on half the amount.
-    fn copied_deposit(
-        &mut self,
-        case: &Case,
-        earlier: &[Step],
-        deposit: &Step,
-        before: &State,
-        exits: &Exits,
-    ) -> Option<Verdict> {
-        let (world, entry) = (self.world, self.outsiders_copy(deposit, U256::MAX));
-        let is_alone = earlier.iter().all(|step| step.actor.is_honest()) && !entry.names(&self.users(case), world);
-        if world.source != Source::Fixture || !world.cast.is_outsider_a_stranger || !is_alone || self.has_gifts(case) {
-            return None;
-        }
-        let (asset, profit, mut trip) = self.in_and_out(&entry, before, exits)?;
-        let mut half = entry;
-        half.call.value >>= 1;
-        half.call.edit_numbers(self.world, |purpose, it| if purpose == Purpose::Amount { it >> 1 } else { it });
-        let (same, lesser, _) = self.in_and_out(&half, before, exits)?;
-        if same != asset || lesser >= profit - (profit >> 4) {
-            return None;
-        }
-        trip[0].wait = deposit.wait;
-        let demonstration = Some(Demonstration { steps: [earlier, &trip].concat(), culprit: earlier.len() });
-        let harm =
-            Harm::Theft { asset: world.assets[asset], fair: world.outsider_start[asset], cause: Cause::RoundTrip };
-        Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
-    }
-
-    /// The one asset that a step pays in, how much more of it comes back, and the steps.
-    fn in_and_out(&mut self, entry: &Step, state: &State, exits: &Exits) -> Option<(usize, U256, Vec<Step>)> {
-        let (world, start) = (self.world, &self.world.outsider_start);
-        self.machine.restore(state);
-        entry.run(world, &mut self.machine);
-        let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
-        let paid: Vec<_> = (0..held.len()).filter(|&asset| held[asset] < start[asset]).collect();
-        let &[asset] = &paid[..] else { return None };
-        let (entered, mut first) = (self.machine.state().clone(), 0);
-        for _ in 0..MOST_WAYS_OUT {
-            self.machine.restore(&entered);
-            let steps = exits.leave_from(first, Actor::Outsider, &mut self.machine).steps;
-            let end = world.holdings(&world.cast.outsiders(), &mut self.machine);
-            if end[asset] > start[asset] && gain::dominates(&end, start) {
-                return Some((asset, end[asset] - start[asset], [vec![entry.clone()], steps].concat()));
-            }
-            first +=
-                1 + exits.ways[first..].iter().position(|way| steps.iter().any(|it| way.is_taken_by(it, world)))?;
-        }
-        None
     }
 
     /// The last id is that of the order, where one before it may be that of the market.

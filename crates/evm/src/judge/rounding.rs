@@ -3,8 +3,9 @@
 use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
-use super::exits::{self, Exits};
+use super::exits::Exits;
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
+use crate::dial::{self, Attempt};
 use crate::runtime::state::State;
 use crate::step::Step;
 use crate::values;
@@ -70,7 +71,8 @@ impl Judge<'_> {
         if !is_free(U256::ONE) {
             return None;
         }
-        let most = exits::largest(U256::ONE, bits.min(MOST_BITS), 4, &mut is_free);
+        let attempt = |amount| if is_free(amount) { Attempt::Works } else { Attempt::Fails(None) };
+        let most = dial::largest(U256::ONE, U256::MAX >> (256 - bits.min(MOST_BITS)), 4, attempt);
         lot.call.args[place] = DynSolValue::Uint(most, bits);
         (most.bit_len() < MOST_BITS).then_some(lot)
     }

@@ -1,12 +1,14 @@
 //! Cheap signs, seen after every step, that something may have gone wrong.
 
+use std::sync::Arc;
+
 use alloy_primitives::{Address, U256};
 
 use super::odd_tokens::is_tokens_fault;
 use crate::runtime::helpers::{STANDARDS, abi};
 use crate::runtime::machine::{Machine, Outcome, Write};
 use crate::runtime::program::{Site, Suspicion};
-use crate::runtime::seen::Event;
+use crate::runtime::seen::{Event, PointSet};
 use crate::step::Step;
 use crate::worlds::cast::{self, Actor};
 use crate::worlds::function::{Role, Standard};
@@ -78,6 +80,8 @@ pub(crate) struct Watch<'w> {
     pub may_pay: Vec<bool>,
     /// For a world with odd tokens: the same with plain ones.
     pub plain: Option<World<'w>>,
+    /// A judge has no use for these, and so they are not noted.
+    pub unsuspected_points: Arc<PointSet>,
 }
 
 impl<'w> Watch<'w> {
@@ -88,6 +92,7 @@ impl<'w> Watch<'w> {
             properties: holding.map(|(index, _)| index).collect(),
             may_pay: vec![true; world.functions.len()],
             plain: world.oddity.and_then(|_| world.with_tokens(None)),
+            unsuspected_points: Arc::new(world.build.unsuspected_points()),
         }
     }
 

@@ -42,8 +42,7 @@ impl Judge<'_> {
                 || self.is_fresh(account, case)
                     && !self.one_call_pays_alone(case, loss.asset)
                     && self.pays_at_any_time(&demonstration, loss.asset);
-            let before = self.before_last(case);
-            let is_clear = is_clear && is_at_once && trip.iter().all(is_plain) && self.is_personal(victim, &before, 0);
+            let is_clear = is_clear && is_at_once && trip.iter().all(is_plain) && self.was_personal(victim, case, 0);
             (Cause::RoundTrip, world.source == Source::Fixture && is_clear)
         } else {
             // Whoever joins a reward for free takes a part of it from the others. Nobody takes it all by design.
@@ -53,8 +52,7 @@ impl Judge<'_> {
             let is_clear = is_more_than_dilution
                 && (is_most_of_it || self.is_fresh(account, case))
                 && self.users_have_usual_terms(case);
-            let before = self.before_last(case);
-            (Cause::Taken(account), is_clear && self.is_personal(victim, &before, comparison.wait))
+            (Cause::Taken(account), is_clear && self.was_personal(victim, case, comparison.wait))
         };
         let proven = is_clear && world.cast.is_outsider_a_stranger && !self.has_gifts(case);
         let suspect = self.suspect(&[Suspicion::Access], [outcome].into_iter(), None).filter(|_| !pays_in);

@@ -10,7 +10,7 @@ use super::{Case, Demonstration, Harm, Judge, Verdict};
 use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::state::State;
 use crate::step::Step;
-use crate::values::{self, Purpose};
+use crate::values;
 use crate::worlds::cast::Actor;
 
 const MAX_PANICS: usize = 4;
@@ -148,9 +148,7 @@ impl Judge<'_> {
         self.machine.restore(end);
         // The record of an id is its owner's, whoever reads it.
         let mut strangers = exit.recast(Actor::User(BYSTANDER), world);
-        strangers
-            .call
-            .edit_numbers(self.world, |purpose, it| if purpose == Purpose::Id { U256::from(u8::MAX) } else { it });
+        strangers.call.use_unknown_ids(world);
         let strangers = self.machine.slots_used(strangers.transaction(world));
         let mut shared = self.machine.slots_used(exit.transaction(world));
         shared.retain(|it| world.is_audited(it.0) && (it.1.bit_len() < 32 || strangers.contains(it)));

@@ -2,17 +2,19 @@
 
 use alloy_primitives::{Address, U256, U512};
 
-use super::exits::{self, Exits};
+use super::exits::Exits;
 use super::fairness::MOST_REAL_BITS;
+use super::outage::is_callable;
 use super::ways::Way;
 use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, start_of_attack, worth};
+use crate::dial::Dial;
 use crate::runtime::machine::BYSTANDER;
 use crate::runtime::state::State;
 use crate::step::Step;
-use crate::values::{self, Purpose, mentions};
+use crate::values::{self, mentions};
 use crate::worlds::Source;
 use crate::worlds::cast::{Actor, ETHER};
-use crate::worlds::function::{Function, Role};
+use crate::worlds::function::Role;
 
 /// How often a call is made again, where each is checked by itself.
 const MAX_REPEATS: usize = 3;
@@ -63,10 +65,10 @@ impl Judge<'_> {
 
     fn liquidation_functions(&self) -> Vec<usize> {
         let functions = self.world.functions.iter().enumerate();
-        let is_one = |it: &Function| {
-            it.role == Role::Audited && !it.read_only && !it.is_template() && mentions(&it.name, &["liquidate"])
-        };
-        functions.filter(|(_, it)| is_one(it)).map(|(index, _)| index).collect()
+        functions
+            .filter(|(_, it)| is_callable(it) && mentions(&it.name, &["liquidate"]))
+            .map(|(index, _)| index)
+            .collect()
     }
 
     /// With the largest last amount that works in the machine's state. `None` if none does.
@@ -77,15 +79,10 @@ impl Judge<'_> {
         let Some(&place) = given.or(places.first()) else {
             return self.machine.ask(step.transaction(world)).ok.then_some(step);
         };
-        let (given, bits) = step.call.args[place].as_uint()?;
-        let mut works = |amount| {
-            values::edit_word(&mut step.call.args[place..], 0, |_| amount);
-            self.machine.ask(step.transaction(world)).ok
-        };
-        let low =
-            [given, ETHER, ETHER >> 20, ETHER >> 40].into_iter().find(|&it| it.bit_len() >= LEAST_BITS && works(it))?;
-        let most = exits::largest(low, bits.min(MOST_REAL_BITS), PRECISION, works);
-        values::edit_word(&mut step.call.args[place..], 0, |_| most);
+        let starts = [values::word_of(&step.call.args[place]), ETHER, ETHER >> 20, ETHER >> 40];
+        let starts = starts.into_iter().filter(|it| it.bit_len() >= LEAST_BITS);
+        let mut dial = Dial::new(world, &mut step, 0, place)?.within(MOST_REAL_BITS);
+        dial.turn_up(&mut self.machine, starts, PRECISION, |_, outcome| outcome.ok)?;
         Some(step)
     }
 
@@ -129,9 +126,7 @@ impl Judge<'_> {
         }
         let mut control = call.clone();
         values::replace_address(&mut control.call.args, world.cast.outsider, BYSTANDER);
-        control
-            .call
-            .edit_numbers(self.world, |purpose, it| if purpose == Purpose::Id { U256::from(u8::MAX) } else { it });
+        control.call.use_unknown_ids(world);
         self.machine.restore(state);
         let step = self.at_its_most(call).filter(|_| self.at_its_most(control).is_none())?;
         let had = world.holdings(&[liquidator], &mut self.machine);

@@ -76,8 +76,13 @@ impl Judge<'_> {
         };
         // To hand back shares that cost nothing is no payment.
         let start = &self.world.outsider_start;
-        !case.played().any(pays)
-            && self.outsiders_flows(case.steps).iter().all(|flow| flow.spent().all(|it| flow.has[it] >= start[it]))
+        !case.played().any(pays) && !self.outsiders_flows(case.steps).iter().any(|flow| flow.is_out_of_pocket(start))
+    }
+
+    /// As [`Self::is_personal`], in the state that the last step was made in.
+    pub(super) fn was_personal(&mut self, victim: &Departure, case: &Case, wait: u64) -> bool {
+        let before = self.before_last(case);
+        self.is_personal(victim, &before, wait)
     }
 
     /// What a router's `sweep` pays to whoever asks was never the victim's own. They leave `wait` after `state`.

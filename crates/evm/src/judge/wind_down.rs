@@ -1,11 +1,11 @@
 //! What has to be done before people can leave: fees collected, debts repaid and notice given.
 
-use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
-use super::exits::{self, Exits};
+use super::exits::Exits;
 use super::fairness::MOST_REAL_BITS;
 use super::ways::Way;
+use crate::dial::Dial;
 use crate::runtime::machine::Machine;
 use crate::step::Step;
 use crate::values::mentions;
@@ -54,14 +54,8 @@ impl Exits<'_> {
     fn make(&self, way: &Way, person: Actor, machine: &mut Machine) -> Option<Step> {
         let (world, mut step) = (self.world, way.step(person, self.world));
         if let Some(place) = way.amount {
-            let bits = step.call.args[place].as_uint().map_or(256, |(_, bits)| bits);
-            let mut works = |amount: U256| {
-                step.call.args[place] = DynSolValue::Uint(amount.min(U256::MAX >> (256 - bits)), bits);
-                machine.ask(step.transaction(world)).ok
-            };
-            let low = [ETHER, ETHER >> 40, U256::ONE].into_iter().find(|&it| it.bit_len() <= bits && works(it))?;
-            step.call.args[place] =
-                DynSolValue::Uint(exits::largest(low, bits.min(MOST_REAL_BITS - 1), PRECISION, works), bits);
+            let mut dial = Dial::new(world, &mut step, 0, place)?.within(MOST_REAL_BITS - 1);
+            dial.turn_up(machine, [ETHER, ETHER >> 40, U256::ONE], PRECISION, |_, outcome| outcome.ok)?;
         }
         step.run(world, machine).changed_state().then_some(step)
     }

@@ -40,6 +40,11 @@ impl Flow {
         (0..self.has.len()).filter(|&asset| self.has[asset] < self.had[asset])
     }
 
+    /// Whether they have spent some of what they held at the `start`, and not only of what they have got since.
+    pub(super) fn is_out_of_pocket(&self, start: &[U256]) -> bool {
+        self.spent().any(|asset| self.has[asset] < start[asset])
+    }
+
     pub(super) fn received(&self) -> impl Iterator<Item = usize> {
         (0..self.has.len()).filter(|&asset| self.has[asset] > self.had[asset])
     }

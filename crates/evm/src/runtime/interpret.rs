@@ -97,6 +97,10 @@ pub(super) fn run(interpreter: &mut Interpreter, context: &mut Context, probe: &
                     probe.watch(opcode, interpreter, &context.journaled_state.database);
                     interpreter.step(&INSTRUCTIONS, &GAS, context)
                 }
+                op::BLOCKHASH..=op::DIFFICULTY => {
+                    probe.seen.read_clock = true;
+                    interpreter.step(&INSTRUCTIONS, &GAS, context)
+                }
                 _ => interpreter.step(&INSTRUCTIONS, &GAS, context),
             }
         };

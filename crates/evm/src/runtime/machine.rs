@@ -10,12 +10,13 @@ use revm::interpreter::{CreateScheme, InstructionResult};
 use revm::state::{Bytecode, EvmState};
 use revm::{MainBuilder, MainnetEvm};
 
+use super::balances::Balances;
 use super::cheats::{self, Cheats};
 use super::helpers::{self, Code};
 use super::probe::Probe;
-use super::program::Build;
+use super::program::{Build, Site};
 use super::revert::OVERFLOW_PANIC;
-use super::seen::Seen;
+use super::seen::{Event, Seen};
 use super::state::State;
 use super::tracer::Tracer;
 use super::{Context, SPEC, frames};
@@ -26,6 +27,8 @@ pub const CALL_GAS: u64 = 8_000_000;
 pub const MAX_CODE_BYTES: usize = 256 * 1024;
 /// A test contract holds the code of all that it deploys.
 const MAX_TEST_CODE_BYTES: usize = 16 << 20;
+/// As a measure of work, a call counts once more for each time this many instructions.
+pub(crate) const INSTRUCTIONS_PER_CALL: u64 = 10_000;
 /// Has done nothing and was given nothing: the control in an experiment.
 pub(crate) const BYSTANDER: Address = alloy_primitives::address!("ca57000000000000000000000000000000000009");
 
@@ -92,6 +95,14 @@ impl Outcome {
         !self.ok && self.output.starts_with(&OVERFLOW_PANIC[..4]) && self.seen.reverted.is_some()
     }
 
+    /// The writes that known code has made, each with its instruction.
+    pub(crate) fn stores(&self) -> impl Iterator<Item = (Site, &Write)> {
+        self.seen.events.iter().filter_map(|event| {
+            let Event::Stored(site, contract, slot) = *event else { return None };
+            Some((site, self.writes.iter().find(|write| (write.contract, write.slot) == (contract, slot))?))
+        })
+    }
+
     pub(crate) fn word(&self) -> Option<U256> {
         self.output.first_chunk::<32>().filter(|_| self.ok).map(|word| U256::from_be_bytes(*word))
     }
@@ -106,6 +117,7 @@ pub(crate) struct Machine<'b> {
     /// Instructions run so far.
     pub instructions: u64,
     pub transactions: u64,
+    pub(super) balances: Balances,
 }
 
 impl<'b> Machine<'b> {
@@ -122,6 +134,7 @@ impl<'b> Machine<'b> {
             tracer: None,
             instructions: 0,
             transactions: 0,
+            balances: Balances::default(),
         }
     }
 
@@ -131,6 +144,11 @@ impl<'b> Machine<'b> {
 
     pub(crate) fn state_mut(&mut self) -> &mut State {
         &mut self.evm.ctx.journaled_state.database
+    }
+
+    /// The work done so far, in calls.
+    pub(crate) fn effort(&self) -> u64 {
+        self.transactions + self.instructions / INSTRUCTIONS_PER_CALL
     }
 
     pub(crate) fn restore(&mut self, state: &State) {
@@ -164,7 +182,7 @@ impl<'b> Machine<'b> {
         used
     }
 
-    fn execute(&mut self, transaction: Transaction, keeps: bool, look: impl FnOnce(&EvmState)) -> Outcome {
+    pub(super) fn execute(&mut self, transaction: Transaction, keeps: bool, look: impl FnOnce(&EvmState)) -> Outcome {
         let Transaction { from, origin, to, value, data, gas, may_cheat, delegates } = transaction;
         let before = may_cheat.then(|| (self.state().clock, Arc::clone(&self.state().cheats)));
         if delegates {

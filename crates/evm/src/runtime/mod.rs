@@ -1,5 +1,6 @@
 //! The EVM: state that is cheap to copy, a machine that runs and watches transactions, and Foundry's cheatcodes.
 
+mod balances;
 pub(crate) mod cheats;
 mod frames;
 pub(crate) mod helpers;

@@ -79,6 +79,8 @@ pub(crate) struct Seen {
     pub unaffordable: Option<U256>,
     pub ran_audited_code: bool,
     pub cheated: bool,
+    /// It asked for the time, or for something else that changes with the block.
+    pub read_clock: bool,
     pub ran_out_of_gas: bool,
     /// The first cheatcode that it asked for in vain.
     pub unavailable: Option<Unavailable>,

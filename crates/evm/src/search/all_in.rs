@@ -17,6 +17,7 @@ use crate::worlds::function::Role;
 const MAX_MOVES: usize = 6;
 const STEPS_TO_UNWIND: usize = 6;
 const TRIES_FOR_A_MOVE: usize = 4;
+const TRIES_AT_REENTERING: usize = 8;
 /// Most often all, and else one part in two to such a power.
 const SHIFTS: [usize; 8] = [0, 0, 0, 0, 0, 1, 3, 6];
 
@@ -28,8 +29,7 @@ impl Repertoire {
     pub(super) fn note(&mut self, world: &World, step: &Step, had: &[U256], has: &[U256]) {
         let (call, function) = (&step.call, &world.functions[step.call.function]);
         let has_amount = function.amount_places().next().is_some();
-        let is_trifle = had == has && (has_amount || function.is_approval())
-            || has_amount && call.amounts(world).all(|it| it.is_zero());
+        let is_trifle = had == has && (has_amount || function.is_approval()) || call.is_for_nothing(world);
         let is_thrown_away = function.is_transfer() && !step.names(&world.addresses(), world);
         if !(is_trifle || is_thrown_away) && call.made.is_none() && function.role != Role::Own {
             let flows = has.iter().zip(had).map(|(has, had)| has.cmp(had)).collect();
@@ -67,6 +67,44 @@ impl Lane<'_> {
         self.unwind();
     }
 
+    /// The outsider takes some positions, each with a part of their funds. Then other calls are tried, each with the most
+    /// that it allows, from within one that calls them back.
+    pub(super) fn reenter(&mut self) {
+        for _ in 0..self.rng.usize(..MAX_MOVES) {
+            let Some(call) = self.known_call().filter(|_| self.has_room()) else { break };
+            let step = self.sized(call, 1);
+            self.play(&step);
+        }
+        let (calls, shift) = (self.calls_that_call_back(), SHIFTS[self.rng.usize(..SHIFTS.len())]);
+        let Some(outer) = self.rng.choice(calls).filter(|_| self.has_room()).map(|call| self.sized(call, shift)) else {
+            return;
+        };
+        let (world, state, history) = (self.watch.world, self.machine.state().clone(), self.history.clone());
+        for inner in self.rng.choose_multiple(self.corpus.repertoire.0.values(), TRIES_AT_REENTERING) {
+            let callback = Some(Callback::once(inner.clone()));
+            let mut step = Step { actor: Actor::Delegated, callback, ..outer.clone() };
+            self.stretch_call(&mut step, 1);
+            let outcome = self.play(&step);
+            if !outcome.ok {
+                return;
+            }
+            if world.functions[inner.function].key().is_some_and(|key| outcome.seen.succeeded.contains(&key)) {
+                self.leave(0);
+            }
+            self.machine.restore(&state);
+            self.history.clone_from(&history);
+        }
+    }
+
+    pub(super) fn calls_that_call_back(&self) -> Vec<Call> {
+        let calls = self.corpus.repertoire.0.values();
+        calls.filter(|call| self.harvest.progress.calls_back[call.function]).cloned().collect()
+    }
+
+    fn has_room(&self) -> bool {
+        self.history.steps.len() + STEPS_TO_UNWIND < MAX_STEPS
+    }
+
     /// Gives the call and its size, if it has worked.
     fn make_a_move(&mut self) -> Option<(Call, usize)> {
         let (call, shift) = (self.known_call()?, SHIFTS[self.rng.usize(..SHIFTS.len())]);
@@ -75,12 +113,7 @@ impl Lane<'_> {
 
     /// If it calls the outsider back, they may take the most that some other call pays at that moment.
     fn play_sized(&mut self, call: Call, shift: usize) -> bool {
-        let mut step = Step::new(Actor::Outsider, call);
-        if !step.call.value.is_zero() {
-            step.call.value = self.machine.state().balance(self.watch.world.cast.outsider) >> shift;
-        } else if let Some(place) = self.stretch_call(&mut step, 0) {
-            values::edit_word(&mut step.call.args[place..], 0, |most| most >> shift);
-        }
+        let mut step = self.sized(call, shift);
         if self.harvest.progress.calls_back[step.call.function]
             && self.rng.bool()
             && let Some(inner) = self.rng.choice(self.corpus.repertoire.payouts())
@@ -88,7 +121,18 @@ impl Lane<'_> {
             (step.actor, step.callback) = (Actor::Delegated, Some(Callback::once(inner.clone())));
             self.stretch_call(&mut step, 1);
         }
-        self.history.steps.len() + STEPS_TO_UNWIND < MAX_STEPS && self.play(&step).changed_state()
+        self.has_room() && self.play(&step).changed_state()
+    }
+
+    /// With one part in two to the power of `shift` of the most that it allows.
+    fn sized(&mut self, call: Call, shift: usize) -> Step {
+        let mut step = Step::new(Actor::Outsider, call);
+        if !step.call.value.is_zero() {
+            step.call.value = self.machine.state().balance(self.watch.world.cast.outsider) >> shift;
+        } else if let Some(place) = self.stretch_call(&mut step, 0) {
+            values::edit_word(&mut step.call.args[place..], 0, |most| most >> shift);
+        }
+        step
     }
 
     fn known_call(&mut self) -> Option<Call> {

@@ -127,10 +127,10 @@ impl Lane<'_> {
             || !world.customs.payee_counts.is_empty()
             || !world.customs.depositors.is_empty()
             || world.cast.users.iter().any(|&user| !world.cast.is_idle(user));
+        let is_checked_by_its_standard = function.standard.is_some() && function.is_approval();
         if earlier.len() > MAX_STEPS_OF_A_CHECKUP
             || !is_tidy
-            // The properties of the token standards check these.
-|| function.standard.is_some() && function.is_approval()
+            || is_checked_by_its_standard
             || history.steps.iter().any(|it| self.is_made_up_setting(it) || it.forges_state(world))
             || earlier.iter().any(is_odd)
             || !has_others && step.actor == Actor::Outsider && !is_lending(&function.name)
@@ -194,8 +194,7 @@ impl Lane<'_> {
 
 /// A queue may choke on a request for nothing, or for nobody.
 fn has_blank_argument(step: &Step, world: &World) -> bool {
-    let has_amount = world.functions[step.call.function].amount_places().next().is_some();
-    has_amount && step.call.amounts(world).all(|it| it.is_zero()) || step.call.args.contains(&Address::ZERO.into())
+    step.call.is_for_nothing(world) || step.call.args.contains(&Address::ZERO.into())
 }
 
 /// A loss of a few units cannot be told from rounding.

@@ -284,7 +284,7 @@ impl Chooser<'_> {
         } else if self.rng.bool() {
             self.follow_namesakes(&mut call);
         }
-        if function.takes_bytes() {
+        if function.takes_bytes {
             self.fill_bytes(&mut call, actor, may_nest);
         }
         call

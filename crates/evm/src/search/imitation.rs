@@ -8,7 +8,6 @@ use crate::judge::symptom::Symptom;
 use crate::step::Step;
 use crate::values;
 use crate::worlds::cast::Actor;
-use crate::worlds::function::Role;
 
 /// Amounts that cost nothing to lose, and that still pass a check for zero or for the least share.
 const DUST: [u32; 3] = [1, 1001, 1_000_001];
@@ -37,7 +36,7 @@ impl Lane<'_> {
         }
     }
 
-    /// The same, by the outsider's contract that refuses all payment.
+    /// A whole test is played with the outsider's contract that refuses all payment in the place of one of its users.
     pub(super) fn refuse_in_a_test(&mut self) {
         let (world, Some(script)) = (self.watch.world, self.rng.choice(&self.menu.scripts)) else { return };
         let replaced = script[self.rng.usize(..script.len())].actor;
@@ -45,17 +44,6 @@ impl Lane<'_> {
         for step in script.iter().filter(|_| replaced.is_user()) {
             let is_open = step.actor == replaced && !world.functions[step.call.function].is_scenery();
             self.play(&if is_open { step.recast(Actor::Refuser, world) } else { step.clone() });
-        }
-    }
-
-    /// A test is played up to one of its calls, which the outsider sees on its way and sends first, unchanged.
-    pub(super) fn front_run(&mut self) {
-        let Some(script) = self.rng.choice(&self.menu.scripts) else { return };
-        let place = self.rng.usize(..script.len());
-        if self.watch.world.functions[script[place].call.function].role == Role::Audited {
-            self.start_over();
-            script[..place].iter().for_each(|step| drop(self.play(step)));
-            self.play(&Step { actor: Actor::Outsider, ..script[place].clone() });
         }
     }
 

@@ -20,7 +20,7 @@ use super::progress::Progress;
 use super::signing;
 use crate::Stop;
 use crate::judge::symptom::{Symptom, Watch};
-use crate::runtime::machine::{Machine, Outcome};
+use crate::runtime::machine::{INSTRUCTIONS_PER_CALL, Machine, Outcome};
 use crate::runtime::program::Point;
 use crate::runtime::seen::Event;
 use crate::runtime::state::SECONDS_PER_BLOCK;
@@ -31,9 +31,7 @@ use crate::worlds::{Asset, Source, routes};
 
 pub(super) const MAX_STEPS: usize = 32;
 const TRIES_AT_FRONTIER: usize = 24;
-/// A call counts once more for each time this many instructions.
-pub(super) const INSTRUCTIONS_PER_CALL: u64 = 10_000;
-/// And this many times more for each signature that it checks.
+/// A call counts this many times more for each signature that it checks.
 const CALLS_PER_RECOVERY: u64 = 8;
 
 #[derive(Default)]
@@ -112,6 +110,7 @@ impl<'w> Lane<'w> {
             (Mode::Raid, 7..=10) if !self.corpus.trades.is_empty() => self.manipulate(steps),
             (Mode::Raid, 11) if self.rng.u8(..4) == 0 => self.trade_dust(),
             (Mode::Raid, 13..=16) => self.go_all_in(),
+            (Mode::Raid, 17) if !self.calls_that_call_back().is_empty() => self.reenter(),
 
             (Mode::Raid, 12) | (Mode::Ambush, 9) => self.impersonate(),
             (Mode::Ambush, 0..=2) if !menu.grants.is_empty() => self.misuse_a_grant(),
@@ -127,7 +126,7 @@ impl<'w> Lane<'w> {
                 return true;
             }
             (Mode::Ambush, 7) if self.rng.u8(..4) == 0 => self.refuse_in_a_test(),
-            (Mode::Ambush, 7) => self.front_run(),
+            (Mode::Ambush, 7 | 10) if !menu.scripts.is_empty() => self.tamper(),
             (Mode::Ambush, 8) if !menu.scripts.is_empty() && self.rng.bool() => {
                 let script = &menu.scripts[self.rng.usize(..menu.scripts.len())];
                 let length = self.rng.usize(1..=script.len());

@@ -145,7 +145,7 @@ impl<'w> Menu<'w> {
             transfers: those(&|it| it.signature == "transfer(address,uint256)"),
             guarded: those(&|it| it.role == Role::Audited && it.hints.gated),
             grants: those(&|it| it.role == Role::Audited && it.signature.ends_with("(address,bool)")),
-            relays: those(&|it| it.role == Role::Audited && it.takes_bytes()),
+            relays: those(&|it| it.role == Role::Audited && it.takes_bytes),
             surroundings: those(&|it| it.role == Role::Dependency && !it.takes_signature && !it.is_approval()),
             audited: callable.iter().copied().filter(is_for_users).collect(),
             everyday_amounts: wealth

@@ -23,6 +23,7 @@ mod progress;
 mod relations;
 mod shaping;
 pub(crate) mod signing;
+mod tampering;
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
@@ -31,7 +32,7 @@ use rayon::prelude::*;
 
 use self::checkups::Checkups;
 use self::corpus::Corpus;
-use self::lane::{INSTRUCTIONS_PER_CALL, Lane};
+use self::lane::Lane;
 use self::leads::{Lead, Leads};
 use self::menu::Menu;
 pub use self::progress::Obstacle;
@@ -281,7 +282,7 @@ impl<'w> Search<'w> {
         let mut judge = Judge::new(&self.watch);
         let found = shrink(&mut judge, symptom, steps, stop);
         Inquiry {
-            cost: judge.machine.transactions + judge.machine.instructions / INSTRUCTIONS_PER_CALL,
+            cost: judge.machine.effort(),
             proven: found.as_ref().map(|(_, verdict)| verdict.proven && !verdict.is_dust),
             exploit: found.and_then(|(steps, verdict)| self.exploit(symptom, steps, &verdict, stop)),
         }

@@ -4,10 +4,12 @@ use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
 use super::corpus::Mode;
-use super::lane::{INSTRUCTIONS_PER_CALL, Lane, MAX_STEPS};
+use super::lane::{Lane, MAX_STEPS};
 use super::payloads;
-use crate::judge::exits::{self, Exits, LATER};
+use crate::dial::Dial;
+use crate::judge::exits::{Exits, LATER};
 use crate::runtime::helpers::abi;
+use crate::runtime::machine::Outcome;
 use crate::step::{Call, Step};
 use crate::values;
 use crate::worlds::Asset;
@@ -16,6 +18,8 @@ use crate::worlds::function::Role;
 
 const TRANSFER_FROM: &str = "transferFrom(address,address,uint256)";
 const TRIES_AT_CASHING_OUT: usize = 3;
+/// An amount is stretched to within one part in 2^this, if the call does not show its limit.
+const PRECISION: usize = 4;
 
 impl Lane<'_> {
     /// Makes one amount about as large as the step allows: all that can be borrowed, or withdrawn. It may be in the callback.
@@ -26,35 +30,26 @@ impl Lane<'_> {
 
     /// The same for one of the step's calls. Gives the place of that amount.
     pub(super) fn stretch_call(&mut self, step: &mut Step, turn: usize) -> Option<usize> {
-        let (world, instructions) = (self.watch.world, self.machine.instructions);
+        let (world, effort) = (self.watch.world, self.machine.effort());
         let call = step.calls().nth(turn)?;
         let function = &world.functions[call.function];
         let places: Vec<_> =
             function.amount_places().filter(|&place| !values::word_of(&call.args[place]).is_zero()).collect();
         let place = self.rng.choice(places).filter(|_| !function.read_only && !function.is_scenery())?;
-        let (given, bits) = call.args[place].as_uint()?;
+        let given = values::word_of(&call.args[place]);
         // The outsider's code carries on when a call of its callback fails.
-        let inner = function
-            .program
-            .zip(function.selector.map(|it| it.0))
-            .filter(|_| turn > 0 && function.role == Role::Audited);
-        let set = |step: &mut Step, amount| {
-            step.calls_mut().skip(turn).take(1).for_each(|call| call.args[place] = DynSolValue::Uint(amount, bits));
-        };
-        let mut tries = 0;
-        self.machine.state_mut().elapsed += step.wait;
-        let mut works = |amount| {
-            tries += 1;
-            set(step, amount);
-            let outcome = self.machine.ask(step.transaction(world));
-            outcome.ok && inner.is_none_or(|inner| outcome.seen.succeeded.contains(&inner))
-        };
-        let low = [given, given >> 4, given >> 12, given >> 40].into_iter().find(|&low| !low.is_zero() && works(low));
-        let most = low.map_or(given, |low| exits::largest(low, bits, 4, &mut works));
+        let inner = function.key().filter(|_| turn > 0 && function.role == Role::Audited);
+        let wait = step.wait;
+        let mut dial = Dial::new(world, step, turn, place)?;
+        self.machine.state_mut().elapsed += wait;
+        let works = |_: &Step, it: &Outcome| it.ok && inner.is_none_or(|inner| it.seen.succeeded.contains(&inner));
+        let most = dial.turn_up(&mut self.machine, [given, given >> 4, given >> 12, given >> 40], PRECISION, works);
         // Whatever the amount, it is a call that cannot be seen to fail.
-        set(step, if turn > 0 && most.bit_len() >= bits.min(160) - 1 { given } else { most });
-        self.machine.state_mut().elapsed -= step.wait;
-        self.harvest.spent += tries + (self.machine.instructions - instructions) / INSTRUCTIONS_PER_CALL;
+        if most.is_none_or(|most| turn > 0 && most > dial.most() >> 2) {
+            dial.set(given);
+        }
+        self.machine.state_mut().elapsed -= wait;
+        self.harvest.spent += self.machine.effort() - effort;
         Some(place)
     }
 
@@ -113,8 +108,7 @@ impl Lane<'_> {
         let callback = step.callback.as_mut().filter(|_| chooser.rng.u8(..4) > 0);
         let call = callback.and_then(|callback| chooser.rng.choice(&mut callback.calls)).unwrap_or(&mut step.call);
         let function = &chooser.world.functions[call.function];
-        if function.takes_bytes() && chooser.rng.bool() && chooser.plant(&mut call.args, function.contract, step.actor)
-        {
+        if function.takes_bytes && chooser.rng.bool() && chooser.plant(&mut call.args, function.contract, step.actor) {
             return;
         }
         let fresh = chooser.call(call.function, step.actor, true);

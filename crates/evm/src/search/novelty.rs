@@ -10,7 +10,7 @@ use super::corpus::{Find, Mode, Snapshot};
 use super::lane::{Lane, MAX_STEPS};
 use super::payloads;
 use crate::runtime::machine::Outcome;
-use crate::runtime::seen::Event;
+
 use crate::step::{Call, Step};
 use crate::worlds::cast::Actor;
 
@@ -43,16 +43,14 @@ impl Lane<'_> {
             self.history.includes(Actor::is_admin),
             self.history.includes(Actor::can_call_back),
         );
-        let stores = outcome.seen.events.iter().filter_map(|event| {
-            let Event::Stored(site, contract, slot) = *event else { return None };
-            let write = outcome.writes.iter().find(|write| (write.contract, write.slot) == (contract, slot))?;
+        let stores = outcome.stores().map(|(site, write)| {
             // Counters get a trait for each step up, so that the search can climb them.
             let size = if write.new < U256::from(MAX_STEPS) {
                 write.new.to::<usize>()
             } else {
                 MAX_STEPS + write.new.bit_len() / 64
             };
-            Some(FxBuildHasher.hash_one((site, size, write.new > write.old)))
+            FxBuildHasher.hash_one((site, size, write.new > write.old))
         });
         let deeds = [
             FxBuildHasher.hash_one((step.call.function, step.actor, stage)),

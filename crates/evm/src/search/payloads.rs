@@ -133,7 +133,7 @@ impl Chooser<'_> {
         match (function.name.as_str(), &mut call.args[..]) {
             ("approve", [_, DynSolValue::Uint(amount, 256)]) => *amount = U256::MAX,
             ("transferFrom", [holder, ..]) => *holder = menu.honest[self.rng.usize(..menu.honest.len())].into(),
-            _ if self.depth < MAX_DEPTH && function.takes_bytes() => {
+            _ if self.depth < MAX_DEPTH && function.takes_bytes => {
                 self.depth += 1;
                 self.plant(&mut call.args, function.contract, actor);
                 self.depth -= 1;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::runtime::machine::Outcome;
 use crate::runtime::program::Site;
-use crate::runtime::seen::Event;
+
 use crate::worlds::World;
 
 const MAX_LESSONS: usize = 256;
@@ -51,10 +51,6 @@ impl Relations {
 
 /// Each store, with how much the transaction has changed its slot by.
 fn changes(outcome: &Outcome) -> Vec<(Site, U256)> {
-    let change = |event: &Event| {
-        let Event::Stored(site, contract, slot) = *event else { return None };
-        let write = outcome.writes.iter().find(|write| (write.contract, write.slot) == (contract, slot))?;
-        Some((site, write.new.abs_diff(write.old))).filter(|(_, size)| size.bit_len() >= LEAST_BITS)
-    };
-    outcome.seen.events.iter().filter_map(change).collect()
+    let changes = outcome.stores().map(|(site, write)| (site, write.new.abs_diff(write.old)));
+    changes.filter(|(_, size)| size.bit_len() >= LEAST_BITS).collect()
 }

@@ -78,6 +78,7 @@ pub struct Function {
     pub is_property: bool,
     pub may_cheat: bool,
     pub(crate) takes_signature: bool,
+    pub(crate) takes_bytes: bool,
     pub selector: Option<Selector>,
     /// For `fallback`: the selectors that lead to other functions.
     pub(crate) taken: Vec<Selector>,
@@ -95,6 +96,7 @@ impl Function {
             name: abi.name.clone(),
             signature: abi.signature(),
             takes_signature: crate::search::signing::is_among(&params),
+            takes_bytes: abi.signature().split(['(', ')', ',', '[']).skip(1).any(|ty| ty == "bytes"),
             params,
             payable: abi.state_mutability == StateMutability::Payable,
             read_only: matches!(abi.state_mutability, StateMutability::View | StateMutability::Pure),
@@ -169,8 +171,9 @@ impl Function {
         self.hints.encodings.iter().map(Vec::as_slice)
     }
 
-    pub(crate) fn takes_bytes(&self) -> bool {
-        self.signature.split(['(', ')', ',', '[']).skip(1).any(|ty| ty == "bytes")
+    /// How the probe names it, whichever contract it runs in.
+    pub(crate) fn key(&self) -> Option<(ProgramId, [u8; 4])> {
+        self.program.zip(self.selector.map(|selector| selector.0))
     }
 
     pub fn takes_raw_data(&self) -> bool {

@@ -18,7 +18,7 @@ use self::action::Action;
 use self::cast::{Cast, Oddity, StandIn};
 use self::fixture::customs::Customs;
 use self::function::{Function, Role};
-use crate::runtime::helpers::abi;
+
 use crate::runtime::machine::{Machine, Outcome};
 use crate::runtime::program::{Build, Point, ProgramId};
 use crate::runtime::state::State;
@@ -92,7 +92,7 @@ impl Asset {
     pub(crate) fn held_by(self, accounts: &[Address], machine: &mut Machine) -> U256 {
         let balance = |&holder: &Address| match self {
             Self::Ether => machine.state().balance(holder),
-            Self::Token(token) => machine.query(token, &abi::balanceOfCall { holder }).unwrap_or_default(),
+            Self::Token(token) => machine.balance_of(token, holder),
         };
         accounts.iter().map(balance).fold(U256::ZERO, U256::saturating_add)
     }
