@@ -34,6 +34,7 @@ mod round_trip;
 mod rounding;
 mod run;
 mod sandwich;
+pub(crate) mod screening;
 pub(crate) mod shrink;
 mod stranded;
 pub(crate) mod suggested;

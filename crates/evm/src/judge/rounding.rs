@@ -47,7 +47,8 @@ impl Judge<'_> {
             let (asset, mut trip) = self.growing_profit(entry, &lot, &exits, before)?;
             trip[0].wait = last.wait;
             // Between two prices, small trades pay too.
-            let is_arbitrage = self.trades(asset, &[earlier, &trip].concat());
+            let steps = [earlier, &trip].concat();
+            let is_arbitrage = self.trades(asset, &steps) && !self.gains_all_paid_in(&steps, earlier.len());
             (!is_arbitrage).then(|| (asset, trip, earlier.len() + usize::from(entry.is_some())))
         })?;
         let demonstration = Some(Demonstration { steps: [earlier, &trip].concat(), culprit });
@@ -56,6 +57,15 @@ impl Judge<'_> {
             demonstration,
             ..Verdict::proof(Harm::Theft { asset, fair, cause: Cause::RoundTrip }, None, None)
         })
+    }
+
+    /// The step at `entry` pays several assets in together, and more of each comes back from that one contract.
+    fn gains_all_paid_in(&mut self, steps: &[Step], entry: usize) -> bool {
+        let (world, flows) = (self.world, self.outsiders_flows(steps));
+        let (pool, end) = (steps[entry].call.contract(world), &flows[flows.len() - 1].has);
+        flows[entry].spent().count() > 1
+            && flows[entry].spent().all(|asset| end[asset] > world.outsider_start[asset])
+            && steps[entry..].iter().all(|step| step.call.contract(world) == pool)
     }
 
     fn largest_free_lot(&mut self, model: &Step, place: usize, state: &State) -> Option<Step> {

@@ -28,8 +28,10 @@ pub(super) struct Repertoire(BTreeMap<(usize, Vec<Ordering>), Call>);
 impl Repertoire {
     pub(super) fn note(&mut self, world: &World, step: &Step, had: &[U256], has: &[U256]) {
         let (call, function) = (&step.call, &world.functions[step.call.function]);
-        let has_amount = function.amount_places().next().is_some();
-        let is_trifle = had == has && (has_amount || function.is_approval()) || call.is_for_nothing(world);
+        // A call that only moves a debt or shares on the books is no trifle for paying nothing.
+        let should_move_funds = function.amount_places().next().is_some()
+            && (function.hints.calls_out || function.role != Role::Audited || function.is_transfer());
+        let is_trifle = had == has && (should_move_funds || function.is_approval()) || call.is_for_nothing(world);
         let is_thrown_away = function.is_transfer() && !step.names(&world.addresses(), world);
         if !(is_trifle || is_thrown_away) && call.made.is_none() && function.role != Role::Own {
             let flows = has.iter().zip(had).map(|(has, had)| has.cmp(had)).collect();

@@ -8,8 +8,10 @@ use alloy_primitives::{Address, U256};
 use rustc_hash::FxBuildHasher;
 
 use super::lane::Lane;
+use super::menu::Menu;
 use super::signing;
 use crate::judge::loans::is_lending;
+use crate::judge::screening::Sign;
 use crate::runtime::machine::Outcome;
 use crate::step::Step;
 use crate::values;
@@ -17,7 +19,7 @@ use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
 use crate::worlds::{Source, World};
 
-const MAX_STEPS_OF_A_CHECKUP: usize = 20;
+const MAX_STEPS_OF_A_CHECKUP: usize = 21;
 const MAX_PER_ROUND: usize = 16;
 /// Until some have been made.
 const USUAL_COST: u64 = 1000;
@@ -65,6 +67,14 @@ impl Checkups {
         }
     }
 
+    /// A screening has shown the sign after the last of the steps.
+    pub(super) fn add_screened(&mut self, steps: Vec<Step>, sign: Sign) {
+        let Some(last) = steps.last() else { return };
+        let traits = FxBuildHasher.hash_one((sign, last.actor.is_honest()));
+        let kind = Kind { function: last.call.function, has_others: true, is_urgent: true, stakes: usize::MAX, traits };
+        self.add(kind, Sequence { oddness: 0, steps });
+    }
+
     /// The kinds that have had the fewest, as far as `allowance` goes for all rounds together.
     pub(super) fn take_due(&mut self, allowance: u64) -> Vec<Vec<Step>> {
         let cost = self.spent.checked_div(self.made).unwrap_or(USUAL_COST).max(1);
@@ -103,23 +113,31 @@ impl Checkups {
     }
 }
 
-impl Lane<'_> {
-    /// An administrator's call with numbers that no test has. Nothing that follows from it can be proven.
-    fn is_made_up_setting(&self, step: &Step) -> bool {
-        let is_as_in = |other: &Step| other.call == step.call;
-        step.actor.is_admin()
-            && self.watch.world.functions[step.call.function].role == Role::Audited
-            && self.watch.world.source == Source::Fixture
-            && !self.menu.examples[step.call.function].iter().copied().chain(&self.menu.stage_directions).any(is_as_in)
-            && !values::words(&step.call.args).is_empty()
+impl Menu<'_> {
+    /// Whether a checkup could prove anything after these steps.
+    pub(super) fn can_prove_from(&self, world: &World, steps: &[Step]) -> bool {
+        let is_odd = |step: &Step| step.callback.is_some() || matches!(step.actor, Actor::Lure | Actor::Lender);
+        steps.len() <= MAX_STEPS_OF_A_CHECKUP
+            && !steps.iter().any(|it| is_odd(it) || self.is_made_up_setting(world, it) || it.forges_state(world))
     }
 
+    /// An administrator's call with numbers that no test has.
+    fn is_made_up_setting(&self, world: &World, step: &Step) -> bool {
+        let is_as_in = |other: &Step| other.call == step.call;
+        step.actor.is_admin()
+            && world.functions[step.call.function].role == Role::Audited
+            && world.source == Source::Fixture
+            && !self.examples[step.call.function].iter().copied().chain(&self.stage_directions).any(is_as_in)
+            && !values::words(&step.call.args).is_empty()
+    }
+}
+
+impl Lane<'_> {
     pub(super) fn offer_for_checkup(&mut self, step: &Step, outcome: &Outcome) {
         let (world, history) = (self.watch.world, &self.history);
         let (function, earlier) = (&world.functions[step.call.function], &history.steps[..history.steps.len() - 1]);
         // An outsider's earlier steps seldom add anything that an honest user's would not.
         let is_tidy = earlier.iter().filter(|it| !it.actor.is_honest()).count() <= usize::from(!step.actor.is_honest());
-        let is_odd = |step: &Step| step.callback.is_some() || matches!(step.actor, Actor::Lure | Actor::Lender);
         let others = history.customers.iter().filter(|&&customer| step.actor != Actor::User(customer)).count();
         let debits_another = world.debited(step, outcome).next().is_some();
         let has_others = others > 0
@@ -128,11 +146,9 @@ impl Lane<'_> {
             || !world.customs.depositors.is_empty()
             || world.cast.users.iter().any(|&user| !world.cast.is_idle(user));
         let is_checked_by_its_standard = function.standard.is_some() && function.is_approval();
-        if earlier.len() > MAX_STEPS_OF_A_CHECKUP
-            || !is_tidy
+        if !is_tidy
             || is_checked_by_its_standard
-            || history.steps.iter().any(|it| self.is_made_up_setting(it) || it.forges_state(world))
-            || earlier.iter().any(is_odd)
+            || !self.menu.can_prove_from(world, &history.steps)
             || !has_others && step.actor == Actor::Outsider && !is_lending(&function.name)
         {
             return;

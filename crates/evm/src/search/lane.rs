@@ -1,7 +1,6 @@
 //! One core's part of a round: short runs of steps, each from a snapshot.
 
 use std::collections::BTreeMap;
-
 use std::sync::Arc;
 
 use alloy_primitives::U256;
@@ -17,6 +16,7 @@ use super::leads::Lead;
 use super::market::{Pair, Trade};
 use super::menu::Menu;
 use super::progress::Progress;
+use super::screenings::Story;
 use super::signing;
 use crate::Stop;
 use crate::judge::symptom::{Symptom, Watch};
@@ -39,6 +39,7 @@ pub(super) struct Harvest {
     pub finds: Vec<Find>,
     pub leads: BTreeMap<Lead, Vec<Step>>,
     pub checkups: BTreeMap<Kind, Sequence>,
+    pub story: Option<Story>,
     pub trades: BTreeMap<Pair, Trade>,
     pub repertoire: Repertoire,
     pub progress: Progress,
@@ -92,6 +93,9 @@ impl<'w> Lane<'w> {
             self.mode = self.next_mode();
             if self.open() {
                 self.improvise(has_calls);
+                if matches!(self.mode, Mode::Honest | Mode::Ambush) {
+                    self.offer_for_screening();
+                }
             }
         }
         self.harvest
@@ -111,7 +115,6 @@ impl<'w> Lane<'w> {
             (Mode::Raid, 11) if self.rng.u8(..4) == 0 => self.trade_dust(),
             (Mode::Raid, 13..=16) => self.go_all_in(),
             (Mode::Raid, 17) if !self.calls_that_call_back().is_empty() => self.reenter(),
-
             (Mode::Raid, 12) | (Mode::Ambush, 9) => self.impersonate(),
             (Mode::Ambush, 0..=2) if !menu.grants.is_empty() => self.misuse_a_grant(),
             (Mode::Ambush, 3) if !steps.is_empty() && snapshot.history.mode(self.watch.world) == Mode::Honest => {
@@ -133,7 +136,7 @@ impl<'w> Lane<'w> {
                 self.sandwich(&script[..length]);
             }
             (Mode::Ambush, 8) if steps.iter().all(|step| step.actor.is_honest()) => self.sandwich(steps),
-            (Mode::Honest, 0 | 1) => {
+            (Mode::Honest, 0..=3) => {
                 self.vary_a_test();
                 return true;
             }

@@ -21,6 +21,7 @@ mod novelty;
 pub(crate) mod payloads;
 mod progress;
 mod relations;
+mod screenings;
 mod shaping;
 pub(crate) mod signing;
 mod tampering;
@@ -37,6 +38,7 @@ use self::leads::{Lead, Leads};
 use self::menu::Menu;
 pub use self::progress::Obstacle;
 use self::progress::Progress;
+use self::screenings::{Screenings, Story};
 use crate::Stop;
 use crate::judge::exploit::{self, Exploit};
 use crate::judge::shrink::shrink;
@@ -152,6 +154,7 @@ struct Search<'w> {
     corpus: Corpus,
     progress: Progress,
     leads: Leads,
+    screenings: Screenings,
     checkups: Checkups,
     exploits: Vec<Exploit>,
     rounds: u64,
@@ -162,9 +165,11 @@ struct Search<'w> {
 
 impl<'w> Search<'w> {
     fn new(world: &'w World<'w>, snapshot_bytes: usize) -> Self {
+        let menu = Menu::new(world);
         Self {
             watch: Watch::new(world),
-            menu: Menu::new(world),
+            screenings: Screenings::new(world, &menu),
+            menu,
             corpus: Corpus::new(world, snapshot_bytes),
             progress: Progress::new(world),
             leads: Leads::default(),
@@ -227,7 +232,7 @@ impl<'w> Search<'w> {
         let harvests: Vec<_> = (0..LANES as u16).into_par_iter().with_max_len(1).map(u64::from).map(explore).collect();
         self.rounds += 1;
 
-        let mut leads = BTreeMap::new();
+        let (mut leads, mut stories) = (BTreeMap::new(), Vec::new());
         let mut is_news = false;
         for harvest in harvests {
             (self.calls, self.spent) = (self.calls + harvest.calls, self.spent + harvest.spent);
@@ -235,6 +240,7 @@ impl<'w> Search<'w> {
             harvest.finds.into_iter().for_each(|find| is_news |= self.corpus.add(self.watch.world, find));
             harvest.trades.into_iter().for_each(|(pair, trade)| _ = self.corpus.trades.entry(pair).or_insert(trade));
             self.corpus.repertoire.merge(harvest.repertoire);
+            stories.extend(harvest.story);
             harvest.checkups.into_iter().for_each(|(kind, sequence)| self.checkups.add(kind, sequence));
             for (lead, steps) in harvest.leads {
                 let shortest = leads.entry(lead).or_insert_with(|| steps.clone());
@@ -245,6 +251,9 @@ impl<'w> Search<'w> {
         }
         self.watch.may_pay.clone_from(&self.progress.has_paid);
         is_news |= self.follow_leads(leads, stop);
+        if !self.watch.world.is_in_use {
+            self.screen(stories, stop);
+        }
         if self.make_checkups(stop) || is_news {
             self.spent_at_last_find = self.spent;
         }
@@ -259,6 +268,19 @@ impl<'w> Search<'w> {
             is_news |= inquiry.exploit.is_some_and(|exploit| self.keep(exploit));
         }
         is_news
+    }
+
+    fn screen(&mut self, stories: Vec<Story>, stop: Stop) {
+        let due = self.screenings.take_due(stories, self.spent / 2);
+        let screen = |steps: Vec<Step>| {
+            let mut judge = Judge::new(&self.watch);
+            (judge.screen(&steps), judge.machine.effort(), steps)
+        };
+        let results: Vec<_> = due.into_par_iter().with_max_len(1).filter(|_| !stop()).map(screen).collect();
+        for (signs, cost, steps) in results {
+            self.screenings.note(cost);
+            signs.into_iter().for_each(|(last, sign)| self.checkups.add_screened(steps[..=last].to_vec(), sign));
+        }
     }
 
     /// They take about as long as the lanes do in a fixture's world, and a quarter of that in a guessed one.
