@@ -27,6 +27,7 @@ const PRECISION: usize = 13;
 
 pub(crate) struct Exits<'w> {
     pub(super) world: &'w World<'w>,
+    watch: &'w Watch<'w>,
     pub(super) ways: Vec<Way>,
     /// Those of the sequence and then of the fixture, the latest first.
     calls: Vec<Call>,
@@ -76,8 +77,8 @@ impl<'w> Exits<'w> {
             .map(|it| it.call.clone())
             .collect();
         let payers =
-            (0..world.functions.len()).filter(|&index| watch.may_pay[index] && may_pay(&world.functions[index]));
-        let mut ways: Vec<_> = payers.flat_map(|index| ways_to_call(world, index, &calls)).collect();
+            (0..world.functions.len()).filter(|&index| watch.ways_out.pays[index] && may_pay(&world.functions[index]));
+        let mut ways: Vec<_> = payers.flat_map(|index| ways_to_call(watch, index, &calls)).collect();
         // A reward may be forfeited with the stake, so it is claimed first.
         ways.sort_by_key(|way| way.amount.is_some());
         let sent = steps.iter().filter(|step| !step.actor.is_admin()).map(|step| &step.call);
@@ -87,11 +88,11 @@ impl<'w> Exits<'w> {
         amounts.sort_unstable_by(|a, b| b.cmp(a));
         amounts.dedup();
         amounts.truncate(MAX_KNOWN_AMOUNTS);
-        Self { world, ways, calls, amounts }
+        Self { world, watch, ways, calls, amounts }
     }
 
     pub(super) fn ways_to_call(&self, function: usize) -> Vec<Way> {
-        ways_to_call(self.world, function, &self.calls)
+        ways_to_call(self.watch, function, &self.calls)
     }
 
     pub(crate) fn leave(&self, actor: Actor, machine: &mut Machine) -> Departure {
@@ -109,7 +110,7 @@ impl<'w> Exits<'w> {
             self.ways[first..].iter().filter(|way| !(has_role && self.world.functions[way.call.function].hints.gated))
         {
             // Arrears may be paid one instalment at a time.
-            let most = if way.amount.is_some() { 1 } else { MAX_INSTALMENTS };
+            let most = if way.names_an_amount(self.world) { 1 } else { MAX_INSTALMENTS };
             for _ in 0..most {
                 if !self.take(way, &mut departure, machine) {
                     break;

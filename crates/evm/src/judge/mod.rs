@@ -45,6 +45,7 @@ mod twice;
 mod unbacked;
 mod victim;
 mod ways;
+pub(crate) mod ways_out;
 mod wind_down;
 pub(crate) mod worth;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use alloy_primitives::{Address, U256};
 
 use super::odd_tokens::is_tokens_fault;
+use super::ways_out::WaysOut;
 use crate::runtime::helpers::{STANDARDS, abi};
 use crate::runtime::machine::{Machine, Outcome, Write};
 use crate::runtime::program::{Site, Suspicion};
@@ -76,8 +77,7 @@ pub(crate) struct Watch<'w> {
     pub world: &'w World<'w>,
     /// The user's properties that hold at the start.
     properties: Vec<usize>,
-    /// By function. A search narrows it to those that it has seen pay, which makes checkups quick.
-    pub may_pay: Vec<bool>,
+    pub ways_out: WaysOut,
     /// For a world with odd tokens: the same with plain ones.
     pub plain: Option<World<'w>>,
     /// A judge has no use for these, and so they are not noted.
@@ -90,7 +90,7 @@ impl<'w> Watch<'w> {
         Self {
             world,
             properties: holding.map(|(index, _)| index).collect(),
-            may_pay: vec![true; world.functions.len()],
+            ways_out: WaysOut::all(world),
             plain: world.oddity.and_then(|_| world.with_tokens(None)),
             unsuspected_points: Arc::new(world.build.unsuspected_points()),
         }

@@ -4,6 +4,7 @@ use alloy_dyn_abi::{DynSolType, DynSolValue};
 use alloy_json_abi::Param;
 use alloy_primitives::{Address, U256};
 
+use super::symptom::Watch;
 use crate::search::signing;
 use crate::step::{Call, Step};
 use crate::values::{self, Purpose, Uniform, mentions};
@@ -14,7 +15,7 @@ use crate::worlds::fixture::customs::Payout;
 /// For one function.
 const MAX_WAYS: usize = 12;
 /// The ids from zero up that are tried, where the sequence shows none that is higher.
-const FIRST_IDS: u8 = 4;
+pub(super) const FIRST_IDS: u8 = 4;
 /// Stands for whoever is leaving.
 const CALLER: Address = Address::repeat_byte(0xca);
 
@@ -26,6 +27,12 @@ pub(super) struct Way {
 }
 
 impl Way {
+    /// Be it in a list, with one for each token.
+    pub(super) fn names_an_amount(&self, world: &World) -> bool {
+        let mut params = world.functions[self.call.function].params.iter();
+        self.amount.is_some() || params.any(|(param, _)| param.ty == "uint256[]" && mentions(&param.name, &["amount"]))
+    }
+
     /// With whatever amount.
     pub(super) fn is_taken_by(&self, step: &Step, world: &World) -> bool {
         let own = self.step(step.actor, world).call;
@@ -43,7 +50,8 @@ impl Way {
 }
 
 /// `calls` show which markets, tokens and ids are in use.
-pub(super) fn ways_to_call(world: &World, index: usize, calls: &[Call]) -> Vec<Way> {
+pub(super) fn ways_to_call(watch: &Watch, index: usize, calls: &[Call]) -> Vec<Way> {
+    let world = watch.world;
     let (function, mut lists) = (&world.functions[index], vec![Vec::new()]);
     if function.params.iter().any(|(_, ty)| is_merkle_proof(ty)) {
         return proven_claims(world, index, calls);
@@ -53,7 +61,7 @@ pub(super) fn ways_to_call(world: &World, index: usize, calls: &[Call]) -> Vec<W
         if seen.is_empty() {
             seen = passed_as(world, param, ty, payouts(world, index).map(|payout| &payout.call));
         }
-        let choices = choices(world, param, ty, function.purpose(place), seen);
+        let choices = choices(watch, param, ty, function.purpose(place), seen);
         let longer =
             lists.iter().flat_map(|list| choices.iter().map(|it| [&list[..], std::slice::from_ref(it)].concat()));
         lists = longer.take(MAX_WAYS).collect();
@@ -111,12 +119,13 @@ fn passed_as<'c>(
 }
 
 fn choices(
-    world: &World,
+    watch: &Watch,
     param: &Param,
     ty: &DynSolType,
     purpose: Purpose,
     seen: Vec<DynSolValue>,
 ) -> Vec<DynSolValue> {
+    let world = watch.world;
     let uniform = |number| values::make(ty, &param.name, &param.components, &mut Uniform { number, address: CALLER });
     let is_contract = |value: &DynSolValue| {
         value.as_address().is_some_and(|it| !world.is_person(it) && !world.cast.outsiders().contains(&it))
@@ -129,6 +138,7 @@ fn choices(
             // The id that was made last may not have been used yet.
             let used = values::words(&seen).into_iter().flat_map(|id| [id, id.saturating_add(U256::ONE)]);
             let mut ids: Vec<_> = (0..FIRST_IDS).map(U256::from).chain(used.take(MAX_WAYS / 2)).collect();
+            ids.extend(&watch.ways_out.ids);
             ids.sort_unstable();
             ids.dedup();
             ids.sort_by_key(|id| !values::words(&seen).contains(id));

@@ -65,6 +65,13 @@ pub struct Write {
     pub new: U256,
 }
 
+impl Write {
+    /// A state variable has risen by one, as the next id or the length of a list does.
+    pub(crate) fn is_count(&self) -> bool {
+        self.slot.bit_len() < 32 && self.new.checked_sub(self.old) == Some(U256::ONE)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Outcome {
     pub ok: bool,

@@ -263,12 +263,12 @@ impl<'b> Probe<'b> {
             FrameInput::Empty => {}
         }
         if let Some((ref mut payment, payee)) = frame.payment {
-            let Payment { payer, amount, .. } = *payment;
+            let Payment { payer, token, amount, .. } = *payment;
             let has_code = |account: Address| !context.journaled_state.database.code(account).is_empty();
             let (is_by_contract, is_to_contract) = (has_code(payer), has_code(payee));
             payment.is_by_contract = is_by_contract;
             if self.frame.code.is_audited && !amount.is_zero() && self.seen.transfers.len() < MAX_NOTES {
-                self.seen.transfers.push(Transfer { payer, payee, is_by_contract, is_to_contract });
+                self.seen.transfers.push(Transfer { token, payer, payee, is_by_contract, is_to_contract });
             }
             if is_by_contract && (!is_to_contract || self.outsiders.contains(&payee)) {
                 (self.seen.paid_person, self.seen.paid_out) = (true, self.seen.paid_out.saturating_add(amount));

@@ -125,6 +125,8 @@ pub(crate) struct Payment {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Transfer {
+    /// `None` for ether.
+    pub token: Option<Address>,
     pub payer: Address,
     pub payee: Address,
     pub is_by_contract: bool,

@@ -11,6 +11,8 @@ use crate::worlds::cast::Actor;
 
 /// Amounts that cost nothing to lose, and that still pass a check for zero or for the least share.
 const DUST: [u32; 3] = [1, 1001, 1_000_001];
+/// From about a millionth of a token to about one.
+const MINIMUM_BITS: std::ops::RangeInclusive<usize> = 40..=60;
 
 impl Lane<'_> {
     /// The outsider makes the first calls of some user's, with amounts of at most `most`.
@@ -87,7 +89,7 @@ impl Lane<'_> {
         // The attack comes before the next step's wait, or after it.
         self.history.idle = if self.rng.bool() { std::mem::take(&mut later[0].wait) } else { 0 };
         self.machine.state_mut().elapsed += self.history.idle;
-        let (length, dust) = (self.history.steps.len(), U256::from(DUST[self.rng.usize(..DUST.len())]));
+        let (length, dust) = (self.history.steps.len(), self.dust());
         if self.rng.bool() {
             self.play_a_part(dust);
         }
@@ -107,6 +109,13 @@ impl Lane<'_> {
                 self.offer_lead(Symptom::Setback, &steps);
             }
         }
+    }
+
+    /// Now and then a constant from the source, which may be the least amount that is accepted.
+    fn dust(&mut self) -> U256 {
+        let minima = self.menu.constants.iter().copied().filter(|it| MINIMUM_BITS.contains(&it.bit_len()));
+        let minimum = self.rng.choice(minima.collect::<Vec<_>>()).filter(|_| self.rng.bool());
+        minimum.unwrap_or_else(|| U256::from(DUST[self.rng.usize(..DUST.len())]))
     }
 
     /// A test is played with one change that its authors did not think of: to a wait, to the order, by a second user,

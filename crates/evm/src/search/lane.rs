@@ -357,10 +357,7 @@ impl<'w> Lane<'w> {
         let stored = outcome.writes.iter().map(|write| write.new).filter(|word| word.bit_len() < 128).take(6);
         stored.chain(sent).for_each(|number| self.history.remember(number));
         if self.watch.world.source == Source::Fixture {
-            let counters = outcome
-                .writes
-                .iter()
-                .filter(|it| it.slot.bit_len() < 32 && it.new.checked_sub(it.old) == Some(U256::ONE));
+            let counters = outcome.writes.iter().filter(|write| write.is_count());
             let returned = outcome.word().filter(|word| !(17..200).contains(&word.bit_len()));
             let ids = counters.take(1).flat_map(|write| [write.old, write.new]).chain(returned);
             ids.for_each(|id| self.history.remember_id(id));

@@ -249,7 +249,7 @@ impl<'w> Search<'w> {
                 }
             }
         }
-        self.watch.may_pay.clone_from(&self.progress.has_paid);
+        self.watch.ways_out.clone_from(&self.progress.ways_out);
         is_news |= self.follow_leads(leads, stop);
         if !self.watch.world.is_in_use {
             self.screen(stories, stop);

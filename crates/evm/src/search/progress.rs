@@ -6,6 +6,7 @@ use alloy_primitives::Bytes;
 use revm::interpreter::InstructionResult;
 use rustc_hash::FxHashSet;
 
+use crate::judge::ways_out::WaysOut;
 use crate::runtime::machine::Outcome;
 use crate::runtime::program::{ProgramId, Site};
 use crate::runtime::revert;
@@ -25,10 +26,10 @@ pub struct Obstacle {
 pub(super) struct Progress {
     /// By index into the world's functions.
     succeeded: Vec<bool>,
-    /// Likewise: a call to it has paid somebody.
-    pub has_paid: Vec<bool>,
+
     /// Likewise: a call to it has called the outsider.
     pub calls_back: Vec<bool>,
+    pub ways_out: WaysOut,
     /// Also of functions that the world does not have, such as those that a suite's handlers call.
     called: FxHashSet<(ProgramId, [u8; 4])>,
     failures: BTreeMap<usize, Failure>,
@@ -47,7 +48,7 @@ impl Progress {
     pub(super) fn new(world: &World) -> Self {
         let none = vec![false; world.functions.len()];
         let mut progress =
-            Self { succeeded: none.clone(), has_paid: none.clone(), calls_back: none, ..Self::default() };
+            Self { succeeded: none.clone(), ways_out: WaysOut::none(world), calls_back: none, ..Self::default() };
         progress.note_called(world, &world.setup_calls);
         progress
     }
@@ -66,9 +67,7 @@ impl Progress {
         let function = step.call.function;
         self.note_called(world, &outcome.seen.succeeded);
         self.succeeded[function] |= outcome.ok;
-        self.has_paid[function] |= outcome.ok
-            && (outcome.seen.paid_person
-                || world.payees(outcome).chain(world.rewarded(step, outcome)).next().is_some());
+        self.ways_out.note(world, step, outcome);
         self.calls_back[function] |= outcome.seen.called_outsider;
         // The outsider's own code would add to the distance.
         if self.succeeded[function] || step.callback.is_some() {
@@ -83,7 +82,7 @@ impl Progress {
 
     pub(super) fn merge(&mut self, other: Self) {
         self.succeeded.iter_mut().zip(other.succeeded).for_each(|(ours, theirs)| *ours |= theirs);
-        self.has_paid.iter_mut().zip(other.has_paid).for_each(|(ours, theirs)| *ours |= theirs);
+        self.ways_out.merge(other.ways_out);
         self.calls_back.iter_mut().zip(other.calls_back).for_each(|(ours, theirs)| *ours |= theirs);
         self.called.extend(other.called);
         for (function, failure) in other.failures {
