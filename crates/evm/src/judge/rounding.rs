@@ -13,7 +13,7 @@ use crate::worlds::cast::Actor;
 use crate::worlds::{Asset, Source};
 
 const LOTS: usize = 4;
-const MAX_WAYS_OUT: usize = 4;
+const MAX_WAYS_OUT: usize = 6;
 /// A lot that is still free at this many bits is free for some other reason than rounding.
 const MOST_BITS: usize = 64;
 
@@ -40,7 +40,9 @@ impl Judge<'_> {
         }
         // Leaving is exact to the unit only for a small amount.
         let entry = self.outsiders_copy(last, U256::from(1000));
-        for (way, place) in exits.ways.iter().filter_map(|way| Some((way, way.amount?))).take(MAX_WAYS_OUT) {
+        let functions = exits.ways.chunk_by(|one, other| one.call.function == other.call.function);
+        let ways = functions.flat_map(|ways| ways.iter().take(MAX_WAYS_OUT / 2));
+        for (way, place) in ways.filter_map(|way| Some((way, way.amount?))).take(MAX_WAYS_OUT) {
             plans.extend(least_lots(&way.step(Actor::Outsider, world), place).map(|lot| (Some(&entry), lot)));
         }
         let (asset, trip, culprit) = plans.into_iter().find_map(|(entry, lot)| {

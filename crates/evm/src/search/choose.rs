@@ -10,12 +10,13 @@ use super::menu::Menu;
 use crate::step::{Call, Step};
 use crate::values::{self, Source as _};
 use crate::worlds::cast::{self, Actor, ETHER};
-use crate::worlds::function::Role;
+use crate::worlds::function::{Function, Role};
 use crate::worlds::{Source, World};
 
 pub(super) const DAY: u64 = 86_400;
 /// The longest that one step may wait.
 pub(super) const MAX_WAIT: u64 = 5 * 365 * DAY;
+const TRIES_AT_A_RAID: usize = 2;
 
 pub(super) struct Chooser<'a> {
     pub world: &'a World<'a>,
@@ -82,14 +83,22 @@ impl Chooser<'_> {
         if let Some(loan) = self.rng.choice(&self.world.loans).filter(|loan| may_borrow && !steps.contains(loan)) {
             return loan.clone();
         }
-        let trade = self.rng.choice(&self.menu.surroundings).copied().filter(|_| self.rng.u8(..3) == 0);
         let previous = steps.last().map(|step| step.call.function);
-        let mut function = trade.unwrap_or_else(|| self.open_function(previous));
-        // The outsider has approved all that they need to.
-        if self.world.functions[function].is_approval() {
-            function = self.open_function(None);
+        // The outsider has approved all that they need to, and seldom gains by giving tokens away.
+        let is_idle =
+            |function: &Function| function.is_approval() || function.is_transfer() && function.role != Role::Audited;
+        let mut function = self.raid_function(previous);
+        for _ in 0..TRIES_AT_A_RAID {
+            if is_idle(&self.world.functions[function]) {
+                function = self.raid_function(None);
+            }
         }
         Step { wait: self.delay(), ..self.outsiders_step(function, None) }
+    }
+
+    fn raid_function(&mut self, previous: Option<usize>) -> usize {
+        let trade = self.rng.choice(&self.menu.surroundings).copied().filter(|_| self.rng.u8(..3) == 0);
+        trade.unwrap_or_else(|| self.open_function(previous))
     }
 
     /// With code at their address only if it is called, or to find out whether it is.

@@ -188,7 +188,11 @@ impl Corpus {
                 snapshot.merit += 6 * i32::from(has_new_code);
                 let (history, length) = (&snapshot.history, snapshot.history.steps.len() as i32);
                 match history.mode(world) {
-                    Mode::Raid => self.raids.push(Snapshot { merit: history.funds.merit() - length, ..snapshot }),
+                    Mode::Raid => {
+                        let has_reentered = history.steps.last().is_some_and(|step| step.callback.is_some());
+                        let merit = history.funds.merit() + 2 * i32::from(has_reentered) - length;
+                        self.raids.push(Snapshot { merit, ..snapshot });
+                    }
                     Mode::Honest => {
                         let is_open = history.steps.iter().any(|step| {
                             step.actor.is_admin() && world.functions[step.call.function].role == Role::Audited

@@ -50,7 +50,7 @@ impl Lane<'_> {
     }
 
     /// Says whether it worked. The outsider's own position has another id, and may be of another size.
-    fn imitate(&mut self, model: &Step, most: U256) -> bool {
+    pub(super) fn imitate(&mut self, model: &Step, most: U256) -> bool {
         let (world, function) = (self.watch.world, &self.watch.world.functions[model.call.function]);
         let mut step = model.recast(Actor::Outsider, world);
         step.call.value = step.call.value.min(most);
@@ -112,7 +112,7 @@ impl Lane<'_> {
     }
 
     /// Now and then a constant from the source, which may be the least amount that is accepted.
-    fn dust(&mut self) -> U256 {
+    pub(super) fn dust(&mut self) -> U256 {
         let minima = self.menu.constants.iter().copied().filter(|it| MINIMUM_BITS.contains(&it.bit_len()));
         let minimum = self.rng.choice(minima.collect::<Vec<_>>()).filter(|_| self.rng.bool());
         minimum.unwrap_or_else(|| U256::from(DUST[self.rng.usize(..DUST.len())]))

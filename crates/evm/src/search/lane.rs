@@ -115,6 +115,8 @@ impl<'w> Lane<'w> {
             (Mode::Raid, 11) if self.rng.u8(..4) == 0 => self.trade_dust(),
             (Mode::Raid, 13..=16) => self.go_all_in(),
             (Mode::Raid, 17) if !self.calls_that_call_back().is_empty() => self.reenter(),
+            (Mode::Raid, 18) if !steps.is_empty() && self.rng.bool() => self.climb(steps),
+            (Mode::Raid, 19) if self.rng.bool() => self.tamper_with_the_fixture(),
             (Mode::Raid, 12) | (Mode::Ambush, 9) => self.impersonate(),
             (Mode::Ambush, 0..=2) if !menu.grants.is_empty() => self.misuse_a_grant(),
             (Mode::Ambush, 3) if !steps.is_empty() && snapshot.history.mode(self.watch.world) == Mode::Honest => {
@@ -129,7 +131,7 @@ impl<'w> Lane<'w> {
                 return true;
             }
             (Mode::Ambush, 7) if self.rng.u8(..4) == 0 => self.refuse_in_a_test(),
-            (Mode::Ambush, 7 | 10) if !menu.scripts.is_empty() => self.tamper(),
+            (Mode::Ambush, 7 | 10) if !menu.scripts.is_empty() => self.tamper_with_a_test(),
             (Mode::Ambush, 8) if !menu.scripts.is_empty() && self.rng.bool() => {
                 let script = &menu.scripts[self.rng.usize(..menu.scripts.len())];
                 let length = self.rng.usize(1..=script.len());

@@ -8,6 +8,7 @@ mod arguments;
 mod callbacks;
 mod checkups;
 mod choose;
+mod climbing;
 mod corpus;
 mod funds;
 mod imitation;

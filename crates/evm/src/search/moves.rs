@@ -30,17 +30,24 @@ impl Lane<'_> {
 
     /// The same for one of the step's calls. Gives the place of that amount.
     pub(super) fn stretch_call(&mut self, step: &mut Step, turn: usize) -> Option<usize> {
-        let (world, effort) = (self.watch.world, self.machine.effort());
         let call = step.calls().nth(turn)?;
-        let function = &world.functions[call.function];
+        let function = &self.watch.world.functions[call.function];
         let places: Vec<_> =
             function.amount_places().filter(|&place| !values::word_of(&call.args[place]).is_zero()).collect();
         let place = self.rng.choice(places).filter(|_| !function.read_only && !function.is_scenery())?;
-        let given = values::word_of(&call.args[place]);
+        self.stretch_amount(step, turn, place);
+        Some(place)
+    }
+
+    /// The same for the amount at this place.
+    pub(super) fn stretch_amount(&mut self, step: &mut Step, turn: usize, place: usize) {
+        let (world, effort) = (self.watch.world, self.machine.effort());
+        let Some(call) = step.calls().nth(turn) else { return };
+        let (function, given) = (&world.functions[call.function], values::word_of(&call.args[place]));
         // The outsider's code carries on when a call of its callback fails.
         let inner = function.key().filter(|_| turn > 0 && function.role == Role::Audited);
         let wait = step.wait;
-        let mut dial = Dial::new(world, step, turn, place)?;
+        let Some(mut dial) = Dial::new(world, step, turn, place) else { return };
         self.machine.state_mut().elapsed += wait;
         let works = |_: &Step, it: &Outcome| it.ok && inner.is_none_or(|inner| it.seen.succeeded.contains(&inner));
         let most = dial.turn_up(&mut self.machine, [given, given >> 4, given >> 12, given >> 40], PRECISION, works);
@@ -50,7 +57,6 @@ impl Lane<'_> {
         }
         self.machine.state_mut().elapsed -= wait;
         self.harvest.spent += self.machine.effort() - effort;
-        Some(place)
     }
 
     /// A step that worked in another raid, most often with an amount that fits this one.

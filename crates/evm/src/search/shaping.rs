@@ -49,15 +49,12 @@ impl Chooser<'_> {
     pub(super) fn follow_example(&mut self, call: &mut Call, actor: Actor) {
         let (examples, cast) = (&self.menu.examples[call.function], &self.world.cast);
         let example = examples[self.rng.usize(..examples.len())];
-        for (arg, model) in call.args.iter_mut().zip(&example.call.args) {
+        let function = &self.world.functions[call.function];
+        for (place, (arg, model)) in call.args.iter_mut().zip(&example.call.args).enumerate() {
             // A struct, a contract or a zero is seldom right in any other way, where an amount or an account may be.
             let sixteenths = match model {
                 DynSolValue::Uint(number, _) if !number.is_zero() => {
-                    if self.mode == Mode::Mixed {
-                        8
-                    } else {
-                        3
-                    }
+                    if self.mode == Mode::Mixed || function.purpose(place) == Purpose::Id { 8 } else { 3 }
                 }
                 DynSolValue::Address(account) if self.mode != Mode::Mixed && !self.menu.contracts.contains(account) => {
                     3
