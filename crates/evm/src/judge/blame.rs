@@ -71,7 +71,8 @@ impl Judge<'_> {
     }
 
     /// `stake` with no checkpoint. A trip that pays only for time that passed before it is the fault of the step that lays
-    /// claim to that time, and not of the withdrawal. So is dust that takes several small deposits.
+    /// claim to that time, and not of the withdrawal. So is dust that takes several small deposits, and a trip that only
+    /// pays after a call which moves no funds.
     pub(super) fn blame_the_entry(&mut self, verdict: &mut Verdict, case: &Case) {
         let (Harm::Theft { asset, cause: Cause::RoundTrip, .. }, Some(shown)) =
             (&verdict.harm, &mut verdict.demonstration)
@@ -85,19 +86,31 @@ impl Judge<'_> {
             && matches!(&shown.steps[first..], [lot, again, ..] if lot.call.function == again.call.function)
         {
             shown.culprit = first;
-        } else if shown.steps.starts_with(case.steps) && case.waits() && self.profit(asset, &timeless).is_none() {
-            shown.culprit = shown.culprit.min(self.first_to_pay(asset, case, &Exits::new(self.watch, case.steps)));
+        } else if shown.steps.starts_with(case.steps) {
+            let entry = self.first_to_pay(asset, case, &Exits::new(self.watch, case.steps));
+            let is_paperwork = case.outcomes[entry].seen.transfers.is_empty() && !case.outcomes[entry].moved_ether;
+            if entry > first && is_paperwork || case.waits() && self.profit(asset, &timeless).is_none() {
+                shown.culprit = shown.culprit.min(entry);
+            }
         }
     }
 
     /// The first of the outsider's steps after which they could have left with a profit.
     pub(super) fn first_to_pay(&mut self, asset: usize, case: &Case, exits: &Exits) -> usize {
         let world = self.world;
+        let waits: &[_] = if case.steps[1..].iter().any(|step| step.wait > 0) && self.is_never_out_of_pocket(case) {
+            &[0, LATER]
+        } else {
+            &[0]
+        };
         let pays = |&index: &usize| {
-            self.replay(&case.steps[..=index]);
-            exits.leave(Actor::Outsider, &mut self.machine);
-            let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
-            held[asset] > world.outsider_start[asset] && gain::dominates(&held, &world.outsider_start)
+            waits.iter().any(|wait| {
+                self.replay(&case.steps[..=index]);
+                self.machine.state_mut().elapsed += wait;
+                exits.leave(Actor::Outsider, &mut self.machine);
+                let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
+                held[asset] > world.outsider_start[asset] && gain::dominates(&held, &world.outsider_start)
+            })
         };
         let mut own = (0..case.steps.len()).filter(|&index| !case.steps[index].actor.is_honest());
         own.find(pays).unwrap_or(case.steps.len()).min(case.culprit())

@@ -35,8 +35,11 @@ impl Judge<'_> {
     }
 
     pub(super) fn is_bare_transfer(&self, call: &Call) -> bool {
-        let is_contract =
-            |arg: &DynSolValue| arg.as_address().is_some_and(|account| !self.world.cast.includes(account));
-        self.world.functions[call.function].is_transfer() && call.args.iter().any(is_contract)
+        let (world, function) = (self.world, &self.world.functions[call.function]);
+        let mut accounts = call.args.iter().filter_map(DynSolValue::as_address);
+        match function.is_scenery() {
+            true => function.name == "mint" && accounts.any(|account| world.is_audited(account)),
+            false => function.is_transfer() && accounts.any(|account| !world.cast.includes(account)),
+        }
     }
 }

@@ -197,7 +197,12 @@ impl Judge<'_> {
         // An id that is a hash or an address may have changed, and a call that failed may have had another's id.
         let is_stale = later[1..].iter().enumerate().any(|(index, (step, outcome))| {
             let has_hash = step.call.args.iter().any(|arg| matches!(arg, DynSolValue::FixedBytes(_, 32)));
-            let has_id = values::words(&step.call.args).iter().any(|word| word.bit_len() <= MOST_ID_BITS);
+            let params = self.world.functions[step.call.function].params.iter().zip(&step.call.args);
+            let mut others =
+                params.filter(|((param, _), _)| !values::mentions(&param.name, &["count", "max", "limit"]));
+            let has_id = others.any(|(_, arg)| {
+                values::words(std::slice::from_ref(arg)).iter().any(|word| word.bit_len() <= MOST_ID_BITS)
+            });
             has_hash || step.call.made.is_some() || has_id && !outcome.ok && index + 2 < later.len()
         });
         !(is_late || is_stale || case.has_loan() || case.is_lured() || self.has_gifts(case))

@@ -1,11 +1,11 @@
 //! An honest call that fails because the outsider's contract refuses a payment.
 
-use crate::step::without_outsider;
-use crate::values;
 use alloy_primitives::U256;
 
 use super::{Case, Harm, Judge, Verdict, gain};
 use crate::runtime::program::Suspicion;
+use crate::step::without_outsider;
+use crate::values;
 use crate::worlds::{Source, cast};
 
 impl Judge<'_> {
@@ -21,8 +21,10 @@ impl Judge<'_> {
         let after = self.world.holdings(&honest, &mut self.machine);
         // Otherwise the outsider may have blocked nothing but a payment to themselves.
         let is_withdrawal = gain::dominates(&after, &before);
+        // Whoever uses a market whose feed the outsider has chosen relies on them.
+        let is_payment = case.last().1.seen.refused_payment;
         let suspect = self.suspect(&[Suspicion::Blocking], [&outcome].into_iter(), site);
-        let proven = is_withdrawal || suspect.is_some() || outcome.ok && self.is_shut_out(case);
+        let proven = suspect.is_some() || is_payment && (is_withdrawal || outcome.ok && self.is_shut_out(case));
         outcome.ok.then(|| Verdict { proven, ..Verdict::proof(Harm::Blocked, site, suspect) })
     }
 

@@ -31,13 +31,15 @@ impl Judge<'_> {
         gain < U256::from(10).pow(U256::from(decimals / 2)).max(U256::from(LEAST_GAIN))
     }
 
-    /// As a faucet's or a keeper's does. The outsider's other calls then add nothing.
-    pub(super) fn one_call_pays_alone(&mut self, case: &Case, asset: usize) -> bool {
+    /// As a faucet's or a keeper's does, be it in shares. The outsider's other calls then add nothing, or only cash those in.
+    pub(super) fn one_call_pays_alone(&mut self, case: &Case) -> bool {
+        let world = self.world;
         let Some(first) = start_of_attack(case.steps) else { return false };
         let (earlier, trip) = case.steps.split_at(first);
         trip.iter().any(|step| {
             let alone = Step { wait: trip[0].wait, ..step.clone() };
-            self.profit(asset, &[earlier, &[alone]].concat()).is_some()
+            self.replay(&[earlier, &[alone]].concat());
+            gain::dominates(&world.holdings(&world.cast.outsiders(), &mut self.machine), &world.outsider_start)
         })
     }
 
@@ -55,7 +57,7 @@ impl Judge<'_> {
             return None;
         }
         let pays_halfway = self.profit(asset, &case.steps[..case.steps.len() - 1]).is_some();
-        if self.mints(asset, case.steps) || pays_halfway || self.one_call_pays_alone(case, asset) {
+        if self.mints(asset, case.steps) || pays_halfway || self.one_call_pays_alone(case) {
             return None;
         }
         let profits = self.repeated_profits(asset, case.steps, first)?;

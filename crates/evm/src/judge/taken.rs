@@ -40,7 +40,7 @@ impl Judge<'_> {
             // After a stake, the last call may be a bet that is settled, or a keeper's that only stakers can make.
             let is_clear = trip.len() == 1
                 || self.is_fresh(account, case)
-                    && !self.one_call_pays_alone(case, loss.asset)
+                    && !self.one_call_pays_alone(case)
                     && self.pays_at_any_time(&demonstration, loss.asset);
             let is_clear = is_clear && is_at_once && trip.iter().all(is_plain) && self.was_personal(victim, case, 0);
             (Cause::RoundTrip, world.source == Source::Fixture && is_clear)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use alloy_primitives::{Address, B256, U256};
+use alloy_primitives::{Address, B256, U256, hex};
 use revm::bytecode::opcode as op;
 use revm::handler::FrameResult;
 use revm::interpreter::interpreter_types::Jumps;
@@ -332,6 +332,8 @@ impl<'b> Probe<'b> {
             self.record(site, Event::Delegated);
         } else if call.bytecode_address == helpers::REFUSER {
             self.seen.refused = site.or(self.seen.refused);
+            self.seen.refused_payment |=
+                call.transfers_value() || frame.selector.is_none_or(|it| RECEIVER_HOOKS.contains(&it));
         }
         if is_to_outsider && call.transfers_value() || frame.selector.is_some_and(moves_tokens) {
             self.record(site, Event::Paid);
@@ -417,13 +419,17 @@ fn mask(bits: usize) -> U256 {
     U256::MAX >> (256 - bits)
 }
 
-const MINT: [u8; 4] = alloy_primitives::hex!("40c10f19");
-const TRANSFER: [u8; 4] = alloy_primitives::hex!("a9059cbb");
-const TRANSFER_FROM: [u8; 4] = alloy_primitives::hex!("23b872dd");
+const MINT: [u8; 4] = hex!("40c10f19");
+const TRANSFER: [u8; 4] = hex!("a9059cbb");
+const TRANSFER_FROM: [u8; 4] = hex!("23b872dd");
+/// Those of ERC-721, of ERC-1155 for one and for a batch, of ERC-777, and of ERC-1363.
+const RECEIVER_HOOKS: [[u8; 4]; 5] =
+    [hex!("150b7a02"), hex!("f23a6e61"), hex!("bc197c81"), hex!("0023de29"), hex!("88a7ca5c")];
 
 /// With its payee.
 fn payment(call: &CallInputs, data: &[u8]) -> Option<(Payment, Address)> {
-    let (payer, arguments) = match data.first_chunk::<4>().copied() {
+    // A call to an account with no code succeeds, and moves no tokens.
+    let (payer, arguments) = match data.first_chunk::<4>().copied().filter(|_| !call.known_bytecode.1.is_empty()) {
         Some(TRANSFER_FROM) => (Address::from_slice(data.get(16..36)?), data.get(36..100)?),
         Some(TRANSFER) => (call.caller, data.get(4..68)?),
         _ => {

@@ -47,6 +47,8 @@ pub(crate) struct Seen {
     pub ran_invalid_assert: bool,
     /// Where the refuser was called.
     pub refused: Option<Site>,
+    /// It was called to be paid, and not only as a feed or another part of the system.
+    pub refused_payment: bool,
     /// Audited code made a call that can change state.
     pub called_out: bool,
     /// One of the outsider's accounts was called, with gas enough to call back.

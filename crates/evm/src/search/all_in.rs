@@ -77,7 +77,7 @@ impl Lane<'_> {
             let step = self.sized(call, 1);
             self.play(&step);
         }
-        let (calls, shift) = (self.calls_that_call_back(), SHIFTS[self.rng.usize(..SHIFTS.len())]);
+        let (calls, shift) = (self.calls_that_call_back(), self.rng.usize(..3).pow(2));
         let Some(outer) = self.rng.choice(calls).filter(|_| self.has_room()).map(|call| self.sized(call, shift)) else {
             return;
         };

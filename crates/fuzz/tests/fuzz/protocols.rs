@@ -186,3 +186,8 @@ fn impostors_payloads_hooks_pools_and_bad_loans_are_proven() {
 fn panicking_exits_a_choked_queue_a_refused_refund_and_a_jar_that_each_test_makes_are_proven() {
     assert_marked_bugs_are_proven("stuck");
 }
+
+#[test]
+fn rewards_for_past_time_a_token_with_no_code_and_a_parked_debt_are_proven() {
+    assert_marked_bugs_are_proven("overlooked");
+}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.20;
 
+import "../src/Commons.sol";
 import "../src/Errands.sol";
 import "../src/Waits.sol";
 import "./People.sol";
@@ -189,5 +190,41 @@ contract FarmTest is People {
         vm.stopPrank();
         vm.prank(alice);
         farm.claim();
+    }
+}
+
+contract Feed is IFeed {
+    uint256 public price = 1;
+}
+
+contract StallsTest is People {
+    Stalls stalls = new Stalls(coin);
+    Feed feed = new Feed();
+
+    function setUp() public {
+        fund(alice, address(stalls));
+    }
+
+    function test_withdraw() public {
+        vm.startPrank(alice);
+        stalls.open(feed);
+        stalls.deposit(0, 10e18);
+        stalls.withdraw(0, 10e18);
+    }
+}
+
+contract BenchTest is People {
+    Bench bench = new Bench{value: 1 ether}(coin);
+
+    function setUp() public {
+        fund(alice, address(bench));
+    }
+
+    function test_collect() public {
+        vm.startPrank(alice);
+        bench.sit(alice);
+        skip(5 days);
+        bench.collect();
+        bench.rise(alice);
     }
 }
