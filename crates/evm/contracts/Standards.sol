@@ -77,7 +77,9 @@ contract Standards {
         breach = checkTransfer(token, sender, data, seen);
         if (breach != Breach.None) return breach;
         if (seen.supplyCovered && !isSupplyCovered(token)) return Breach.BalancesExceedSupply;
-        if (standard == Standard.Erc4626) return checkVault(token, bytes4(data), output, seen.preview);
+        // To many vaults the largest number means "all that I have", which no preview is told.
+        bool meansAll = data.length >= 36 && uint256(bytes32(data[4:])) == type(uint256).max;
+        if (standard == Standard.Erc4626 && !meansAll) return checkVault(token, bytes4(data), output, seen.preview);
     }
 
     function checkTransfer(IStandardToken token, address sender, bytes calldata data, Before calldata seen)

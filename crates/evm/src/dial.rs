@@ -1,6 +1,5 @@
 //! The largest amount that a call allows.
 
-use alloy_dyn_abi::DynSolValue;
 use alloy_primitives::U256;
 
 use crate::runtime::machine::{Machine, Outcome};
@@ -30,7 +29,7 @@ pub(crate) enum Attempt {
 impl<'s> Dial<'s> {
     /// `None` if the argument at this place is no amount.
     pub(crate) fn new(world: &'s World, step: &'s mut Step, turn: usize, place: usize) -> Option<Self> {
-        let (_, bits) = step.calls().nth(turn)?.args[place].as_uint()?;
+        let (_, bits) = step.calls().nth(turn)?.amount_at(world, place)?;
         Some(Self { world, step, turn, place, bits })
     }
 
@@ -44,10 +43,8 @@ impl<'s> Dial<'s> {
     }
 
     pub(crate) fn set(&mut self, amount: U256) -> &Step {
-        if let Some(DynSolValue::Uint(old, bits)) =
-            self.step.calls_mut().nth(self.turn).map(|call| &mut call.args[self.place])
-        {
-            *old = amount.min(U256::MAX >> (256 - *bits));
+        if let Some(call) = self.step.calls_mut().nth(self.turn) {
+            call.set_amount(self.world, self.place, amount);
         }
         self.step
     }

@@ -43,22 +43,38 @@ impl Call {
         self.sale(world).map_or_else(|| self.contract(world), |(.., pair)| pair)
     }
 
-    /// Changes each argument that is a number, by what it is for.
+    /// Changes each argument that is a number, by what it is for. So it does with the fields of a struct that has an amount.
     pub(crate) fn edit_numbers(&mut self, world: &World, edit: impl Fn(Purpose, U256) -> U256) {
         let function = &world.functions[self.function];
         for (place, arg) in self.args.iter_mut().enumerate() {
-            // A pool of several tokens takes a list of amounts.
-            let numbers = match arg {
-                DynSolValue::Array(items) if values::mentions(&function.params[place].0.name, &["amount"]) => {
-                    &mut items[..]
+            let param = &function.params[place].0;
+            match arg {
+                // A pool of several tokens takes a list of amounts.
+                DynSolValue::Array(items) if values::mentions(&param.name, &["amount"]) => {
+                    items.iter_mut().for_each(|item| edit_number(item, |it| edit(function.purpose(place), it)));
                 }
-                _ => std::slice::from_mut(arg),
-            };
-            for number in numbers {
-                if let DynSolValue::Uint(number, bits) = number {
-                    *number = edit(function.purpose(place), *number).min(U256::MAX >> (256 - *bits));
+                DynSolValue::Tuple(fields) if function.amount_field(place).is_some() => {
+                    for (field, purpose) in fields.iter_mut().zip(param.components.iter().map(Purpose::of_field)) {
+                        edit_number(field, |it| purpose.map_or(it, |purpose| edit(purpose, it)));
+                    }
                 }
+                _ => edit_number(arg, |it| edit(function.purpose(place), it)),
             }
+        }
+    }
+
+    /// The amount at one of its function's [sizing places](crate::Function::sizing_places), and the bits of its type.
+    pub(crate) fn amount_at(&self, world: &World, place: usize) -> Option<(U256, usize)> {
+        match world.functions[self.function].amount_field(place) {
+            Some(field) => self.args[place].as_tuple()?[field].as_uint(),
+            None => self.args[place].as_uint(),
+        }
+    }
+
+    pub(crate) fn set_amount(&mut self, world: &World, place: usize, amount: U256) {
+        match (world.functions[self.function].amount_field(place), &mut self.args[place]) {
+            (Some(field), DynSolValue::Tuple(fields)) => edit_number(&mut fields[field], |_| amount),
+            (_, arg) => edit_number(arg, |_| amount),
         }
     }
 
@@ -74,12 +90,19 @@ impl Call {
 
     /// Those among its arguments, and its ether.
     pub(crate) fn amounts(&self, world: &World) -> impl Iterator<Item = U256> {
-        let places = world.functions[self.function].amount_places();
-        places.map(|place| values::word_of(&self.args[place])).chain([self.value])
+        let places = world.functions[self.function].sizing_places();
+        places.filter_map(|place| Some(self.amount_at(world, place)?.0)).chain([self.value])
     }
 
     pub fn data(&self, world: &World) -> Vec<u8> {
         world.functions[self.function].encode(&self.args)
+    }
+}
+
+/// To at most what its type holds.
+fn edit_number(value: &mut DynSolValue, edit: impl FnOnce(U256) -> U256) {
+    if let DynSolValue::Uint(number, bits) = value {
+        *number = edit(*number).min(U256::MAX >> (256 - *bits));
     }
 }
 

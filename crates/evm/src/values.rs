@@ -218,6 +218,12 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
+    /// For a field of a struct, which may as well be a part of what names a market. So it is an amount only if it says so.
+    pub(crate) fn of_field(field: &Param) -> Option<Self> {
+        let is_amount = || mentions(&field.name, &["amount", "assets", "shares", "liquidity", "size", "quantity"]);
+        Some(Self::of(&field.name)).filter(|&it| field.ty.starts_with("uint") && (it != Self::Amount || is_amount()))
+    }
+
     pub(crate) fn of(name: &str) -> Self {
         let stems: [(&[&str], _); 4] = [
             (&["deadline", "expir"], Self::Deadline),

@@ -70,9 +70,8 @@ impl Judge<'_> {
         costliest.filter(|&index| super::ran_audited_code(&case.outcomes[index])).unwrap_or(case.culprit())
     }
 
-    /// `stake` with no checkpoint. A trip that pays only for time that passed before it is the fault of the step that lays
-    /// claim to that time, and not of the withdrawal. So is dust that takes several small deposits, and a trip that only
-    /// pays after a call which moves no funds.
+    /// A trip is the fault of the step that first makes it pay, and not of the withdrawal, if that step lays claim to time that
+    /// passed before it, pays the outsider already, or moves no funds. So is dust that takes several small deposits.
     pub(super) fn blame_the_entry(&mut self, verdict: &mut Verdict, case: &Case) {
         let (Harm::Theft { asset, cause: Cause::RoundTrip, .. }, Some(shown)) =
             (&verdict.harm, &mut verdict.demonstration)
@@ -88,8 +87,12 @@ impl Judge<'_> {
             shown.culprit = first;
         } else if shown.steps.starts_with(case.steps) {
             let entry = self.first_to_pay(asset, case, &Exits::new(self.watch, case.steps));
-            let is_paperwork = case.outcomes[entry].seen.transfers.is_empty() && !case.outcomes[entry].moved_ether;
-            if entry > first && is_paperwork || case.waits() && self.profit(asset, &timeless).is_none() {
+            let outcome = &case.outcomes[entry];
+            let is_paperwork = entry > first && outcome.seen.transfers.is_empty() && !outcome.moved_ether;
+            if is_paperwork
+                || !outcome.seen.paid_out.is_zero()
+                || case.waits() && self.profit(asset, &timeless).is_none()
+            {
                 shown.culprit = shown.culprit.min(entry);
             }
         }

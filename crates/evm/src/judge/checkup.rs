@@ -57,6 +57,7 @@ impl Judge<'_> {
             .or_else(|| self.bad_debt(case, &exits, &people, states))
             .or_else(|| self.pending_interest(case, after, &exits))
             .or_else(|| self.losses_on_leaving(case, &exits, &people, states, pays_in))
+            .or_else(|| self.prelude_panics(case, &exits, &people, states))
             .or_else(|| moves_nothing.then(|| self.shortfall(case, &exits, states))?)
     }
 

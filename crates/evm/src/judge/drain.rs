@@ -122,7 +122,7 @@ impl Judge<'_> {
         });
         let names_someone = case.steps.iter().any(|step| step.names(&world.cast.honest(), world));
         // A liquidator names the debtor, and pays the debt.
-        let may_liquidate = names_someone && (world.customs.has_aged || !self.outsider_pays_nothing(case));
+        let may_liquidate = names_someone && (world.customs.has_aged() || !self.outsider_pays_nothing(case));
         is_timeless
             && !may_liquidate
             && (self.is_never_out_of_pocket(case) || !self.may_be_arbitrage(asset, case.steps, quotes))

@@ -12,7 +12,7 @@ use crate::runtime::helpers::abi;
 use crate::runtime::machine::{BYSTANDER, Machine, Outcome};
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
-use crate::values;
+
 use crate::worlds::cast::{Actor, ETHER};
 use crate::worlds::function::{Function, Role};
 use crate::worlds::{Asset, World};
@@ -164,8 +164,7 @@ impl<'w> Exits<'w> {
 
     /// Puts the most that can be had into the step. Says whether any amount pays.
     fn find_amount(&self, step: &mut Step, place: usize, departure: &mut Departure, machine: &mut Machine) -> bool {
-        let set =
-            |step: &mut Step, amount| step.call.args[place] = values::with_word(step.call.args[place].clone(), amount);
+        let set = |step: &mut Step, amount| step.call.set_amount(self.world, place, amount);
         set(step, U256::ONE);
         let (person, mut low) = (self.world.cast.sender(step.actor), None);
         let first_failure = match self.effect(step, &departure.after, machine) {
@@ -183,7 +182,7 @@ impl<'w> Exits<'w> {
             match self.effect(step, &departure.after, machine) {
                 Effect::Costs => return false,
                 Effect::Pays => {
-                    low = Some(values::word_of(&step.call.args[place]));
+                    low = step.call.amount_at(self.world, place).map(|(amount, _)| amount);
                     break;
                 }
                 // It is not this person's to call, whatever the amount.

@@ -141,7 +141,7 @@ impl Judge<'_> {
         let moves_funds = outcome.moved_ether || outcome.seen.events.iter().any(|it| matches!(it, Event::Paid(_)));
         self.machine.restore(&world.start);
         let at_first = world.assets[loss.asset].held_by(&[world.cast.sender(departure.actor)], &mut self.machine);
-        let is_earned = case.waits() && departure.before[loss.asset] >= at_first && !world.customs.has_aged;
+        let is_earned = case.waits() && departure.before[loss.asset] >= at_first && !world.customs.has_aged();
         let mut everyone = comparison.with.iter().zip(&comparison.without);
         let is_passed_on = everyone.any(|(with, without)| with.after[loss.asset] > without.after[loss.asset]);
         let is_suspect = world.source == Source::Fixture

@@ -25,6 +25,7 @@ mod odd_tokens;
 mod outage;
 mod panics;
 mod precedent;
+mod prelude;
 mod reentrancy;
 mod refusal;
 mod replay;

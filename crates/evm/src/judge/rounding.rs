@@ -8,9 +8,9 @@ use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
 use crate::dial::{self, Attempt};
 use crate::runtime::state::State;
 use crate::step::Step;
-use crate::values;
+
 use crate::worlds::cast::Actor;
-use crate::worlds::{Asset, Source};
+use crate::worlds::{Asset, Source, World};
 
 const LOTS: usize = 4;
 const MAX_WAYS_OUT: usize = 6;
@@ -36,14 +36,14 @@ impl Judge<'_> {
         let mut plans = Vec::new();
         for place in world.functions[model.call.function].amount_places() {
             let free = self.largest_free_lot(&model, place, before);
-            plans.extend(free.into_iter().chain(least_lots(&model, place)).map(|lot| (None, lot)));
+            plans.extend(free.into_iter().chain(least_lots(world, &model, place)).map(|lot| (None, lot)));
         }
         // Leaving is exact to the unit only for a small amount.
         let entry = self.outsiders_copy(last, U256::from(1000));
         let functions = exits.ways.chunk_by(|one, other| one.call.function == other.call.function);
         let ways = functions.flat_map(|ways| ways.iter().take(MAX_WAYS_OUT / 2));
         for (way, place) in ways.filter_map(|way| Some((way, way.amount?))).take(MAX_WAYS_OUT) {
-            plans.extend(least_lots(&way.step(Actor::Outsider, world), place).map(|lot| (Some(&entry), lot)));
+            plans.extend(least_lots(world, &way.step(Actor::Outsider, world), place).map(|lot| (Some(&entry), lot)));
         }
         let (asset, trip, culprit) = plans.into_iter().find_map(|(entry, lot)| {
             let (asset, mut trip) = self.growing_profit(entry, &lot, &exits, before)?;
@@ -115,11 +115,10 @@ impl Judge<'_> {
 }
 
 /// One unit, and three, which still buy something where a price is up to three.
-fn least_lots(model: &Step, place: usize) -> impl Iterator<Item = Step> + use<> {
-    let lot = |units: u8| {
+fn least_lots(world: &World, model: &Step, place: usize) -> [Step; 2] {
+    [1_u8, 3].map(|units| {
         let mut lot = model.clone();
-        values::edit_word(&mut lot.call.args[place..], 0, |_| U256::from(units));
+        lot.call.set_amount(world, place, U256::from(units));
         lot
-    };
-    [1, 3].map(lot).into_iter()
+    })
 }

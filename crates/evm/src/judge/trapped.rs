@@ -10,7 +10,7 @@ use super::{Case, Demonstration, Harm, Judge, Verdict};
 use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::state::State;
 use crate::step::Step;
-use crate::values;
+
 use crate::worlds::cast::Actor;
 
 const MAX_PANICS: usize = 4;
@@ -109,11 +109,7 @@ impl Judge<'_> {
         let world = self.world;
         self.machine.restore(state);
         self.machine.state_mut().elapsed += LATER;
-        let least = exits.ways.iter().map(|way| {
-            let mut step = way.step(owner, world);
-            way.amount.into_iter().for_each(|place| values::edit_word(&mut step.call.args[place..], 0, |_| U256::ONE));
-            step
-        });
+        let least = exits.ways.iter().map(|way| way.step_for(U256::ONE, owner, world));
         least.filter(|step| self.machine.ask(step.transaction(world)).panicked()).take(MAX_PANICS).collect()
     }
 
@@ -187,11 +183,7 @@ impl Judge<'_> {
         self.all_leave(exits, &others, stuck, LATER);
         for way in exits.ways.iter().filter(|way| world.functions[way.call.function].hints.gated) {
             for &admin in &world.cast.admins {
-                let mut step = way.step(Actor::Admin(admin), world);
-                way.amount
-                    .into_iter()
-                    .for_each(|place| values::edit_word(&mut step.call.args[place..], 0, |_| stake.amount));
-                step.run(world, &mut self.machine);
+                way.step_for(stake.amount, Actor::Admin(admin), world).run(world, &mut self.machine);
             }
         }
         let left = world.assets[stake.asset].held_by(&contracts, &mut self.machine);

@@ -3,12 +3,13 @@
 use alloy_primitives::{Address, U256};
 
 use super::exits::{Departure, Exits, LATER};
-use super::{Case, Judge};
+use super::{Case, Judge, start_of_attack};
 use crate::runtime::machine::{BYSTANDER, Outcome};
-use crate::runtime::state::State;
+use crate::runtime::state::{SECONDS_PER_BLOCK, State};
 use crate::step::Step;
 use crate::values;
 use crate::worlds::cast::Actor;
+use crate::worlds::fixture::customs::Past;
 use crate::worlds::function::Role;
 
 impl Judge<'_> {
@@ -41,7 +42,31 @@ impl Judge<'_> {
 
     /// Since the first user came in, no time has passed, no price has moved and no administrator has acted.
     pub(super) fn is_calm(&self, case: &Case) -> bool {
-        !self.world.customs.has_aged && !case.steps.iter().any(|step| self.is_event(step))
+        !self.world.customs.has_aged() && !case.steps.iter().any(|step| self.is_event(step))
+    }
+
+    /// The same, or else only time has passed, and the outsider is paid by their calls one block after the first user came in too.
+    /// No deadline has passed by then.
+    pub(super) fn needs_no_deadline(&mut self, case: &Case, asset: usize) -> bool {
+        let world = self.world;
+        if self.is_calm(case) {
+            return true;
+        }
+        let steps: Vec<_> = case.steps.iter().map(Step::at_once).collect();
+        if world.customs.past == Past::PriceMoved || steps.iter().any(|step| self.is_event(step)) {
+            return false;
+        }
+        self.machine.restore(&world.start);
+        if let Past::Waited(time, block) = world.customs.past {
+            self.machine.state_mut().warp(time);
+            self.machine.state_mut().roll(block);
+        }
+        let (honest, attack) = steps.split_at(start_of_attack(&steps).unwrap_or_default());
+        let is_set = honest.iter().all(|step| step.run(world, &mut self.machine).ok);
+        self.machine.state_mut().elapsed += SECONDS_PER_BLOCK;
+        is_set
+            && attack.iter().all(|step| !step.actor.is_honest() && step.run(world, &mut self.machine).ok)
+            && world.assets[asset].held_by(&world.cast.outsiders(), &mut self.machine) > world.outsider_start[asset]
     }
 
     fn is_event(&self, step: &Step) -> bool {

@@ -22,7 +22,7 @@ const CALLER: Address = Address::repeat_byte(0xca);
 /// A call that may pay its caller.
 pub(super) struct Way {
     pub call: Call,
-    /// The argument that says how much.
+    /// The argument that says how much, or the struct with such a field.
     pub amount: Option<usize>,
 }
 
@@ -40,6 +40,12 @@ impl Way {
         self.amount.is_some()
             && own.function == step.call.function
             && args.all(|(place, (a, b))| a == b || Some(place) == self.amount)
+    }
+
+    pub(super) fn step_for(&self, amount: U256, actor: Actor, world: &World) -> Step {
+        let mut step = self.step(actor, world);
+        self.amount.into_iter().for_each(|place| step.call.set_amount(world, place, amount));
+        step
     }
 
     pub(super) fn step(&self, actor: Actor, world: &World) -> Step {
@@ -61,13 +67,16 @@ pub(super) fn ways_to_call(watch: &Watch, index: usize, calls: &[Call]) -> Vec<W
         if seen.is_empty() {
             seen = passed_as(world, param, ty, payouts(world, index).map(|payout| &payout.call));
         }
-        let choices = choices(watch, param, ty, function.purpose(place), seen);
+        let choices = match function.amount_field(place) {
+            Some(_) if !seen.is_empty() => requests(world, param, seen),
+            _ => choices(watch, param, ty, function.purpose(place), seen),
+        };
         let longer =
             lists.iter().flat_map(|list| choices.iter().map(|it| [&list[..], std::slice::from_ref(it)].concat()));
         lists = longer.take(MAX_WAYS).collect();
     }
     // Of `withdraw(assets, shares)`, one is given and the other is zero.
-    let amount = function.amount_places().next();
+    let amount = function.sizing_places().next();
     let is_alike = |call: &&Call| world.functions[call.function].program == function.program;
     let mut contracts: Vec<_> = calls.iter().filter(is_alike).map(|call| call.made).filter(Option::is_some).collect();
     contracts.sort_unstable();
@@ -75,6 +84,24 @@ pub(super) fn ways_to_call(watch: &Watch, index: usize, calls: &[Call]) -> Vec<W
     let way = |args: &Vec<_>, made| Way { call: Call { made, ..Call::new(index, args.clone(), U256::ZERO) }, amount };
     let contracts = if function.is_template() { contracts } else { vec![None] };
     contracts.into_iter().flat_map(|made| lists.iter().map(move |args| way(args, made))).collect()
+}
+
+/// Structs that hold all of a call's terms, each made out to the caller and with no limit.
+fn requests(world: &World, param: &Param, seen: Vec<DynSolValue>) -> Vec<DynSolValue> {
+    let mut requests = Vec::new();
+    for mut request in seen {
+        let DynSolValue::Tuple(fields) = &mut request else { continue };
+        for (value, field) in fields.iter_mut().zip(&param.components) {
+            *value = match Purpose::of_field(field) {
+                Some(Purpose::Amount | Purpose::Floor) => values::with_word(value.clone(), U256::ZERO),
+                Some(Purpose::Ceiling | Purpose::Deadline) => values::with_word(value.clone(), U256::MAX),
+                _ if value.as_address().is_some_and(|it| world.is_person(it)) => CALLER.into(),
+                _ => continue,
+            };
+        }
+        requests.extend((!requests.contains(&request)).then_some(request));
+    }
+    requests
 }
 
 fn payouts<'w>(world: &'w World, function: usize) -> impl Iterator<Item = &'w Payout> {

@@ -9,7 +9,7 @@ use alloy_primitives::U256;
 use super::lane::{Lane, MAX_STEPS};
 use crate::judge::exits::LATER;
 use crate::step::{Call, Callback, Step};
-use crate::values;
+
 use crate::worlds::World;
 use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
@@ -132,7 +132,8 @@ impl Lane<'_> {
         if !step.call.value.is_zero() {
             step.call.value = self.machine.state().balance(self.watch.world.cast.outsider) >> shift;
         } else if let Some(place) = self.stretch_call(&mut step, 0) {
-            values::edit_word(&mut step.call.args[place..], 0, |most| most >> shift);
+            let (most, _) = step.call.amount_at(self.watch.world, place).unwrap_or_default();
+            step.call.set_amount(self.watch.world, place, most >> shift);
         }
         step
     }

@@ -50,7 +50,7 @@ impl Lane<'_> {
     fn amounts_of(&self, step: &Step) -> Vec<(usize, usize)> {
         let calls = step.calls().enumerate().filter(|_| step.actor != Actor::Lender);
         let functions = &self.watch.world.functions;
-        calls.flat_map(|(turn, call)| functions[call.function].amount_places().map(move |it| (turn, it))).collect()
+        calls.flat_map(|(turn, call)| functions[call.function].sizing_places().map(move |it| (turn, it))).collect()
     }
 
     /// Runs the steps from the start, and says whether all have worked.

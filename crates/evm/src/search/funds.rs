@@ -28,7 +28,13 @@ impl Funds {
         let holdings = world.holdings(&world.cast.outsiders(), machine);
         for ((&now, &start), reserve) in holdings.iter().zip(&world.outsider_start).zip(reserves) {
             let change = now.abs_diff(start);
-            let size = (change.bit_len() + SIZES).saturating_sub(reserve.bit_len()).clamp(1, SIZES) as i8;
+            // What no contract holds, as with shares and receipts, cannot be drained.
+            let is_receipt = reserve.is_zero() && now > start;
+            let size = if is_receipt {
+                1
+            } else {
+                (change.bit_len() + SIZES).saturating_sub(reserve.bit_len()).clamp(1, SIZES) as i8
+            };
             funds.flows.push(if change.is_zero() {
                 0
             } else if now > start {
@@ -52,7 +58,7 @@ impl Funds {
     /// Much gained of one asset is promising, whatever it cost in another, since that may be won back.
     pub(super) fn merit(&self) -> i32 {
         let best = self.flows.iter().copied().max().unwrap_or(0).max(0);
-        let is_profit = best > 0 && self.flows.iter().all(|&flow| flow >= 0);
+        let is_profit = best > 1 && self.flows.iter().all(|&flow| flow >= 0);
         i32::from(best) / 3 + 4 * i32::from(is_profit)
     }
 }

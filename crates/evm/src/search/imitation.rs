@@ -4,13 +4,16 @@ use alloy_primitives::U256;
 
 use super::corpus::Mode;
 use super::lane::{Lane, MAX_STEPS};
+use super::signing;
 use crate::judge::symptom::Symptom;
 use crate::step::Step;
 use crate::values;
 use crate::worlds::cast::Actor;
+use crate::worlds::function::Role;
 
 /// Amounts that cost nothing to lose, and that still pass a check for zero or for the least share.
 const DUST: [u32; 3] = [1, 1001, 1_000_001];
+const MAX_DEALINGS: usize = 6;
 /// From about a millionth of a token to about one.
 const MINIMUM_BITS: std::ops::RangeInclusive<usize> = 40..=60;
 
@@ -38,6 +41,27 @@ impl Lane<'_> {
         }
     }
 
+    /// A test is played, and then the outsider plays all of its users and their counterparts at once: payer, payee and broker.
+    pub(super) fn play_all_parts(&mut self) {
+        let (world, Some(script)) = (self.watch.world, self.rng.choice(&self.menu.scripts)) else { return };
+        self.start_over();
+        script[..self.rng.usize(..=script.len())].iter().for_each(|step| drop(self.play(step)));
+        let earlier = if self.rng.bool() { &world.examples[..] } else { &[] };
+        let is_dealing = |it: &&Step| {
+            let function = &world.functions[it.call.function];
+            function.role == Role::Audited && !function.read_only && (it.actor.is_user() || !function.hints.gated)
+        };
+        let dealings: Vec<_> = earlier.iter().chain(script).filter(is_dealing).collect();
+        for step in dealings.into_iter().rev().take(MAX_DEALINGS).rev() {
+            let mut own = Step::new(Actor::Outsider, step.call.clone());
+            let people =
+                signing::addresses(&step.call.args).into_iter().filter(|&it| world.is_person(it) && !it.is_zero());
+            people.for_each(|person| values::replace_address(&mut own.call.args, person, world.cast.outsider));
+            self.imitate(&own, U256::MAX);
+        }
+        self.leave(0);
+    }
+
     /// A whole test is played with the outsider's contract that refuses all payment in the place of one of its users.
     pub(super) fn refuse_in_a_test(&mut self) {
         let (world, Some(script)) = (self.watch.world, self.rng.choice(&self.menu.scripts)) else { return };
@@ -63,6 +87,10 @@ impl Lane<'_> {
                 values::edit_word(&mut step.call.args[place..], 0, |_| id);
                 tries.push(step.clone());
             }
+        }
+        // Anybody may be able to pay into the model's own position.
+        if self.history.includes(|actor| actor == Actor::Outsider) && self.rng.bool() {
+            tries.rotate_left(1);
         }
         if self.history.steps.len() >= MAX_STEPS {
             return false;

@@ -130,6 +130,7 @@ impl<'w> Lane<'w> {
                 self.join_a_test();
                 return true;
             }
+            (Mode::Ambush, 11) if !menu.scripts.is_empty() => self.play_all_parts(),
             (Mode::Ambush, 7) if self.rng.u8(..4) == 0 => self.refuse_in_a_test(),
             (Mode::Ambush, 7 | 10) if !menu.scripts.is_empty() => self.tamper_with_a_test(),
             (Mode::Ambush, 8) if !menu.scripts.is_empty() && self.rng.bool() => {

@@ -31,9 +31,9 @@ impl Lane<'_> {
     /// The same for one of the step's calls. Gives the place of that amount.
     pub(super) fn stretch_call(&mut self, step: &mut Step, turn: usize) -> Option<usize> {
         let call = step.calls().nth(turn)?;
-        let function = &self.watch.world.functions[call.function];
-        let places: Vec<_> =
-            function.amount_places().filter(|&place| !values::word_of(&call.args[place]).is_zero()).collect();
+        let (world, function) = (self.watch.world, &self.watch.world.functions[call.function]);
+        let is_given = |&place: &usize| call.amount_at(world, place).is_some_and(|(amount, _)| !amount.is_zero());
+        let places: Vec<_> = function.sizing_places().filter(is_given).collect();
         let place = self.rng.choice(places).filter(|_| !function.read_only && !function.is_scenery())?;
         self.stretch_amount(step, turn, place);
         Some(place)
@@ -43,7 +43,7 @@ impl Lane<'_> {
     pub(super) fn stretch_amount(&mut self, step: &mut Step, turn: usize, place: usize) {
         let (world, effort) = (self.watch.world, self.machine.effort());
         let Some(call) = step.calls().nth(turn) else { return };
-        let (function, given) = (&world.functions[call.function], values::word_of(&call.args[place]));
+        let (function, given) = (&world.functions[call.function], call.amount_at(world, place).unwrap_or_default().0);
         // The outsider's code carries on when a call of its callback fails.
         let inner = function.key().filter(|_| turn > 0 && function.role == Role::Audited);
         let wait = step.wait;
@@ -209,7 +209,7 @@ impl Lane<'_> {
     /// contract then calls in their name, or they call about the user whom they have named.
     pub(super) fn misuse_a_grant(&mut self) {
         let (menu, cast) = (self.menu, &self.watch.world.cast);
-        let user = self.rng.choice(&cast.users).copied().filter(|_| self.rng.u8(..3) == 0);
+        let user = self.rng.choice(&cast.users).copied().filter(|_| self.rng.bool());
         let (actor, grantee) = user.map_or((Actor::Accomplice, ACCOMPLICE), |user| (Actor::Outsider, user));
         let grant = menu.grants[self.rng.usize(..menu.grants.len())];
         let grant = Call::new(grant, vec![grantee.into(), true.into()], U256::ZERO);
@@ -219,6 +219,7 @@ impl Lane<'_> {
         for function in self.rng.choose_multiple(menu.payers.iter().copied(), TRIES_AT_CASHING_OUT) {
             let mut call = self.chooser().call(function, actor, false);
             values::replace_address(&mut call.args, ACCOMPLICE, cast.outsider);
+
             if let Some((account, user)) = call.args.iter_mut().find(|arg| arg.as_address().is_some()).zip(user) {
                 *account = user.into();
             }
@@ -227,6 +228,10 @@ impl Lane<'_> {
             if self.play(&step).changed_state() {
                 return;
             }
+        }
+        // A call that takes an id names only the one to be paid.
+        if user.is_some() {
+            self.leave(0);
         }
     }
 }

@@ -240,6 +240,17 @@ impl Function {
         self.places_for(Purpose::Amount)
     }
 
+    /// The field that says how much, if the parameter at this place is a struct with one.
+    pub(crate) fn amount_field(&self, place: usize) -> Option<usize> {
+        let (param, DynSolType::Tuple(_)) = &self.params[place] else { return None };
+        param.components.iter().position(|field| Purpose::of_field(field) == Some(Purpose::Amount))
+    }
+
+    /// Those of [`Self::amount_places`], and then those of the structs that have an amount.
+    pub(crate) fn sizing_places(&self) -> impl Iterator<Item = usize> {
+        self.amount_places().chain((0..self.params.len()).filter(|&place| self.amount_field(place).is_some()))
+    }
+
     /// The places of the parameters that say which one.
     pub(crate) fn id_places(&self) -> impl Iterator<Item = usize> {
         self.places_for(Purpose::Id)

@@ -188,6 +188,6 @@ fn panicking_exits_a_choked_queue_a_refused_refund_and_a_jar_that_each_test_make
 }
 
 #[test]
-fn rewards_for_past_time_a_token_with_no_code_and_a_parked_debt_are_proven() {
+fn past_rewards_codeless_tokens_parked_debts_failing_repayments_and_mixed_up_parties_are_proven() {
     assert_marked_bugs_are_proven("overlooked");
 }

@@ -3,6 +3,7 @@ pragma solidity ^0.8.20;
 
 import "../src/Farms.sol";
 import "../src/Ledgers.sol";
+import "../src/Terms.sol";
 import "./People.sol";
 
 contract Fruit is IMintable {
@@ -57,5 +58,47 @@ contract TabsTest is People {
         Tabs tabs = new Tabs(coin);
         token.mint(address(tabs), 100e18);
         fund(alice, address(tabs));
+    }
+}
+
+contract PawnshopTest is People {
+    Pawnshop shop = new Pawnshop(coin);
+
+    function setUp() public {
+        token.mint(address(shop), 1000e18);
+        fund(alice, address(shop));
+        fund(bob, address(shop));
+    }
+
+    function test_repay() public {
+        vm.startPrank(alice);
+        shop.borrow{value: 20 ether}();
+        shop.repay();
+        shop.reclaim();
+    }
+}
+
+contract DripTest is People {
+    function setUp() public {
+        Drip drip = new Drip();
+        fund(alice, address(drip));
+        vm.prank(alice);
+        drip.open{value: 10 ether}();
+        skip(30 days);
+    }
+}
+
+contract BrokerageTest is People {
+    Brokerage brokerage = new Brokerage(coin);
+
+    function setUp() public {
+        token.mint(address(brokerage), 1000e18);
+        fund(alice, address(brokerage));
+    }
+
+    function test_withdraw() public {
+        vm.startPrank(alice);
+        brokerage.deposit(Brokerage.Order(keccak256("spot"), 10e18, bob, block.timestamp));
+        brokerage.withdraw(Brokerage.Order(keccak256("spot"), 3e18, alice, block.timestamp));
     }
 }
