@@ -110,12 +110,16 @@ impl Judge<'_> {
             waits.iter().any(|wait| {
                 self.replay(&case.steps[..=index]);
                 self.machine.state_mut().elapsed += wait;
-                exits.leave(Actor::Outsider, &mut self.machine);
+                for actor in [Actor::Outsider, Actor::Accomplice] { exits.leave(actor, &mut self.machine); }
                 let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
                 held[asset] > world.outsider_start[asset] && gain::dominates(&held, &world.outsider_start)
             })
         };
-        let mut own = (0..case.steps.len()).filter(|&index| !case.steps[index].actor.is_honest());
+        // To make a user one's operator is within anybody's rights. The bug is in the check that takes it the wrong way round.
+        let is_grant =
+            |step: &Step| world.functions[step.call.function].is_grant() && step.names(&world.cast.users, world);
+        let mut own =
+            (0..case.steps.len()).filter(|&it| !case.steps[it].actor.is_honest() && !is_grant(&case.steps[it]));
         own.find(pays).unwrap_or(case.steps.len()).min(case.culprit())
     }
 }

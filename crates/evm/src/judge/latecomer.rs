@@ -16,6 +16,8 @@ use crate::worlds::function::Role;
 const INTEREST_PERIOD: u64 = 30 * 86_400;
 const MOST_WAYS_OUT: usize = 4;
 const MOST_DEPOSITS: usize = 3;
+/// From a month to a few hours.
+const MOST_HALVINGS: u8 = 8;
 
 /// Going in and out, and ending with more of an asset.
 struct Trip {
@@ -48,6 +50,7 @@ impl Judge<'_> {
         };
         let is_start = last.actor.is_admin() || is_lending(&function(last).name) || is_deposit(&case.last());
         let mut deposits: Vec<_> = case.played().filter(is_deposit).map(|(step, _)| step).collect();
+        deposits.sort_by_key(|step| step.call.function);
         deposits.dedup_by_key(|step| step.call.function);
         deposits.into_iter().filter(|_| is_start).take(MOST_DEPOSITS).find_map(|deposit| {
             self.copied_deposit(case, case.steps, &Step { wait: INTEREST_PERIOD, ..deposit.clone() }, &later, exits)
@@ -81,9 +84,7 @@ impl Judge<'_> {
             .find_map(|(entry, holder)| self.proportional_profit(&entry, holder, before, exits))?;
         steps[0].wait = deposit.wait;
         let steps = [earlier, &steps].concat();
-        // A deposit may earn a bonus by design, but not one for time that has passed without it.
-        let timeless: Vec<_> = steps.iter().map(Step::at_once).collect();
-        if is_reward && (self.profit(asset, &timeless).is_some() || self.pays_again(asset, &steps, earlier.len())) {
+        if is_reward && !self.grows_with_time(asset, &steps) {
             return None;
         }
         let demonstration = Some(Demonstration { steps, culprit: earlier.len() });
@@ -92,10 +93,13 @@ impl Judge<'_> {
         Some(Verdict { demonstration, ..Verdict::proof(harm, None, None) })
     }
 
-    /// A bonus that only begins at some date pays the same account as much a second time. Time is only paid for once.
-    fn pays_again(&mut self, asset: usize, steps: &[Step], first: usize) -> bool {
-        let again: Vec<_> = steps.iter().cloned().chain(steps[first..].iter().map(Step::at_once)).collect();
-        self.profit(asset, &again) > self.profit(asset, steps)
+    /// A deposit may earn a bonus by design, from some date on. Only what was earned before it is smaller after shorter waits.
+    fn grows_with_time(&mut self, asset: usize, steps: &[Step]) -> bool {
+        let whole = self.profit(asset, steps);
+        (1..=MOST_HALVINGS).any(|times| {
+            let sooner: Vec<_> = steps.iter().map(|step| Step { wait: step.wait >> times, ..step.clone() }).collect();
+            self.profit(asset, &sooner).is_some_and(|part| Some(part) < whole)
+        })
     }
 
     /// A welcome gift or an ownerless balance would pay no less on half the amount.

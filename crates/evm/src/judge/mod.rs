@@ -6,6 +6,7 @@
 mod blame;
 mod checkup;
 mod comparison;
+mod counterparty;
 pub(crate) mod drain;
 mod endless;
 mod enlarge;
@@ -310,7 +311,10 @@ impl<'w> Judge<'w> {
         } else if matches!(symptom, Symptom::Gain(_)) && verdict.demonstration.is_none() {
             verdict.demonstration = Some(Demonstration { steps: steps.to_vec(), culprit: case.culprit() });
         }
-        verdict.proven = verdict.proven && self.is_fair(&verdict.harm, &case) && !self.is_keepers_call(&verdict, &case);
+        verdict.proven = verdict.proven
+            && self.is_fair(&verdict.harm, &case)
+            && !self.is_keepers_call(&verdict, &case)
+            && !self.is_a_bargain(&verdict, &case);
         verdict.is_dust = self.is_dust(&verdict, steps);
         if verdict.proven && !case.has_loan() {
             self.blame_the_entry(&mut verdict, &case);

@@ -24,9 +24,11 @@ impl Judge<'_> {
             && !case.steps.iter().any(|step| step.moves_price(world))
             && !self.has_gifts(case)
             && self.users_have_usual_terms(case);
-        // Whoever repays or liquidates for another leaves less for them to repay.
-        let is_bystander =
-            |&&it: &&Actor| it.is_user() && it != last.actor && !last.names(&[world.cast.sender(it)], world);
+        // The victim's position has to arise in these steps, so that the last one can be shown to have nothing to do with it.
+        let is_bystander = |&&it: &&Actor| {
+            let account = world.cast.sender(it);
+            it.is_user() && it != last.actor && world.cast.is_idle(account) && !last.names(&[account], world)
+        };
         let mut bystanders = people.iter().filter(|_| is_plain).filter(is_bystander);
         bystanders.find_map(|&victim| self.cannot_wind_down(case, exits, victim, states))
     }
@@ -48,17 +50,11 @@ impl Judge<'_> {
         let with = exits.leave(victim, &mut self.machine);
         let amount = without.after[asset].checked_sub(with.after[asset])?;
 
-        // A liquidation by id, or a redemption, takes the collateral away.
-        let people: Vec<_> = [case.last().0.actor, victim]
-            .map(|it| world.cast.sender(it))
-            .into_iter()
-            .chain(world.cast.admins.iter().copied())
-            .collect();
-        let [had, has] = states.map(|it| self.held_together(it, world.assets[asset], &people));
         let half_back = without.after[asset] - amount / U256::from(2);
         // A debt that has shrunk makes the call panic where one that is repaid twice does.
         let is_stuck = amount > (without.after[asset] - without.before[asset]) / U256::from(8)
-            && has <= had
+            && !self.needs_those_of(|actor| actor == victim, case.steps)
+            && world.functions[case.last().0.call.function].id_places().next().is_none()
             && !ends_alike(&surplus, &failure)
             && self.is_personal(&without, &wound_down, 0)
             && !self.has_way_round(first, states[1])

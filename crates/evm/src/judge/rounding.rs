@@ -65,9 +65,11 @@ impl Judge<'_> {
     fn gains_all_paid_in(&mut self, steps: &[Step], entry: usize) -> bool {
         let (world, flows) = (self.world, self.outsiders_flows(steps));
         let (pool, end) = (steps[entry].call.contract(world), &flows[flows.len() - 1].has);
+        let left = world.holdings(&[pool], &mut self.machine);
+        self.replay(&steps[..entry]);
+        let had = world.holdings(&[pool], &mut self.machine);
         flows[entry].spent().count() > 1
-            && flows[entry].spent().all(|asset| end[asset] > world.outsider_start[asset])
-            && steps[entry..].iter().all(|step| step.call.contract(world) == pool)
+            && flows[entry].spent().all(|asset| end[asset] > world.outsider_start[asset] && left[asset] < had[asset])
     }
 
     fn largest_free_lot(&mut self, model: &Step, place: usize, state: &State) -> Option<Step> {

@@ -49,7 +49,7 @@ impl Judge<'_> {
             let is_more_than_dilution = comparison.is_at_once() || loss.is_at_least(99);
             // The fixture may leave a position that a keeper can close, but not for half of what it is worth.
             let is_most_of_it =
-                comparison.is_at_once() && loss.is_at_least(50) && self.needs_no_deadline(case, loss.asset);
+                comparison.is_at_once() && loss.is_at_least(50) && self.needs_no_deadline(comparison, loss);
             let is_clear = is_more_than_dilution
                 && (is_most_of_it || self.is_fresh(account, case))
                 && self.users_have_usual_terms(case);
@@ -115,7 +115,7 @@ impl Judge<'_> {
         // A keeper's fee is small, and nobody is late who has only just come in.
         let is_undeserved = loss.is_at_least(10) && self.is_fresh(self.world.cast.sender(victim.actor), case)
             || loss.is_at_least(50)
-                && (self.is_calm(case) || comparison.is_at_once() && self.needs_no_deadline(case, loss.asset))
+                && (self.is_calm(case) || comparison.is_at_once() && self.needs_no_deadline(comparison, loss))
             || loss.is_at_least(99)
                 && comparison.is_at_once()
                 && self.is_just_granted(victim.actor, case, comparison.exits);

@@ -2,6 +2,7 @@
 
 use alloy_primitives::{Address, U256};
 
+use super::comparison::{Comparison, Loss};
 use super::exits::{Departure, Exits, LATER};
 use super::{Case, Judge, start_of_attack};
 use crate::runtime::machine::{BYSTANDER, Outcome};
@@ -45,15 +46,15 @@ impl Judge<'_> {
         !self.world.customs.has_aged() && !case.steps.iter().any(|step| self.is_event(step))
     }
 
-    /// The same, or else only time has passed, and the outsider is paid by their calls one block after the first user came in too.
-    /// No deadline has passed by then.
-    pub(super) fn needs_no_deadline(&mut self, case: &Case, asset: usize) -> bool {
-        let world = self.world;
+    /// The same, or else only time has passed, and one block after the first user came in the outsider's calls get them half
+    /// of what the victim could have then, too. No deadline has passed by then, and no keeper's tip has grown.
+    pub(super) fn needs_no_deadline(&mut self, comparison: &Comparison, loss: &Loss) -> bool {
+        let (world, case, asset) = (self.world, comparison.case, loss.asset);
         if self.is_calm(case) {
             return true;
         }
         let steps: Vec<_> = case.steps.iter().map(Step::at_once).collect();
-        if world.customs.past == Past::PriceMoved || steps.iter().any(|step| self.is_event(step)) {
+        if world.customs.past == Past::Events || steps.iter().any(|step| self.is_event(step)) {
             return false;
         }
         self.machine.restore(&world.start);
@@ -64,9 +65,16 @@ impl Judge<'_> {
         let (honest, attack) = steps.split_at(start_of_attack(&steps).unwrap_or_default());
         let is_set = honest.iter().all(|step| step.run(world, &mut self.machine).ok);
         self.machine.state_mut().elapsed += SECONDS_PER_BLOCK;
+        let early = self.machine.state().clone();
+        let Departure { before, after, .. } =
+            comparison.exits.leave(comparison.without[loss.victim].actor, &mut self.machine);
+        let half = after[asset].saturating_sub(before[asset]) / U256::from(2);
+        self.machine.restore(&early);
         is_set
+            && !half.is_zero()
             && attack.iter().all(|step| !step.actor.is_honest() && step.run(world, &mut self.machine).ok)
-            && world.assets[asset].held_by(&world.cast.outsiders(), &mut self.machine) > world.outsider_start[asset]
+            && world.assets[asset].held_by(&world.cast.outsiders(), &mut self.machine)
+                > world.outsider_start[asset].saturating_add(half)
     }
 
     fn is_event(&self, step: &Step) -> bool {

@@ -34,7 +34,7 @@ pub(super) struct Menu<'w> {
     pub transfers: Vec<usize>,
     /// The audited ones that take a role.
     pub guarded: Vec<usize>,
-    /// The audited ones by which a caller may let another act for them, as in `setOperator(address, bool)`.
+    /// The audited ones by which a caller may let another act for them.
     pub grants: Vec<usize>,
     /// Those that take `bytes`, and so may pass a call on.
     pub relays: Vec<usize>,
@@ -144,7 +144,7 @@ impl<'w> Menu<'w> {
             token_moves: those(&|it| matches!(it.name.as_str(), "approve" | "transfer" | "transferFrom")),
             transfers: those(&|it| it.signature == "transfer(address,uint256)"),
             guarded: those(&|it| it.role == Role::Audited && it.hints.gated),
-            grants: those(&|it| it.role == Role::Audited && it.signature.ends_with("(address,bool)")),
+            grants: those(&|it| it.role == Role::Audited && it.is_grant()),
             relays: those(&|it| it.role == Role::Audited && it.takes_bytes),
             surroundings: those(&|it| it.role == Role::Dependency && !it.takes_signature && !it.is_approval()),
             audited: callable.iter().copied().filter(is_for_users).collect(),

@@ -265,6 +265,11 @@ impl Function {
         matches!(self.name.as_str(), "approve" | "increaseAllowance" | "decreaseAllowance" | "setApprovalForAll")
     }
 
+    /// As `setOperator(address, bool)`, by which a caller may let another act for them.
+    pub(crate) fn is_grant(&self) -> bool {
+        self.signature.ends_with("(address,bool)")
+    }
+
     pub(crate) fn is_transfer(&self) -> bool {
         matches!(self.name.as_str(), "transfer" | "transferFrom" | "safeTransferFrom")
     }

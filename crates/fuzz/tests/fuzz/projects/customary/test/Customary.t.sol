@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.20;
 
+import "../src/Bargains.sol";
 import "../src/Commons.sol";
 import "../src/Errands.sol";
 import "../src/Waits.sol";
@@ -226,5 +227,74 @@ contract BenchTest is People {
         skip(5 days);
         bench.collect();
         bench.rise(alice);
+    }
+}
+
+contract ChoresTest is People {
+    Chores chores = new Chores();
+
+    function setUp() public {
+        fund(alice, address(chores));
+    }
+
+    function test_cancel() public {
+        vm.startPrank(alice);
+        chores.post{value: 1 ether}();
+        chores.cancel(0);
+    }
+}
+
+contract RotaTest is People {
+    function setUp() public {
+        Rota rota = new Rota();
+        fund(alice, address(rota));
+        vm.prank(alice);
+        rota.join{value: 1 ether}();
+        for (uint256 i; i < 2; i++) {
+            skip(1 days);
+            rota.nextRound();
+        }
+    }
+}
+
+contract DiscountsTest is People {
+    Discounts discounts = new Discounts(coin);
+
+    function setUp() public {
+        fund(alice, address(discounts));
+        fund(bob, address(discounts));
+    }
+
+    function test_buy() public {
+        vm.prank(alice);
+        discounts.lock(100e18, true);
+        vm.startPrank(bob);
+        discounts.buy(0, 10e18);
+        skip(14 days);
+        discounts.redeem(1);
+    }
+}
+
+contract OffersTest is People {
+    Offers offers = new Offers(coin);
+
+    function setUp() public {
+        fund(alice, address(offers));
+        fund(bob, address(offers));
+    }
+
+    function test_callOff() public {
+        vm.startPrank(alice);
+        offers.offer(10e18);
+        offers.callOff(10e18);
+        skip(1 days);
+        offers.collect();
+    }
+
+    function test_take() public {
+        vm.prank(alice);
+        offers.offer(10e18);
+        vm.prank(bob);
+        offers.take{value: 10e18}(0);
     }
 }
