@@ -71,7 +71,7 @@ impl Judge<'_> {
     }
 
     /// A trip is the fault of the step that first makes it pay, and not of the withdrawal, if that step lays claim to time that
-    /// passed before it, pays the outsider already, or moves no funds. So is dust that takes several small deposits.
+    /// passed before it, is a deposit that pays, or moves no funds. So is dust that takes several small deposits.
     pub(super) fn blame_the_entry(&mut self, verdict: &mut Verdict, case: &Case) {
         let (Harm::Theft { asset, cause: Cause::RoundTrip, .. }, Some(shown)) =
             (&verdict.harm, &mut verdict.demonstration)
@@ -88,11 +88,11 @@ impl Judge<'_> {
         } else if shown.steps.starts_with(case.steps) {
             let entry = self.first_to_pay(asset, case, &Exits::new(self.watch, case.steps));
             let outcome = &case.outcomes[entry];
-            let is_paperwork = entry > first && outcome.seen.transfers.is_empty() && !outcome.moved_ether;
-            if is_paperwork
-                || !outcome.seen.paid_out.is_zero()
-                || case.waits() && self.profit(asset, &timeless).is_none()
-            {
+            let is_odd = match entry == first {
+                true => !outcome.seen.paid_out.is_zero(),
+                false => outcome.seen.transfers.is_empty() && !outcome.moved_ether,
+            };
+            if is_odd || case.waits() && self.profit(asset, &timeless).is_none() {
                 shown.culprit = shown.culprit.min(entry);
             }
         }
@@ -110,7 +110,9 @@ impl Judge<'_> {
             waits.iter().any(|wait| {
                 self.replay(&case.steps[..=index]);
                 self.machine.state_mut().elapsed += wait;
-                for actor in [Actor::Outsider, Actor::Accomplice] { exits.leave(actor, &mut self.machine); }
+                for actor in [Actor::Outsider, Actor::Accomplice] {
+                    exits.leave(actor, &mut self.machine);
+                }
                 let held = world.holdings(&world.cast.outsiders(), &mut self.machine);
                 held[asset] > world.outsider_start[asset] && gain::dominates(&held, &world.outsider_start)
             })

@@ -43,7 +43,7 @@ impl Judge<'_> {
         later.elapsed += INTEREST_PERIOD;
 
         let is_deposit = |&(step, outcome): &(&Step, &Outcome)| {
-            step.actor.is_user()
+            (step.actor.is_user() || step.actor.is_admin() && !function(step).hints.gated)
                 && function(step).role == Role::Audited
                 && (!step.call.value.is_zero() || !outcome.seen.transfers.is_empty())
                 && !outcome.seen.paid_person

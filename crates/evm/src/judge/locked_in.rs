@@ -43,6 +43,7 @@ impl Judge<'_> {
             && is_there
             && !failure.ok
             && with[victim].before == first.before
+            && self.is_personal(&first, &turns[0], 0)
             && !self.has_way_round(exit, stuck)
             && !self.newcomers_free(case, exit, stuck)
             && self.most_within_reach(actor, asset, &shown.steps, LATER) < first.before[asset] + amount / U256::from(2);

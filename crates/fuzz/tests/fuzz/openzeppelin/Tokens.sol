@@ -21,3 +21,12 @@ contract Deed is ERC721("Deed", "DEED"), Ownable(msg.sender) {
 contract Vault is ERC4626 {
     constructor(IERC20 asset_) ERC20("Vault", "VLT") ERC4626(asset_) {}
 }
+
+/// The largest number means "all that I have", which its preview cannot know.
+contract WholeVault is Vault {
+    constructor(IERC20 asset_) Vault(asset_) {}
+
+    function deposit(uint256 assets, address receiver) public override returns (uint256) {
+        return super.deposit(assets == type(uint256).max ? IERC20(asset()).balanceOf(msg.sender) : assets, receiver);
+    }
+}

@@ -21,11 +21,11 @@ contract Post {
         coin = coin_;
     }
 
-    function send(address token, uint256 amount, uint256 chainId) external { //~ Critical drained
+    function send(address token, uint256 amount, uint256 chainId) external {
         require(keccak256(abi.encode(chainId)) == keccak256(abi.encode(8452 + 1)) && (token == coin || token == ETHER));
         //+ require(token != ETHER);
         parcels[count++] = Parcel(msg.sender, token, amount, block.timestamp);
-        (bool ok,) = token.call(abi.encodeCall(IERC20.transferFrom, (msg.sender, address(this), amount)));
+        (bool ok,) = token.call(abi.encodeCall(IERC20.transferFrom, (msg.sender, address(this), amount))); //~ Critical drained
         require(ok);
     }
 

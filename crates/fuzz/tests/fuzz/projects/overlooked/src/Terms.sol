@@ -55,7 +55,7 @@ contract Drip {
         operators[msg.sender][operator] = isAllowed;
     }
 
-    function collect(uint256 id, address to) external { //~ Critical theft
+    function collect(uint256 id, address to) external { //~ Critical robbed
         require(msg.sender == owners[id] || operators[msg.sender][owners[id]]); //-
         //+ require(msg.sender == owners[id] || operators[owners[id]][msg.sender]);
         uint256 due = Math.min(10 ether, (block.timestamp - start) * 1e11) - paid[id];
