@@ -15,10 +15,12 @@ impl Judge<'_> {
         let function = |step: &Step| &world.functions[step.call.function];
         let transfers = self.replay(&steps[..=first]).swap_remove(first).seen.transfers;
         let pays_a_user = transfers.iter().any(|it| self.users(case).contains(&it.payee));
-        steps[first..].iter().any(|step| mentions(&function(step).name, &["liquidat"]))
-            || function(&steps[first]).id_places().next().is_some()
-                && self.needs_those_of(Actor::is_user, &steps[..=first])
-            || pays_a_user && first > 0
+        let picks_a_position = function(&steps[first]).id_places().next().is_some();
+        // To liquidate oneself at a profit is a bug.
+        let mut liquidations = (first..steps.len()).filter(|&it| mentions(&function(&steps[it]).name, &["liquidat"]));
+        pays_a_user && first > 0
+            || picks_a_position && self.needs_those_of(Actor::is_user, &steps[..=first])
+            || liquidations.any(|index| !self.needs_those_of(|actor| !actor.is_honest(), &steps[..=index]))
     }
 
     /// Whether the last of the steps does nothing without the earlier ones of some people.

@@ -9,7 +9,6 @@ use crate::runtime::helpers::abi;
 use crate::runtime::machine::{BYSTANDER, Transaction};
 use crate::runtime::seen::Event;
 use crate::step::{self, Step};
-
 use crate::worlds::cast::{ACCOMPLICE, Actor, LENDER};
 use crate::worlds::function::Role;
 use crate::worlds::{Asset, Source};

@@ -12,7 +12,6 @@ use crate::runtime::helpers::abi;
 use crate::runtime::machine::{BYSTANDER, Machine, Outcome};
 use crate::runtime::state::State;
 use crate::step::{Call, Step};
-
 use crate::worlds::cast::{Actor, ETHER};
 use crate::worlds::function::{Function, Role};
 use crate::worlds::{Asset, World};

@@ -21,6 +21,7 @@ impl Judge<'_> {
         let (world, last) = (self.world, case.last().0);
         let is_plain = world.source == Source::Fixture
             && (self.has_loans(case) || !world.customs.notices.is_empty())
+            && world.functions[last.call.function].id_places().next().is_none()
             && !case.steps.iter().any(|step| step.moves_price(world))
             && !self.has_gifts(case)
             && self.users_have_usual_terms(case);
@@ -54,7 +55,6 @@ impl Judge<'_> {
         // A debt that has shrunk makes the call panic where one that is repaid twice does.
         let is_stuck = amount > (without.after[asset] - without.before[asset]) / U256::from(8)
             && !self.needs_those_of(|actor| actor == victim, case.steps)
-            && world.functions[case.last().0.call.function].id_places().next().is_none()
             && !ends_alike(&surplus, &failure)
             && self.is_personal(&without, &wound_down, 0)
             && !self.has_way_round(first, states[1])

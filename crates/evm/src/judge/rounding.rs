@@ -8,7 +8,6 @@ use super::{Case, Cause, Demonstration, Harm, Judge, Verdict, gain};
 use crate::dial::{self, Attempt};
 use crate::runtime::state::State;
 use crate::step::Step;
-
 use crate::worlds::cast::Actor;
 use crate::worlds::{Asset, Source, World};
 

@@ -10,7 +10,6 @@ use super::{Case, Demonstration, Harm, Judge, Verdict};
 use crate::runtime::machine::{BYSTANDER, Outcome};
 use crate::runtime::state::State;
 use crate::step::Step;
-
 use crate::worlds::cast::Actor;
 
 const MAX_PANICS: usize = 4;

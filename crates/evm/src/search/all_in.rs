@@ -9,7 +9,6 @@ use alloy_primitives::U256;
 use super::lane::{Lane, MAX_STEPS};
 use crate::judge::exits::LATER;
 use crate::step::{Call, Callback, Step};
-
 use crate::worlds::World;
 use crate::worlds::cast::Actor;
 use crate::worlds::function::Role;
@@ -20,6 +19,8 @@ const TRIES_FOR_A_MOVE: usize = 4;
 const TRIES_AT_REENTERING: usize = 8;
 /// Most often all, and else one part in two to such a power.
 const SHIFTS: [usize; 8] = [0, 0, 0, 0, 0, 1, 3, 6];
+/// The same for a call that is re-entered, which may have to leave funds for the one within it.
+const OUTER_SHIFTS: [usize; 3] = [0, 1, 4];
 
 /// Calls that have worked for the outsider: one for each function and each set of assets that it takes and gives.
 #[derive(Default)]
@@ -77,7 +78,7 @@ impl Lane<'_> {
             let step = self.sized(call, 1);
             self.play(&step);
         }
-        let (calls, shift) = (self.calls_that_call_back(), self.rng.usize(..3).pow(2));
+        let (calls, shift) = (self.calls_that_call_back(), OUTER_SHIFTS[self.rng.usize(..OUTER_SHIFTS.len())]);
         let Some(outer) = self.rng.choice(calls).filter(|_| self.has_room()).map(|call| self.sized(call, shift)) else {
             return;
         };

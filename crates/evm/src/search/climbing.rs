@@ -8,14 +8,13 @@ use crate::judge::exits::Exits;
 use crate::step::Step;
 use crate::worlds::cast::Actor;
 
-const MAX_STEPS: usize = 12;
+const LONGEST_RAID: usize = 12;
 
 impl Lane<'_> {
     /// Steps that only cost are left out, and amounts are made as large as they can be. The result is then played.
     pub(super) fn climb(&mut self, raid: &[Step]) {
-        let (exits, effort) = (Exits::new(self.watch, raid), self.machine.effort());
-        let spent = self.harvest.spent;
-        let mut best = raid[..raid.len().min(MAX_STEPS)].to_vec();
+        let (exits, effort, spent) = (Exits::new(self.watch, raid), self.machine.effort(), self.harvest.spent);
+        let mut best = raid[..raid.len().min(LONGEST_RAID)].to_vec();
         let mut most = self.worth_after(&best, &exits);
         let mut attempt = |lane: &mut Self, best: &mut Vec<Step>, changed: Vec<Step>| {
             let worth = lane.worth_after(&changed, &exits);
@@ -26,14 +25,14 @@ impl Lane<'_> {
         // The last step is what made the raid worth keeping, and may only pay once its amounts are right.
         for index in (0..best.len().saturating_sub(1)).rev().filter(|&it| raid[it].callback.is_none()) {
             let shorter = [&best[..index], &best[index + 1..]].concat();
-            if self.all_work(&shorter) {
+            if self.rerun(&shorter) {
                 attempt(self, &mut best, shorter);
             }
         }
         for index in 0..best.len() {
             for (turn, place) in self.amounts_of(&best[index]) {
                 let mut changed = best.clone();
-                self.all_work(&best[..index]);
+                self.rerun(&best[..index]);
                 self.stretch_amount(&mut changed[index], turn, place);
                 if changed != best {
                     attempt(self, &mut best, changed);
@@ -54,15 +53,16 @@ impl Lane<'_> {
     }
 
     /// Runs the steps from the start, and says whether all have worked.
-    fn all_work(&mut self, steps: &[Step]) -> bool {
+    fn rerun(&mut self, steps: &[Step]) -> bool {
         let world = self.watch.world;
         self.machine.restore(&world.start);
-        steps.iter().filter(|step| !step.run(world, &mut self.machine).ok).count() == 0
+        let failures = steps.iter().filter(|step| !step.run(world, &mut self.machine).ok).count();
+        failures == 0
     }
 
     fn worth_after(&mut self, steps: &[Step], exits: &Exits) -> Vec<U256> {
         let world = self.watch.world;
-        self.all_work(steps);
+        self.rerun(steps);
         exits.leave(Actor::Outsider, &mut self.machine);
         world.holdings(&world.cast.outsiders(), &mut self.machine)
     }

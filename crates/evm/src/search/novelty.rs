@@ -10,7 +10,6 @@ use super::corpus::{Find, Mode, Snapshot};
 use super::lane::{Lane, MAX_STEPS};
 use super::payloads;
 use crate::runtime::machine::Outcome;
-
 use crate::step::{Call, Step};
 use crate::worlds::cast::Actor;
 

@@ -7,7 +7,6 @@ use rustc_hash::FxHashMap;
 
 use crate::runtime::machine::Outcome;
 use crate::runtime::program::Site;
-
 use crate::worlds::World;
 
 const MAX_LESSONS: usize = 256;
