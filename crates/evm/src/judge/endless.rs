@@ -4,7 +4,7 @@ use alloy_primitives::U256;
 
 use super::comparison::Comparison;
 use super::exits::{Departure, Exits, LATER};
-use super::twice::Payment;
+use super::twice::{self, Payment};
 use super::{Case, Judge, Reused, Verdict};
 use crate::runtime::machine::{BYSTANDER, Write};
 use crate::runtime::state::{SECONDS_PER_BLOCK, State};
@@ -18,6 +18,8 @@ use crate::worlds::{Asset, Source};
 const MOST_QUADRUPLINGS: u32 = 15;
 /// Of those that no record counts: one for each week of a year.
 const MOST_INSTALMENTS: usize = 52;
+/// Half of the amount has to count as a payment too, or it cannot be seen that the caller chooses it.
+const LEAST_BITS: usize = twice::LEAST_BITS + 2;
 
 impl Judge<'_> {
     /// `refund(id)` that does not clear the record. With no time passed, the same call pays the same amount again, and
@@ -29,7 +31,7 @@ impl Judge<'_> {
         let is_payout =
             outcome.seen.paid_person || world.payees(outcome).chain(world.rewarded(&step, outcome)).next().is_some();
         let is_worth_it = world.source == Source::Fixture && is_payout && payloads::selectors(&step).is_empty();
-        let first = is_worth_it.then(|| self.payment(&step))??;
+        let first = is_worth_it.then(|| self.payment(&step))?.filter(|it| it.amount.bit_len() >= LEAST_BITS)?;
         let paid_once = self.machine.state().clone();
         let writes = step.run(world, &mut self.machine).writes;
         self.machine.restore(&paid_once);

@@ -15,7 +15,7 @@ use crate::worlds::Source;
 use crate::worlds::cast::Actor;
 
 /// A smaller amount may be a count, or a rounding error.
-const LEAST_BITS: usize = 9;
+pub(super) const LEAST_BITS: usize = 9;
 
 /// What a call has paid somebody.
 #[derive(Clone, Copy)]

@@ -80,3 +80,19 @@ contract Bench {
         updatedAt = time;
     }
 }
+
+/// A loan is asked for in shares, of which a million are worth one wei.
+contract Advances {
+    mapping(address => uint256) private collateral;
+    mapping(address => uint256) private owedShares;
+
+    function pledge() external payable {
+        collateral[msg.sender] += msg.value;
+    }
+
+    function borrow(uint256 shares) external {
+        owedShares[msg.sender] += shares;
+        require(owedShares[msg.sender] / 1e6 <= collateral[msg.sender] / 2);
+        SafeTransfer.sendValue(msg.sender, shares / 1e6);
+    }
+}

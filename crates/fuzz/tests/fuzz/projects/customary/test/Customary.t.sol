@@ -298,3 +298,17 @@ contract OffersTest is People {
         offers.take{value: 10e18}(0);
     }
 }
+
+contract AdvancesTest is People {
+    Advances advances = new Advances();
+
+    function setUp() public {
+        fund(alice, address(advances));
+    }
+
+    function test_borrow() public {
+        vm.startPrank(alice);
+        advances.pledge{value: 1 ether}();
+        advances.borrow(300e6);
+    }
+}
